@@ -1,0 +1,5 @@
+//! Everything that differs between agent programs.
+
+mod hook;
+
+pub use hook::*;

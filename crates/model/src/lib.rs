@@ -1,0 +1,3 @@
+//! Crumbtrail's data, without I/O or a clock.
+
+pub mod observed;

@@ -1,0 +1,68 @@
+//! Facts about a session that hosts report and trails keep.
+
+use serde::{Deserialize, Serialize};
+
+/// What a session ran on. Hosts reveal the parts at different moments.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Runtime {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
+}
+
+impl Runtime {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Takes every part that `newer` knows.
+    pub fn update(&mut self, newer: Self) {
+        self.provider = newer.provider.or(self.provider.take());
+        self.agent = newer.agent.or(self.agent.take());
+        self.model = newer.model.or(self.model.take());
+        self.effort = newer.effort.or(self.effort.take());
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoState {
+    Pending,
+    InProgress,
+    Done,
+    Dropped,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Todo {
+    pub text: String,
+    pub state: TodoState,
+}
+
+/// A change to the host's own todo list. Applying one twice does no harm.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum TodoChange {
+    /// The whole list.
+    Replace { todos: Vec<Todo> },
+    /// Creates or changes one entry; parts left out stay as they are.
+    Set {
+        id: String,
+        text: Option<String>,
+        state: Option<TodoState>,
+    },
+}
+
+/// Why the model stopped answering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    UsageLimit,
+    ApiError,
+}
