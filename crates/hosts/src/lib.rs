@@ -1,5 +1,29 @@
 //! Everything that differs between agent programs.
+//!
+//! A [`Host`] is one such program; [`HOSTS`] lists them and [`find`] picks one by name. No other
+//! crate knows a host's JSON. There are three ways in:
+//!
+//! - **Hooks.** [`Host::parse`] turns a payload into a [`Hook`], and [`Host::reply`] turns a
+//!   [`Reply`] into the text that the host expects back.
+//! - **Transcripts.** [`read_transcript`] returns the [`News`] since the last read, for the facts
+//!   that no hook reports.
+//! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_session`] the one
+//!   behind a command in an agent's shell.
+//!
+//! Hooks run inside every tool call, so nothing here needs setting up, and every read is bounded.
 
 mod hook;
+mod host;
+mod identity;
+mod markup;
+mod patch;
+mod payload;
+mod protocol;
+mod todos;
+mod transcript;
 
 pub use hook::*;
+pub use host::{HOSTS, Host, find};
+pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
+pub use payload::PayloadError;
+pub use transcript::{News, Tail, read_transcript};

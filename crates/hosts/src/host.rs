@@ -1,0 +1,52 @@
+//! What Crumbtrail needs from an agent program, and the list of those it knows.
+
+mod claude;
+mod codex;
+mod gemini;
+
+use serde_json::{Map, Value};
+
+use crate::{Caller, Hook, HookEvent, News, PayloadError, Reply, Tail};
+
+pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+
+/// The host with this [`Host::name`].
+pub fn find(name: &str) -> Option<&'static dyn Host> {
+    HOSTS.iter().copied().find(|host| host.name() == name)
+}
+
+pub trait Host: Sync {
+    /// The value of `--agent`.
+    fn name(&self) -> &'static str;
+
+    /// The name that people know it by.
+    fn title(&self) -> &'static str;
+
+    /// Reads a hook's payload. `None` is an event that Crumbtrail has no use for.
+    fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError>;
+
+    /// What to print, if anything. A reply that the host cannot deliver at this event is dropped.
+    ///
+    /// Ask even for [`Reply::Nothing`]: a host may need an answer for reasons of its own.
+    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String>;
+
+    /// Whether a [`Reply::Context`] to this event would reach the model.
+    fn delivers_context(&self, event: &HookEvent) -> bool;
+
+    /// Whether a hook follows each compaction. If not, only [`News::compacted`] tells.
+    fn announces_compaction(&self) -> bool;
+
+    /// What these lines of a transcript say. [`crate::read_transcript`] fills in the cursor.
+    fn news(&self, tail: &Tail) -> News;
+
+    /// Recognises an MCP call's `_meta` as this host's.
+    fn caller(&self, _meta: &Map<String, Value>) -> Option<Caller> {
+        None
+    }
+
+    /// A variable that is set in every shell that this host starts.
+    fn shell_marker(&self) -> &'static str;
+
+    /// The variable that holds the session's id in those shells.
+    fn session_variable(&self) -> Option<&'static str>;
+}

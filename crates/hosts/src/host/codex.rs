@@ -1,0 +1,257 @@
+//! Codex.
+
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::observed::{Failure, Runtime};
+use serde_json::{Map, Value};
+
+use crate::payload::{Fields, PayloadError, prose};
+use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool};
+use crate::{identity, patch, protocol, todos, transcript};
+
+const AGENT: &str = "codex";
+const PROVIDER: &str = "OpenAI";
+
+/// Elements that Codex sends in the user's name.
+const OWN_TAGS: &[&str] = &[
+    "environment_context",
+    "hook_prompt",
+    "subagent_notification",
+    "turn_aborted",
+    "user_shell_command",
+];
+
+pub(super) struct Codex;
+
+impl Host for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
+        let event = match payload.required("hook_event_name")? {
+            "PreToolUse" => Some(HookEvent::BeforeTool(tool(payload)?)),
+            "PostToolUse" => Some(HookEvent::AfterTool(finished(payload)?)),
+            _ => protocol::lifecycle_event(payload, OWN_TAGS)?,
+        };
+        let Some(event) = event else { return Ok(None) };
+        let mut hook = protocol::hook(payload, event, runtime(transcript_path(payload)))?;
+        // A subagent's hooks name the subagent's own file.
+        hook.transcript.take_if(|_| hook.subagent.is_some());
+        Ok(Some(hook))
+    }
+
+    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
+        protocol::reply(payload, hook, reply)
+    }
+
+    fn delivers_context(&self, event: &HookEvent) -> bool {
+        protocol::delivers_context(event)
+    }
+
+    fn announces_compaction(&self) -> bool {
+        true
+    }
+
+    /// Has no todos: in code mode the transcript holds the plan only as JavaScript source.
+    fn news(&self, tail: &Tail) -> News {
+        let turn = tail
+            .records([r#""turn_context""#])
+            .find(|record| record["type"] == "turn_context")
+            .unwrap_or_default();
+        News {
+            last_words: tail
+                .records([r#""AgentMessage""#])
+                .find_map(|record| prose(&item(&record, "AgentMessage")?["content"])),
+            runtime: Runtime {
+                model: turn["payload"].string("model"),
+                effort: turn["payload"].string("effort"),
+                ..runtime(Some(tail.path()))
+            },
+            failure: failure(tail),
+            compacted: tail
+                .records([r#""compacted""#])
+                .any(|record| record["type"] == "compacted"),
+            ..News::default()
+        }
+    }
+
+    fn caller(&self, meta: &Map<String, Value>) -> Option<Caller> {
+        let turn = meta.get("x-codex-turn-metadata");
+        let call = identity::text(meta, "callId");
+        let session = identity::text(meta, "sessionId");
+        if turn.is_none() && (call.is_none() || session.is_none()) {
+            return None;
+        }
+        let turn = turn.unwrap_or(&Value::Null);
+        let session = session.or_else(|| turn.string("session_id"));
+        let thread = identity::text(meta, "threadId").or_else(|| turn.string("thread_id"));
+        let mut runtime = protocol::runtime(PROVIDER, AGENT);
+        // The call does not name the provider, and a guess must not displace the transcript's word.
+        runtime.provider.take_if(|_| {
+            turn.text("model")
+                .is_some_and(|model| !model.starts_with("gpt-"))
+        });
+        // A subagent has a thread of its own, and maybe another model.
+        if thread.is_none() || thread == session {
+            runtime.model = turn.string("model");
+            runtime.effort = turn.string("reasoning_effort");
+        }
+        let folder = turn["workspaces"]
+            .as_object()
+            .and_then(|all| all.keys().next());
+        Some(Caller {
+            session,
+            call,
+            host: Some(self.name()),
+            folder: folder.map(PathBuf::from),
+            runtime,
+        })
+    }
+
+    fn shell_marker(&self) -> &'static str {
+        "CODEX_THREAD_ID"
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        Some("CODEX_SESSION_ID")
+    }
+}
+
+fn transcript_path(payload: &Value) -> Option<&Path> {
+    payload.text("transcript_path").map(Path::new)
+}
+
+fn runtime(transcript: Option<&Path>) -> Runtime {
+    let provider = transcript
+        .and_then(named_provider)
+        .filter(|name| name != "openai");
+    protocol::runtime(provider.as_deref().unwrap_or(PROVIDER), AGENT)
+}
+
+/// Only a transcript's first record names the provider. The field comes early, and the whole system
+/// prompt after it, so the record is not parsed.
+fn named_provider(transcript: &Path) -> Option<String> {
+    let head = transcript::head(transcript, 4096).ok()?;
+    let head = String::from_utf8_lossy(&head);
+    let (_, rest) = head.lines().next()?.split_once(r#""model_provider":"#)?;
+    let (name, _) = rest.trim_start().strip_prefix('"')?.split_once('"')?;
+    Some(name.to_owned())
+}
+
+fn tool(payload: &Value) -> Result<Tool, PayloadError> {
+    let input = &payload["tool_input"];
+    Ok(match payload.required("tool_name")? {
+        "apply_patch" => Tool::Edit(patch::paths(input.required("command")?)),
+        "Bash" => {
+            let command = input.required("command")?;
+            patch::paths_in_command(command).map_or_else(
+                || {
+                    Tool::Shell(ShellCall {
+                        command: command.to_owned(),
+                        ..ShellCall::default()
+                    })
+                },
+                Tool::Edit,
+            )
+        }
+        "update_plan" => todos::replace(&input["plan"], "step").map_or(Tool::Other, Tool::Todos),
+        name => protocol::other_tool(name, payload),
+    })
+}
+
+fn finished(payload: &Value) -> Result<Option<Tool>, PayloadError> {
+    let response = payload.text("tool_response").unwrap_or_default();
+    Ok(match tool(payload)? {
+        Tool::Shell(call) => {
+            let Execution { exit, dir } = execution(payload).unwrap_or_default();
+            Some(Tool::Shell(ShellCall {
+                exit,
+                dir,
+                output: response.to_owned(),
+                ..call
+            }))
+        }
+        Tool::Edit(paths) => {
+            let applied = response.starts_with("Exit code: 0\n")
+                || response
+                    .lines()
+                    .any(|line| line.starts_with("Success. Updated"));
+            applied.then(|| {
+                let through_shell = payload["tool_name"] == "Bash";
+                let dir = through_shell.then(|| execution(payload)?.dir).flatten();
+                Tool::Edit(patch::within(&dir.unwrap_or_default(), paths))
+            })
+        }
+        tool => Some(tool),
+    })
+}
+
+/// What the transcript knows about a command and the hook's payload does not.
+#[derive(Default)]
+struct Execution {
+    exit: Option<i32>,
+    /// Only if it is not the session's folder.
+    dir: Option<PathBuf>,
+}
+
+fn execution(payload: &Value) -> Option<Execution> {
+    let id = payload.text("tool_use_id")?;
+    Tail::search(transcript_path(payload)?, |tail| {
+        tail.records([id]).find_map(|record| {
+            let item = item(&record, "CommandExecution").filter(|item| item["id"] == id)?;
+            let dir = item.text("cwd").and_then(folder_of_url);
+            Some(Execution {
+                exit: item["exit_code"]
+                    .as_i64()
+                    .and_then(|code| code.try_into().ok()),
+                dir: dir.filter(|dir| Some(dir) != payload.path("cwd").as_ref()),
+            })
+        })
+    })
+}
+
+fn folder_of_url(url: &str) -> Option<PathBuf> {
+    let path = url
+        .strip_prefix("file://")
+        .filter(|path| path.starts_with('/'))?;
+    let has_drive = path.as_bytes().get(2) == Some(&b':');
+    let mut pieces = if has_drive { &path[1..] } else { path }.split('%');
+    let mut bytes = Vec::from(pieces.next()?);
+    for piece in pieces {
+        let (hex, rest) = piece.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(hex, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8(bytes).ok().map(PathBuf::from)
+}
+
+/// The item of this type that a record reports as completed.
+fn item<'a>(record: &'a Value, kind: &str) -> Option<&'a Value> {
+    let event = &record["payload"];
+    (event["type"] == "item_completed" && event["item"]["type"] == kind).then(|| &event["item"])
+}
+
+fn failure(tail: &Tail) -> Option<Failure> {
+    let last = tail
+        .records([
+            r#""task_complete""#,
+            r#""UserMessage""#,
+            r#""AgentMessage""#,
+        ])
+        .find(|record| {
+            record["payload"]["type"] == "task_complete"
+                || item(record, "UserMessage")
+                    .or(item(record, "AgentMessage"))
+                    .is_some()
+        })?;
+    match &last["payload"]["error"] {
+        Value::Null => None,
+        error if error["codex_error_info"] == "usage_limit_exceeded" => Some(Failure::UsageLimit),
+        _ => Some(Failure::ApiError),
+    }
+}

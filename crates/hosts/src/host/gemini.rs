@@ -1,0 +1,208 @@
+//! Gemini CLI.
+
+mod shell;
+
+use std::path::Path;
+
+use crumbtrail_model::observed::{Runtime, TodoChange};
+use serde_json::{Value, json};
+
+use crate::identity::SESSION_ARGUMENT;
+use crate::payload::{Fields, PayloadError, prompt, prose};
+use crate::{Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Source, Tail, Tool};
+use crate::{markup, protocol, todos};
+
+/// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
+const REMINDER_TAG: &str = "crumbtrail_reminder";
+
+const OWN_TAGS: &[&str] = &["hook_context", "session_context", REMINDER_TAG];
+
+pub(super) struct Gemini;
+
+impl Host for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn title(&self) -> &'static str {
+        "Gemini CLI"
+    }
+
+    fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
+        let event = match payload.required("hook_event_name")? {
+            "SessionStart" => HookEvent::SessionStart(protocol::source(payload)),
+            "BeforeAgent" => {
+                HookEvent::Prompt(markup::without_elements(prompt(payload)?, OWN_TAGS))
+            }
+            "BeforeTool" => HookEvent::BeforeTool(tool(payload)?),
+            "AfterTool" => HookEvent::AfterTool(finished(payload)?),
+            "AfterAgent" => HookEvent::Stop {
+                last_words: final_answer(payload),
+            },
+            "SessionEnd" => HookEvent::SessionEnd,
+            // That includes `PreCompress`, which fires before every request to the model.
+            _ => return Ok(None),
+        };
+        let mut hook = protocol::hook(payload, event, runtime())?;
+        // On resume the path names a file that is thrown away; later events name the real one.
+        hook.transcript
+            .take_if(|_| hook.event == HookEvent::SessionStart(Source::Resume));
+        Ok(Some(hook))
+    }
+
+    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
+        match (&hook.event, reply) {
+            // Nothing else tells the MCP server which session is calling.
+            (HookEvent::BeforeTool(Tool::Ours { .. }), _) => {
+                let mut input = payload["tool_input"]
+                    .as_object()
+                    .cloned()
+                    .unwrap_or_default();
+                input.insert(SESSION_ARGUMENT.to_owned(), hook.session.as_str().into());
+                let output = json!({ "hookEventName": "BeforeTool", "tool_input": input });
+                Some(json!({ "hookSpecificOutput": output }).to_string())
+            }
+            (event, Reply::Context(text)) if self.delivers_context(event) => {
+                protocol::context(payload, text)
+            }
+            (HookEvent::Stop { .. }, Reply::Hold(reason)) => Some(protocol::hold(&format!(
+                "<{REMINDER_TAG}>{reason}</{REMINDER_TAG}>"
+            ))),
+            _ => None,
+        }
+    }
+
+    fn delivers_context(&self, event: &HookEvent) -> bool {
+        use HookEvent::*;
+        matches!(event, SessionStart(_) | Prompt(_) | AfterTool(_))
+    }
+
+    fn announces_compaction(&self) -> bool {
+        false
+    }
+
+    /// Has no failure: running out of quota leaves no trace in the transcript.
+    fn news(&self, tail: &Tail) -> News {
+        News {
+            last_words: words(tail).next(),
+            todos: latest_todos(tail).into_iter().collect(),
+            runtime: Runtime {
+                model: answers(tail).find_map(|answer| answer.string("model")),
+                ..runtime()
+            },
+            compacted: compacted(tail),
+            ..News::default()
+        }
+    }
+
+    fn shell_marker(&self) -> &'static str {
+        "GEMINI_CLI"
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+fn runtime() -> Runtime {
+    protocol::runtime("Google", "gemini-cli")
+}
+
+fn tool(payload: &Value) -> Result<Tool, PayloadError> {
+    let input = &payload["tool_input"];
+    let file = || input.required("file_path").map(|path| vec![path.into()]);
+    Ok(match payload.required("tool_name")? {
+        "read_file" => Tool::Read(file()?),
+        "read_many_files" => {
+            let patterns = input.list("include").iter().filter_map(Value::as_str);
+            Tool::Read(
+                patterns
+                    .filter(|path| !path.contains(['*', '?', '{']))
+                    .map(Into::into)
+                    .collect(),
+            )
+        }
+        "replace" | "write_file" => Tool::Edit(file()?),
+        "run_shell_command" => Tool::Shell(ShellCall {
+            command: input.required("command")?.to_owned(),
+            dir: input.path("dir_path"),
+            ..ShellCall::default()
+        }),
+        "write_todos" => todos_written(input).map_or(Tool::Other, Tool::Todos),
+        name => {
+            // The tool's name is ambiguous when a server's name has an underscore.
+            let from_name = || name.strip_prefix("mcp_")?.split('_').next();
+            match payload["mcp_context"]
+                .text("server_name")
+                .or_else(from_name)
+            {
+                Some(SERVER_NAME) => Tool::Ours { call: None },
+                _ => Tool::Other,
+            }
+        }
+    })
+}
+
+fn finished(payload: &Value) -> Result<Option<Tool>, PayloadError> {
+    let response = &payload["tool_response"];
+    Ok(match tool(payload)? {
+        Tool::Shell(call) => shell::outcome(response).map(|(exit, output)| {
+            Tool::Shell(ShellCall {
+                exit,
+                output: output.to_owned(),
+                ..call
+            })
+        }),
+        tool => response["error"].is_null().then_some(tool),
+    })
+}
+
+fn todos_written(input: &Value) -> Option<TodoChange> {
+    todos::replace(&input["todos"], "description")
+}
+
+/// `prompt_response` strings together all that the model has said since the prompt. Only the
+/// transcript shows where the last answer begins.
+fn final_answer(payload: &Value) -> Option<String> {
+    let all = payload.text("prompt_response")?.trim();
+    if all == "[no response text]" {
+        return None;
+    }
+    let ending = |tail: &Tail| words(tail).find(|text| all.ends_with(text));
+    let last = payload
+        .text("transcript_path")
+        .and_then(|path| Tail::search(Path::new(path), ending));
+    Some(last.unwrap_or_else(|| all.to_owned()))
+}
+
+/// Answers without a model are the host's own, such as the one that acknowledges a summary.
+fn answers(tail: &Tail) -> impl Iterator<Item = Value> {
+    tail.records([r#""gemini""#])
+        .filter(|record| record["type"] == "gemini" && record.text("model").is_some())
+}
+
+fn words(tail: &Tail) -> impl Iterator<Item = String> {
+    answers(tail).filter_map(|answer| prose(&answer["content"]))
+}
+
+fn latest_todos(tail: &Tail) -> Option<TodoChange> {
+    tail.records([r#""write_todos""#]).find_map(|record| {
+        let mut calls = record.list("toolCalls").iter();
+        let call =
+            calls.rfind(|call| call["name"] == "write_todos" && call["status"] == "success")?;
+        todos_written(&call["args"])
+    })
+}
+
+/// A compaction is a summary in the user's name, and then the removal of what it sums up.
+fn compacted(tail: &Tail) -> bool {
+    const SUMMARY: &str = "<state_snapshot>";
+    tail.records([SUMMARY, r#""removeIds""#])
+        .skip_while(|record| record["$patch"].list("removeIds").is_empty())
+        .filter(|record| record["type"] == "user")
+        .filter_map(|record| prose(&record["content"]))
+        .any(|text| {
+            text.lines()
+                .any(|line| line.trim_start().starts_with(SUMMARY))
+        })
+}

@@ -1,0 +1,71 @@
+//! Picking fields out of JSON whose shape changes from one release of a host to the next.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+/// A hook's payload lacks something that its event must hold.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the hook's payload has no `{field}`")]
+pub struct PayloadError {
+    pub field: &'static str,
+}
+
+/// Lookups that treat an absent, blank or mistyped field alike.
+pub(crate) trait Fields {
+    fn text(&self, key: &str) -> Option<&str>;
+
+    fn flag(&self, key: &str) -> bool;
+
+    fn list(&self, key: &str) -> &[Value];
+
+    fn string(&self, key: &str) -> Option<String> {
+        self.text(key).map(str::to_owned)
+    }
+
+    fn path(&self, key: &str) -> Option<PathBuf> {
+        self.text(key).map(PathBuf::from)
+    }
+
+    fn required(&self, field: &'static str) -> Result<&str, PayloadError> {
+        self.text(field).ok_or(PayloadError { field })
+    }
+}
+
+impl Fields for Value {
+    fn text(&self, key: &str) -> Option<&str> {
+        self[key].as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    fn flag(&self, key: &str) -> bool {
+        self[key] == true
+    }
+
+    fn list(&self, key: &str) -> &[Value] {
+        self[key].as_array().map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The prompt of a payload. It is blank when the user sent only an image.
+pub(crate) fn prompt(payload: &Value) -> Result<&str, PayloadError> {
+    payload["prompt"]
+        .as_str()
+        .ok_or(PayloadError { field: "prompt" })
+}
+
+/// The visible text of a message's content: a string, or parts of which some have a `text`.
+pub(crate) fn prose(content: &Value) -> Option<String> {
+    let parts: Vec<&str> = match content {
+        Value::String(text) => vec![text],
+        Value::Array(parts) => parts
+            .iter()
+            .filter(|part| !part.flag("thought"))
+            .filter_map(|part| part.text("text"))
+            .collect(),
+        _ => return None,
+    };
+    let text = parts.join("\n");
+    Some(text.trim())
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
+}
