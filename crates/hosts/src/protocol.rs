@@ -105,7 +105,7 @@ pub(crate) fn delivers_context(event: &HookEvent) -> bool {
     )
 }
 
-/// Holds no field beyond the required ones, since Codex discards an answer with one it does not know.
+/// Holds only the required fields, since Codex discards an answer with one it does not know.
 pub(crate) fn reply(payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
     match (reply, &hook.event) {
         (Reply::Context(text), event) if delivers_context(event) => context(payload, text),

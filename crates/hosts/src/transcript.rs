@@ -63,7 +63,7 @@ pub struct Tail<'a> {
 }
 
 impl<'a> Tail<'a> {
-    /// Looks for something that is probably in the last few lines, reading further back only if not.
+    /// Looks in the last few lines first, and reads further back only if that finds nothing.
     pub(crate) fn search<T>(path: &'a Path, find: impl Fn(&Self) -> Option<T>) -> Option<T> {
         let len = file_len(path).ok()?;
         for limit in [16 << 10, 256 << 10, 4 << 20] {
