@@ -1,3 +1,4 @@
 //! Crumbtrail's data, without I/O or a clock.
 
+pub mod mask;
 pub mod observed;

@@ -1,0 +1,139 @@
+//! Finds secrets in text and masks them.
+//!
+//! One pass visits each word and asks whether a secret starts there. A secret is recognised by its
+//! own shape (`token`, `pem`) or by where it stands (`url`, `named`, `flag`). In the second case
+//! `value` decides whether the text is the secret itself or only code that refers to one.
+//!
+//! This runs in every hook, so it is written by hand: compiling regular expressions would take
+//! longer than the rest of the process. A rule that finds nothing looks only a bounded way ahead,
+//! which keeps the pass linear.
+
+mod flag;
+mod named;
+mod pem;
+mod token;
+mod url;
+mod value;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// What stands in for a secret.
+pub const PLACEHOLDER: &str = "[masked]";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    /// What it is, in words for a message: "GitHub token", "password".
+    pub kind: &'static str,
+    /// The line that it starts on, counted from 1.
+    pub line: usize,
+    /// Its bytes in the text.
+    pub range: Range<usize>,
+}
+
+/// `text` with each secret replaced by [`PLACEHOLDER`].
+pub fn mask(text: &str) -> Cow<'_, str> {
+    // Replacing one secret can expose another that was glued to it, so look again.
+    const MAX_PASSES: usize = 4;
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MAX_PASSES {
+        let secrets = find(&text);
+        if secrets.is_empty() {
+            break;
+        }
+        let mut masked = String::with_capacity(text.len());
+        let mut copied = 0;
+        for Secret { range, .. } in secrets {
+            masked.push_str(&text[copied..range.start]);
+            masked.push_str(PLACEHOLDER);
+            copied = range.end;
+        }
+        masked.push_str(&text[copied..]);
+        text = Cow::Owned(masked);
+    }
+    text
+}
+
+/// The secrets in `text`, in order and without overlap.
+pub fn find(text: &str) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    let mut program = flag::Program::default();
+    let (mut at, mut line, mut counted) = (0, 1, 0);
+    while let Some(gap) = text.as_bytes()[at..]
+        .iter()
+        .position(|&byte| is_word(byte.into()))
+    {
+        let (before, rest) = text.split_at(at + gap);
+        let name = run(rest, is_word);
+        let word = Word {
+            before,
+            name,
+            rest,
+            after: &rest[name.len()..],
+        };
+        program.follow(&before[at..], name);
+        at = before.len() + name.len();
+
+        let found = pem::find(word)
+            .or_else(|| token::find(word))
+            .or_else(|| url::find(word))
+            .or_else(|| flag::find(word, program))
+            .or_else(|| named::find(word));
+        if let Some(Found { kind, secret }) = found {
+            let start = secret.as_ptr().addr() - text.as_ptr().addr();
+            line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
+            (counted, at) = (start, start + secret.len());
+            let kind = token::at_start(secret).map_or(kind, |token| token.kind);
+            secrets.push(Secret {
+                kind,
+                line,
+                range: start..at,
+            });
+        }
+    }
+    secrets
+}
+
+/// A run of ASCII letters, digits, `_` and `-`, with the text around it.
+#[derive(Clone, Copy)]
+struct Word<'a> {
+    before: &'a str,
+    name: &'a str,
+    after: &'a str,
+    /// `name` and `after` together.
+    rest: &'a str,
+}
+
+struct Found<'a> {
+    kind: &'static str,
+    /// A slice of the scanned text that is not empty and does not start before the word.
+    secret: &'a str,
+}
+
+fn is_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+}
+
+/// The longest start of `text` whose characters all `belong`.
+fn run(text: &str, belong: impl Fn(char) -> bool) -> &str {
+    &text[..text.find(|c| !belong(c)).unwrap_or(text.len())]
+}
+
+/// As much of `text` as a rule may read before it has made up its mind.
+fn peek(text: &str) -> &str {
+    const LOOKAHEAD: usize = 256;
+    (0..=LOOKAHEAD)
+        .rev()
+        .find_map(|end| text.get(..end.min(text.len())))
+        .unwrap_or_default()
+}
+
+fn skip_spaces(text: &str) -> &str {
+    text.trim_start_matches([' ', '\t'])
+}
+
+fn is_any(word: &str, choices: &[&str]) -> bool {
+    choices
+        .iter()
+        .any(|choice| word.eq_ignore_ascii_case(choice))
+}
