@@ -1,0 +1,247 @@
+//! Cuts shell text into simple commands. How they are joined does not matter to the analysis.
+
+use std::mem;
+
+/// How deep subshells and substitutions may nest before the rest is given up on.
+const MAX_DEPTH: usize = 24;
+
+pub(super) enum Part {
+    Command(Command),
+    /// The start of a subshell, whose `cd` ends with it.
+    Enter,
+    Leave,
+    /// Text that may run anything.
+    Unknown,
+}
+
+#[derive(Default)]
+pub(super) struct Command {
+    pub words: Vec<Word>,
+    /// Files redirected to its input.
+    pub inputs: Vec<Word>,
+    /// Whether it redirects output to a file.
+    pub writes: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Word {
+    /// Without quotes and escapes.
+    pub text: String,
+    /// Whether the shell would replace some of it: a variable, a substitution, a glob.
+    pub expands: bool,
+}
+
+struct Heredoc {
+    delimiter: String,
+    expands: bool,
+}
+
+pub(super) fn split(text: &str) -> Vec<Part> {
+    let mut splitter = Splitter {
+        rest: text,
+        parts: Vec::new(),
+        heredocs: Vec::new(),
+        depth: 0,
+        closer: None,
+    };
+    splitter.commands();
+    splitter.parts
+}
+
+struct Splitter<'a> {
+    rest: &'a str,
+    parts: Vec<Part>,
+    /// Those whose bodies start after this line.
+    heredocs: Vec<Heredoc>,
+    depth: usize,
+    /// What ends the subshell being read.
+    closer: Option<char>,
+}
+
+impl Splitter<'_> {
+    fn commands(&mut self) {
+        let mut command = Command::default();
+        while let Some(c) = self.peek() {
+            if self.closer == Some(c) {
+                self.next();
+                break;
+            }
+            if self.eat("\\\n") || self.eat("\\\r\n") || self.redirection(&mut command) {
+                continue;
+            }
+            match c {
+                ' ' | '\t' | '\r' => _ = self.next(),
+                '#' => self.rest = self.rest.trim_start_matches(|c| c != '\n'),
+                '\n' | ';' | '&' | '|' | '(' | ')' => {
+                    self.next();
+                    self.finish(mem::take(&mut command));
+                    match c {
+                        '\n' => self.skip_heredocs(),
+                        '(' => self.subshell(')'),
+                        _ => {}
+                    }
+                }
+                _ => command.words.push(self.word()),
+            }
+        }
+        self.finish(command);
+    }
+
+    fn finish(&mut self, command: Command) {
+        if command.writes || !command.words.is_empty() || !command.inputs.is_empty() {
+            self.parts.push(Part::Command(command));
+        }
+    }
+
+    fn subshell(&mut self, closer: char) {
+        if self.depth == MAX_DEPTH {
+            self.rest = "";
+            return self.parts.push(Part::Unknown);
+        }
+        let outer = self.closer.replace(closer);
+        self.depth += 1;
+        self.parts.push(Part::Enter);
+        self.commands();
+        self.parts.push(Part::Leave);
+        self.depth -= 1;
+        self.closer = outer;
+    }
+
+    /// Reads a redirection, if one is next.
+    fn redirection(&mut self, command: &mut Command) -> bool {
+        const OPERATORS: [&str; 14] = [
+            "<(", ">(", "<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">",
+        ];
+        let rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        let Some(operator) = OPERATORS
+            .into_iter()
+            .find(|operator| rest.starts_with(operator))
+        else {
+            return false;
+        };
+        self.rest = rest[operator.len()..].trim_start_matches([' ', '\t']);
+        if operator.ends_with('(') {
+            self.subshell(')');
+            command.words.push(Word {
+                text: String::new(),
+                expands: true,
+            });
+            return true;
+        }
+        let is_quoted = self.rest.starts_with(['\'', '"', '\\']);
+        let target = self.word();
+        match operator {
+            "<<" | "<<-" => self.heredocs.push(Heredoc {
+                delimiter: target.text,
+                expands: !is_quoted,
+            }),
+            "<" => command.inputs.push(target),
+            "<<<" | "<&" => {}
+            ">&" if target.text == "-" || target.text.parse::<u8>().is_ok() => {}
+            _ => {
+                command.writes |= !matches!(
+                    &*target.text,
+                    "/dev/null" | "/dev/stdout" | "/dev/stderr" | "$null" | "NUL"
+                )
+            }
+        }
+        true
+    }
+
+    fn skip_heredocs(&mut self) {
+        for Heredoc { delimiter, expands } in mem::take(&mut self.heredocs) {
+            while !self.rest.is_empty() {
+                let line;
+                (line, self.rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+                if line.trim() == delimiter {
+                    break;
+                }
+                if expands && (line.contains("$(") || line.contains('`')) {
+                    self.parts.push(Part::Unknown);
+                }
+            }
+        }
+    }
+
+    fn word(&mut self) -> Word {
+        let mut word = Word {
+            text: String::new(),
+            expands: self.rest.starts_with('~'),
+        };
+        while let Some(c) = self
+            .peek()
+            .filter(|&c| !" \t\r\n;&|<>()".contains(c) && Some(c) != self.closer)
+        {
+            self.next();
+            match c {
+                '\'' => {
+                    let quoted;
+                    (quoted, self.rest) = self.rest.split_once('\'').unwrap_or((self.rest, ""));
+                    word.text.push_str(quoted);
+                }
+                '"' => self.double_quoted(&mut word),
+                // Nobody escapes a letter in mid-word, so this is a Windows path.
+                '\\' if !word.text.is_empty() && self.rest.starts_with(char::is_alphanumeric) => {
+                    word.text.push(c)
+                }
+                '\\' => word.text.extend(self.next().filter(|&c| c != '\n')),
+                '$' if self.eat("'") => self.escaped_until_quote(&mut word),
+                '$' | '`' => self.expansion(c, &mut word),
+                _ => {
+                    word.expands |= matches!(c, '*' | '?' | '{');
+                    word.text.push(c);
+                }
+            }
+        }
+        word
+    }
+
+    fn double_quoted(&mut self, word: &mut Word) {
+        while let Some(c) = self.next().filter(|&c| c != '"') {
+            match c {
+                '\\' if self.rest.starts_with(['"', '\\', '$', '`']) => {
+                    word.text.extend(self.next())
+                }
+                '$' | '`' => self.expansion(c, word),
+                _ => word.text.push(c),
+            }
+        }
+    }
+
+    /// The inside of `$'…'`, where a quote can be escaped.
+    fn escaped_until_quote(&mut self, word: &mut Word) {
+        while let Some(c) = self.next().filter(|&c| c != '\'') {
+            word.expands |= c == '\\';
+            word.text
+                .extend(if c == '\\' { self.next() } else { Some(c) });
+        }
+    }
+
+    /// Reads on after a `$` or a backtick.
+    fn expansion(&mut self, sigil: char, word: &mut Word) {
+        word.expands = true;
+        word.text.push('$');
+        if sigil == '`' {
+            self.subshell('`');
+        } else if self.eat("(") {
+            self.subshell(')');
+        }
+    }
+
+    fn peek(&self) -> Option<char> {
+        self.rest.chars().next()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let c = self.peek()?;
+        self.rest = &self.rest[c.len_utf8()..];
+        Some(c)
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
+    }
+}

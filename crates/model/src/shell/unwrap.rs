@@ -1,0 +1,122 @@
+//! Finds the program that a command really runs, behind keywords, assignments and wrappers.
+
+use super::options;
+use super::split::Word;
+
+pub(super) struct Invocation<'a> {
+    /// Without its folder and `.exe`.
+    pub program: &'a str,
+    pub args: &'a [Word],
+}
+
+/// Options with a value of `uv run`, `pnpm exec` and their kin.
+const RUNNER_OPTIONS: &[&str] = &[
+    "-C",
+    "-e",
+    "-F",
+    "-n",
+    "-p",
+    "--dir",
+    "--directory",
+    "--env-file",
+    "--extra",
+    "--filter",
+    "--from",
+    "--group",
+    "--package",
+    "--project",
+    "--python",
+    "--with",
+];
+
+/// `None` if the words run nothing, as in `A=1` or `done`.
+pub(super) fn invocation(mut words: &[Word]) -> Option<Invocation<'_>> {
+    loop {
+        let (first, args) = words.split_first()?;
+        if is_assignment(&first.text) {
+            words = args;
+            continue;
+        }
+        let program = program_name(&first.text);
+        words = match program {
+            "for" | "case" => return None,
+            "!" | "{" | "}" | "if" | "then" | "elif" | "else" | "fi" | "while" | "until" | "do"
+            | "done" | "esac" => args,
+            _ => match wrapped(program, args) {
+                Some(inner) if !inner.is_empty() => inner,
+                _ => return Some(Invocation { program, args }),
+            },
+        };
+    }
+}
+
+/// The text that a shell is given to run, as in `bash -lc 'make'`.
+pub(super) fn script<'a>(program: &str, args: &'a [Word]) -> Option<&'a Word> {
+    let is_script_option: fn(&str) -> bool = match program {
+        "sh" | "bash" | "zsh" | "dash" | "ksh" => {
+            |arg| arg.starts_with('-') && !arg.starts_with("--") && arg.ends_with('c')
+        }
+        "pwsh" | "powershell" | "cmd" => |arg| {
+            ["-c", "-command", "/c"]
+                .iter()
+                .any(|option| arg.eq_ignore_ascii_case(option))
+        },
+        _ => return None,
+    };
+    let option = args.iter().position(|arg| is_script_option(&arg.text))?;
+    args.get(option + 1)
+}
+
+/// The command that `program` runs for its caller, if it is a wrapper.
+fn wrapped<'a>(program: &str, args: &'a [Word]) -> Option<&'a [Word]> {
+    let after = |subcommands: &[&str]| {
+        let (first, rest) = options::skip(args, RUNNER_OPTIONS).split_first()?;
+        subcommands
+            .contains(&&*first.text)
+            .then(|| options::skip(rest, RUNNER_OPTIONS))
+    };
+    match program {
+        "command" if options::has(args.get(..1)?, &["-v", "-V"]) => None,
+        "builtin" | "command" | "exec" | "nohup" | "stdbuf" | "time" | "xvfb-run" => {
+            Some(options::skip(args, &[]))
+        }
+        "sudo" | "doas" => Some(options::skip(args, &["-u", "-g"])),
+        "env" | "cross-env" => Some(options::skip(args, &["-u"])),
+        "nice" => Some(options::skip(args, &["-n"])),
+        "timeout" => options::skip(args, &["-k", "-s"]).get(1..),
+        "xargs" => Some(options::skip(
+            args,
+            &["-a", "-d", "-I", "-L", "-n", "-P", "-s"],
+        )),
+        "npx" | "bunx" | "pnpx" | "uvx" => Some(options::skip(args, RUNNER_OPTIONS)),
+        "uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pixi" | "conda" | "pipx"
+        | "coverage" => after(&["run"]),
+        "bundle" | "npm" | "pnpm" | "yarn" => after(&["exec", "dlx"]),
+        _ if is_python(program) => {
+            let module = args.iter().take(4).position(|arg| arg.text == "-m")?;
+            args.get(module + 1..)
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn is_python(program: &str) -> bool {
+    matches!(
+        program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'),
+        "python" | "py" | "pypy"
+    )
+}
+
+pub(super) fn program_name(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .unwrap_or(name)
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    })
+}
