@@ -1,5 +1,31 @@
-//! Crumbtrail's data, without I/O or a clock.
+//! Crumbtrail's data and its rules, without I/O or a clock.
+//!
+//! What people and agents *state* is a record: one Markdown file, held as a [`doc::Doc`] that
+//! survives editing. [`goal::Goal`], [`checkpoint::Checkpoint`] and [`card::Card`] are views of
+//! one; [`plan::Plan`] changes a goal, and [`merge`] joins two versions of any. Text enters a record
+//! only as [`Text`], which has been through [`mask`].
+//!
+//! What hooks *observe* is a [`trail`], which [`activity`] adds up.
+//!
+//! A [`brief::Brief`] lays out both for a returning session, within a budget and a [`frame`].
 
+pub mod activity;
+pub mod brief;
+pub mod card;
+pub mod checkpoint;
+pub mod doc;
+pub mod excerpt;
+pub mod frame;
+pub mod goal;
+mod input;
 pub mod mask;
+pub mod merge;
 pub mod observed;
+pub mod plan;
+pub mod record;
+pub mod repair;
 pub mod shell;
+pub mod text;
+pub mod trail;
+
+pub use input::{Text, TooLong};

@@ -30,6 +30,15 @@ impl Runtime {
     }
 }
 
+impl std::fmt::Display for Runtime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let effort = self.effort.as_ref().map(|level| format!("effort {level}"));
+        let parts = [&self.provider, &self.agent, &self.model, &effort];
+        let known: Vec<_> = parts.into_iter().flatten().map(String::as_str).collect();
+        f.write_str(&known.join(", "))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TodoState {
@@ -37,6 +46,17 @@ pub enum TodoState {
     InProgress,
     Done,
     Dropped,
+}
+
+impl From<TodoState> for crate::doc::Mark {
+    fn from(state: TodoState) -> Self {
+        match state {
+            TodoState::Pending => Self::Pending,
+            TodoState::InProgress => Self::InProgress,
+            TodoState::Done => Self::Done,
+            TodoState::Dropped => Self::Dropped,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,211 @@
+//! What a trail adds up to.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::observed::{Failure, Runtime, Todo, TodoChange, TodoState};
+use crate::trail::{Commit, Entry, Event, Process, Run};
+
+/// Where a session's last turn stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Turn {
+    #[default]
+    Answered,
+    Open,
+    Failed(Failure),
+}
+
+/// The state of a session after all of its trail.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub host: String,
+    pub started: Timestamp,
+    /// Where it last worked; if it never did, where it last was.
+    pub worktree: String,
+    pub branch: Option<String>,
+    pub runtime: Runtime,
+    pub process: Option<Process>,
+    pub turn: Turn,
+    pub ended: bool,
+    pub transcript: Option<(String, u64)>,
+    pub last_words: Option<String>,
+    /// The goal that its brief offered, and whether another session was at work on it.
+    pub offered: Option<(String, bool)>,
+    /// The stopped sessions whose trails it was given, and when.
+    pub inherited: Vec<(String, Timestamp)>,
+    pub missing: Vec<String>,
+    /// Commands that began and have no result.
+    pub running: Vec<(String, Timestamp)>,
+    /// When commands ran whose changes to files have not been looked for.
+    pub unscanned: Vec<(Timestamp, Timestamp)>,
+    pub reminded: bool,
+    /// A compaction began, and no brief has followed.
+    pub owed_brief: bool,
+    /// The brief that a compaction was owed has just been given at a resume.
+    pub rebriefed: bool,
+}
+
+impl State {
+    pub fn of(entries: &[Entry]) -> Self {
+        let mut state = Self::default();
+        let is_work = |event: &Event| {
+            use Event::{Committed, Edited, Ran};
+            matches!(event, Edited { .. } | Committed(_) | Ran(_))
+        };
+        let last_work = entries.iter().rfind(|e| e.events.iter().any(is_work));
+        if let (Some(first), Some(place)) = (entries.first(), last_work.or(entries.last())) {
+            state.started = first.at;
+            state.host.clone_from(&place.host);
+            state.worktree.clone_from(&place.worktree);
+            state.branch.clone_from(&place.branch);
+        }
+        for entry in entries {
+            for event in &entry.events {
+                state.apply(entry.at, event);
+            }
+        }
+        state
+    }
+
+    fn apply(&mut self, at: Timestamp, event: &Event) {
+        match event {
+            Event::Started { resumed, process } => {
+                self.ended = false;
+                self.rebriefed = *resumed && self.owed_brief;
+                self.process = process.clone().or(self.process.take());
+            }
+            Event::Missing { paths } => self.missing.clone_from(paths),
+            Event::Briefed {
+                goal,
+                claimed,
+                trails,
+            } => {
+                self.owed_brief = false;
+                let offered = goal.clone().map(|goal| (goal, *claimed));
+                self.offered = offered.or(self.offered.take());
+                let trails = trails.iter().map(|trail| (trail.clone(), at));
+                self.inherited.extend(trails);
+            }
+            Event::Asked { .. } => {
+                (self.turn, self.ended, self.rebriefed) = (Turn::Open, false, false);
+                self.last_words = None;
+                self.running.clear();
+            }
+            Event::Running { command } => self.running.push((command.clone(), at)),
+            Event::Ran(run) => {
+                self.running.retain(|(command, _)| *command != run.command);
+                self.unscanned.push((run.began, at));
+            }
+            Event::Scanned => self.unscanned.clear(),
+            Event::Said { text } => self.last_words = Some(text.clone()),
+            Event::Runtime(runtime) => self.runtime.update(runtime.clone()),
+            Event::Transcript { path, cursor } => self.transcript = Some((path.clone(), *cursor)),
+            Event::Compacting => (self.owed_brief, self.rebriefed) = (true, false),
+            Event::Reminded => self.reminded = true,
+            Event::Stopped => {
+                self.turn = Turn::Answered;
+                self.running.clear();
+            }
+            Event::Failed { why } => self.turn = Turn::Failed(*why),
+            Event::Ended => self.ended = true,
+            Event::Edited { .. }
+            | Event::Committed(_)
+            | Event::Todos(_)
+            | Event::Shown { .. }
+            | Event::Unknown => {}
+        }
+    }
+}
+
+/// What one or more sessions did in a stretch of time.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Work {
+    pub asked: Vec<String>,
+    /// Least recently edited first.
+    pub edited: Vec<String>,
+    pub commits: Vec<Commit>,
+    pub last_test: Option<Run>,
+    /// The last command to fail that has not passed since, unless that is `last_test`.
+    pub last_failure: Option<Run>,
+    pub todos: Vec<Todo>,
+    /// The last edit or commit.
+    pub changed_at: Option<Timestamp>,
+    pub asked_at: Option<Timestamp>,
+}
+
+impl Work {
+    /// `entries` must be in the order of time.
+    pub fn of<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
+        let mut work = Self::default();
+        let mut todos: Vec<(Option<&str>, Todo)> = Vec::new();
+        let mut edited: Vec<&String> = Vec::new();
+        let mut failures: Vec<&Run> = Vec::new();
+        for entry in entries {
+            for event in &entry.events {
+                match event {
+                    Event::Asked { text } => {
+                        work.asked.retain(|earlier| earlier != text);
+                        work.asked.push(text.clone());
+                        work.asked_at = Some(entry.at);
+                    }
+                    Event::Edited { paths } => {
+                        edited.extend(paths);
+                        work.changed_at = Some(entry.at);
+                    }
+                    Event::Committed(commit) => {
+                        if !work.commits.contains(commit) {
+                            work.commits.push(commit.clone());
+                        }
+                        work.changed_at = Some(entry.at);
+                    }
+                    Event::Ran(run) if run.exit.is_some() => {
+                        failures.retain(|earlier| earlier.command != run.command);
+                        failures.extend(run.failed().then_some(run));
+                        if run.test {
+                            work.last_test = Some(run.clone());
+                        }
+                    }
+                    Event::Todos(change) => change_todos(&mut todos, change),
+                    _ => {}
+                }
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        let latest = edited.into_iter().rev().filter(|path| seen.insert(*path));
+        work.edited = latest.cloned().collect();
+        work.edited.reverse();
+        let failure = failures
+            .pop()
+            .filter(|&f| Some(f) != work.last_test.as_ref());
+        work.last_failure = failure.cloned();
+        work.todos = todos.into_iter().map(|(_, todo)| todo).collect();
+        work
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.asked_at.is_none()
+            && self.changed_at.is_none()
+            && self.last_test.is_none()
+            && self.last_failure.is_none()
+            && self.todos.is_empty()
+    }
+}
+
+fn change_todos<'a>(todos: &mut Vec<(Option<&'a str>, Todo)>, change: &'a TodoChange) {
+    match change {
+        TodoChange::Replace { todos: new } => {
+            *todos = new.iter().map(|todo| (None, todo.clone())).collect();
+        }
+        TodoChange::Set { id, text, state } => {
+            if let Some((_, todo)) = todos.iter_mut().find(|(known, _)| *known == Some(id)) {
+                todo.state = state.unwrap_or(todo.state);
+                if let Some(text) = text {
+                    todo.text.clone_from(text);
+                }
+            } else if let Some(text) = text.clone() {
+                let state = state.unwrap_or(TodoState::Pending);
+                todos.push((Some(id), Todo { text, state }));
+            }
+        }
+    }
+}

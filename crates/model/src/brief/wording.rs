@@ -1,0 +1,438 @@
+//! What a brief says, in order of priority. Every stored text passes through [`frame::quote`].
+
+use super::layout::Part;
+use super::{Brief, Drift, Focus, Observed, OtherWork, Quoted, Standing};
+use crate::checkpoint::Checkpoint;
+use crate::frame::quote;
+use crate::goal::{Status, Task};
+use crate::observed::TodoState;
+use crate::text::{ago, clip, count, same_words};
+use crate::trail::Run;
+
+const RESUMING: &str = "Resuming";
+const UP_NEXT: &str = "Next on the roadmap:";
+const UNSAVED: &str = "Unsaved work, as observed";
+const FOREIGN: &str = " (the repository's text)";
+
+/// How every line but a headline starts. [`part`] holds the wording to this list.
+const LABELS: [&str; 22] = [
+    "  ",
+    "Next",
+    "Blocked",
+    "Waits on",
+    "Claimed by",
+    "Rule",
+    "Not accepted as a rule",
+    "Intent",
+    "Outcome",
+    "Done",
+    "Task",
+    "Detour",
+    "Since",
+    "Changed by others",
+    "Already ruled out",
+    "Decided",
+    "Direction",
+    "Open question",
+    "Explored",
+    "Last runtime",
+    "Other open work",
+    "Warning",
+];
+
+pub(super) fn is_headline(line: &str) -> bool {
+    let names_a_goal = line.starts_with(RESUMING) || line.starts_with(UP_NEXT);
+    (names_a_goal && line.contains("\" (crumb://")) || line.starts_with(UNSAVED)
+}
+
+pub(super) fn is_labelled(line: &str) -> bool {
+    line.starts_with("Not shown: ") || LABELS.iter().any(|label| line.starts_with(label))
+}
+
+fn part(label: &str, entries: Vec<String>, share: usize) -> Part {
+    debug_assert!(label.is_empty() || is_labelled(label), "{label}");
+    Part {
+        label: label.to_owned(),
+        entries,
+        joint: None,
+        noun: "line",
+        share,
+        limit: share * 4,
+    }
+}
+
+fn line(label: &str, text: String, share: usize) -> Part {
+    let entries = (!text.is_empty()).then_some(text);
+    part(label, entries.into_iter().collect(), share)
+}
+
+impl Part {
+    fn of(self, noun: &'static str) -> Self {
+        Self { noun, ..self }
+    }
+
+    fn joined(self, joint: &'static str) -> Self {
+        let joint = Some(joint);
+        Self { joint, ..self }
+    }
+
+    fn at_most(self, limit: usize) -> Self {
+        Self { limit, ..self }
+    }
+}
+
+fn short(stored: &str, max: usize) -> String {
+    clip(&quote(stored), max)
+}
+
+/// Stored text between quotation marks that it cannot close.
+fn said(stored: &str, max: usize) -> String {
+    format!("\"{}\"", short(stored, max).replace('"', "'"))
+}
+
+/// Stored texts under a label that says so if they are the repository's and not this user's.
+fn stated<S: AsRef<str>>(
+    label: &str,
+    texts: impl IntoIterator<Item = S>,
+    foreign: bool,
+    share: usize,
+) -> Part {
+    let texts = texts.into_iter().filter(|text| !text.as_ref().is_empty());
+    let entries = texts.map(|text| match foreign {
+        true => said(text.as_ref(), usize::MAX),
+        false => quote(text.as_ref()),
+    });
+    let source = if foreign { FOREIGN } else { "" };
+    part(&format!("{label}{source}: "), entries.collect(), share)
+}
+
+fn cards(label: &str, cards: &[Quoted], noun: &'static str, share: usize) -> [Part; 2] {
+    [false, true].map(|foreign| {
+        let chosen = cards.iter().filter(|card| card.foreign == foreign);
+        stated(label, chosen.map(|card| &card.text), foreign, share).of(noun)
+    })
+}
+
+pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
+    let none = Checkpoint::default();
+    let focus = brief.focus.as_ref();
+    let saved = focus.and_then(|f| f.checkpoint.as_ref()).unwrap_or(&none);
+    let foreign = focus.is_some_and(|focus| focus.foreign);
+    let mut parts = Vec::new();
+    if let Some(focus) = focus {
+        parts.push(line("", headline(brief, focus), 360));
+        parts.extend(next_step(brief, focus, saved));
+        parts.extend(rules(brief, room));
+        parts.extend(plan(focus, saved));
+    }
+    if let Some(observed) = &brief.observed {
+        parts.push(line("", since(brief, observed), 260));
+        parts.extend(activity(observed));
+    }
+    if focus.is_none() {
+        parts.extend(rules(brief, room));
+    }
+    parts.push(line("Changed by others: ", drift(&brief.drift), 280));
+    parts.extend(cards(
+        "Already ruled out",
+        &brief.dead_ends,
+        "dead end",
+        800,
+    ));
+    let done = saved.done.iter().rev();
+    let explored = saved.explored.iter().rev();
+    parts.extend([
+        stated("Direction", [&saved.direction], foreign, 300),
+        stated("Open question", [&saved.question], foreign, 300),
+    ]);
+    parts.extend(cards("Decided", &brief.decisions, "decision", 300));
+    let others = brief.others.iter().map(|other| other_work(brief, other));
+    let warnings = brief.warnings.iter().map(|warning| short(warning, 240));
+    parts.extend([
+        (stated("Done, do not redo", done, foreign, 500).joined("; ")).of("done item"),
+        (stated("Explored", explored, foreign, 240).joined("; ")).of("explored item"),
+        line("Last runtime: ", quote(&brief.runtime.to_string()), 160),
+        (part("Other open work: ", others.collect(), 500).at_most(1000)).of("other open item"),
+        (part("Warning: ", warnings.collect(), 400).at_most(900)).of("warning"),
+    ]);
+    parts
+}
+
+pub(super) fn subagent_parts(brief: &Brief, room: usize) -> Vec<Part> {
+    let status = brief.focus.as_ref().map(status_line);
+    let mut parts = vec![line("", status.unwrap_or_default(), 700)];
+    parts.extend(rules(brief, room * 2));
+    parts
+}
+
+pub(super) fn way_to_more(brief: &Brief) -> String {
+    match &brief.focus {
+        Some(focus) => {
+            let goal = quote(&focus.goal.reference.to_string());
+            format!("see `crumbs show {goal}`, `crumbs goal ls` and `crumbs check`")
+        }
+        None => "see `crumbs log`, `crumbs goal ls` and `crumbs check`".to_owned(),
+    }
+}
+
+pub(super) fn status_line(focus: &Focus) -> String {
+    let goal = &focus.goal;
+    let mut pieces = vec![format!("Goal: {}", said(&goal.title, 120))];
+    if let Some(detour) = goal.open_detour() {
+        pieces.push(format!("Detour: {}", said(&detour.title, 120)));
+    } else if let Some(task) = goal.current_task() {
+        let (place, all) = (goal.position(task), goal.progress().1);
+        pieces.push(format!("Task {place} of {all}: {}", said(&task.title, 120)));
+    }
+    let saved = focus.checkpoint.as_ref().map(|saved| &saved.next);
+    let next = focus.next_task.as_ref().map(|task| &task.title);
+    let next = next.or(saved).filter(|next| !next.is_empty());
+    pieces.extend(next.map(|next| format!("Next: {}", said(next, 200))));
+    pieces.join(" · ")
+}
+
+fn on(branch: Option<&String>) -> String {
+    branch.map_or_else(String::new, |branch| format!(" on {}", short(branch, 80)))
+}
+
+fn headline(brief: &Brief, focus: &Focus) -> String {
+    let goal = &focus.goal;
+    let verb = match goal.status {
+        Status::Planned => UP_NEXT,
+        _ => RESUMING,
+    };
+    let reference = short(&goal.reference.to_string(), 100);
+    let mut line = format!("{verb} {} ({reference})", said(&goal.title, 140));
+    line += &on(brief.branch.as_ref());
+    match (goal.current_task(), goal.progress()) {
+        (Some(task), (_, all)) => line += &format!(", task {} of {all}", goal.position(task)),
+        (None, (done, all @ 1..)) => line += &format!(", {done} of {} done", count(all, "task")),
+        _ => {}
+    }
+    if !matches!(goal.status, Status::Active | Status::Planned) {
+        line += &format!(", {}", goal.status.word());
+    }
+    if let Some(saved) = &focus.checkpoint {
+        let elsewhere = saved
+            .branch
+            .as_ref()
+            .filter(|_| saved.branch != brief.branch);
+        let when = saved.saved.map(|at| ago(at, brief.now));
+        line += &when.map_or_else(String::new, |when| format!(", saved {when}"));
+        line += &on(elsewhere);
+    }
+    line
+}
+
+fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Part; 4] {
+    let goal = &focus.goal;
+    let planned = (goal.open_detour().map(|detour| &detour.title))
+        .or(goal.current_task().map(|task| &task.title))
+        .or(focus.next_task.as_ref().map(|task| &task.title));
+    let next = Some(&saved.next).filter(|n| !n.is_empty()).or(planned);
+    let reason = goal
+        .reason
+        .iter()
+        .filter(|_| goal.status == Status::Blocked);
+    let holder = focus.claimed_by.as_ref().map(|holder| {
+        let (name, when) = (quote(&holder.name), ago(holder.active, brief.now));
+        format!("{name}, which may still be running (active {when})")
+    });
+    let awaited = focus.waits_on.iter().map(|title| said(title, 100));
+    [
+        stated("Next", next, focus.foreign, 700),
+        stated(
+            "Blocked",
+            saved.blockers.iter().chain(reason),
+            focus.foreign,
+            400,
+        )
+        .of("blocker"),
+        part("Waits on: ", awaited.collect(), 200).joined(", "),
+        line("Claimed by ", holder.unwrap_or_default(), 160),
+    ]
+}
+
+/// Together they take a quarter of the room at most, accepted ones first.
+fn rules(brief: &Brief, room: usize) -> [Part; 2] {
+    let [own, _] = cards("Rule", &brief.rules, "rule", room / 4);
+    let taken: usize = own
+        .entries
+        .iter()
+        .map(|e| e.len() + own.label.len() + 1)
+        .sum();
+    let left = (room / 4).saturating_sub(taken);
+    let [_, foreign] = cards("Not accepted as a rule", &brief.rules, "rule", left);
+    [own.at_most(room / 4), foreign.at_most(left)]
+}
+
+fn plan(focus: &Focus, saved: &Checkpoint) -> Vec<Part> {
+    let (goal, foreign) = (&focus.goal, focus.foreign);
+    let describe = |task: &Task| {
+        let summary = task.summary.as_ref().map(|summary| format!(": {summary}"));
+        let (title, summary) = (clip(&task.title, 200), summary.unwrap_or_default());
+        format!("{title} [{}]{summary}", task.id)
+    };
+    let detour = goal.open_detour().map(|detour| {
+        let reason = detour
+            .reason
+            .as_ref()
+            .map(|why| format!(" (because: {why})"));
+        format!("{}{}", clip(&detour.title, 200), reason.unwrap_or_default())
+    });
+    let task = match detour {
+        Some(_) => "Task to come back to",
+        None => "Task in progress",
+    };
+    let intent = Some(&saved.intent).filter(|intent| !same_words(intent, &goal.title));
+    vec![
+        stated("Intent", intent, foreign, 240),
+        stated("Detour, still open", detour, foreign, 300),
+        stated(task, goal.current_task().map(describe), foreign, 300),
+        stated(
+            "Task up next",
+            focus.next_task.as_ref().map(describe),
+            foreign,
+            200,
+        ),
+        stated("Outcome", [&goal.outcome], foreign, 160),
+        stated("Done when", &goal.criteria, foreign, 160).joined("; "),
+    ]
+}
+
+fn since(brief: &Brief, observed: &Observed) -> String {
+    let (agent, standing) = (quote(&observed.agent), observed.standing.words());
+    let when = ago(observed.active, brief.now);
+    let mut who = match observed.standing {
+        Standing::Own => standing.to_owned(),
+        Standing::Live => format!("{agent}, {standing}, active {when}"),
+        _ => format!("{agent}, {standing} {when}"),
+    };
+    if observed.earlier_sessions > 0 {
+        who += &format!(
+            ", after {}",
+            count(observed.earlier_sessions, "earlier session")
+        );
+    }
+    match &brief.focus {
+        Some(Focus {
+            checkpoint: Some(_),
+            ..
+        }) => format!("Since that checkpoint ({who}):"),
+        Some(_) => format!("Since work on it began ({who}):"),
+        None => format!("{UNSAVED}{} ({who}):", on(brief.branch.as_ref())),
+    }
+}
+
+fn activity(observed: &Observed) -> Vec<Part> {
+    let work = &observed.work;
+    let is_uncommitted = |path| (observed.uncommitted.as_ref()).is_none_or(|u| u.contains(path));
+    let (open, closed): (Vec<_>, Vec<_>) =
+        work.edited.iter().rev().partition(|&p| is_uncommitted(p));
+    let files = |label, paths: Vec<&String>, share| {
+        let paths = paths.into_iter().map(|path| quote(path));
+        part(label, paths.collect(), share).joined(", ").of("file")
+    };
+    let open_label = match observed.uncommitted {
+        Some(_) => "  edited, uncommitted: ",
+        None => "  edited: ",
+    };
+    let closed_label = match work.commits.is_empty() {
+        true => "  edited, no uncommitted change left: ",
+        false => "  edited and committed: ",
+    };
+    let commits = work.commits.iter().rev();
+    let commits = commits.map(|c| format!("{:.7} {}", quote(&c.sha), said(&c.subject, 80)));
+    let test_label = match work.last_test.as_ref().is_some_and(Run::failed) {
+        true => "  last test run failed: ",
+        false => "  last test run passed: ",
+    };
+    let todos = |label, states: &[TodoState]| {
+        let chosen = states
+            .iter()
+            .flat_map(|&s| work.todos.iter().filter(move |t| t.state == s));
+        let texts = chosen.map(|todo| quote(&todo.text));
+        part(label, texts.collect(), 200).joined("; ").of("todo")
+    };
+    let unfinished = observed
+        .unfinished
+        .as_ref()
+        .map(|c| format!("`{}`", short(c, 160)));
+    let last_words = observed.last_words.as_ref().map(|words| said(words, 600));
+    vec![
+        part("  asked: ", requests(&work.asked), 600),
+        files(open_label, open, 360),
+        line(
+            test_label,
+            work.last_test.as_ref().map(run).unwrap_or_default(),
+            520,
+        ),
+        line(
+            "  failed, not passed since: ",
+            work.last_failure.as_ref().map(run).unwrap_or_default(),
+            420,
+        ),
+        line(
+            "  started, no result seen: ",
+            unfinished.unwrap_or_default(),
+            200,
+        ),
+        part("  committed: ", commits.collect(), 200)
+            .joined(", ")
+            .of("commit"),
+        files(closed_label, closed, 160),
+        todos(
+            "  todos open: ",
+            &[TodoState::InProgress, TodoState::Pending],
+        ),
+        todos("  todos done: ", &[TodoState::Done]),
+        line("  last words: ", last_words.unwrap_or_default(), 240),
+    ]
+}
+
+/// The request that began the work, and the latest ones. A "yes" in between says nothing alone.
+fn requests(asked: &[String]) -> Vec<String> {
+    let is_telling = |&(nth, ask): &(usize, &String)| ask.len() > 12 || nth + 1 == asked.len();
+    let mut kept: Vec<_> = asked.iter().enumerate().filter(is_telling).collect();
+    if kept.len() == 1 && asked.len() > 1 {
+        kept.insert(0, (0, &asked[0]));
+    }
+    if kept.len() > 3 {
+        kept.drain(1..kept.len() - 2);
+    }
+    kept.iter().map(|(_, ask)| said(ask, 1200)).collect()
+}
+
+fn run(run: &Run) -> String {
+    quote(&run.to_string())
+}
+
+fn drift(drift: &Drift) -> String {
+    let mut files: Vec<_> = drift.files.iter().take(4).map(|f| short(f, 80)).collect();
+    files.extend((drift.files.len() > 4).then(|| format!("and {} more", drift.files.len() - 4)));
+    let (files, commits) = (files.join(", "), count(drift.commits, "commit"));
+    let what = match drift {
+        Drift { behind: 1.., .. } => {
+            format!(
+                "HEAD is {} behind the checkpoint",
+                count(drift.behind, "commit")
+            )
+        }
+        Drift { commits: 0, .. } if files.is_empty() => return String::new(),
+        Drift { commits: 0, .. } => files,
+        Drift { .. } if files.is_empty() => {
+            return format!("{commits}, none touching the work's files");
+        }
+        Drift { touching: 0, .. } => format!("{commits}, and apart from them {files}"),
+        Drift { touching: 1, .. } => format!("{commits}, one touching {files}"),
+        Drift { touching, .. } => format!("{commits}, {touching} touching {files}"),
+    };
+    format!("{what}; recheck the next action")
+}
+
+fn other_work(brief: &Brief, other: &OtherWork) -> String {
+    let (title, place) = (said(&other.title, 90), on(other.branch.as_ref()));
+    let reference = short(&other.reference.to_string(), 100);
+    let (state, when) = (quote(&other.state), ago(other.at, brief.now));
+    format!("{title} ({reference}){place}, {state}, {when}")
+}

@@ -1,0 +1,212 @@
+//! Checkpoints: where a goal stands on one branch.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::doc::{Doc, Section};
+use crate::observed::Runtime;
+use crate::{Text, record, text};
+
+const INTENT: Section = Section(&["Intent"]);
+const NEXT: Section = Section(&["Next", "Next action", "Next step", "Next steps"]);
+const BLOCKERS: Section = Section(&["Blockers", "Blocker", "Blocked by"]);
+const DIRECTION: Section = Section(&["Direction", "Current direction"]);
+const QUESTION: Section = Section(&["Open question", "Open questions", "Question"]);
+const DONE: Section = Section(&["Done"]);
+const EXPLORED: Section = Section(&["Explored"]);
+pub(crate) const FILES: Section = Section(&["Files"]);
+const LAYOUT: &[Section] = &[
+    INTENT, NEXT, BLOCKERS, DIRECTION, QUESTION, DONE, EXPLORED, FILES,
+];
+
+/// The keys that describe one save, and so must all come from the same one.
+pub(crate) const STAMP_KEYS: [&str; 6] =
+    ["saved", "commit", "provider", "agent", "model", "effort"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Checkpoint {
+    pub goal: Option<String>,
+    /// `None` outside git and on a detached HEAD.
+    pub branch: Option<String>,
+    pub saved: Option<Timestamp>,
+    pub commit: Option<String>,
+    pub runtime: Runtime,
+    pub intent: String,
+    pub next: String,
+    pub blockers: Vec<String>,
+    pub direction: String,
+    pub question: String,
+    pub done: Vec<String>,
+    pub explored: Vec<String>,
+    pub files: Vec<SavedFile>,
+}
+
+/// A file that the work had changed when it was saved.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SavedFile {
+    pub path: String,
+    /// A digest of the content, or [`SavedFile::DELETED`].
+    pub hash: String,
+}
+
+impl SavedFile {
+    pub const DELETED: &str = "deleted";
+
+    fn parse(entry: &str) -> Option<Self> {
+        let (path, hash) = entry.strip_prefix('`')?.rsplit_once('`')?;
+        Some(Self {
+            path: path.to_owned(),
+            hash: hash.trim().to_owned(),
+        })
+    }
+}
+
+/// What a save says. A field left out is carried forward; an empty one is cleared.
+#[derive(Clone, Debug, Default)]
+pub struct Update {
+    pub intent: Option<Text>,
+    pub next: Option<Text>,
+    pub blockers: Option<Vec<Text>>,
+    pub direction: Option<Text>,
+    pub question: Option<Text>,
+    /// Appended.
+    pub done: Vec<Text>,
+    /// Appended.
+    pub explored: Vec<Text>,
+    /// Each becomes a dead end.
+    pub rejected: Vec<Rejection>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rejection {
+    pub approach: Text,
+    pub reason: Text,
+}
+
+impl Checkpoint {
+    pub fn read(doc: &Doc) -> Self {
+        let key = |name| doc.get(name).map(str::to_owned);
+        let files = doc.entries(FILES);
+        let mut blockers = doc.entries(BLOCKERS);
+        blockers.retain(|blocker| !text::same_words(blocker.trim_end_matches('.'), "none"));
+        Self {
+            goal: record::linked_id(doc, "goal"),
+            branch: key("branch"),
+            saved: doc.get("saved").and_then(text::parse_time),
+            // It goes to git as an argument, so nothing but a hash will do.
+            commit: key("commit").filter(|sha| sha.bytes().all(|b| b.is_ascii_hexdigit())),
+            runtime: Runtime {
+                provider: key("provider"),
+                agent: key("agent"),
+                model: key("model"),
+                effort: key("effort"),
+            },
+            intent: doc.section(INTENT),
+            next: doc.section(NEXT),
+            blockers,
+            direction: doc.section(DIRECTION),
+            question: doc.section(QUESTION),
+            done: doc.entries(DONE),
+            explored: doc.entries(EXPLORED),
+            files: files.iter().filter_map(|f| SavedFile::parse(f)).collect(),
+        }
+    }
+
+    /// Takes over what `update` states, apart from its rejections.
+    pub fn apply(&mut self, update: &Update) {
+        for (field, new) in [
+            (&mut self.intent, &update.intent),
+            (&mut self.next, &update.next),
+            (&mut self.direction, &update.direction),
+            (&mut self.question, &update.question),
+        ] {
+            if let Some(new) = new {
+                new.as_str().clone_into(field);
+            }
+        }
+        if let Some(blockers) = &update.blockers {
+            self.blockers.clear();
+            append(&mut self.blockers, blockers.iter().map(Text::as_str));
+        }
+        append(&mut self.done, update.done.iter().map(Text::as_str));
+        append(&mut self.explored, update.explored.iter().map(Text::as_str));
+    }
+
+    /// Adds what another checkpoint of the same goal has done and explored, as earlier work.
+    pub fn absorb(&mut self, older: &Self) {
+        for (ours, theirs) in [
+            (&mut self.done, &older.done),
+            (&mut self.explored, &older.explored),
+        ] {
+            let missing: Vec<_> = theirs.iter().filter(|e| !ours.contains(e)).collect();
+            ours.splice(0..0, missing.into_iter().cloned());
+        }
+    }
+
+    /// Changes the lines of `doc` that differ from this checkpoint. It removes nothing from the
+    /// lists that only grow.
+    pub fn write(&self, doc: &mut Doc) {
+        let old = Self::read(doc);
+        let saved = self.saved.map(text::stamp);
+        if self.goal != old.goal {
+            doc.set("goal", self.goal.as_deref().unwrap_or_default());
+        }
+        for (key, value) in [
+            ("branch", &self.branch),
+            ("saved", &saved),
+            ("commit", &self.commit),
+            ("provider", &self.runtime.provider),
+            ("agent", &self.runtime.agent),
+            ("model", &self.runtime.model),
+            ("effort", &self.runtime.effort),
+        ] {
+            doc.set(key, value.as_deref().unwrap_or_default());
+        }
+        for (section, text) in [
+            (INTENT, &self.intent),
+            (NEXT, &self.next),
+            (DIRECTION, &self.direction),
+            (QUESTION, &self.question),
+        ] {
+            doc.set_section(section, text, LAYOUT);
+        }
+        if self.blockers != old.blockers {
+            doc.set_entries(BLOCKERS, &self.blockers, LAYOUT);
+        }
+        for (section, new, old) in [
+            (DONE, &self.done, &old.done),
+            (EXPLORED, &self.explored, &old.explored),
+        ] {
+            for entry in new.iter().filter(|entry| !old.contains(entry)) {
+                doc.push_entry(section, entry, LAYOUT);
+            }
+        }
+        if self.files != old.files {
+            let entry = |file: &SavedFile| format!("`{}` {}", file.path, file.hash);
+            let entries: Vec<_> = self.files.iter().map(entry).collect();
+            doc.set_entries(FILES, &entries, LAYOUT);
+        }
+    }
+}
+
+/// Agents repeat themselves: an entry that is there already is not added again.
+fn append<'a>(list: &mut Vec<String>, new: impl Iterator<Item = &'a str>) {
+    for entry in new {
+        if !entry.is_empty() && !list.iter().any(|old| old == entry) {
+            list.push(entry.to_owned());
+        }
+    }
+}
+
+/// Moves all but the last `keep` done items of `doc` to the end of `archive`, word for word.
+pub fn fold_done(doc: &mut Doc, keep: usize, archive: &mut Doc) -> usize {
+    let items = doc.items(DONE);
+    let old = &items[..items.len().saturating_sub(keep)];
+    let lines = old.iter().flat_map(|item| doc.lines(item.lines.clone()));
+    archive.put_section(DONE, lines.map(str::to_owned).collect(), LAYOUT);
+    for item in old.iter().rev() {
+        doc.remove_item(item);
+    }
+    old.len()
+}

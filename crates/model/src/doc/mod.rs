@@ -1,0 +1,197 @@
+//! Markdown that survives editing.
+//!
+//! A [`Doc`] is the lines of a file plus what each line is. Parsing never fails, rendering an
+//! untouched document gives back the same bytes, and an edit splices only its own lines. A
+//! CommonMark parser would not do: it cannot write back, and it reads a conflict marker as a
+//! heading.
+
+mod encoding;
+mod front;
+mod items;
+mod scan;
+mod sections;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use encoding::Encoding;
+pub(crate) use front::Key;
+pub use items::{Item, Mark};
+pub(crate) use scan::{Role, is_marker};
+pub use sections::Section;
+
+/// Something wrong with a file that did not stop the rest from being read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    /// Counted from 1.
+    pub line: usize,
+    pub message: String,
+    /// An edit could destroy something, so the tool leaves the file alone.
+    pub blocks_writes: bool,
+}
+
+impl Problem {
+    pub fn at(index: usize, message: impl Into<String>) -> Self {
+        Self {
+            line: index + 1,
+            message: message.into(),
+            blocks_writes: false,
+        }
+    }
+
+    pub fn blocking(self) -> Self {
+        Self {
+            blocks_writes: true,
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Line {
+    text: String,
+    end: &'static str,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Doc {
+    encoding: Encoding,
+    lines: Vec<Line>,
+    roles: Vec<Role>,
+    keys: Vec<Key>,
+    problems: Vec<Problem>,
+}
+
+impl Doc {
+    pub fn parse(text: &str) -> Self {
+        Self::from_bytes(text.as_bytes())
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        let (text, encoding) = encoding::decode(bytes);
+        let mut doc = Self {
+            encoding,
+            lines: split_lines(&text),
+            ..Self::default()
+        };
+        doc.rescan();
+        doc
+    }
+
+    /// The file's bytes, in the encoding that it came in.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.encoding.encode(&self.text())
+    }
+
+    /// The bytes with every secret masked, for a copy that is kept elsewhere.
+    pub fn masked_bytes(&self) -> Vec<u8> {
+        self.encoding.encode(&crate::mask::mask(&self.text()))
+    }
+
+    /// The text, without a byte order mark.
+    pub fn text(&self) -> String {
+        let parts = self.lines.iter().flat_map(|l| [l.text.as_str(), l.end]);
+        parts.collect()
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    pub fn is_valid_text(&self) -> bool {
+        !matches!(self.encoding, Encoding::Invalid { .. })
+    }
+
+    pub fn has_conflict(&self) -> bool {
+        self.roles.contains(&Role::Conflict)
+    }
+
+    /// Other lines in this document's encoding and line ends.
+    pub(crate) fn with_lines(&self, lines: impl IntoIterator<Item = String>) -> Self {
+        let end = self.line_end();
+        let mut doc = Self {
+            encoding: self.encoding,
+            lines: lines.into_iter().map(|text| Line { text, end }).collect(),
+            ..Self::default()
+        };
+        doc.rescan();
+        doc
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub(crate) fn line(&self, index: usize) -> &str {
+        &self.lines[index].text
+    }
+
+    pub(crate) fn lines(&self, range: Range<usize>) -> impl Iterator<Item = &str> {
+        self.lines[range].iter().map(|line| line.text.as_str())
+    }
+
+    pub(crate) fn role(&self, index: usize) -> Role {
+        self.roles[index]
+    }
+
+    /// Rewrites lines in place, keeping their ends.
+    pub(crate) fn set_lines(&mut self, changes: impl IntoIterator<Item = (usize, String)>) {
+        for (index, text) in changes {
+            self.lines[index].text = text;
+        }
+        self.rescan();
+    }
+
+    /// Replaces `range` by `new`. Lines at either end that stay the same keep their own line ends.
+    pub(crate) fn splice(&mut self, mut range: Range<usize>, mut new: Vec<String>) {
+        let old = self.lines(range.clone());
+        let same = old.zip(&new).take_while(|(old, new)| old == new).count();
+        range.start += same;
+        new.drain(..same);
+        while !range.is_empty() && new.last().is_some_and(|l| l == self.line(range.end - 1)) {
+            range.end -= 1;
+            new.pop();
+        }
+        let end = self.line_end();
+        let new = new.into_iter().map(|text| Line { text, end });
+        self.lines.splice(range, new);
+        let last = self.lines.len().saturating_sub(1);
+        for line in self.lines[..last].iter_mut().filter(|l| l.end.is_empty()) {
+            line.end = end;
+        }
+        self.rescan();
+    }
+
+    fn line_end(&self) -> &'static str {
+        let first = self.lines.first().map(|line| line.end);
+        first.filter(|end| !end.is_empty()).unwrap_or("\n")
+    }
+
+    fn rescan(&mut self) {
+        let lines: Vec<&str> = self.lines(0..self.len()).collect();
+        let mut problems = Vec::new();
+        if let Encoding::Invalid { line } = self.encoding {
+            problems.push(Problem::at(line, "not valid UTF-8").blocking());
+        }
+        let roles = scan::roles(&lines, &mut problems);
+        let keys = front::keys(&lines, &roles, &mut problems);
+        (self.roles, self.keys, self.problems) = (roles, keys, problems);
+    }
+}
+
+fn split_lines(mut text: &str) -> Vec<Line> {
+    let mut lines = Vec::new();
+    while !text.is_empty() {
+        let at = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
+        let (line, rest) = text.split_at(at);
+        let mut ends = ["\r\n", "\n", "\r"].into_iter();
+        let end = ends.find(|end| rest.starts_with(end)).unwrap_or("");
+        lines.push(Line {
+            text: line.to_owned(),
+            end,
+        });
+        text = &rest[end.len()..];
+    }
+    lines
+}

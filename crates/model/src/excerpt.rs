@@ -1,0 +1,145 @@
+//! Shrinks what hooks see to what a trail keeps. Masking comes before cutting, because half a key
+//! is no longer recognised.
+
+use crate::trail::Commit;
+use crate::{brief, frame, mask, text};
+
+/// How much of either end of a long text is looked at.
+const WINDOW: usize = 16 * 1024;
+
+/// A prompt, a command or last words, as one masked line of at most `max` bytes.
+pub fn line(raw: &str, max: usize) -> String {
+    let own_words = brief::strip(&frame::strip(raw));
+    let visible = text::printable(head(own_words.trim_start(), WINDOW));
+    text::gist(&mask::mask(&visible), max)
+}
+
+/// The lines of a failed command's output that say what went wrong.
+pub fn error(output: &str) -> String {
+    const LINES: usize = 4;
+    let ends = match output.len() > 2 * WINDOW {
+        true => format!("{}\n{}", head(output, WINDOW), tail(output, WINDOW)),
+        false => output.to_owned(),
+    };
+    let visible = brief::strip(&frame::strip(&text::printable(&ends)));
+    let masked = mask::mask(&visible);
+    let lines = masked
+        .lines()
+        .map(|line| line.trim_matches([' ', '\t', '=', '_', '-']));
+    let mut ranked: Vec<(u8, usize, &str)> = Vec::new();
+    let mut after_panic = false;
+    for (index, line) in lines.enumerate() {
+        if line.contains(char::is_alphanumeric) {
+            ranked.push((if after_panic { 2 } else { weight(line) }, index, line));
+            after_panic = line.contains("panicked at");
+        }
+    }
+    let last = ranked.last().copied();
+    if ranked.iter().all(|&(weight, ..)| weight == 0) {
+        ranked.drain(..ranked.len().saturating_sub(LINES));
+    } else if ranked.len() > LINES {
+        // The first causes explain the rest, and the last line usually counts the failures.
+        ranked.retain(|&line| line.0 > 0 && Some(line) != last);
+        ranked.sort_by_key(|&(weight, index, _)| (std::cmp::Reverse(weight), index));
+        ranked.truncate(LINES - 1);
+        ranked.extend(last);
+        ranked.sort_by_key(|&(_, index, _)| index);
+    }
+    let mut lines: Vec<_> = ranked.iter().map(|l| text::gist(l.2, 180)).collect();
+    lines.dedup();
+    lines.join(" | ")
+}
+
+/// 2 for a line that states a cause, 1 for one that only reports a failure.
+fn weight(line: &str) -> u8 {
+    const CAUSES: [&str; 10] = [
+        "error:",
+        "error[",
+        "error ts",
+        "exception:",
+        "expected",
+        "received",
+        "panicked at",
+        "fatal:",
+        "not found",
+        "no such",
+    ];
+    const FAILURES: [&str; 8] = [
+        "fail", "error", "assert", "cannot", "denied", "not ok", "✕", "✗",
+    ];
+    let line = head(line, 300).to_lowercase();
+    if line.starts_with("warning") || line.ends_with("... ok") || line.starts_with(['✓', '✔']) {
+        0
+    } else if line.starts_with("e  ") || CAUSES.iter().any(|sign| line.contains(sign)) {
+        2
+    } else {
+        u8::from(FAILURES.iter().any(|sign| line.contains(sign)))
+    }
+}
+
+/// The commits that git announced, as in `[main 31f1bf7] Raise tax`.
+pub fn commits(output: &str) -> Vec<Commit> {
+    let announced = |announcement: &str| {
+        let (place, subject) = announcement.strip_prefix('[')?.split_once("] ")?;
+        let (_, sha) = place.rsplit_once(' ')?;
+        let is_sha = sha.len() >= 7 && sha.bytes().all(|b| b.is_ascii_hexdigit());
+        is_sha.then(|| Commit {
+            sha: sha.to_owned(),
+            subject: line(subject, 120),
+        })
+    };
+    let lines = tail(output, WINDOW).lines();
+    lines.filter_map(announced).take(20).collect()
+}
+
+/// At most the first `max` bytes, without the word that the cut would split.
+fn head(text: &str, max: usize) -> &str {
+    if text.len() <= max {
+        return text;
+    }
+    let end = (0..=max).rfind(|&at| text.is_char_boundary(at));
+    let kept = &text[..end.unwrap_or_default()];
+    let words = kept.trim_end_matches(|c: char| c.is_ascii_graphic());
+    if words.is_empty() { kept } else { words }
+}
+
+/// At most the last `max` bytes, from the start of a line.
+fn tail(text: &str, max: usize) -> &str {
+    let Some(cut) = text.len().checked_sub(max) else {
+        return text;
+    };
+    let newline = memchr::memchr(b'\n', &text.as_bytes()[cut..]);
+    newline.map_or("", |at| &text[cut + at + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use insta::assert_snapshot;
+
+    use super::*;
+
+    #[test]
+    fn the_cause_is_picked_from_noisy_output() {
+        let cargo = "   Compiling shop v0.1.0\nwarning: unused error type\nrunning 2 tests\n\
+            test parses_errors ... ok\ntest total ... FAILED\n\nfailures:\n\n\
+            thread 'total' panicked at src/cart.rs:9:5:\ntax is 19, wanted 21\n\
+            note: run with `RUST_BACKTRACE=1`\n\ntest result: FAILED. 1 passed; 1 failed\n";
+        assert_snapshot!(error(cargo), @"test total ... FAILED | thread 'total' panicked at src/cart.rs:9:5: | tax is 19, wanted 21 | test result: FAILED. 1 passed; 1 failed");
+        let pytest = "==== test session starts ====\ncollected 3 items\ntest_cart.py ..F\n\
+            def test_total():\n>       assert total() == 121\nE       assert 119 == 121\n\
+            test_cart.py:4: AssertionError\n==== 1 failed, 2 passed in 0.1s ====\n";
+        assert_snapshot!(error(pytest), @"> assert total() == 121 | E assert 119 == 121 | test_cart.py:4: AssertionError | 1 failed, 2 passed in 0.1s");
+    }
+
+    #[test]
+    fn output_without_a_sign_gives_its_end() {
+        assert_eq!(error("a\nb\nc\nd\ne\n"), "b | c | d | e");
+    }
+
+    #[test]
+    fn commits_are_read_from_what_git_printed() {
+        let found = commits("[INFO build] x\n[main (root-commit) 31f1bf7] Raise tax\n 1 file");
+        let found: Vec<_> = found.iter().map(|c| (&*c.sha, &*c.subject)).collect();
+        assert_eq!(found, [("31f1bf7", "Raise tax")]);
+    }
+}

@@ -1,0 +1,242 @@
+//! What all records share: a kind, a ref, a format version and a summary for the index.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::card::Card;
+use crate::checkpoint::Checkpoint;
+use crate::doc::{Doc, Problem};
+use crate::goal::{Goal, Status};
+use crate::{frame, mask, text};
+
+/// The version of the record format. A file without a `format` key is read as this version.
+pub const FORMAT: u32 = 1;
+
+/// Larger files are reported and not read.
+pub const MAX_BYTES: u64 = 8 * 1024 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Goal,
+    Checkpoint,
+    DeadEnd,
+    Decision,
+    Rule,
+    Idea,
+    Note,
+}
+
+impl Kind {
+    pub const ALL: [Self; 7] = [
+        Self::Goal,
+        Self::Checkpoint,
+        Self::DeadEnd,
+        Self::Decision,
+        Self::Rule,
+        Self::Idea,
+        Self::Note,
+    ];
+
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Goal => "goals",
+            Self::Checkpoint => "checkpoints",
+            Self::DeadEnd => "dead-ends",
+            Self::Decision => "decisions",
+            Self::Rule => "rules",
+            Self::Idea => "ideas",
+            Self::Note => "notes",
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::DeadEnd => "dead end",
+            _ => self.folder().trim_end_matches('s'),
+        }
+    }
+}
+
+/// The full name of a record, an item of a plan, or a session.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ref {
+    pub id: String,
+    pub item: Option<String>,
+}
+
+impl Ref {
+    const SCHEME: &str = "crumb://";
+
+    pub fn to(id: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            item: None,
+        }
+    }
+
+    pub fn to_item(goal: &str, item: &str) -> Self {
+        Self {
+            id: goal.to_owned(),
+            item: Some(item.to_owned()),
+        }
+    }
+
+    /// Splits what someone typed or pasted. Either part may still be a short form.
+    pub fn typed(text: &str) -> Self {
+        let text = text.trim_matches(|c: char| c.is_whitespace() || "`<>\"".contains(c));
+        let text = match text.split_at_checked(Self::SCHEME.len()) {
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case(Self::SCHEME) => rest,
+            _ => text,
+        };
+        match text.trim_end_matches('/').split_once('/') {
+            Some((goal, item)) => Self::to_item(goal, item.trim_start_matches('^')),
+            None => Self::to(text.trim_end_matches('/').trim_start_matches('^')),
+        }
+    }
+
+    /// The ref without its scheme, as records hold it.
+    pub fn bare(&self) -> String {
+        match &self.item {
+            Some(item) => format!("{}/{item}", self.id),
+            None => self.id.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Ref {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", Self::SCHEME, self.bare())
+    }
+}
+
+impl Serialize for Ref {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// An empty record of the current format.
+pub fn blank() -> Doc {
+    let mut doc = Doc::default();
+    doc.set("format", &FORMAT.to_string());
+    doc
+}
+
+/// The id that `key` refers to, however the ref was spelled.
+pub(crate) fn linked_id(doc: &Doc, key: &str) -> Option<String> {
+    doc.get(key).map(|typed| Ref::typed(typed).id)
+}
+
+/// What is needed to list and choose records without opening their files. Texts are one masked line.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub title: String,
+    /// A goal's current or next task, a checkpoint's next action, a card's whole text.
+    pub line: String,
+    pub status: Option<Status>,
+    pub goal: Option<String>,
+    pub branch: Option<String>,
+    /// When a checkpoint was saved or anything else was created.
+    pub at: Option<Timestamp>,
+    pub order: Option<f64>,
+    /// The goals that a goal waits on, or the decisions that one supersedes.
+    pub links: Vec<String>,
+    /// Identifies a card's text, for `rule trust`.
+    pub digest: String,
+    /// How many done items a checkpoint has.
+    pub done: usize,
+    pub problems: Vec<Problem>,
+    /// Secrets that someone typed into the file.
+    pub secrets: Vec<Problem>,
+}
+
+impl Summary {
+    pub fn of(kind: Kind, id: &str, doc: &Doc) -> Self {
+        let short = |stored: &str, max| text::clip(&frame::quote(stored), max);
+        let mut summary = Self {
+            problems: problems(kind, doc),
+            secrets: secrets(doc),
+            ..Self::default()
+        };
+        match kind {
+            Kind::Goal => {
+                let goal = Goal::read(id, doc);
+                let task = goal.current_task().or(goal.next_task(&|_| true));
+                summary.title = short(&goal.title, 200);
+                summary.line = short(task.map_or("", |task| &task.title), 200);
+                summary.status = Some(goal.status);
+                summary.at = goal.created;
+                summary.order = doc.get("order").and_then(|order| order.parse().ok());
+                summary.order.take_if(|order| !order.is_finite());
+                summary.links = goal.after.into_iter().map(|goal| goal.id).collect();
+            }
+            Kind::Checkpoint => {
+                let checkpoint = Checkpoint::read(doc);
+                summary.title = short(&checkpoint.intent, 200);
+                summary.line = short(&checkpoint.next, 200);
+                (summary.at, summary.done) = (checkpoint.saved, checkpoint.done.len());
+                (summary.goal, summary.branch) = (checkpoint.goal, checkpoint.branch);
+            }
+            _ => {
+                let card = Card::read(doc);
+                summary.title = short(card.title(), 200);
+                summary.line = short(&card.line(), 1000);
+                summary.digest = card.digest();
+                (summary.goal, summary.at) = (card.goal, card.created);
+                summary.links = card.supersedes;
+            }
+        }
+        summary
+    }
+}
+
+fn secrets(doc: &Doc) -> Vec<Problem> {
+    let found = mask::find(&doc.text()).into_iter().take(20);
+    let problem = |secret: mask::Secret| {
+        let message = format!("holds a secret ({})", secret.kind);
+        Problem::at(secret.line - 1, message)
+    };
+    found.map(problem).collect()
+}
+
+/// Everything wrong with a record, in the order of its lines.
+pub fn problems(kind: Kind, doc: &Doc) -> Vec<Problem> {
+    let mut problems = doc.problems().to_vec();
+    let at_key = |key, message| Problem::at(doc.key_line(key), message);
+    problems.extend(format_problem(doc));
+    for key in ["created", "saved"] {
+        if let Some(value) = doc.get(key).filter(|v| text::parse_time(v).is_none()) {
+            let message = format!("`{key}` is not a time like 2026-03-01T09:30:00Z: {value}");
+            problems.push(at_key(key, message));
+        }
+    }
+    if doc.text().trim().is_empty() {
+        problems.push(Problem::at(0, "the file is empty"));
+    } else if kind == Kind::Goal {
+        problems.extend(crate::goal::problems(doc));
+    } else if kind == Kind::Checkpoint && doc.get("goal").is_none() {
+        problems.push(Problem::at(0, "the checkpoint names no `goal`"));
+    }
+    problems.sort_by_key(|problem| problem.line);
+    problems.truncate(20);
+    for problem in &mut problems {
+        problem.message = text::clip(&frame::quote(&problem.message), 200);
+    }
+    problems
+}
+
+/// Set for a record that this release must not write.
+pub fn format_problem(doc: &Doc) -> Option<Problem> {
+    let format = doc.get("format")?;
+    let message = match format.parse::<f64>() {
+        Ok(version) if version > f64::from(FORMAT) => {
+            format!("format {format} needs a newer release of Crumbtrail")
+        }
+        _ => return None,
+    };
+    Some(Problem::at(doc.key_line("format"), message).blocking())
+}

@@ -1,0 +1,171 @@
+//! The lines of a trail: what hooks saw one session do.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::observed::{Failure, Runtime, TodoChange};
+
+/// The version of a trail's lines. Lines of a later one are skipped and never rewritten.
+pub const FORMAT: u32 = 1;
+
+/// One line: everything that one hook call recorded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub format: u32,
+    pub at: Timestamp,
+    /// The host's name for `--agent`.
+    pub host: String,
+    /// Empty for the main worktree.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub worktree: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// A hash of the payload, to notice a hook that is installed twice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<u64>,
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        resumed: bool,
+        process: Option<Process>,
+    },
+    /// Tracked files that were already missing, so their deletion is not this session's work.
+    Missing {
+        paths: Vec<String>,
+    },
+    /// What a brief offered the session: a goal, and trails of sessions that had stopped.
+    Briefed {
+        goal: Option<String>,
+        /// Another session was at work on that goal.
+        claimed: bool,
+        trails: Vec<String>,
+    },
+    Asked {
+        text: String,
+    },
+    Edited {
+        paths: Vec<String>,
+    },
+    Running {
+        command: String,
+    },
+    Ran(Run),
+    /// The files that commands changed until now have been looked for.
+    Scanned,
+    Committed(Commit),
+    Todos(TodoChange),
+    Said {
+        text: String,
+    },
+    Runtime(Runtime),
+    /// How far the host's transcript has been read.
+    Transcript {
+        path: String,
+        cursor: u64,
+    },
+    Compacting,
+    /// Things that the session has been told, and is not told again before a compaction.
+    Shown {
+        keys: Vec<String>,
+    },
+    Reminded,
+    Stopped,
+    Failed {
+        why: Failure,
+    },
+    Ended,
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub command: String,
+    pub began: Timestamp,
+    pub exit: Option<i32>,
+    /// The telling lines of a failure's output.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub error: String,
+    pub test: bool,
+}
+
+impl Run {
+    pub fn failed(&self) -> bool {
+        self.exit.is_some_and(|code| code != 0)
+    }
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{}`", crate::text::clip(&self.command, 160))?;
+        match (self.exit, self.error.as_str()) {
+            (None | Some(0), _) => Ok(()),
+            (Some(code), "") => write!(f, " (exit {code})"),
+            (Some(code), error) => write!(f, " (exit {code}): {error}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    /// Perhaps abbreviated.
+    pub sha: String,
+    pub subject: String,
+}
+
+/// The host's process. A pid means something only inside its `scope`: one boot of one container.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub scope: String,
+}
+
+impl Entry {
+    /// `None` for a torn line, or one of a later format.
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        let entry: Self = serde_json::from_slice(line).ok()?;
+        (entry.format <= FORMAT).then_some(entry)
+    }
+}
+
+/// Whether a later release wrote this line.
+pub fn is_newer(line: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    serde_json::from_slice(line).is_ok_and(|line: Versioned| line.format > FORMAT)
+}
+
+/// Thins out old `entries`: of their events only those stay that a brief would still miss.
+pub fn condense(mut entries: Vec<Entry>) -> Vec<Entry> {
+    const PATHS: usize = 300;
+    const OF_A_KIND: usize = 40;
+    let is_ask = |event: &Event| matches!(event, Event::Asked { .. });
+    let first_ask = entries.iter().position(|e| e.events.iter().any(is_ask));
+    let mut paths = std::collections::HashSet::new();
+    let mut kept = std::collections::HashMap::new();
+    for (index, entry) in entries.iter_mut().enumerate().rev() {
+        entry.events.retain_mut(|event| {
+            let limit = match event {
+                Event::Edited { paths: edited } => {
+                    edited.retain(|path| paths.len() < PATHS && paths.insert(path.clone()));
+                    return !edited.is_empty();
+                }
+                Event::Asked { .. } if Some(index) == first_ask => return true,
+                Event::Running { .. } | Event::Shown { .. } => 0,
+                Event::Committed(_) | Event::Todos(TodoChange::Set { .. }) => OF_A_KIND,
+                _ => 3,
+            };
+            let count = kept.entry(std::mem::discriminant(event)).or_insert(0);
+            *count += 1;
+            *count <= limit
+        });
+    }
+    entries.retain(|entry| !entry.events.is_empty());
+    entries
+}
