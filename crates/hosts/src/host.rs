@@ -49,4 +49,9 @@ pub trait Host: Sync {
 
     /// The variable that holds the session's id in those shells.
     fn session_variable(&self) -> Option<&'static str>;
+
+    /// The variable in which the host tells its hooks its own process id.
+    fn pid_variable(&self) -> Option<&'static str> {
+        None
+    }
 }

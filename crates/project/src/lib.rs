@@ -1,0 +1,31 @@
+//! Where Crumbtrail keeps things, and everything that can be done with them.
+//!
+//! Open a [`Project`] from an [`Env`] and any folder in it, say which [`Session`] is acting, and
+//! call an operation: each exists once, as a method in [`ops`], and returns plain data. The command
+//! line, the MCP server and the hooks only translate. Nothing here prints, or looks up the user's
+//! home, variables or clock by itself.
+//!
+//! Underneath, an operation opens a `Store`: the lock, the shelves with their index, the journal
+//! and the sessions. It collects changes there and commits them together. The per-tool hooks never
+//! open one; they only append to a trail.
+
+pub mod calls;
+mod config;
+mod disk;
+mod env;
+mod error;
+pub mod failures;
+mod git;
+mod hooks;
+pub mod ops;
+pub mod process;
+mod project;
+mod resume;
+mod sessions;
+mod store;
+
+pub use env::Env;
+pub use error::{Error, Result, Surface};
+pub use project::Project;
+pub use sessions::Session;
+pub use store::Shelf;

@@ -105,6 +105,10 @@ impl Host for Claude {
     fn session_variable(&self) -> Option<&'static str> {
         Some("CLAUDE_CODE_SESSION_ID")
     }
+
+    fn pid_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_PID")
+    }
 }
 
 fn runtime() -> Runtime {

@@ -1,0 +1,125 @@
+//! The two `config.toml` files: the repository's, and the user's.
+//!
+//! The repository's comes from whoever can push to it, so it has no key that could name a server,
+//! a model endpoint or a program.
+
+use std::fs;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use crumbtrail_model::brief;
+use crumbtrail_model::doc::{Doc, Problem};
+use toml_edit::{Document, Item};
+
+pub const FILE: &str = "config.toml";
+pub const FORMAT: i64 = 1;
+const MAX_BYTES: u64 = 1024 * 1024;
+
+/// One file, with what is wrong with it. A bad value is reported and left at its default.
+#[derive(Debug, Default)]
+pub struct File {
+    toml: Option<Document<String>>,
+    pub exists: bool,
+    pub problems: Vec<Problem>,
+}
+
+impl File {
+    pub fn read(path: &Path, follow_link: bool) -> Self {
+        let metadata = match follow_link {
+            true => fs::metadata(path),
+            false => fs::symlink_metadata(path),
+        };
+        let Ok(metadata) = metadata else {
+            return Self::default();
+        };
+        let parsed = match metadata.is_file() && metadata.len() <= MAX_BYTES {
+            true => parse(path),
+            false => Err(Problem::at(0, "not a regular file of at most 1 MiB")),
+        };
+        let mut file = Self {
+            exists: true,
+            problems: parsed.as_ref().err().cloned().into_iter().collect(),
+            toml: parsed.ok(),
+        };
+        if file
+            .number("format", 1..=i64::MAX)
+            .is_some_and(|format| format > FORMAT)
+        {
+            let problem = Problem::at(0, "its format needs a newer release of Crumbtrail");
+            file.problems.push(problem.blocking());
+        }
+        file
+    }
+
+    pub fn value<T>(
+        &mut self,
+        key: &str,
+        wanted: &str,
+        read: impl Fn(&Item) -> Option<T>,
+    ) -> Option<T> {
+        let toml = self.toml.as_ref()?;
+        let is_key = |name: &str| name.replace('-', "_").eq_ignore_ascii_case(key);
+        let (_, item) = toml.iter().find(|(name, _)| is_key(name))?;
+        let value = read(item);
+        if value.is_none() {
+            let line = line_at(toml.raw(), item.span().map_or(0, |span| span.start));
+            let message = format!("`{key}` must be {wanted}");
+            self.problems.push(Problem::at(line, message));
+        }
+        value
+    }
+
+    fn number(&mut self, key: &str, range: RangeInclusive<i64>) -> Option<i64> {
+        let wanted = format!("a whole number from {} to {}", range.start(), range.end());
+        self.value(key, &wanted, |item| {
+            item.as_integer().filter(|n| range.contains(n))
+        })
+    }
+}
+
+fn parse(path: &Path) -> Result<Document<String>, Problem> {
+    let bytes = fs::read(path).map_err(|error| Problem::at(0, error.to_string()))?;
+    let text = Doc::from_bytes(&bytes).text();
+    Document::parse(text.clone()).map_err(|error| {
+        let line = line_at(&text, error.span().map_or(0, |span| span.start));
+        Problem::at(line, format!("bad TOML: {}", error.message()))
+    })
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&b| b == b'\n').count()
+}
+
+#[derive(Debug)]
+pub struct Config {
+    pub name: Option<String>,
+    pub private_plans: bool,
+    pub brief_bytes: usize,
+    pub trail_days: i64,
+    pub shared: File,
+    pub user: File,
+}
+
+impl Config {
+    pub fn read(shelf: &Path, data: &Path) -> Self {
+        let mut shared = match shelf.is_symlink() {
+            true => File::default(),
+            false => File::read(&shelf.join(FILE), false),
+        };
+        let mut user = File::read(&data.join(FILE), true);
+        let private_plans = shared.value("private_plans", "true or false", Item::as_bool);
+        // If the file may have asked for privacy and cannot be understood, privacy it is.
+        let private_plans = private_plans.unwrap_or(!shared.problems.is_empty());
+        let sizes = brief::MIN_BYTES as i64..=brief::MAX_BYTES as i64;
+        let brief_bytes = [&mut user, &mut shared].map(|f| f.number("brief_bytes", sizes.clone()));
+        let brief_bytes = brief_bytes.into_iter().flatten().next();
+        Self {
+            name: shared.value("name", "a text", |item| item.as_str().map(str::to_owned)),
+            private_plans,
+            brief_bytes: brief_bytes.map_or(brief::DEFAULT_BYTES, |bytes| bytes as usize),
+            trail_days: user.number("trail_days", 1..=3650).unwrap_or(30),
+            shared,
+            user,
+        }
+    }
+}

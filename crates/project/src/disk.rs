@@ -1,0 +1,135 @@
+//! The file operations that durability and privacy rest on.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::{Error, Result};
+
+/// Creates a folder, and its parents, that only this user can enter.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Writes a new file through to the disk. Whatever had that name is gone, and is not followed.
+pub fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    remove_if_present(path)?;
+    let mut file = File::create_new(path)?;
+    let written = file.write_all(bytes).and_then(|()| file.sync_all());
+    if written.is_err() {
+        let _ = fs::remove_file(path);
+    }
+    written
+}
+
+/// Replaces a file so that a crash leaves either the old content or the new.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result {
+    let temporary = path.with_extension(format!("{}.tmp", std::process::id()));
+    write_synced(&temporary, bytes)
+        .and_then(|()| fs::rename(&temporary, path))
+        .and_then(|()| path.parent().map_or(Ok(()), sync_dir))
+        .map_err(Error::io("write", path))
+}
+
+pub fn remove_if_present(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other,
+    }
+}
+
+/// Makes a rename in `path` last. Windows has no such call, and some file systems refuse it.
+pub fn sync_dir(path: &Path) -> io::Result<()> {
+    if cfg!(windows) {
+        return Ok(());
+    }
+    File::open(path)?.sync_all().or_else(|e| match e.kind() {
+        io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported => Ok(()),
+        _ => Err(e),
+    })
+}
+
+pub fn open_or_create(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.read(true).append(true).create(true).open(path)
+}
+
+/// Takes the operating system's lock on `file`, which ends with the process. `None` after `patience`.
+pub fn lock(file: File, patience: Duration) -> io::Result<Option<File>> {
+    match file.try_lock() {
+        Ok(()) => return Ok(Some(file)),
+        Err(TryLockError::Error(error)) => return Err(error),
+        Err(TryLockError::WouldBlock) => {}
+    }
+    // Waiting in the kernel makes writers queue; polling would let newcomers starve them.
+    let (send, receive) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || drop(send.send(file.lock().map(|()| file))))?;
+    receive.recv_timeout(patience).ok().transpose()
+}
+
+pub fn modified(metadata: &fs::Metadata) -> Timestamp {
+    let time = metadata.modified().ok();
+    time.and_then(|time| time.try_into().ok())
+        .unwrap_or_default()
+}
+
+pub fn set_modified(file: &File, at: Timestamp) -> io::Result<()> {
+    file.set_modified(at.try_into().map_err(io::Error::other)?)
+}
+
+/// When a file last changed in any way. Unlike [`modified`], a move or `cp -p` counts on Unix.
+pub fn changed(metadata: &fs::Metadata) -> Timestamp {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let nanoseconds = metadata.ctime_nsec().try_into().unwrap_or_default();
+        Timestamp::new(metadata.ctime(), nanoseconds).unwrap_or_default()
+    }
+    #[cfg(not(unix))]
+    modified(metadata)
+}
+
+/// Changes whenever the file does, unless that happens twice within one tick of the file system.
+pub fn stamp(metadata: &fs::Metadata) -> String {
+    let [modified, changed] = [modified, changed].map(|time| time(metadata).as_nanosecond());
+    format!("{}:{modified}:{changed}", metadata.len())
+}
+
+/// Folds `.` and `..` without asking the disk.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut out = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(out.pop()),
+            other => out.push(other),
+        }
+    }
+    out
+}
+
+/// Resolves the links in as much of `path` as exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|existing| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(dunce::canonicalize(existing).ok()?.join(rest))
+    });
+    normalise(resolved.as_deref().unwrap_or(path))
+}
+
+/// Random lower-case letters and digits, without those that look alike.
+pub fn random_id(length: usize) -> Result<String> {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let mut bytes = vec![0; length];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Error::Refused(format!("the system gave no random numbers: {error}")))?;
+    let letter = |byte: &u8| char::from(ALPHABET[usize::from(byte % 32)]);
+    Ok(bytes.iter().map(letter).collect())
+}

@@ -1,0 +1,54 @@
+//! The log of hook failures. A hook must not show an error, so `doctor` does it later.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use crumbtrail_model::excerpt;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Env, disk};
+
+const FORMAT: u32 = 1;
+const MAX_BYTES: u64 = 64 * 1024;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub format: u32,
+    pub at: Timestamp,
+    pub agent: String,
+    pub message: String,
+}
+
+pub fn path(env: &Env) -> PathBuf {
+    env.data.join("hook-failures.jsonl")
+}
+
+/// Does its best: there is nowhere to report that this failed too.
+pub fn record(env: &Env, agent: &str, message: &str) {
+    let path = path(env);
+    if fs::metadata(&path).is_ok_and(|log| log.len() > MAX_BYTES) {
+        let _ = fs::rename(&path, path.with_extension("old.jsonl"));
+    }
+    let failure = Failure {
+        format: FORMAT,
+        at: env.now(),
+        agent: excerpt::line(agent, 40),
+        message: excerpt::line(message, 500),
+    };
+    let _ = disk::create_private_dir(&env.data);
+    if let (Ok(mut log), Ok(line)) = (disk::open_or_create(&path), serde_json::to_string(&failure))
+    {
+        let _ = log.write_all(format!("{line}\n").as_bytes());
+    }
+}
+
+/// Oldest first.
+pub fn read(env: &Env) -> Vec<Failure> {
+    let log = fs::read(path(env)).unwrap_or_default();
+    let lines = log.split(|&byte| byte == b'\n');
+    lines
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
+}

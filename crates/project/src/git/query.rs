@@ -1,0 +1,208 @@
+//! Questions for the `git` program. Each answer is `None` if git is missing, fails or is too slow.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Git<'a> {
+    root: &'a Path,
+    deadline: Instant,
+}
+
+#[derive(Debug, Default)]
+pub struct Status {
+    /// `None` before the first commit.
+    pub head: Option<String>,
+    /// Files that differ from HEAD, untracked ones too, outside the shared shelf.
+    pub changed: BTreeSet<String>,
+    pub deleted: BTreeSet<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Branches {
+    pub local: HashSet<String>,
+    /// Without the remote's name.
+    pub remote: HashSet<String>,
+    pub default: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct LoggedCommit {
+    pub sha: String,
+    pub files: Vec<String>,
+}
+
+impl<'a> Git<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        let deadline = Instant::now() + Duration::from_secs(20);
+        Self { root, deadline }
+    }
+
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        let deadline = deadline.unwrap_or(self.deadline);
+        Self { deadline, ..self }
+    }
+
+    fn run(self, arguments: &[&str]) -> Option<String> {
+        self.run_with(arguments, &[])
+    }
+
+    fn run_with(self, arguments: &[&str], input: &[u8]) -> Option<String> {
+        let patience = self.deadline.checked_duration_since(Instant::now())?;
+        let mut child = Command::new("git")
+            // Never take the index's lock from under the user, start a daemon, or fetch.
+            .args(["--no-optional-locks", "--literal-pathspecs"])
+            .args([
+                "-c",
+                "core.fsmonitor=false",
+                "-c",
+                "log.showSignature=false",
+            ])
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .args(arguments)
+            .current_dir(self.root)
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_INDEX_FILE")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .ok()?;
+        let (stdin, stdout, input) = (child.stdin.take(), child.stdout.take(), input.to_vec());
+        let (send, receive) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut output = Vec::new();
+            let talked = stdin.map(|mut stdin| stdin.write_all(&input));
+            let read = talked
+                .and(stdout)
+                .map(|mut out| out.read_to_end(&mut output));
+            let _ = send.send(read.and_then(Result::ok).map(|_| output));
+        });
+        let output = receive.recv_timeout(patience).ok().flatten();
+        if output.is_none() {
+            let _ = child.kill();
+        }
+        let output = output.filter(|_| child.wait().is_ok_and(|exit| exit.success()));
+        let _ = child.wait();
+        Some(String::from_utf8_lossy(&output?).into_owned())
+    }
+
+    pub(super) fn head_ref(self) -> Option<String> {
+        Some(self.run(&["symbolic-ref", "-q", "HEAD"])?.trim().to_owned())
+    }
+
+    pub fn status(self) -> Option<Status> {
+        let output = self.run(&[
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=dirty",
+        ])?;
+        let mut status = Status::default();
+        for line in output.split('\0') {
+            if let Some(head) = line.strip_prefix("# branch.oid ") {
+                status.head = (head != "(initial)").then(|| head.to_owned());
+            }
+            let fields_before_path = match line.as_bytes().first() {
+                Some(b'1') => 8,
+                Some(b'u') => 10,
+                Some(b'?') => 1,
+                _ => continue,
+            };
+            let path = line.splitn(fields_before_path + 1, ' ').last();
+            let Some(path) = path.filter(|path| !path.starts_with(".crumbs/")) else {
+                continue;
+            };
+            if line.starts_with('1') && line.get(2..4).is_some_and(|state| state.contains('D')) {
+                status.deleted.insert(path.to_owned());
+            }
+            status.changed.insert(path.to_owned());
+        }
+        Some(status)
+    }
+
+    pub fn branches(self) -> Option<Branches> {
+        let format = "--format=%(refname) %(symref)";
+        let output = self.run(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+        let without_remote = |name: &str| {
+            let (_, branch) = name.strip_prefix("refs/remotes/")?.split_once('/')?;
+            Some(branch.to_owned())
+        };
+        let mut branches = Branches::default();
+        let mut remote_default = None;
+        for (name, target) in output.lines().filter_map(|line| line.split_once(' ')) {
+            let local = name.strip_prefix("refs/heads/");
+            branches.local.extend(local.map(str::to_owned));
+            branches.remote.extend(without_remote(name));
+            if name == "refs/remotes/origin/HEAD" {
+                remote_default = without_remote(target);
+            }
+        }
+        let usual = ["main", "master", "trunk"].map(str::to_owned);
+        let mut candidates = remote_default.into_iter().chain(usual);
+        branches.default = candidates.find(|name| branches.local.contains(name));
+        Some(branches)
+    }
+
+    /// How many commits only `commit` has, and how many only HEAD has.
+    pub fn distance(self, commit: &str) -> Option<(usize, usize)> {
+        let range = format!("{commit}...HEAD");
+        let output = self.run(&["rev-list", "--left-right", "--count", &range, "--"])?;
+        let (behind, ahead) = output.trim().split_once('\t')?;
+        Some((behind.parse().ok()?, ahead.parse().ok()?))
+    }
+
+    /// The newest `limit` commits after `commit`, merges aside.
+    pub fn commits_after(self, commit: &str, limit: usize) -> Option<Vec<LoggedCommit>> {
+        let (range, limit) = (format!("{commit}..HEAD"), format!("-{limit}"));
+        let options = [
+            "--no-merges",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            "--format=%x01%H",
+        ];
+        let output = self.run(&[&["log"], &options[..], &[&limit, &range, "--"]].concat())?;
+        let commits = output.split('\x01').skip(1).filter_map(|commit| {
+            let mut fields = commit.split('\0').map(|f| f.trim_start_matches('\n'));
+            Some(LoggedCommit {
+                sha: fields.next()?.to_owned(),
+                files: fields
+                    .filter(|f| !f.is_empty())
+                    .map(str::to_owned)
+                    .collect(),
+            })
+        });
+        Some(commits.collect())
+    }
+
+    /// Whether any commit on any ref has one of `paths`.
+    pub fn history_has(self, paths: &[&str]) -> Option<bool> {
+        let arguments = [&["log", "--all", "-1", "--format=%H", "--"], paths].concat();
+        Some(!paths.is_empty() && !self.run(&arguments)?.is_empty())
+    }
+
+    /// Whether git has ever stored `content` for `path`.
+    pub fn has_content(self, path: &str, content: &[u8]) -> Option<bool> {
+        let id = self.run_with(&["hash-object", "--stdin", "--path", path], content)?;
+        let answer = self.run_with(&["cat-file", "--batch-check"], id.as_bytes())?;
+        Some(!answer.trim_end().ends_with("missing"))
+    }
+
+    pub fn config(self, key: &str) -> Option<String> {
+        Some(self.run(&["config", "--get", key])?.trim().to_owned())
+    }
+
+    pub fn set_config(self, key: &str, value: &str) -> Option<()> {
+        self.run(&["config", "--local", key, value]).map(drop)
+    }
+}

@@ -1,0 +1,127 @@
+//! The hot path: the hooks before and after every tool call. No git process, no SQLite write.
+
+use std::path::PathBuf;
+
+use crumbtrail_hosts::{Reply, ShellCall, Tool};
+use crumbtrail_model::trail::{Event, Run};
+use crumbtrail_model::{excerpt, mask, shell};
+
+use super::start::Whose;
+use super::{Call, context};
+use crate::Result;
+use crate::calls::{self, Slip};
+use crate::project::SHELF;
+use crate::sessions::{Tail, todo_event};
+
+const COMMAND_BYTES: usize = 400;
+
+impl Call<'_> {
+    pub(super) fn before_tool(&self, tool: &Tool) -> Result<Reply> {
+        let project = self.project;
+        if let Tool::Ours { call: Some(call) } = tool {
+            let slip = Slip {
+                session: self.hook.session.clone(),
+                host: self.host.name().to_owned(),
+                folder: project.cwd.clone(),
+            };
+            calls::leave(&project.env, call, &slip)?;
+        }
+        let running = match tool {
+            Tool::Shell(call) => kept_command(call).map(|(command, _)| Event::Running { command }),
+            _ => None,
+        };
+        match running {
+            Some(running) => drop(self.record(false, |_| vec![running])?),
+            None => project.own_trail().beat(project.now()),
+        }
+        Ok(Reply::Nothing)
+    }
+
+    pub(super) fn after_tool(&self, tool: Option<&Tool>) -> Result<Reply> {
+        let watches_transcript = !self.host.announces_compaction();
+        let recorded = self.record(watches_transcript, |tail| match tool {
+            Some(Tool::Edit(paths)) => self.edited(paths).into_iter().collect(),
+            Some(Tool::Shell(call)) => self.ran(call, tail),
+            Some(Tool::Todos(change)) if self.hook.subagent.is_none() => {
+                vec![todo_event(change.clone())]
+            }
+            _ => Vec::new(),
+        })?;
+        match recorded.compacted {
+            true => self.brief(Whose::Own, recorded.at).map(context),
+            false => Ok(Reply::Nothing),
+        }
+    }
+
+    fn edited(&self, paths: &[PathBuf]) -> Option<Event> {
+        let is_work = |path: &String| !matches!(path.split('/').next(), Some(SHELF | ".git" | ""));
+        let paths = paths.iter().filter_map(|path| self.project.relative(path));
+        let paths = paths
+            .filter(is_work)
+            .take(200)
+            .map(|path| mask::mask(&path).into_owned());
+        let paths: Vec<_> = paths.collect();
+        (!paths.is_empty()).then_some(Event::Edited { paths })
+    }
+
+    fn ran(&self, call: &ShellCall, tail: &Tail) -> Vec<Event> {
+        let Some((command, analysis)) = kept_command(call) else {
+            return Vec::new();
+        };
+        let is_this = |(_, event): &(_, &Event)| match event {
+            Event::Running { command: other } | Event::Ran(Run { command: other, .. }) => {
+                *other == command
+            }
+            _ => false,
+        };
+        let began = match tail.events().find(is_this) {
+            Some((at, Event::Running { .. })) => Some(at),
+            _ => tail.entries.last().map(|previous| previous.at),
+        };
+        let began = began.unwrap_or_else(|| self.project.now());
+        let mut commits = Vec::new();
+        if analysis.commits {
+            commits = excerpt::commits(&call.output);
+        }
+        // A quiet commit, or one made by a script, shows only in git's own log. That counts in whole
+        // seconds, so a command that is not git's is not credited with the second it began in.
+        if let (true, Some(worktree)) = (commits.is_empty(), &self.project.worktree) {
+            let lead = jiff::SignedDuration::from_secs(i64::from(!analysis.commits));
+            commits = worktree.commits_since(began + lead);
+            if analysis.commits {
+                let wanted = if call.exit.is_some_and(|code| code != 0) {
+                    0
+                } else {
+                    call.command.matches("git").count()
+                };
+                commits.drain(..commits.len().saturating_sub(wanted));
+            }
+        }
+        let mut run = Run {
+            command,
+            began,
+            exit: call.exit,
+            error: String::new(),
+            test: analysis.runs_tests,
+        };
+        if run.failed() {
+            run.error = excerpt::error(&call.output);
+        }
+        let commits = commits.into_iter().map(Event::Committed);
+        [Event::Ran(run)].into_iter().chain(commits).collect()
+    }
+}
+
+/// The command as a trail keeps it; `None` for one that only looks, or only runs Crumbtrail.
+fn kept_command(call: &ShellCall) -> Option<(String, shell::Analysis)> {
+    let analysis = shell::analyze(&call.command);
+    if analysis.read_only || analysis.only_ours {
+        return None;
+    }
+    // Our arguments are a record's text, which must have no second home for `forget` to miss.
+    let command = match call.command.split_once("crumbs ").filter(|_| analysis.ours) {
+        Some((before, _)) => &format!("{before}crumbs …"),
+        None => &call.command,
+    };
+    Some((excerpt::line(command, COMMAND_BYTES), analysis))
+}

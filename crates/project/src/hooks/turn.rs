@@ -1,0 +1,156 @@
+//! The hooks around a turn: the prompt, the stop, and whatever else interrupts a session.
+
+use crumbtrail_hosts::Reply;
+use crumbtrail_model::activity::{State, Work};
+use crumbtrail_model::record::Kind;
+use crumbtrail_model::trail::Event;
+use crumbtrail_model::{excerpt, frame, text};
+use jiff::Timestamp;
+
+use super::start::Whose;
+use super::{Call, context};
+use crate::Result;
+use crate::resume::Survey;
+use crate::sessions::{Claim, LAST_WORDS_BYTES, Seen};
+use crate::store::{Shelf, Store, Undo};
+
+const REQUEST_BYTES: usize = 1200;
+
+impl Call<'_> {
+    pub(super) fn prompt(&self, raw: &str) -> Result<Reply> {
+        let text = excerpt::line(raw, REQUEST_BYTES);
+        let is_request = !text.is_empty();
+        let recorded = self.record(true, |_| {
+            is_request
+                .then_some(Event::Asked { text })
+                .into_iter()
+                .collect()
+        })?;
+        if recorded.is_twin {
+            return Ok(Reply::Nothing);
+        }
+        if !self.host.announces_compaction() {
+            let marks = self
+                .project
+                .own_trail()
+                .entries_with(&["compacting", "briefed"]);
+            if State::of(&marks).owed_brief {
+                return self.brief(Whose::Own, recorded.at).map(context);
+            }
+        }
+        let lines = if is_request {
+            self.status()?
+        } else {
+            Vec::new()
+        };
+        Ok(context(
+            (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n"))),
+        ))
+    }
+
+    /// Where the claimed goal stands, or that it has been lost.
+    fn status(&self) -> Result<Vec<String>> {
+        let mut store = Store::read(self.project)?;
+        if let Some(notice) = store.take_notice() {
+            store.commit("", Undo::Never)?;
+            return Ok(vec![frame::quote(&notice)]);
+        }
+        let row = store.ledger.get(&self.project.session.id);
+        let claims = row.is_some_and(|row| row.claim != Claim::None);
+        let Some(goal) = claims.then(|| store.own_goal()).flatten() else {
+            return Ok(Vec::new());
+        };
+        let mut checkpoints = store.of_goal(Kind::Checkpoint, goal.id());
+        checkpoints.retain(|saved| !saved.place.archived);
+        checkpoints.sort_by_key(|saved| saved.summary.branch == self.project.branch);
+        Ok(vec![
+            store
+                .focus(goal, checkpoints.pop().as_slice())?
+                .status_line(),
+        ])
+    }
+
+    /// Records `event`, and whatever there may be no later chance to find out.
+    pub(super) fn pause(&self, event: Event) -> Result<Reply> {
+        self.record(true, |_| vec![event])?;
+        self.project.seen(&self.project.session.id);
+        Ok(Reply::Nothing)
+    }
+
+    pub(super) fn stop(&self, last_words: Option<&str>) -> Result<Reply> {
+        let text = excerpt::line(last_words.unwrap_or_default(), LAST_WORDS_BYTES);
+        let said = (!text.is_empty()).then_some(Event::Said { text });
+        if self
+            .record(true, |_| said.into_iter().chain([Event::Stopped]).collect())?
+            .is_twin
+        {
+            return Ok(Reply::Nothing);
+        }
+        let Some(own) = self.project.seen(&self.project.session.id) else {
+            return Ok(Reply::Nothing);
+        };
+        let store = Store::read(self.project)?;
+        let mut lines = self.new_secrets(&store, own.state.started)?;
+        if let Some(reminder) = reminder(&store, &own)
+            && !self
+                .first_showing(vec!["reminder".to_owned()], vec![Event::Reminded])?
+                .is_empty()
+        {
+            lines.push(reminder);
+        }
+        Ok(match lines.is_empty() {
+            true => Reply::Nothing,
+            false => Reply::Hold(frame::wrap(&lines.join("\n"))),
+        })
+    }
+
+    /// A line for each shared record that got a secret during this session, once.
+    fn new_secrets(&self, store: &Store, since: Timestamp) -> Result<Vec<String>> {
+        if !self.project.shared_shelf().is_dir() {
+            return Ok(Vec::new());
+        }
+        let since = since - jiff::SignedDuration::from_secs(1);
+        let edited = store
+            .all_records()
+            .filter(|r| r.place.shelf == Shelf::Shared && r.modified >= since);
+        let lines = edited.filter_map(|record| {
+            let secret = record.summary.secrets.first()?;
+            let place = frame::quote(&self.project.display(&record.place));
+            Some(format!(
+                "{place}:{} {}. Remove it before it is committed, and tell the user.",
+                secret.line, secret.message
+            ))
+        });
+        let mut lines: Vec<String> = lines.take(5).collect();
+        if !lines.is_empty() {
+            let new = self.first_showing(lines.iter().map(text::digest).collect(), Vec::new())?;
+            lines.retain(|line| new.contains(&text::digest(line)));
+        }
+        Ok(lines)
+    }
+}
+
+/// Once a session, and only where the user has shown that they want checkpoints.
+fn reminder(store: &Store, own: &Seen) -> Option<String> {
+    let saved = store
+        .ledger
+        .get(&own.id)
+        .map_or(Timestamp::MIN, |row| row.active);
+    let work = Work::of(own.after(saved));
+    // Committing what the checkpoint describes is nothing new.
+    let is_unsaved =
+        !work.edited.is_empty() || (saved == Timestamp::MIN && !work.commits.is_empty());
+    if own.state.reminded || !is_unsaved {
+        return None;
+    }
+    let subject = match Survey::new(store).goal_in_hand() {
+        Some(goal) => format!(" on \"{}\"", text::clip(&goal.summary.title, 100)),
+        None if store.project.is_initialised() => String::new(),
+        None => return None,
+    };
+    Some(format!(
+        "Your work{subject} is not in a checkpoint. If anything is left to do or was ruled out, call \
+         the crumbtrail `checkpoint` tool with what is done and the next action; a sentence is \
+         enough. Then finish your answer. You will not be asked again."
+    ))
+}

@@ -1,0 +1,218 @@
+//! Removing something for good: from the shelves, the trails, the journal and the index.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::trail::Event;
+use serde::Serialize;
+
+use super::Located;
+use crate::project::SHELF;
+use crate::store::{INDEX_FILE, Place, Record, Shelf, Store, Target, not_found};
+use crate::{Error, Project, Result, disk};
+
+#[derive(Clone, Debug)]
+pub enum Forget {
+    /// A record or a session. A goal takes its checkpoints and dead ends with it.
+    Named(String),
+    Everything,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Forgotten {
+    /// False for a preview.
+    pub forgotten: bool,
+    pub records: Vec<Located>,
+    pub sessions: Vec<Ref>,
+    /// How many remembered versions go with them.
+    pub versions: usize,
+    /// Whether a commit holds one of the files. Git's history is never rewritten.
+    pub in_git_history: bool,
+    /// Copies in other worktrees, which are not this one's to remove.
+    pub other_copies: Vec<String>,
+}
+
+impl Project {
+    /// Unless `confirmed`, only says what would go.
+    pub fn forget(&self, what: &Forget, confirmed: bool) -> Result<Forgotten> {
+        let mut store = Store::open(self, confirmed)?;
+        let (records, sessions) = match what {
+            Forget::Named(typed) => store.named(typed)?,
+            Forget::Everything => {
+                let sessions = self.trail_files().into_iter().map(|(trail, _)| trail.id);
+                (store.all_records().cloned().collect(), sessions.collect())
+            }
+        };
+        let mut ids: BTreeSet<String> = records
+            .iter()
+            .map(|record| record.id().to_owned())
+            .collect();
+        let members = "SELECT id FROM versions WHERE ?2
+                       OR (goal = ?1 AND (path GLOB '*checkpoints/*' OR path GLOB '*dead-ends/*'))";
+        let everything = matches!(what, Forget::Everything);
+        let goal = records
+            .first()
+            .filter(|first| first.place.kind == Kind::Goal)
+            .map(Record::id);
+        ids.extend(
+            store
+                .journal
+                .rows(members, rusqlite::params![goal, everything], |row| {
+                    row.get(0)
+                })?,
+        );
+        let mut versions = Vec::new();
+        for id in &ids {
+            versions.extend(store.journal.versions("id = ?", [id], usize::MAX)?);
+        }
+        let places = records
+            .iter()
+            .map(|record| &record.place)
+            .chain(versions.iter().map(|v| &v.place));
+        let places: BTreeSet<Place> = places.cloned().collect();
+        let shared: Vec<_> = places
+            .iter()
+            .filter(|place| place.shelf == Shelf::Shared)
+            .collect();
+        let paths: Vec<_> = shared.iter().map(|place| self.display(place)).collect();
+        let paths: Vec<_> = if everything {
+            vec![SHELF]
+        } else {
+            paths.iter().map(String::as_str).collect()
+        };
+        let siblings = store.siblings();
+        let copies = siblings
+            .iter()
+            .flat_map(|shelf| shared.iter().map(|place| shelf.root.join(place.path())));
+        let report = Forgotten {
+            forgotten: confirmed,
+            records: records.iter().map(|record| store.locate(record)).collect(),
+            sessions: sessions.iter().map(|id| Ref::to(id)).collect(),
+            versions: versions.len(),
+            in_git_history: self
+                .git()
+                .and_then(|git| git.history_has(&paths))
+                .unwrap_or(false),
+            other_copies: copies
+                .filter(|path| path.exists())
+                .map(|path| path.display().to_string())
+                .collect(),
+        };
+        if !confirmed {
+            return Ok(report);
+        }
+        if !store.journal.writable {
+            return Err(Error::DataReadOnly(self.env.data.clone()));
+        }
+        // Also where the record has a twin that it was hiding.
+        for place in &places {
+            for (shelf, archived) in [Shelf::Private, Shelf::Shared]
+                .map(|s| [(s, false), (s, true)])
+                .concat()
+            {
+                store.set(&place.on(shelf).in_archive(archived), None);
+            }
+        }
+        store.commit_unremembered()?;
+        store.purge_journal(&ids, &sessions, everything)?;
+        self.purge_data_folder(goal, &sessions)?;
+        Ok(report)
+    }
+
+    fn purge_data_folder(&self, goal: Option<&str>, sessions: &[String]) -> Result {
+        let remove = |path: &std::path::Path| {
+            disk::remove_if_present(path).map_err(Error::io("remove", path))
+        };
+        for (trail, _) in self.trail_files() {
+            if sessions.contains(&trail.id) {
+                remove(&trail.path)?;
+            } else if let Some(id) = goal {
+                trail.scrub(id, |entry| {
+                    for event in &mut entry.events {
+                        if let Event::Briefed { goal, .. } = event {
+                            goal.take_if(|goal| goal == id);
+                        }
+                    }
+                })?;
+            }
+        }
+        // The index is rebuilt from what is left. A journal that was set aside cannot be searched,
+        // and a killed writer may have left a copy under a temporary name.
+        let folders = [
+            self.data.clone(),
+            self.shelf(Shelf::Private).root,
+            self.shared_shelf(),
+        ];
+        let folders = folders.iter().filter(|folder| !folder.is_symlink());
+        for file in folders
+            .filter_map(|folder| fs::read_dir(folder).ok())
+            .flatten()
+            .flatten()
+        {
+            let name = file.file_name().to_string_lossy().into_owned();
+            let is_leftover = name.starts_with('.') && name.ends_with(".tmp");
+            if name.starts_with(INDEX_FILE) || name.starts_with("journal.db.damaged") || is_leftover
+            {
+                remove(&file.path())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Store<'_> {
+    fn named(&self, typed: &str) -> Result<(Vec<Record>, Vec<String>)> {
+        match self.target(typed)? {
+            Some(Target { record, item: None }) => Ok((self.family(&record), Vec::new())),
+            Some(_) => Err(Error::Invalid(
+                "a task or detour cannot be forgotten alone; drop it, or forget its goal".into(),
+            )),
+            None => match self.remembered(typed)? {
+                Some(record) => Ok((self.family(&record), Vec::new())),
+                None => {
+                    let session = self.project.session_named(typed)?;
+                    Ok((
+                        Vec::new(),
+                        vec![session.ok_or_else(|| not_found("record", typed))?],
+                    ))
+                }
+            },
+        }
+    }
+
+    fn purge_journal(
+        &self,
+        ids: &BTreeSet<String>,
+        sessions: &[String],
+        everything: bool,
+    ) -> Result {
+        let journal = &self.journal;
+        journal.write(|| {
+            for id in ids {
+                // An operation's summary quotes titles, and it can no longer be undone whole.
+                for sql in [
+                    "UPDATE operations SET summary = 'changed something since forgotten', state = 'final'
+                     WHERE id IN (SELECT operation FROM versions WHERE id = ?1)",
+                    "DELETE FROM seen WHERE version IN (SELECT number FROM versions WHERE id = ?1)",
+                    "DELETE FROM versions WHERE id = ?1",
+                    "DELETE FROM visits WHERE goal = ?1",
+                    "DELETE FROM sessions WHERE goal = ?1",
+                    "UPDATE sessions SET notice = NULL WHERE instr(notice, ?1)",
+                ] {
+                    journal.execute(sql, [id])?;
+                }
+            }
+            for session in sessions {
+                journal.execute("DELETE FROM sessions WHERE id = ?", [session])?;
+                journal.execute("UPDATE operations SET session = '' WHERE session = ?", [session])?;
+            }
+            for table in ["sessions", "visits", "trusted_rules"].iter().filter(|_| everything) {
+                journal.execute(&format!("DELETE FROM {table}"), [])?;
+            }
+            let sql = "DELETE FROM operations WHERE id NOT IN (SELECT operation FROM versions WHERE operation NOT NULL)";
+            journal.execute(sql, [])
+        })?;
+        Ok(journal.db.execute_batch("VACUUM")?)
+    }
+}

@@ -1,0 +1,167 @@
+//! Keeping the shelves small and sound. Nothing is reworded, and nothing is deleted.
+
+use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::{checkpoint, merge, repair, text};
+use serde::Serialize;
+
+use super::check::MAX_DONE;
+use crate::store::{Record, Store, Undo};
+use crate::{Project, Result};
+
+const KEPT_DONE: usize = MAX_DONE / 2;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TidyStep {
+    pub file: String,
+    pub action: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Tidied {
+    /// False for a preview.
+    pub written: bool,
+    pub steps: Vec<TidyStep>,
+    /// Files that were left alone, each with the reason.
+    pub refused: Vec<TidyStep>,
+}
+
+impl Project {
+    pub fn tidy(&self, write: bool) -> Result<Tidied> {
+        let mut store = if write {
+            Store::write(self)?
+        } else {
+            Store::read(self)?
+        };
+        let mut tidied = Tidied {
+            written: write,
+            ..Tidied::default()
+        };
+        let mut note = |record: &Record, outcome: Result<Option<String>>| {
+            let (list, action) = match outcome {
+                Ok(None) => return,
+                Ok(Some(action)) => (&mut tidied.steps, action),
+                Err(crate::Error::Damaged { place, problem }) => {
+                    let line = place.rsplit(':').next().unwrap_or_default();
+                    (&mut tidied.refused, format!("line {line}: {problem}"))
+                }
+                Err(error) => (&mut tidied.refused, error.to_string()),
+            };
+            list.push(TidyStep {
+                file: self.display(&record.place),
+                action,
+            });
+        };
+        let live = |store: &Store| {
+            store
+                .all_records()
+                .filter(|r| !r.place.archived)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        for record in live(&store) {
+            note(&record, store.resolve_conflict(&record));
+            note(&record, store.repair(&record));
+        }
+        let is_sound = |record: &Record| !record.summary.problems.iter().any(|p| p.blocks_writes);
+        for record in live(&store).iter().filter(|record| is_sound(record)) {
+            let outcome = match store.reason_to_archive(record) {
+                Some(reason) => (store.relocate(&record.place, &record.place.in_archive(true)))
+                    .map(|()| Some(format!("archive: {reason}"))),
+                None => store.fold_done(record),
+            };
+            note(record, outcome);
+        }
+        if write {
+            store.commit(
+                &format!("tidied up in {}", text::count(tidied.steps.len(), "step")),
+                Undo::Allowed,
+            )?;
+        }
+        Ok(tidied)
+    }
+}
+
+impl Store<'_> {
+    fn resolve_conflict(&mut self, record: &Record) -> Result<Option<String>> {
+        if record.summary.problems.is_empty() {
+            return Ok(None);
+        }
+        // What cannot be read or resolved is reported by the next step.
+        let doc = self
+            .doc(&record.place)
+            .ok()
+            .filter(|doc| doc.has_conflict());
+        Ok(doc
+            .and_then(|doc| merge::resolve_markers(&doc))
+            .map(|resolved| {
+                self.put(&record.place, &resolved);
+                "resolve the merge conflict, keeping both sides".to_owned()
+            }))
+    }
+
+    fn repair(&mut self, record: &Record) -> Result<Option<String>> {
+        let mut doc = self.doc_to_edit(&record.place)?;
+        let lines = repair::repair(&mut doc);
+        Ok((lines > 0).then(|| {
+            self.put(&record.place, &doc);
+            format!(
+                "repair mis-decoded characters in {}",
+                text::count(lines, "line")
+            )
+        }))
+    }
+
+    fn reason_to_archive(&self, record: &Record) -> Option<String> {
+        let finished = |goal: &Record| {
+            let status = goal.summary.status.filter(|status| !status.is_open())?;
+            Some(format!("the goal is {}", status.word()))
+        };
+        match record.place.kind {
+            Kind::Goal => finished(record),
+            Kind::Checkpoint => {
+                let goal = self.find(Kind::Goal, record.summary.goal.as_ref()?)?;
+                finished(goal).or_else(|| {
+                    let (branch, all) = (record.summary.branch.as_ref()?, self.project.branches()?);
+                    let is_alive = all.local.contains(branch)
+                        || all.remote.contains(branch)
+                        || self.project.branch.as_ref() == Some(branch);
+                    // An open goal's newest checkpoint is where its work goes on, wherever it was saved.
+                    let is_newest = self
+                        .of_goal(Kind::Checkpoint, goal.id())
+                        .iter()
+                        .rfind(|c| !c.place.archived)?
+                        .id()
+                        == record.id();
+                    (!is_alive && !is_newest).then(|| format!("the branch {branch} is gone"))
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Each fold is a file of its own, so that two branches never tidy into the same one.
+    fn fold_done(&mut self, record: &Record) -> Result<Option<String>> {
+        let Some(goal) = record
+            .summary
+            .goal
+            .as_ref()
+            .filter(|_| record.summary.done > KEPT_DONE)
+        else {
+            return Ok(None);
+        };
+        let (mut doc, mut archive) = (self.doc_to_edit(&record.place)?, record::blank());
+        archive.set("goal", goal);
+        let moved = checkpoint::fold_done(&mut doc, KEPT_DONE, &mut archive);
+        let place = self.new_place(
+            record.place.shelf,
+            Kind::Checkpoint,
+            &format!("done {goal}"),
+        )?;
+        self.put(&place.in_archive(true), &archive);
+        self.put(&record.place, &doc);
+        Ok(Some(format!(
+            "archive {}",
+            text::count(moved, "old done item")
+        )))
+    }
+}

@@ -1,0 +1,191 @@
+//! Bringing back what the journal remembers. Only these two operations let it overwrite a file.
+
+use std::collections::HashSet;
+
+use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::text;
+
+use super::{Changed, titled};
+use crate::store::{Record, Store, Undo, Version, choose};
+use crate::{Error, Project, Result};
+
+impl Project {
+    /// Takes back the last operation in this worktree; an agent can take back only its own.
+    pub fn undo(&self) -> Result<Changed> {
+        let mut store = Store::write(self)?;
+        let session = (!self.session.is_terminal()).then_some(&self.session.id);
+        let condition = "state = 'undoable' AND worktree = ?1 AND session = coalesce(?2, session)";
+        let operation = store
+            .journal
+            .operation(condition, rusqlite::params![self.worktree_id, session])?;
+        let operation =
+            operation.ok_or_else(|| Error::Refused("there is nothing to undo".into()))?;
+        let mut records = Vec::new();
+        for version in store
+            .journal
+            .versions("operation = ?", [operation.id], usize::MAX)?
+        {
+            let now = store.bytes(&version.place)?;
+            if now.as_ref().map(text::digest).unwrap_or_default() != version.hash
+                && now != version.content
+            {
+                let (path, operation) = (self.display(&version.place), operation.summary);
+                return Err(Error::ChangedSince { path, operation });
+            }
+            let before = version
+                .before
+                .map(|number| store.journal.version(number))
+                .transpose()?;
+            let before = before.flatten().and_then(|before| before.content);
+            let content = before
+                .as_ref()
+                .or(now.as_ref())
+                .map_or(&[][..], Vec::as_slice);
+            records.push(store.locate(&Record::from_bytes(
+                version.place.clone(),
+                content,
+                version.at,
+            )));
+            store.set(&version.place, before);
+        }
+        let summary = format!("undid: {}", operation.summary);
+        store.commit(&summary, Undo::Never)?;
+        let sql = "UPDATE operations SET state = 'undone' WHERE id = ?";
+        store
+            .journal
+            .write(|| store.journal.execute(sql, [operation.id]))?;
+        Ok(Changed { summary, records })
+    }
+
+    /// Brings back `version` of a record. Without one: whatever of it is missing or damaged, a goal's
+    /// checkpoints and dead ends included; and if nothing is, the version before its last change.
+    pub fn restore(&self, typed: &str, version: Option<i64>) -> Result<Changed> {
+        let mut store = Store::write(self)?;
+        store.all_records().count(); // so that what is about to be replaced is remembered
+        let id = store.subject(typed)?;
+        let history = store
+            .journal
+            .versions("id = ?1 OR goal = ?1", [&id], usize::MAX)?;
+        let history: Vec<_> = history
+            .into_iter()
+            .filter(|v| v.place.id() == id || is_member(v))
+            .collect();
+        let chosen: Vec<&Version> = match version {
+            Some(number) => history
+                .iter()
+                .filter(|v| v.number == number && v.content.is_some())
+                .collect(),
+            None => match store.lost(&id, &history) {
+                lost if lost.is_empty() => store.previous(&id, &history).into_iter().collect(),
+                lost => lost,
+            },
+        };
+        let mut records = Vec::new();
+        for version in chosen {
+            let present = store.find(version.place.kind, version.place.id()).cloned();
+            present
+                .iter()
+                .try_for_each(|present| store.doc_to_remove(present))?;
+            let place = present.map_or_else(|| version.place.clone(), |present| present.place);
+            store.set(&place, version.content.clone());
+            records.extend(
+                store
+                    .find(place.kind, place.id())
+                    .map(|record| store.locate(record)),
+            );
+        }
+        let Some(first) = records.iter().min_by_key(|record| record.kind) else {
+            let which = version.map_or("earlier version".to_owned(), |number| {
+                format!("version {number}")
+            });
+            return Err(Error::Refused(format!(
+                "the journal has no {which} of {id}; `crumbs log {id}` lists what it has"
+            )));
+        };
+        let summary = format!(
+            "restored the {} {}",
+            first.kind.noun(),
+            titled(&first.title)
+        );
+        store.commit(&summary, Undo::Allowed)?;
+        Ok(Changed { summary, records })
+    }
+}
+
+fn is_member(version: &Version) -> bool {
+    matches!(version.place.kind, Kind::Checkpoint | Kind::DeadEnd)
+}
+
+fn as_record(version: &Version) -> Option<Record> {
+    Some(Record::from_bytes(
+        version.place.clone(),
+        version.content.as_ref()?,
+        version.at,
+    ))
+}
+
+impl Store<'_> {
+    /// The record that `typed` names among those that the journal remembers.
+    pub(super) fn remembered(&self, typed: &str) -> Result<Option<Record>> {
+        let condition =
+            "number IN (SELECT max(number) FROM versions WHERE content NOT NULL GROUP BY id)";
+        let all = self.journal.versions(condition, [], usize::MAX)?;
+        let (minor, major): (Vec<_>, Vec<_>) = all
+            .iter()
+            .filter_map(as_record)
+            .partition(|r| r.place.kind == Kind::Checkpoint);
+        let name = Ref::typed(typed).bare();
+        let pick = |records| {
+            choose(&name, records, |record: &Record| {
+                (record.id(), &record.summary.title)
+            })
+        };
+        pick(major)?.map_or_else(|| pick(minor), |found| Ok(Some(found)))
+    }
+
+    /// The last sound version of each record in `history`, newest first, that is missing or damaged.
+    fn lost<'v>(&self, id: &str, history: &'v [Version]) -> Vec<&'v Version> {
+        let is_all_gone = !Kind::ALL.iter().any(|&kind| self.find(kind, id).is_some());
+        let mut ids = HashSet::new();
+        let latest = history
+            .iter()
+            .filter(|version| ids.insert(version.place.id()));
+        let lost = latest.filter(
+            |latest| match self.find(latest.place.kind, latest.place.id()) {
+                Some(present) => !present.summary.problems.is_empty(),
+                None if latest.place.id() == id => true,
+                // Not what was removed on purpose, nor what is merely on another branch.
+                None => {
+                    is_all_gone
+                        || (latest.content.is_some() && latest.branch == self.project.branch)
+                }
+            },
+        );
+        let last_sound = |latest: &Version| {
+            let mut own = history
+                .iter()
+                .filter(|version| version.place.id() == latest.place.id());
+            let sound = own
+                .clone()
+                .find(|v| as_record(v).is_some_and(|r| r.summary.problems.is_empty()));
+            let is_missing = self.find(latest.place.kind, latest.place.id()).is_none();
+            sound.or_else(|| own.find(|version| is_missing && version.content.is_some()))
+        };
+        lost.filter_map(last_sound).collect()
+    }
+
+    /// The version before the last change to the record, or to its checkpoint on this branch.
+    fn previous<'v>(&self, id: &str, history: &'v [Version]) -> Option<&'v Version> {
+        history
+            .iter()
+            .filter(|version| version.content.is_some())
+            .find(|version| {
+                self.find(version.place.kind, version.place.id())
+                    .is_some_and(|present| {
+                        let is_checkpoint_here = present.place.kind == Kind::Checkpoint
+                            && present.summary.branch == self.project.branch;
+                        (present.id() == id || is_checkpoint_here) && present.hash != version.hash
+                    })
+            })
+    }
+}

@@ -1,0 +1,93 @@
+//! What others have changed since a checkpoint.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use crumbtrail_model::activity::Work;
+use crumbtrail_model::brief::Drift;
+use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
+use crumbtrail_model::text;
+
+use crate::Project;
+use crate::project::SHELF;
+
+const MAX_COMMITS: usize = 200;
+/// A larger file is known by its size alone.
+const MAX_HASHED_BYTES: u64 = 4 * 1024 * 1024;
+
+impl Project {
+    /// What a checkpoint stores of a file. Line ends do not count: they differ between clones.
+    pub(crate) fn file_hash(&self, relative: &str) -> Option<String> {
+        let path = self.file(relative)?;
+        let hash = match fs::metadata(&path) {
+            Err(_) => return Some(SavedFile::DELETED.to_owned()),
+            Ok(other) if !other.is_file() => return None,
+            Ok(large) if large.len() > MAX_HASHED_BYTES => text::digest(large.len().to_string()),
+            Ok(_) => {
+                let mut bytes = fs::read(path).ok()?;
+                bytes.retain(|&byte| byte != b'\r');
+                text::digest(bytes)
+            }
+        };
+        Some(hash[..10].to_owned())
+    }
+
+    /// `file` is the checkpoint's own, and `work` what the brief shows as having happened since.
+    pub(crate) fn drift(&self, saved: &Checkpoint, file: &str, work: &Work) -> Drift {
+        let differs = |file: &&SavedFile| {
+            self.file_hash(&file.path)
+                .is_some_and(|now| now != file.hash)
+        };
+        let (changed, unchanged): (Vec<_>, Vec<_>) = saved.files.iter().partition(differs);
+        let mut files: BTreeSet<&String> = changed.iter().map(|file| &file.path).collect();
+        files.retain(|path| !work.edited.contains(path));
+        let mut drift = Drift::default();
+        let head = self.status().and_then(|status| status.head.as_ref());
+        let moved = saved
+            .commit
+            .as_ref()
+            .filter(|&commit| head.is_some_and(|head| head != commit));
+        let log = moved
+            .zip(self.git())
+            .and_then(|(commit, git)| match git.distance(commit)? {
+                (0, ahead) => Some((git.commits_after(commit, MAX_COMMITS)?, ahead)),
+                (behind, 0) => {
+                    drift.behind = behind;
+                    None
+                }
+                // Squashed or rebased: the commits cannot be compared, but the files can.
+                _ => None,
+            });
+        let (log, ahead) = log.unwrap_or_default();
+        let is_the_works = |path: &String| {
+            work.edited.contains(path) || saved.files.iter().any(|f| f.path == *path)
+        };
+        let mut touched = BTreeSet::new();
+        for commit in &log {
+            let mut paths = commit
+                .files
+                .iter()
+                .filter(|path| !path.starts_with(&format!("{SHELF}/")));
+            let is_progress = work
+                .commits
+                .iter()
+                .any(|own| commit.sha.starts_with(&own.sha))
+                || commit.files.iter().any(|path| path == file)
+                || paths
+                    .clone()
+                    .all(|path| unchanged.iter().any(|file| file.path == *path));
+            if is_progress {
+                files.retain(|path| !commit.files.contains(path));
+                continue;
+            }
+            drift.commits += 1;
+            drift.touching += usize::from(paths.any(is_the_works));
+            touched.extend(commit.files.iter().filter(|path| is_the_works(path)));
+        }
+        if log.len() == MAX_COMMITS {
+            drift.commits += ahead - MAX_COMMITS;
+        }
+        drift.files = files.union(&touched).map(|&path| path.clone()).collect();
+        drift
+    }
+}

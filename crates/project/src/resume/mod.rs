@@ -1,0 +1,207 @@
+//! Gathers the brief.
+
+mod drift;
+mod others;
+mod select;
+
+use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, Standing};
+use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::record::{Kind, Ref};
+
+pub use select::{Choice, Survey};
+
+use crate::store::{Record, Shelf, Store};
+use crate::{Project, Result};
+
+impl Project {
+    /// The brief: about `goal` if one is named, else an agent's own goal, else the latest work here.
+    pub fn resume(&self, goal: Option<&str>) -> Result<Brief> {
+        let store = Store::read(self)?;
+        let named = goal
+            .map(|typed| store.resolve(Kind::Goal, typed))
+            .transpose()?;
+        let named = named.and_then(|goal| store.find(Kind::Goal, goal.id()));
+        let survey = Survey::new(&store);
+        let own = store.own_goal().filter(|_| !self.session.is_terminal());
+        let choice = match named.or(own) {
+            Some(goal) => survey.about(goal),
+            None => survey.latest(),
+        };
+        let mut brief = survey.brief(&choice)?;
+        brief.others = survey.others(&choice);
+        Ok(brief)
+    }
+}
+
+impl Store<'_> {
+    /// Whether the goal or task that `reference` names still wants work. What cannot be found does
+    /// not, so that a deleted goal blocks nobody.
+    pub fn is_open(&self, reference: &Ref) -> bool {
+        let goal = self
+            .find(Kind::Goal, &reference.id)
+            .filter(|goal| goal.is_open());
+        goal.is_some_and(|goal| match &reference.item {
+            Some(item) => {
+                (self.goal(goal)).is_ok_and(|g| g.task(item).is_some_and(|t| t.status.is_open()))
+            }
+            None => true,
+        })
+    }
+
+    /// Whether a record's text came with the repository, rather than from this user's tool.
+    pub fn is_foreign(&self, record: &Record) -> bool {
+        match record.place.kind {
+            Kind::Rule => !self.ledger.trusts(&record.summary.digest),
+            _ => {
+                record.place.shelf == Shelf::Shared
+                    && !self.journal.wrote(record.id(), &record.hash)
+            }
+        }
+    }
+
+    /// The cards of a kind that are in force and that `keep` accepts, newest first.
+    pub fn quoted(&self, kind: Kind, keep: impl Fn(&Record) -> bool) -> Vec<Quoted> {
+        let all = self.records(kind);
+        let superseded: std::collections::HashSet<_> = all
+            .iter()
+            .flat_map(|card| &card.summary.links)
+            .map(String::as_str)
+            .collect();
+        let in_force = |card: &&Record| {
+            !card.place.archived && !card.summary.line.is_empty() && !superseded.contains(card.id())
+        };
+        let mut cards: Vec<_> = all
+            .iter()
+            .filter(in_force)
+            .filter(|card| keep(card))
+            .collect();
+        cards.sort_by_key(|card| std::cmp::Reverse(card.at()));
+        // No brief has room for more than the first of them, so the rest need only be counted.
+        let quote = |(nth, card): (usize, &Record)| Quoted {
+            reference: card.reference(),
+            text: card.summary.line.clone(),
+            foreign: (nth >= 200 && kind != Kind::Rule) || self.is_foreign(card),
+        };
+        cards.into_iter().enumerate().map(quote).collect()
+    }
+
+    /// Oldest first.
+    pub fn rules(&self) -> Vec<Quoted> {
+        self.quoted(Kind::Rule, |_| true)
+            .into_iter()
+            .rev()
+            .collect()
+    }
+
+    /// A goal with its `checkpoints`, newest first, read as one.
+    pub fn focus(&self, record: &Record, checkpoints: &[&Record]) -> Result<Focus> {
+        let goal = self.goal(record)?;
+        let mut read = checkpoints
+            .iter()
+            .filter_map(|c| self.doc(&c.place).ok())
+            .map(|doc| Checkpoint::read(&doc));
+        let checkpoint = read.next().map(|mut newest| {
+            read.for_each(|older| newest.absorb(&older));
+            newest
+        });
+        let awaited = goal.after.iter().filter(|other| self.is_open(other));
+        let awaited = awaited.filter_map(|other| self.find(Kind::Goal, &other.id));
+        Ok(Focus {
+            next_task: goal.next_task(&|other| self.is_open(other)).cloned(),
+            waits_on: awaited.map(|other| other.summary.title.clone()).collect(),
+            claimed_by: self.rival(record.id()),
+            foreign: checkpoints
+                .iter()
+                .take(1)
+                .chain([&record])
+                .any(|r| self.is_foreign(r)),
+            checkpoint,
+            goal,
+        })
+    }
+}
+
+impl Survey<'_> {
+    /// The brief about `choice`, without other people's work.
+    pub fn brief(&self, choice: &Choice) -> Result<Brief> {
+        let (store, project) = (self.store, self.store.project);
+        let focus = choice
+            .goal
+            .map(|goal| store.focus(goal, &choice.checkpoints))
+            .transpose()?;
+        let saved = focus.as_ref().and_then(|focus| focus.checkpoint.as_ref());
+        let observed = self.observed(choice);
+        let drift = saved
+            .zip(choice.checkpoints.first())
+            .map(|(saved, record)| {
+                project.drift(saved, &project.display(&record.place), &choice.work())
+            });
+        let last = choice.trails.last().map(|(seen, _)| &seen.state.runtime);
+        let runtime = last.or(saved.map(|saved| &saved.runtime));
+        let goal = choice.goal.map(Record::id);
+        let has_work = goal.is_some() || observed.is_some();
+        let cards = |kind| {
+            let mut cards = store.quoted(kind, |card| {
+                goal.is_some() && card.summary.goal.as_deref() == goal
+            });
+            cards.extend(store.quoted(kind, |card| has_work && card.summary.goal.is_none()));
+            cards
+        };
+        let mut warnings: Vec<_> = store
+            .record_findings()
+            .iter()
+            .map(ToString::to_string)
+            .collect();
+        if has_work && project.worktree.is_some() && project.status().is_none() {
+            warnings.insert(
+                0,
+                "git did not answer, so drift and uncommitted files were not checked".into(),
+            );
+        }
+        Ok(Brief {
+            branch: project.branch.clone(),
+            rules: store.rules(),
+            drift: drift.unwrap_or_default(),
+            dead_ends: cards(Kind::DeadEnd),
+            decisions: cards(Kind::Decision),
+            runtime: runtime.cloned().unwrap_or_default(),
+            others: Vec::new(),
+            now: project.now(),
+            focus,
+            observed,
+            warnings,
+        })
+    }
+
+    fn observed(&self, choice: &Choice) -> Option<Observed> {
+        let project = self.store.project;
+        let (last, since) = choice.trails.last()?;
+        let (work, standing) = (choice.work(), last.standing(project));
+        let status = project
+            .status()
+            .filter(|_| last.state.worktree == project.worktree_id);
+        let uncommitted = status.map(|status| {
+            let changed = work
+                .edited
+                .iter()
+                .filter(|&path| status.changed.contains(path));
+            changed.cloned().collect()
+        });
+        let is_over = !matches!(standing, Standing::Own | Standing::Live);
+        let unfinished = last
+            .state
+            .running
+            .last()
+            .filter(|(_, began)| is_over && began > since);
+        Some(Observed {
+            agent: last.name().to_owned(),
+            earlier_sessions: choice.trails.len() - 1,
+            standing,
+            active: last.heartbeat,
+            uncommitted,
+            unfinished: unfinished.map(|(command, _)| command.clone()),
+            last_words: last.state.last_words.clone(),
+            work,
+        })
+    }
+}

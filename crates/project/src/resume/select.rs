@@ -1,0 +1,366 @@
+//! Chooses the work that a brief is about.
+
+use std::collections::HashMap;
+
+use crumbtrail_model::activity::{Turn, Work};
+use crumbtrail_model::goal::Status;
+use crumbtrail_model::record::Kind;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::sessions::Seen;
+use crate::store::{Record, Store};
+
+/// A trail that no checkpoint has adopted is offered for this long.
+const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// Bounds the cost of a session start, however busy the week was.
+const MAX_ENTRIES: usize = 20_000;
+
+/// The work to offer: a goal, trails, or both.
+#[derive(Debug, Default)]
+pub struct Choice<'a> {
+    pub goal: Option<&'a Record>,
+    /// The checkpoints that speak for the goal here, newest first.
+    pub checkpoints: Vec<&'a Record>,
+    /// Sessions, each with the time after which its work is unsaved; the latest comes last.
+    pub trails: Vec<(&'a Seen, Timestamp)>,
+}
+
+impl Choice<'_> {
+    pub fn work(&self) -> Work {
+        let entries = self
+            .trails
+            .iter()
+            .flat_map(|(seen, since)| seen.after(*since));
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_key(|entry| entry.at);
+        Work::of(entries)
+    }
+}
+
+/// Goals, checkpoints and recent sessions, seen from this branch and worktree.
+pub struct Survey<'a> {
+    pub store: &'a Store<'a>,
+    /// Newest first.
+    pub sessions: Vec<Seen>,
+    /// By goal, newest first, without archived ones.
+    pub checkpoints: HashMap<&'a str, Vec<&'a Record>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(store: &'a Store<'a>) -> Self {
+        let project = store.project;
+        let mut checkpoints: HashMap<&str, Vec<&Record>> = HashMap::new();
+        for record in store
+            .records(Kind::Checkpoint)
+            .iter()
+            .filter(|r| !r.place.archived)
+        {
+            if let Some(goal) = &record.summary.goal {
+                checkpoints.entry(goal).or_default().push(record);
+            }
+        }
+        for list in checkpoints.values_mut() {
+            list.sort_by_key(|record| std::cmp::Reverse(record.at()));
+        }
+        let (mut sessions, mut entries) = (Vec::new(), 0);
+        for (trail, heartbeat) in project.trail_files() {
+            let goal = store
+                .ledger
+                .goal_of(&trail.id)
+                .and_then(|id| store.find(Kind::Goal, id));
+            let matters =
+                project.now().duration_since(heartbeat) < WEEK || goal.is_some_and(Record::is_open);
+            if (matters && entries < MAX_ENTRIES) || trail.id == project.session.id {
+                sessions.extend(
+                    project
+                        .seen(&trail.id)
+                        .inspect(|seen| entries += seen.entries.len()),
+                );
+            }
+        }
+        Self {
+            store,
+            sessions,
+            checkpoints,
+        }
+    }
+
+    pub fn own(&self) -> Option<&Seen> {
+        self.sessions
+            .iter()
+            .find(|seen| seen.id == self.store.project.session.id)
+    }
+
+    /// Whether work on `branch` is offered here. The default branch takes in those that are gone.
+    pub fn is_here(&self, branch: Option<&String>) -> bool {
+        let project = self.store.project;
+        if branch == project.branch.as_ref() || project.worktree.is_none() {
+            return true;
+        }
+        project.branches().is_some_and(|all| {
+            let on_default = all.default.is_none() || all.default == project.branch;
+            on_default && branch.is_none_or(|branch| !all.local.contains(branch))
+        })
+    }
+
+    /// A goal's checkpoints on this branch; if it has none, its newest.
+    pub fn checkpoints_here(&self, goal: &str) -> Vec<&'a Record> {
+        let all = self.checkpoints.get(goal).map_or(&[][..], Vec::as_slice);
+        let here = all
+            .iter()
+            .filter(|record| self.is_here(record.summary.branch.as_ref()));
+        let here: Vec<_> = here.copied().collect();
+        match here.is_empty() {
+            true => all.first().copied().into_iter().collect(),
+            false => here,
+        }
+    }
+
+    /// For a session that belongs to no open goal, the time after which its work is its own.
+    fn loose_since(&self, seen: &Seen) -> Option<Timestamp> {
+        let row = self.store.ledger.get(&seen.id);
+        let Some((row, goal)) = row.and_then(|row| Some((row, row.goal.as_ref()?))) else {
+            return Some(Timestamp::MIN);
+        };
+        match self.store.find(Kind::Goal, goal) {
+            Some(goal) if goal.is_open() => None,
+            Some(finished) => Some(finished.modified.max(row.active)),
+            // Its goal is on the branch where it worked, or else has been undone or deleted.
+            None => self
+                .is_here(seen.state.branch.as_ref())
+                .then_some(Timestamp::MIN),
+        }
+    }
+
+    /// Unsaved work that is still worth offering, the latest first. Sessions that took over from
+    /// one another are one piece of work.
+    pub fn unsaved(&self) -> Vec<Choice<'_>> {
+        let now = self.store.project.now();
+        let recent = self
+            .sessions
+            .iter()
+            .filter(|seen| now.duration_since(seen.heartbeat) < WEEK);
+        let worked = recent.filter_map(|seen| {
+            let since = self.loose_since(seen)?;
+            Some((seen.worked_after(since)?, (seen, since)))
+        });
+        let mut worked: Vec<_> = worked.collect();
+        worked.sort_by_key(|&(at, _)| at);
+        let mut choices = Vec::new();
+        while let Some((_, head)) = worked.pop() {
+            let earlier = worked.extract_if(.., |(_, (other, _))| head.0.inherits(other));
+            let trails = earlier.map(|(_, trail)| trail).chain([head]).collect();
+            choices.push(Choice {
+                trails,
+                ..Choice::default()
+            });
+        }
+        choices.retain(|choice| !self.is_wrapped_up(choice));
+        choices
+    }
+
+    /// Whether the last session stopped cleanly, and everything that was edited is committed.
+    pub fn is_wrapped_up(&self, choice: &Choice) -> bool {
+        let (project, work) = (self.store.project, choice.work());
+        let Some((last, _)) = choice
+            .trails
+            .last()
+            .filter(|(s, _)| s.state.turn == Turn::Answered)
+        else {
+            return false;
+        };
+        if last.state.worktree != project.worktree_id || !self.is_here(last.state.branch.as_ref()) {
+            // Out of sight of `git status`: go by whether a commit came last.
+            let last_change = last
+                .entries
+                .iter()
+                .rfind(|entry| Some(entry.at) == work.changed_at);
+            return last_change.is_some_and(|entry| !Work::of([entry]).commits.is_empty());
+        }
+        let is_clean =
+            |status: &crate::git::Status| !work.edited.iter().any(|p| status.changed.contains(p));
+        project.status().is_some_and(is_clean)
+    }
+
+    /// What a new session is offered.
+    pub fn latest(&self) -> Choice<'_> {
+        if let Some(goal) = self.latest_goal() {
+            return self.about(goal);
+        }
+        let planned = || Some(self.about(self.first_ready()?));
+        self.latest_unsaved().or_else(planned).unwrap_or_default()
+    }
+
+    /// The latest unsaved work on this branch, in this worktree if there is any.
+    pub fn latest_unsaved(&self) -> Option<Choice<'_>> {
+        let project = self.store.project;
+        let head = |choice: &Choice<'_>| choice.trails.last().map(|(seen, _)| seen.state.clone());
+        let mut here = self.unsaved();
+        here.retain(|choice| head(choice).is_some_and(|state| self.is_here(state.branch.as_ref())));
+        here.sort_by_key(|choice| {
+            head(choice).is_some_and(|state| state.worktree != project.worktree_id)
+        });
+        here.into_iter().next()
+    }
+
+    /// The open goal last worked on here, in this worktree if any was.
+    fn latest_goal(&self) -> Option<&'a Record> {
+        let (store, project) = (self.store, self.store.project);
+        let mut visits: HashMap<&str, Vec<_>> = HashMap::new();
+        for visit in store.ledger.visits() {
+            visits.entry(&visit.goal).or_default().push((
+                visit.branch.as_ref(),
+                &visit.worktree,
+                visit.at,
+            ));
+        }
+        for seen in &self.sessions {
+            if let (Some(goal), Some(at)) = (
+                store.ledger.goal_of(&seen.id),
+                Work::of(&seen.entries).changed_at,
+            ) {
+                visits.entry(goal).or_default().push((
+                    seen.state.branch.as_ref(),
+                    &seen.state.worktree,
+                    at,
+                ));
+            }
+        }
+        let is_other_worktree = |id: &String| {
+            *id != project.worktree_id
+                && !project.worktree.as_ref().is_some_and(|w| w.was_removed(id))
+        };
+        let goals = store
+            .records(Kind::Goal)
+            .iter()
+            .filter(|goal| goal.is_open());
+        let ranked = goals.filter_map(|goal| {
+            let visits = visits.get(goal.id()).map_or(&[][..], Vec::as_slice);
+            let checkpoints = self
+                .checkpoints
+                .get(goal.id())
+                .map_or(&[][..], Vec::as_slice);
+            let saved = checkpoints
+                .iter()
+                .find(|c| self.is_here(c.summary.branch.as_ref()));
+            let is_planned = goal.summary.status == Some(Status::Planned);
+            // Begun by someone else, with nothing to say where: it belongs to any branch.
+            let is_unplaced = visits.is_empty() && checkpoints.is_empty() && !is_planned;
+            let here: Vec<_> = visits
+                .iter()
+                .filter(|visit| self.is_here(visit.0))
+                .collect();
+            let times = here.iter().filter(|_| !is_planned).map(|visit| visit.2);
+            let times = times
+                .chain(saved.map(|c| c.at()))
+                .chain(is_unplaced.then_some(goal.at()));
+            let in_this_worktree = here.is_empty() || here.iter().any(|v| !is_other_worktree(v.1));
+            Some(((in_this_worktree, times.max()?), goal))
+        });
+        ranked.max_by_key(|&(rank, _)| rank).map(|(_, goal)| goal)
+    }
+
+    /// The first planned goal on the roadmap that waits on nothing.
+    fn first_ready(&self) -> Option<&'a Record> {
+        let store = self.store;
+        let is_open = |id: &String| store.find(Kind::Goal, id).is_some_and(Record::is_open);
+        let ready = store.records(Kind::Goal).iter().filter(|goal| {
+            goal.is_open()
+                && goal.summary.status == Some(Status::Planned)
+                && !goal.summary.links.iter().any(is_open)
+        });
+        ready.min_by(|a, b| a.order().total_cmp(&b.order()))
+    }
+
+    /// A goal, with what has happened here since its checkpoint.
+    pub fn about(&self, goal: &'a Record) -> Choice<'_> {
+        let checkpoints = self.checkpoints_here(goal.id());
+        let saved = checkpoints
+            .first()
+            .map_or(goal.at(), |checkpoint| checkpoint.at());
+        let mut trails = Vec::new();
+        for seen in self
+            .sessions
+            .iter()
+            .filter(|seen| self.is_here(seen.state.branch.as_ref()))
+        {
+            let since = match self.loose_since(seen) {
+                _ if self.store.ledger.goal_of(&seen.id) == Some(goal.id()) => saved,
+                // It was already changing files, and the save did not adopt it: other work.
+                Some(own)
+                    if Work::of(seen.after(own).filter(|e| e.at <= saved))
+                        .changed_at
+                        .is_some() =>
+                {
+                    continue;
+                }
+                Some(own) => own.max(saved),
+                None => continue,
+            };
+            trails.extend(self.news_of(seen, since).map(|at| (at, (seen, since))));
+        }
+        trails.sort_by_key(|&(at, _)| at);
+        let trails = trails.into_iter().map(|(_, trail)| trail).collect();
+        Choice {
+            goal: Some(goal),
+            checkpoints,
+            trails,
+        }
+    }
+
+    /// When a session last worked after a save. Being cut off right after it is news too.
+    fn news_of(&self, seen: &Seen, since: Timestamp) -> Option<Timestamp> {
+        let was_cut_off =
+            seen.state.turn != Turn::Answered && !seen.is_live(self.store.project.now());
+        let is_saver = self
+            .store
+            .ledger
+            .get(&seen.id)
+            .is_some_and(|row| row.active >= since);
+        let ran_tests = is_saver && Work::of(seen.after(since)).last_test.is_some();
+        let after_save = (is_saver && was_cut_off) || ran_tests;
+        seen.worked_after(since)
+            .or(after_save.then_some(seen.heartbeat))
+    }
+
+    /// The goal that the acting session works on: its own, or the one that its brief offered,
+    /// unless someone else held that one and it has gone on to work of its own.
+    pub fn goal_in_hand(&self) -> Option<&'a Record> {
+        self.store.own_goal().or_else(|| {
+            let own = self.own()?;
+            let (goal, was_claimed) = own.state.offered.as_ref()?;
+            let went_own_way = *was_claimed && Work::of(&own.entries).changed_at.is_some();
+            self.store
+                .find(Kind::Goal, goal)
+                .filter(|goal| goal.is_open() && !went_own_way)
+        })
+    }
+
+    /// What the acting session gets back after a compaction: nothing that is someone else's.
+    pub fn own_work(&self) -> Choice<'_> {
+        let goal = self.goal_in_hand();
+        let checkpoints = goal
+            .map(|goal| self.checkpoints_here(goal.id()))
+            .unwrap_or_default();
+        let saved = checkpoints.first().map(|checkpoint| checkpoint.at());
+        let mut trails = Vec::new();
+        if let Some(own) = self.own() {
+            let inherited = self
+                .sessions
+                .iter()
+                .rev()
+                .filter(|other| own.inherits(other));
+            for seen in inherited.chain([own]) {
+                let since = saved.max(self.loose_since(seen)).unwrap_or(Timestamp::MIN);
+                if !Work::of(seen.after(since)).is_empty() {
+                    trails.push((seen, since));
+                }
+            }
+        }
+        Choice {
+            goal,
+            checkpoints,
+            trails,
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Adds to a trail what no hook reports: the transcript's news, and files changed by commands.
+
+use std::fs;
+use std::path::Path;
+
+use crumbtrail_hosts::{Host, News};
+use crumbtrail_model::activity::Turn;
+use crumbtrail_model::observed::{Todo, TodoChange};
+use crumbtrail_model::trail::{Entry, Event};
+use crumbtrail_model::{activity::State, excerpt, mask};
+use jiff::{SignedDuration, Timestamp};
+
+use super::Seen;
+use crate::{Project, disk};
+
+pub const LAST_WORDS_BYTES: usize = 600;
+/// File times come from a clock that lags by up to a scheduler tick.
+const TICK: SignedDuration = SignedDuration::from_millis(10);
+const MAX_PATHS: usize = 200;
+const MAX_FILES_WITHOUT_GIT: usize = 20_000;
+
+/// A change to the todo list, masked and short enough to keep.
+pub fn todo_event(change: TodoChange) -> Event {
+    let short = |text: &str| excerpt::line(text, 160);
+    Event::Todos(match change {
+        TodoChange::Replace { todos } => {
+            let short = |todo: &Todo| Todo {
+                text: short(&todo.text),
+                state: todo.state,
+            };
+            TodoChange::Replace {
+                todos: todos.iter().take(40).map(short).collect(),
+            }
+        }
+        TodoChange::Set { id, text, state } => TodoChange::Set {
+            id: short(&id),
+            text: text.as_deref().map(short),
+            state,
+        },
+    })
+}
+
+/// The new part of a transcript. One that is not there yet has no news.
+pub fn read_news(host: &dyn Host, path: &str, cursor: u64) -> Option<News> {
+    let news = crumbtrail_hosts::read_transcript(host, Path::new(path), cursor).ok()?;
+    (news.cursor != cursor).then_some(news)
+}
+
+pub fn news_events(host: &dyn Host, path: &str, news: News) -> Vec<Event> {
+    let mut events: Vec<Event> = news.todos.into_iter().map(todo_event).collect();
+    let last_words = news
+        .last_words
+        .map(|words| excerpt::line(&words, LAST_WORDS_BYTES));
+    events.extend(
+        last_words
+            .filter(|text| !text.is_empty())
+            .map(|text| Event::Said { text }),
+    );
+    events.extend((!news.runtime.is_empty()).then_some(Event::Runtime(news.runtime)));
+    events.extend((news.compacted && !host.announces_compaction()).then_some(Event::Compacting));
+    events.extend(news.failure.map(|why| Event::Failed { why }));
+    events.push(Event::Transcript {
+        path: path.to_owned(),
+        cursor: news.cursor,
+    });
+    events
+}
+
+impl Project {
+    /// A session's trail, brought up to date if it was cut off or has commands to account for.
+    pub(crate) fn seen(&self, session: &str) -> Option<Seen> {
+        let mut seen = Seen::read(&self.trail(session))?;
+        if seen.state.turn != Turn::Answered || !seen.state.unscanned.is_empty() {
+            self.catch_up(&mut seen);
+        }
+        Some(seen)
+    }
+
+    /// What is found is kept if the trail can be written, and never counts as a heartbeat.
+    pub(crate) fn catch_up(&self, seen: &mut Seen) {
+        let entry = |at, events| Entry {
+            at,
+            host: seen.state.host.clone(),
+            worktree: seen.state.worktree.clone(),
+            branch: seen.state.branch.clone(),
+            ..self.entry(None, events)
+        };
+        let mut events = Vec::new();
+        if let Some(host) = crumbtrail_hosts::find(&seen.state.host)
+            && let Some((path, cursor)) = &seen.state.transcript
+            && let Some(news) = read_news(host, path, *cursor)
+        {
+            events = news_events(host, path, news);
+        }
+        let mut entries = Vec::new();
+        if let Some(changes) = self.changed_by_commands(seen) {
+            let edits = changes
+                .into_iter()
+                .map(|(at, paths)| entry(at, vec![Event::Edited { paths }]));
+            entries.extend(edits);
+            events.extend((!seen.state.unscanned.is_empty()).then_some(Event::Scanned));
+        }
+        entries.extend((!events.is_empty()).then(|| entry(seen.heartbeat, events)));
+        if entries.is_empty() {
+            return;
+        }
+        let trail = self.trail(&seen.id);
+        // A trail that has moved on meanwhile will be caught up with again.
+        if let Ok(tail) = trail.tail()
+            && trail.heartbeat() == Some(seen.heartbeat)
+        {
+            let _ = tail.append(&entries, seen.heartbeat);
+        }
+        seen.entries.extend(entries);
+        seen.state = State::of(&seen.entries);
+    }
+
+    /// The changed files whose times fall within a command of this session, under the end of that
+    /// command. `None` if there is nothing to look for, or no way to look.
+    fn changed_by_commands(&self, seen: &Seen) -> Option<Vec<(Timestamp, Vec<String>)>> {
+        let state = &seen.state;
+        let mut windows = state.unscanned.clone();
+        if !seen.is_live(self.now()) {
+            let end = seen.heartbeat + SignedDuration::from_secs(if state.ended { 0 } else { 10 });
+            windows.extend(state.running.iter().map(|&(_, began)| (began, end)));
+        }
+        let earliest = windows.iter().map(|&(began, _)| began - TICK).min()?;
+        if state.worktree != self.worktree_id {
+            return None;
+        }
+        let candidates = match &self.worktree {
+            Some(_) => self.status()?.changed.iter().cloned().collect(),
+            None => self.files_without_git(),
+        };
+        let claimed = self.edits_since(earliest);
+        let mut found: Vec<(Timestamp, Vec<String>)> = Vec::new();
+        let changes = candidates.into_iter().filter_map(|path| {
+            let full = self.root.join(&path);
+            let during = |at| windows.iter().find(|w| w.0 - TICK <= at && at <= w.1);
+            let (at, window) = match fs::symlink_metadata(&full) {
+                Ok(file) => (disk::changed(&file), during(disk::changed(&file))?),
+                Err(_) if state.missing.contains(&path) => return None,
+                // A deleted file has no time, but its folder changed then or later.
+                Err(_) => {
+                    let folder = full
+                        .ancestors()
+                        .find_map(|above| fs::metadata(above).ok())?;
+                    let at = disk::changed(&folder);
+                    (
+                        earliest,
+                        during(at).or(windows.last()).filter(|_| at >= earliest)?,
+                    )
+                }
+            };
+            let is_known = claimed
+                .iter()
+                .any(|(when, known)| *known == path && *when >= at);
+            (!is_known).then(|| (window.1.min(seen.heartbeat), mask::mask(&path).into_owned()))
+        });
+        for (at, path) in changes.take(MAX_PATHS) {
+            match found.iter_mut().find(|(end, _)| *end == at) {
+                Some((_, paths)) => paths.push(path),
+                None => found.push((at, vec![path])),
+            }
+        }
+        found.sort();
+        Some(found)
+    }
+
+    /// The edits that any session here is already known to have made.
+    fn edits_since(&self, since: Timestamp) -> Vec<(Timestamp, String)> {
+        let trails = self
+            .trail_files()
+            .into_iter()
+            .take_while(|&(_, beat)| beat >= since);
+        let entries = trails.flat_map(|(trail, _)| trail.entries_with(&["edited"]));
+        let mut edits = Vec::new();
+        for entry in entries.filter(|e| e.at >= since && e.worktree == self.worktree_id) {
+            for event in entry.events {
+                if let Event::Edited { paths } = event {
+                    edits.extend(paths.into_iter().map(|path| (entry.at, path)));
+                }
+            }
+        }
+        edits
+    }
+
+    fn files_without_git(&self) -> Vec<String> {
+        let is_built = |name: &std::ffi::OsStr| {
+            ["node_modules", "target", "__pycache__", "venv"]
+                .iter()
+                .any(|built| name == *built)
+        };
+        let mut walk = ignore::WalkBuilder::new(&self.root);
+        let walk = walk.require_git(false).git_global(false).parents(false);
+        let files = walk
+            .filter_entry(move |entry| !is_built(entry.file_name()))
+            .build();
+        let files = files.take(MAX_FILES_WITHOUT_GIT).flatten();
+        let files = files.filter(|file| file.file_type().is_some_and(|kind| kind.is_file()));
+        let relative = |file: ignore::DirEntry| {
+            let path = file.path().strip_prefix(&self.root).ok()?.to_str()?;
+            Some(path.replace(std::path::MAIN_SEPARATOR, "/"))
+        };
+        files.filter_map(relative).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! The journal's facts about sessions: their goals and claims, and where goals were worked on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use crate::store::{Journal, time};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    #[default]
+    None,
+    /// A person saved from a terminal, most likely for an agent to go on. Anyone may take the goal.
+    Yielding,
+    Held,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    pub name: String,
+    /// It outlasts the claim.
+    pub goal: Option<String>,
+    pub claim: Claim,
+    /// When it last saved, or changed a plan.
+    pub active: Timestamp,
+    /// Something that it has yet to be told.
+    pub notice: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Visit {
+    pub goal: String,
+    pub branch: Option<String>,
+    pub worktree: String,
+    pub at: Timestamp,
+}
+
+/// Loaded whole, changed in memory, and stored with the operation's other changes.
+#[derive(Debug, Default)]
+pub struct Ledger {
+    rows: BTreeMap<String, Row>,
+    changed: BTreeSet<String>,
+    visits: Vec<Visit>,
+    stored_visits: usize,
+    trusted: BTreeSet<String>,
+    newly_trusted: Vec<String>,
+}
+
+impl Ledger {
+    pub fn load(journal: &Journal) -> Self {
+        let sql = "SELECT id, name, goal, claim, active, notice FROM sessions";
+        let rows = journal.rows(sql, [], |row| {
+            let claim = match row.get(3)? {
+                1 => Claim::Yielding,
+                2 => Claim::Held,
+                _ => Claim::None,
+            };
+            let (name, goal, notice) = (row.get(1)?, row.get(2)?, row.get(5)?);
+            Ok((
+                row.get(0)?,
+                Row {
+                    name,
+                    goal,
+                    claim,
+                    active: time(row, 4)?,
+                    notice,
+                },
+            ))
+        });
+        let sql = "SELECT goal, nullif(branch, ''), worktree, at FROM visits";
+        let visits = journal.rows(sql, [], |row| {
+            let (goal, branch, worktree) = (row.get(0)?, row.get(1)?, row.get(2)?);
+            Ok(Visit {
+                goal,
+                branch,
+                worktree,
+                at: time(row, 3)?,
+            })
+        });
+        let trusted = journal.rows("SELECT digest FROM trusted_rules", [], |row| row.get(0));
+        let visits = visits.unwrap_or_default();
+        Self {
+            rows: rows.unwrap_or_default().into_iter().collect(),
+            stored_visits: visits.len(),
+            visits,
+            trusted: trusted.unwrap_or_default().into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn store(&mut self, journal: &Journal) -> rusqlite::Result<()> {
+        for id in std::mem::take(&mut self.changed) {
+            let Row {
+                name,
+                goal,
+                claim,
+                active,
+                notice,
+            } = &self.rows[&id];
+            let values = params![
+                id,
+                name,
+                goal,
+                *claim as u8,
+                active.as_microsecond(),
+                notice
+            ];
+            journal.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", values)?;
+        }
+        for visit in &self.visits[self.stored_visits..] {
+            let branch = visit.branch.as_deref().unwrap_or_default();
+            let values = params![
+                visit.goal,
+                branch,
+                visit.worktree,
+                visit.at.as_microsecond()
+            ];
+            journal.execute("REPLACE INTO visits VALUES (?, ?, ?, ?)", values)?;
+        }
+        self.stored_visits = self.visits.len();
+        for digest in self.newly_trusted.drain(..) {
+            journal.execute("REPLACE INTO trusted_rules VALUES (?)", [digest])?;
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, session: &str) -> Option<&Row> {
+        self.rows.get(session)
+    }
+
+    pub fn goal_of(&self, session: &str) -> Option<&str> {
+        self.get(session)?.goal.as_deref()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = (&String, &Row)> {
+        self.rows.iter()
+    }
+
+    /// The sessions whose goal is `goal`.
+    pub fn on<'a>(&'a self, goal: &'a str) -> impl Iterator<Item = (&'a String, &'a Row)> {
+        self.rows()
+            .filter(move |(_, row)| row.goal.as_deref() == Some(goal))
+    }
+
+    pub fn row_mut(&mut self, session: &str) -> &mut Row {
+        self.changed.insert(session.to_owned());
+        self.rows.entry(session.to_owned()).or_default()
+    }
+
+    pub fn visits(&self) -> &[Visit] {
+        &self.visits
+    }
+
+    pub fn visit(&mut self, visit: Visit) {
+        self.visits.push(visit);
+    }
+
+    pub fn trusts(&self, digest: &str) -> bool {
+        self.trusted.contains(digest)
+    }
+
+    pub fn trust(&mut self, digest: String) {
+        if self.trusted.insert(digest.clone()) {
+            self.newly_trusted.push(digest);
+        }
+    }
+}

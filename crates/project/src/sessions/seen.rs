@@ -1,0 +1,72 @@
+//! A session as its trail shows it.
+
+use crumbtrail_model::activity::{State, Turn, Work};
+use crumbtrail_model::brief::Standing;
+use crumbtrail_model::observed::Failure;
+use crumbtrail_model::trail::Entry;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{TrailFile, host_title};
+use crate::{Project, process};
+
+/// A session that has been silent for this long is no longer live.
+pub(super) const SILENCE: SignedDuration = SignedDuration::from_mins(30);
+
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub id: String,
+    pub heartbeat: Timestamp,
+    pub entries: Vec<Entry>,
+    pub state: State,
+}
+
+impl Seen {
+    pub fn read(trail: &TrailFile) -> Option<Self> {
+        let (heartbeat, entries) = (trail.heartbeat()?, trail.entries());
+        (!entries.is_empty()).then(|| Self {
+            id: trail.id.clone(),
+            heartbeat,
+            state: State::of(&entries),
+            entries,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        host_title(&self.state.host)
+    }
+
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        !self.state.ended
+            && self.state.turn != Turn::Failed(Failure::UsageLimit)
+            && now.duration_since(self.heartbeat) < SILENCE
+            && !self.state.process.as_ref().is_some_and(process::is_gone)
+    }
+
+    pub fn standing(&self, project: &Project) -> Standing {
+        match self.state.turn {
+            _ if self.id == project.session.id => Standing::Own,
+            Turn::Failed(Failure::UsageLimit) => Standing::UsageLimit,
+            Turn::Failed(Failure::ApiError) => Standing::ApiError,
+            _ if self.is_live(project.now()) => Standing::Live,
+            Turn::Open => Standing::CutOff,
+            Turn::Answered => Standing::Stopped,
+        }
+    }
+
+    pub fn after(&self, since: Timestamp) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| entry.at > since)
+    }
+
+    /// When it last worked after `since`: edited, committed, or left a request unanswered.
+    pub fn worked_after(&self, since: Timestamp) -> Option<Timestamp> {
+        let work = Work::of(self.after(since));
+        let is_unanswered = self.state.turn != Turn::Answered && !work.is_empty();
+        is_unanswered.then_some(self.heartbeat).or(work.changed_at)
+    }
+
+    /// Whether `other` was handed to this session, and has not stirred since.
+    pub fn inherits(&self, other: &Self) -> bool {
+        let mut inherited = self.state.inherited.iter();
+        inherited.any(|(id, at)| *id == other.id && other.heartbeat <= *at)
+    }
+}

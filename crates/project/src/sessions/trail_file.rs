@@ -1,0 +1,247 @@
+//! A trail on disk: one JSON line for each hook call. Its modification time is the heartbeat.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::trail::{self, Entry, Event};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{Error, Project, Result, disk};
+
+/// A trail that outgrows this has its older part thinned out.
+const MAX_BYTES: u64 = 1024 * 1024;
+/// How much of its end the hot path reads.
+const TAIL_BYTES: u64 = 8 * 1024;
+const EXTENSION: &str = "jsonl";
+
+#[derive(Clone, Debug)]
+pub struct TrailFile {
+    pub id: String,
+    pub path: PathBuf,
+}
+
+/// The end of a trail, locked for appending.
+pub struct Tail<'t> {
+    trail: &'t TrailFile,
+    file: File,
+    length: u64,
+    /// A writer died in the middle of the last line.
+    is_torn: bool,
+    pub entries: Vec<Entry>,
+    _lock: File,
+}
+
+fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes
+        .split(|&byte| byte == b'\n')
+        .filter(|line| !line.is_empty())
+}
+
+fn encode(entry: &Entry, out: &mut Vec<u8>) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, entry)?;
+    out.push(b'\n');
+    Ok(())
+}
+
+impl TrailFile {
+    pub fn entries(&self) -> Vec<Entry> {
+        let bytes = fs::read(&self.path).unwrap_or_default();
+        lines(&bytes).filter_map(Entry::parse).collect()
+    }
+
+    /// The entries with an event of one of these names, found without parsing the others.
+    pub fn entries_with(&self, events: &[&str]) -> Vec<Entry> {
+        let bytes = fs::read(&self.path).unwrap_or_default();
+        let mut starts = Vec::new();
+        for event in events {
+            let needle = format!("\"event\":\"{event}\"");
+            let hits = memchr::memmem::find_iter(&bytes, &needle);
+            starts.extend(hits.map(|at| memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |n| n + 1)));
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        let entry = |start: usize| Entry::parse(lines(&bytes[start..]).next()?);
+        starts.into_iter().filter_map(entry).collect()
+    }
+
+    pub fn heartbeat(&self) -> Option<Timestamp> {
+        fs::metadata(&self.path)
+            .ok()
+            .map(|metadata| disk::modified(&metadata))
+    }
+
+    /// Shows that the session is alive. A session without a trail stays without.
+    pub fn beat(&self, now: Timestamp) {
+        let file = File::options().write(true).open(&self.path);
+        let _ = file.and_then(|file| disk::set_modified(&file, now));
+    }
+
+    /// One lock serves all of a project's trails, so a trail can be replaced under it. It is held
+    /// for microseconds.
+    fn lock(&self) -> io::Result<File> {
+        let folder = self.path.parent().unwrap_or(Path::new("."));
+        let path = folder.join(".lock");
+        let lock = disk::open_or_create(&path).or_else(|_| {
+            disk::create_private_dir(folder)?;
+            disk::open_or_create(&path)
+        })?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    pub fn tail(&self) -> Result<Tail<'_>> {
+        let open = || {
+            let lock = self.lock()?;
+            let mut options = File::options();
+            let options = options.read(true).write(true).create(true).truncate(false);
+            let mut file = options.open(&self.path)?;
+            let length = file.seek(SeekFrom::End(0))?;
+            let start = file.seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES)))?;
+            let mut bytes = vec![0; (length - start) as usize];
+            file.read_exact(&mut bytes)?;
+            Ok(Tail {
+                trail: self,
+                file,
+                length,
+                is_torn: bytes.last().is_some_and(|&byte| byte != b'\n'),
+                entries: lines(&bytes).filter_map(Entry::parse).collect(),
+                _lock: lock,
+            })
+        };
+        open().map_err(Error::io("open", &self.path))
+    }
+
+    /// Changes the entries that hold `needle`, without a heartbeat.
+    pub fn scrub(&self, needle: &str, change: impl Fn(&mut Entry)) -> Result {
+        let scrub = || {
+            let _lock = self.lock()?;
+            let (old, mut new) = (fs::read(&self.path)?, Vec::new());
+            let holds = |bytes: &[u8]| memchr::memmem::find(bytes, needle.as_bytes()).is_some();
+            if !holds(&old) {
+                return Ok(());
+            }
+            for line in lines(&old) {
+                match Entry::parse(line).filter(|_| holds(line)) {
+                    Some(mut entry) => {
+                        change(&mut entry);
+                        encode(&entry, &mut new)?;
+                    }
+                    None => new.extend([line, b"\n"].concat()),
+                }
+            }
+            self.swap(&new)
+        };
+        scrub().map_err(Error::io("rewrite", &self.path))
+    }
+
+    /// Keeps the newest quarter word for word, and of the rest what a brief would miss.
+    fn condense(&self) -> io::Result<()> {
+        let old = fs::read(&self.path)?;
+        let cut = old.len().saturating_sub(MAX_BYTES as usize / 4);
+        let cut = memchr::memchr(b'\n', &old[cut..]).map_or(old.len(), |at| cut + at + 1);
+        let mut new = Vec::new();
+        if lines(&old).any(trail::is_newer) {
+            return Ok(());
+        }
+        for entry in trail::condense(lines(&old[..cut]).filter_map(Entry::parse).collect()) {
+            encode(&entry, &mut new)?;
+        }
+        new.extend(&old[cut..]);
+        self.swap(&new)
+    }
+
+    fn swap(&self, bytes: &[u8]) -> io::Result<()> {
+        let temporary = self.path.with_file_name(".new");
+        let mut file = File::create(&temporary)?;
+        file.write_all(bytes)?;
+        file.set_modified(fs::metadata(&self.path)?.modified()?)?;
+        fs::rename(temporary, &self.path)
+    }
+}
+
+impl Tail<'_> {
+    /// Its events, newest first.
+    pub fn events(&self) -> impl Iterator<Item = (Timestamp, &Event)> {
+        let entries = self.entries.iter().rev();
+        entries.flat_map(|entry| entry.events.iter().rev().map(|event| (entry.at, event)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    /// Appends with one write, unsynced: a trail is observed, not acknowledged.
+    pub fn append(mut self, entries: &[Entry], heartbeat: Timestamp) -> Result {
+        let trail = self.trail;
+        let append = || {
+            let mut bytes = Vec::from(if self.is_torn { "\n" } else { "" });
+            entries
+                .iter()
+                .try_for_each(|entry| encode(entry, &mut bytes))?;
+            self.file.write_all(&bytes)?;
+            disk::set_modified(&self.file, heartbeat)?;
+            drop(self.file);
+            match self.length + bytes.len() as u64 > MAX_BYTES {
+                true => trail.condense(),
+                false => Ok(()),
+            }
+        };
+        append().map_err(Error::io("append to", &trail.path))
+    }
+}
+
+impl Project {
+    pub(crate) fn trail(&self, session: &str) -> TrailFile {
+        TrailFile {
+            id: session.to_owned(),
+            path: self
+                .data
+                .join("trails")
+                .join(format!("{session}.{EXTENSION}")),
+        }
+    }
+
+    pub(crate) fn own_trail(&self) -> TrailFile {
+        self.trail(&self.session.id)
+    }
+
+    /// Every trail with its heartbeat, newest first.
+    pub(crate) fn trail_files(&self) -> Vec<(TrailFile, Timestamp)> {
+        let files = fs::read_dir(self.data.join("trails"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let trails = files.filter_map(|file| {
+            let name = file.file_name();
+            let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?;
+            Some((self.trail(id), disk::modified(&file.metadata().ok()?)))
+        });
+        let mut trails: Vec<_> = trails.collect();
+        trails.sort_by_key(|&(_, heartbeat)| std::cmp::Reverse(heartbeat));
+        trails
+    }
+
+    /// Removes the trails that are past the retention period.
+    pub(crate) fn prune_trails(&self) {
+        let retention = SignedDuration::from_hours(24 * self.config().trail_days);
+        for (trail, heartbeat) in self.trail_files() {
+            if self.now().duration_since(heartbeat) > retention {
+                let _ = fs::remove_file(trail.path);
+            }
+        }
+    }
+
+    /// An entry for the acting session, here and now.
+    pub(crate) fn entry(&self, key: Option<u64>, events: Vec<Event>) -> Entry {
+        Entry {
+            format: trail::FORMAT,
+            at: self.now(),
+            host: self.session.host.unwrap_or_default().to_owned(),
+            worktree: self.worktree_id.clone(),
+            branch: self.branch.clone(),
+            key,
+            events,
+        }
+    }
+}

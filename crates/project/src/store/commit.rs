@@ -1,0 +1,189 @@
+//! Makes a store's changes last.
+//!
+//! Every new content is first written and synced under a temporary name, so a full disk stops the
+//! operation before any record has changed. Then come the renames, then the journal: if that last
+//! step is lost, the next sweep finds the files and remembers them.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use crumbtrail_model::{record, text};
+use rusqlite::params;
+
+use super::Store;
+use super::shelf::{self, Place, Shelf};
+use crate::{Error, Result, disk};
+
+/// Whether `undo` may take an operation back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undo {
+    Allowed,
+    Never,
+}
+
+struct Change {
+    place: Place,
+    path: PathBuf,
+    before: Option<Vec<u8>>,
+    after: Option<Vec<u8>>,
+    /// A fixed name, which the lock makes safe: what a killed writer left is replaced by the next.
+    temporary: PathBuf,
+}
+
+impl Store<'_> {
+    /// Writes all pending changes, or none, and records them as one operation.
+    pub fn commit(&mut self, summary: &str, undo: Undo) -> Result {
+        let changes = self.changes()?;
+        self.apply(&changes)?;
+        let remembered = self.remember(&changes, summary, undo);
+        // Once the files are written the operation has happened, and must not be reported as failed.
+        if changes.is_empty() {
+            remembered
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Writes all pending changes and leaves no memory of them.
+    pub fn commit_unremembered(&mut self) -> Result {
+        let changes = self.changes()?;
+        self.apply(&changes)
+    }
+
+    fn changes(&mut self) -> Result<Vec<Change>> {
+        let project = self.project;
+        let mut changes = Vec::new();
+        for (place, after) in std::mem::take(&mut self.pending) {
+            let before = project.read_record(&place)?;
+            if before == after {
+                continue;
+            }
+            let path = project.path_of(&place);
+            if after
+                .as_ref()
+                .is_some_and(|bytes| bytes.len() as u64 > record::MAX_BYTES)
+            {
+                return Err(Error::io("write", &path)(shelf::too_large()));
+            }
+            let shelf = project.shelf(place.shelf);
+            let config = &project.config().shared;
+            match place.shelf {
+                Shelf::Private if !self.journal.writable => {
+                    return Err(Error::DataReadOnly(project.env.data.clone()));
+                }
+                Shelf::Shared if config.problems.iter().any(|problem| problem.blocks_writes) => {
+                    return Err(Error::Newer(shelf.root.join(crate::config::FILE)));
+                }
+                _ => {}
+            }
+            let temporary = shelf.root.join(format!(".{}.tmp", changes.len()));
+            changes.push(Change {
+                place,
+                path,
+                before,
+                after,
+                temporary,
+            });
+        }
+        Ok(changes)
+    }
+
+    fn apply(&self, changes: &[Change]) -> Result {
+        let mut folders = BTreeSet::new();
+        let mut landed = 0;
+        let result = (|| {
+            for change in changes {
+                let staged = self.stage(change, &mut folders);
+                staged.map_err(Error::io("write", &change.path))?;
+            }
+            for change in changes {
+                let result = match change.after {
+                    Some(_) => fs::rename(&change.temporary, &change.path),
+                    None => fs::remove_file(&change.path),
+                };
+                result.map_err(Error::io("write", &change.path))?;
+                landed += 1;
+            }
+            let sync = |folder: &PathBuf| disk::sync_dir(folder).map_err(Error::io("sync", folder));
+            folders.iter().try_for_each(sync)
+        })();
+        if result.is_err() {
+            for (nth, change) in changes.iter().enumerate().rev() {
+                let _ = match (&change.before, nth < landed) {
+                    (Some(before), true) => disk::write_synced(&change.temporary, before)
+                        .and_then(|()| fs::rename(&change.temporary, &change.path)),
+                    (None, true) => fs::remove_file(&change.path),
+                    (_, false) => fs::remove_file(&change.temporary),
+                };
+            }
+        }
+        result
+    }
+
+    /// Writes the temporary file, and notes the folders that will need a sync.
+    fn stage(&self, change: &Change, folders: &mut BTreeSet<PathBuf>) -> io::Result<()> {
+        let folder = change.path.parent().unwrap_or(&change.path);
+        folders.insert(folder.to_owned());
+        let Some(bytes) = &change.after else {
+            return Ok(());
+        };
+        let missing = folder.ancestors().take_while(|above| !above.exists());
+        folders.extend(missing.filter_map(|new| Some(new.parent()?.to_owned())));
+        fs::create_dir_all(folder)?;
+        if change.place.shelf == Shelf::Shared {
+            self.project.ignore_temporary_files()?;
+        }
+        disk::write_synced(&change.temporary, bytes)?;
+        if let Ok(old) = fs::metadata(&change.path) {
+            fs::set_permissions(&change.temporary, old.permissions())?;
+        }
+        Ok(())
+    }
+
+    fn remember(&mut self, changes: &[Change], summary: &str, undo: Undo) -> Result {
+        let (project, journal) = (self.project, &self.journal);
+        let (now, ledger) = (project.now(), &mut self.ledger);
+        journal.write(|| {
+            ledger.store(journal)?;
+            if changes.is_empty() {
+                return Ok(());
+            }
+            let state = match undo {
+                Undo::Allowed => "undoable",
+                Undo::Never => "final",
+            };
+            let (session, summary) = (&project.session, text::gist(summary, 300));
+            let who = ledger
+                .get(&session.id)
+                .map_or(session.name(), |row| &row.name);
+            journal.execute(
+                "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                params![
+                    now.as_microsecond(),
+                    session.id,
+                    who,
+                    project.worktree_id,
+                    summary,
+                    state
+                ],
+            )?;
+            let operation = journal.db.last_insert_rowid();
+            for change in changes {
+                let file = (&project.shelf(change.place.shelf), &change.place);
+                let before = change.before.as_ref();
+                let before = before
+                    .map(|bytes| journal.notice(file, bytes, now))
+                    .transpose()?;
+                journal.add_version(
+                    file,
+                    change.after.as_deref(),
+                    now,
+                    Some((operation, before)),
+                )?;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,316 @@
+//! The journal: every version of every record, and the operations that made them.
+//!
+//! It only remembers. Files are the truth, and nothing here writes one.
+
+use std::path::Path;
+
+use crumbtrail_model::doc::Doc;
+use crumbtrail_model::record::{Kind, Summary};
+use crumbtrail_model::text;
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+
+use super::db::{self, Opened};
+use super::index;
+use super::shelf::{Place, Shelf, ShelfFolder};
+use crate::{Error, Result, disk};
+
+pub const FILE: &str = "journal.db";
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE operations (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at INTEGER NOT NULL,
+        session TEXT NOT NULL,
+        who TEXT NOT NULL,
+        worktree TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        state TEXT NOT NULL              -- 'undoable', 'undone' or 'final'
+    );
+    CREATE TABLE versions (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        operation INTEGER,               -- NULL: found on a shelf, from a hand edit or from git
+        before INTEGER,                  -- the version that the operation replaced
+        shelf TEXT NOT NULL,
+        path TEXT NOT NULL,
+        id TEXT NOT NULL,
+        goal TEXT,
+        branch TEXT,
+        at INTEGER NOT NULL,
+        hash TEXT NOT NULL,
+        content BLOB                     -- masked; NULL: the operation removed the file
+    );
+    CREATE INDEX versions_by_id ON versions (id);
+    CREATE INDEX versions_by_goal ON versions (goal);
+    CREATE INDEX versions_by_operation ON versions (operation);
+    CREATE TABLE seen (                  -- each file as it last was
+        shelf TEXT NOT NULL,
+        path TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        branch TEXT,
+        present INTEGER NOT NULL,
+        PRIMARY KEY (shelf, path)
+    ) WITHOUT ROWID;
+    CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        goal TEXT,
+        claim INTEGER NOT NULL,
+        active INTEGER NOT NULL,
+        notice TEXT
+    ) WITHOUT ROWID;
+    CREATE TABLE visits (                -- where each goal has been worked on
+        goal TEXT NOT NULL,
+        branch TEXT NOT NULL,
+        worktree TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        PRIMARY KEY (goal, branch, worktree)
+    ) WITHOUT ROWID;
+    CREATE TABLE trusted_rules (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+"];
+
+/// One remembered state of a record's file.
+#[derive(Clone, Debug)]
+pub struct Version {
+    pub number: i64,
+    pub operation: Option<i64>,
+    pub before: Option<i64>,
+    pub place: Place,
+    pub branch: Option<String>,
+    pub at: Timestamp,
+    pub hash: String,
+    pub content: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub id: i64,
+    pub session: String,
+    pub who: String,
+    pub summary: String,
+    pub undone: bool,
+}
+
+pub struct Journal {
+    pub(crate) db: Connection,
+    pub writable: bool,
+}
+
+pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
+    Ok(Timestamp::from_microsecond(row.get(column)?).unwrap_or_default())
+}
+
+impl Journal {
+    pub fn open(data: &Path, writable: bool, now: Timestamp) -> Result<Self> {
+        let path = data.join(FILE);
+        let opened = match db::open(&path, MIGRATIONS, writable) {
+            Err(error) if writable && db::is_ruined(&error) => {
+                // History is lost, records are not. The wreck is kept for whoever can salvage it,
+                // and the index goes too, so that every file is remembered afresh.
+                let wreck = path.with_extension(format!("db.damaged-{}", now.as_second()));
+                std::fs::rename(&path, wreck).map_err(Error::io("set aside", &path))?;
+                let _ = disk::remove_if_present(&data.join(index::FILE));
+                db::open(&path, MIGRATIONS, true)
+            }
+            other => other,
+        };
+        match opened {
+            Ok(Opened::Ready(db)) => Ok(Self { db, writable }),
+            Ok(Opened::Newer) => Err(Error::Newer(path)),
+            Err(_) if !writable => Self::blank(),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Stands in where there is no journal to read.
+    pub fn blank() -> Result<Self> {
+        Ok(Self {
+            db: db::in_memory(MIGRATIONS)?,
+            writable: false,
+        })
+    }
+
+    /// Runs `work` in one transaction; does nothing if the journal is read-only.
+    pub fn write(&self, work: impl FnOnce() -> rusqlite::Result<()>) -> Result {
+        if self.writable {
+            let transaction = self.db.unchecked_transaction()?;
+            work()?;
+            transaction.commit()?;
+        }
+        Ok(())
+    }
+
+    pub fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>> {
+        self.db
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect()
+    }
+
+    pub fn execute(&self, sql: &str, params: impl Params) -> rusqlite::Result<()> {
+        self.db.prepare_cached(sql)?.execute(params).map(drop)
+    }
+
+    /// Notes that a file holds `bytes`, and returns the number of that version.
+    pub fn notice(
+        &self,
+        (shelf, place): (&ShelfFolder, &Place),
+        bytes: &[u8],
+        modified: Timestamp,
+    ) -> rusqlite::Result<i64> {
+        let sql = "SELECT number, hash, present FROM seen JOIN versions ON number = version
+                   WHERE seen.shelf = ? AND seen.path = ?";
+        let read = |row: &Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+        let mut query = self.db.prepare_cached(sql)?;
+        let last: Option<(i64, String, bool)> = query
+            .query_row([&shelf.key, &place.path()], read)
+            .optional()?;
+        match last {
+            Some((number, hash, present)) if hash == text::digest(bytes) => {
+                if !present {
+                    self.set_seen(shelf, place, number, true)?;
+                }
+                Ok(number)
+            }
+            _ => self.add_version((shelf, place), Some(bytes), modified, None),
+        }
+    }
+
+    /// `made_by` is the operation, and the version that it replaced.
+    pub fn add_version(
+        &self,
+        (shelf, place): (&ShelfFolder, &Place),
+        bytes: Option<&[u8]>,
+        at: Timestamp,
+        made_by: Option<(i64, Option<i64>)>,
+    ) -> rusqlite::Result<i64> {
+        let doc = Doc::from_bytes(bytes.unwrap_or_default());
+        let summary = Summary::of(place.kind, place.id(), &doc);
+        let content = bytes.map(|bytes| match summary.secrets.is_empty() {
+            true => bytes.to_vec(),
+            false => doc.masked_bytes(),
+        });
+        self.execute(
+            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                made_by.map(|(operation, _)| operation),
+                made_by.and_then(|(_, before)| before),
+                shelf.key,
+                place.path(),
+                place.id(),
+                summary.goal,
+                shelf.branch,
+                at.as_microsecond(),
+                bytes.map(text::digest).unwrap_or_default(),
+                content,
+            ],
+        )?;
+        let number = self.db.last_insert_rowid();
+        self.set_seen(shelf, place, number, bytes.is_some())?;
+        Ok(number)
+    }
+
+    fn set_seen(
+        &self,
+        shelf: &ShelfFolder,
+        place: &Place,
+        version: i64,
+        present: bool,
+    ) -> rusqlite::Result<()> {
+        let values = params![shelf.key, place.path(), version, shelf.branch, present];
+        self.execute("REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", values)
+    }
+
+    /// Notes that a file is absent. That is no deletion: it may only be on another branch.
+    pub fn notice_absence(&self, shelf: &ShelfFolder, path: &str) -> rusqlite::Result<()> {
+        let sql = "UPDATE seen SET present = 0 WHERE shelf = ? AND path = ? AND present";
+        self.execute(sql, [&shelf.key, path])
+    }
+
+    /// Notes that the files of `kind` which are present are on the branch now checked out.
+    pub fn notice_branch(&self, shelf: &ShelfFolder, kind: Kind) -> rusqlite::Result<()> {
+        let sql = "UPDATE seen SET branch = ?1
+                   WHERE shelf = ?2 AND path GLOB ?3 AND present AND branch IS NOT ?1";
+        let pattern = format!("{}/*", kind.folder());
+        self.execute(sql, params![shelf.branch, shelf.key, pattern])
+    }
+
+    /// `branch` is the column that gives each version's branch; `rest` follows `FROM versions`.
+    fn select(&self, branch: &str, rest: &str, params: impl Params) -> Result<Vec<Version>> {
+        let sql = format!(
+            "SELECT number, operation, before, versions.shelf, versions.path, {branch}, at, hash,
+             content FROM versions {rest}"
+        );
+        let rows = self.rows(&sql, params, |row| {
+            let shelf = match row.get_ref(3)?.as_str()? {
+                ShelfFolder::PRIVATE => Shelf::Private,
+                _ => Shelf::Shared,
+            };
+            let Some(place) = Place::parse(shelf, row.get_ref(4)?.as_str()?) else {
+                return Ok(None);
+            };
+            Ok(Some(Version {
+                number: row.get(0)?,
+                operation: row.get(1)?,
+                before: row.get(2)?,
+                place,
+                branch: row.get(5)?,
+                at: time(row, 6)?,
+                hash: row.get(7)?,
+                content: row.get(8)?,
+            }))
+        })?;
+        Ok(rows.into_iter().flatten().collect())
+    }
+
+    /// The newest `limit` versions that meet an SQL `condition`, newest first.
+    pub fn versions(
+        &self,
+        condition: &str,
+        params: impl Params,
+        limit: usize,
+    ) -> Result<Vec<Version>> {
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+        let rest = format!("WHERE {condition} ORDER BY number DESC LIMIT {limit}");
+        self.select("branch", &rest, params)
+    }
+
+    pub fn version(&self, number: i64) -> Result<Option<Version>> {
+        Ok(self.versions("number = ?", [number], 1)?.pop())
+    }
+
+    /// Files as they were last seen, each with the branch it was seen on; newest first.
+    pub fn last_seen(&self, condition: &str, params: impl Params) -> Result<Vec<Version>> {
+        let rest = format!("JOIN seen ON number = version WHERE {condition} ORDER BY number DESC");
+        self.select("seen.branch", &rest, params)
+    }
+
+    /// Whether this user's tool wrote exactly this content.
+    pub fn wrote(&self, id: &str, hash: &str) -> bool {
+        let sql = "SELECT 1 FROM versions WHERE id = ? AND hash = ? AND operation NOT NULL LIMIT 1";
+        self.rows(sql, [id, hash], |_| Ok(()))
+            .is_ok_and(|rows| !rows.is_empty())
+    }
+
+    pub fn operation(&self, condition: &str, params: impl Params) -> Result<Option<Operation>> {
+        let sql = format!(
+            "SELECT id, who, summary, state = 'undone', session FROM operations
+             WHERE {condition} ORDER BY id DESC LIMIT 1"
+        );
+        let mut rows = self.rows(&sql, params, |row| {
+            Ok(Operation {
+                id: row.get(0)?,
+                who: row.get(1)?,
+                summary: row.get(2)?,
+                undone: row.get(3)?,
+                session: row.get(4)?,
+            })
+        })?;
+        Ok(rows.pop())
+    }
+}

@@ -1,0 +1,217 @@
+//! Shelves on disk: where a record's file is, and which files a folder holds.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::record::{self, Kind};
+use serde::Serialize;
+
+use crate::project::SHELF;
+use crate::{Error, Project, Result};
+
+const ARCHIVE: &str = "archive";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shelf {
+    /// In the user's data folder.
+    Private,
+    /// `.crumbs/` in the work tree.
+    Shared,
+}
+
+impl Shelf {
+    pub(crate) fn other(self) -> Self {
+        match self {
+            Self::Private => Self::Shared,
+            Self::Shared => Self::Private,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Private => "private",
+            Self::Shared => "shared",
+        }
+    }
+}
+
+/// Where a record's file is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub shelf: Shelf,
+    pub archived: bool,
+    pub kind: Kind,
+    file: String,
+}
+
+impl Place {
+    pub fn new(shelf: Shelf, kind: Kind, id: &str) -> Self {
+        Self {
+            shelf,
+            archived: false,
+            kind,
+            file: format!("{id}.md"),
+        }
+    }
+
+    /// The reverse of [`Place::path`]. `None` for a file that is no record.
+    pub fn parse(shelf: Shelf, path: &str) -> Option<Self> {
+        let (folders, file) = path.rsplit_once('/')?;
+        let (id, extension) = file.rsplit_once('.')?;
+        let is_markdown = ["md", "markdown"]
+            .iter()
+            .any(|e| e.eq_ignore_ascii_case(extension));
+        let archived = folders.starts_with(ARCHIVE);
+        let mut kinds = Kind::ALL.into_iter();
+        let kind = kinds.find(|&kind| folder(kind, archived) == folders)?;
+        (is_markdown && !id.is_empty() && !id.starts_with('.')).then(|| Self {
+            shelf,
+            archived,
+            kind,
+            file: file.to_owned(),
+        })
+    }
+
+    pub fn id(&self) -> &str {
+        self.file.rsplit_once('.').map_or(&self.file, |(id, _)| id)
+    }
+
+    /// From the top of its shelf.
+    pub fn path(&self) -> String {
+        format!("{}/{}", folder(self.kind, self.archived), self.file)
+    }
+
+    pub fn on(&self, shelf: Shelf) -> Self {
+        Self {
+            shelf,
+            ..self.clone()
+        }
+    }
+
+    pub fn in_archive(&self, archived: bool) -> Self {
+        Self {
+            archived,
+            ..self.clone()
+        }
+    }
+}
+
+pub fn folder(kind: Kind, archived: bool) -> String {
+    match archived {
+        true => format!("{ARCHIVE}/{}", kind.folder()),
+        false => kind.folder().to_owned(),
+    }
+}
+
+/// One shelf's folder, and the name that the journal and index know it by.
+#[derive(Clone, Debug)]
+pub struct ShelfFolder {
+    pub shelf: Shelf,
+    pub root: PathBuf,
+    pub key: String,
+    /// The branch that is checked out around it.
+    pub branch: Option<String>,
+}
+
+impl ShelfFolder {
+    pub const PRIVATE: &str = "private";
+    pub const SHARED: &str = "shared:";
+
+    pub fn shared(worktree: &Path, id: &str, branch: Option<String>) -> Self {
+        Self {
+            shelf: Shelf::Shared,
+            root: worktree.join(SHELF),
+            key: format!("{}{id}", Self::SHARED),
+            branch,
+        }
+    }
+
+    /// A path on this shelf, provided that no folder on the way is a link.
+    pub fn unlinked(&self, folder: &str) -> io::Result<PathBuf> {
+        let mut path = self.root.clone();
+        let mut is_link = path.is_symlink();
+        for part in folder.split('/') {
+            path.push(part);
+            is_link |= path.is_symlink();
+        }
+        match is_link {
+            true => Err(io::Error::other("shelves do not follow symbolic links")),
+            false => Ok(path),
+        }
+    }
+
+    pub fn list(&self, kind: Kind, archived: bool) -> io::Result<Vec<(Place, fs::Metadata)>> {
+        let folder = folder(kind, archived);
+        let entries = match fs::read_dir(self.unlinked(&folder)?) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            other => other?,
+        };
+        let files = entries.flatten().filter_map(|entry| {
+            let path = format!("{folder}/{}", entry.file_name().to_str()?);
+            Some((Place::parse(self.shelf, &path)?, entry.metadata().ok()?))
+        });
+        Ok(files.collect())
+    }
+
+    /// A record's bytes, or `None` if it has no file.
+    pub fn read(&self, place: &Place) -> io::Result<Option<Vec<u8>>> {
+        let path = self.unlinked(&place.path())?;
+        match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Ok(file) if !file.is_file() => Err(io::Error::other("not a regular file")),
+            Ok(file) if file.len() > record::MAX_BYTES => Err(too_large()),
+            _ => fs::read(&path).map(Some),
+        }
+    }
+}
+
+pub fn too_large() -> io::Error {
+    io::Error::other(format!(
+        "over the limit of {} MiB for a record",
+        record::MAX_BYTES >> 20
+    ))
+}
+
+impl Project {
+    pub(crate) fn shelf(&self, shelf: Shelf) -> ShelfFolder {
+        match shelf {
+            Shelf::Shared => {
+                ShelfFolder::shared(&self.root, &self.worktree_id, self.branch.clone())
+            }
+            Shelf::Private => ShelfFolder {
+                shelf,
+                root: self.data.join("shelf"),
+                key: ShelfFolder::PRIVATE.to_owned(),
+                branch: self.branch.clone(),
+            },
+        }
+    }
+
+    /// The shelf that a new record goes on.
+    pub(crate) fn shelf_for(&self, kind: Kind, private: bool) -> Shelf {
+        let private = private || (kind == Kind::Goal && self.config().private_plans);
+        match self.is_initialised() && !private {
+            true => Shelf::Shared,
+            false => Shelf::Private,
+        }
+    }
+
+    /// A record's file as people are told it: from the project's top if it is shared.
+    pub(crate) fn display(&self, place: &Place) -> String {
+        match place.shelf {
+            Shelf::Shared => format!("{SHELF}/{}", place.path()),
+            Shelf::Private => self.path_of(place).display().to_string(),
+        }
+    }
+
+    pub(crate) fn path_of(&self, place: &Place) -> PathBuf {
+        self.shelf(place.shelf).root.join(place.path())
+    }
+
+    pub(crate) fn read_record(&self, place: &Place) -> Result<Option<Vec<u8>>> {
+        let read = self.shelf(place.shelf).read(place);
+        read.map_err(Error::io("read", &self.path_of(place)))
+    }
+}
