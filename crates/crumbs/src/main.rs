@@ -1,1 +1,22 @@
-fn main() {}
+//! `crumbs`: the command line, the MCP server and the hook. Each only translates, to and from the
+//! operations of `crumbtrail_project`.
+
+mod cli;
+mod context;
+mod hook;
+mod mcp;
+mod report;
+mod ui;
+mod view;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    // A hook runs inside every tool call, and must not fail even on a usage error. So it is
+    // recognised before the command line's parser is built.
+    match hook::requested(&arguments) {
+        Some(request) => hook::run(request),
+        None => cli::run(arguments),
+    }
+}

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+use crumbtrail_model::Text;
+use crumbtrail_project::Project;
+use crumbtrail_project::ops::Init;
+
+use crate::context::Context;
+use crate::report::Result;
+use crate::ui::Ui;
+
+/// Keep this project's records in the repository, in .crumbs/
+///
+/// Without it everything works too, and all records stay private. It also registers the merge
+/// driver, so run it once in each clone.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The project's folder; inside a repository, any folder of it
+    #[arg(value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// The project's name, if not its folder's
+    #[arg(long, value_name = "NAME")]
+    project: Option<Text>,
+    /// Keep new goals private, with their checkpoints and dead ends
+    #[arg(long)]
+    private_plans: bool,
+}
+
+pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
+    let project = match args.dir {
+        Some(dir) => Project::open_at(&context.env, &context.folder.join(dir))?,
+        None => Some(context.project()?)
+            .filter(Project::is_initialised)
+            .map_or_else(|| Project::open_at(&context.env, &context.folder), Ok)?,
+    };
+    ui.show(&project.init(&Init {
+        name: args.project,
+        private_plans: args.private_plans,
+    })?)
+}

@@ -1,0 +1,189 @@
+//! The command line: one file for each command.
+
+mod cards;
+mod check;
+mod checkpoint;
+mod detour;
+mod export;
+mod forget;
+mod goal;
+mod init;
+mod log;
+mod merge_driver;
+mod projects;
+mod restore;
+mod resume;
+mod share;
+mod show;
+mod switch;
+mod task;
+mod tidy;
+mod undo;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use crumbtrail_project::Shelf;
+
+use crate::context::Context;
+use crate::report::{Outcome, Report, Result};
+use crate::ui::Ui;
+use crate::{hook, mcp};
+
+/// Lets any coding agent, or you, pick up unfinished work exactly where it stopped.
+///
+/// Without a command it prints the brief. A REF is crumb://ID or crumb://GOAL/ITEM, or the start
+/// of an id or words from a title, as long as they fit only one thing.
+#[derive(Parser)]
+#[command(name = "crumbs", bin_name = "crumbs", version, max_term_width = 100)]
+struct Cli {
+    /// Run in this folder, or in the project of this name
+    #[arg(
+        short = 'C',
+        global = true,
+        value_name = "DIR",
+        help_heading = "Global options"
+    )]
+    folder: Option<PathBuf>,
+    /// Answer in JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Resume(resume::Args),
+    Checkpoint(checkpoint::Args),
+    Show(show::Args),
+    Log(log::Args),
+    /// Plan and claim goals
+    #[command(subcommand)]
+    Goal(goal::Command),
+    /// Work through a goal's tasks
+    #[command(subcommand)]
+    Task(task::Command),
+    /// Leave the plan for a while, and come back
+    #[command(subcommand)]
+    Detour(detour::Command),
+    /// Standing instructions, given in every brief
+    #[command(subcommand)]
+    Rule(cards::Rule),
+    /// Ideas parked for later
+    #[command(subcommand)]
+    Idea(cards::Idea),
+    /// What was decided, and why
+    #[command(subcommand)]
+    Decision(cards::Decision),
+    /// What was tried and failed, and why
+    #[command(subcommand)]
+    DeadEnd(cards::DeadEnd),
+    Projects(projects::Args),
+    /// Take back the last change made through the tool
+    Undo,
+    Restore(restore::Args),
+    Forget(forget::Args),
+    /// Move a record into the repository; a goal takes its checkpoints and dead ends along
+    Share(share::Args),
+    /// Move a record out of the repository, to your private shelf
+    Unshare(share::Args),
+    /// Report damaged and overgrown records, secrets and unsaved work; exit 1 on a finding
+    Check,
+    Tidy(tidy::Args),
+    /// Print all records, versions and sessions as JSON Lines
+    Export,
+    Init(init::Args),
+    /// Record and brief in this project again
+    On,
+    /// Record nothing and tell agents nothing in this project
+    Off,
+    /// Serve the MCP tools on standard input and output
+    Mcp,
+    /// Handle one hook event from standard input; always exits 0
+    Hook {
+        /// The agent that calls it: claude, codex or gemini
+        #[arg(long, value_name = "A")]
+        agent: String,
+    },
+    #[command(hide = true)]
+    MergeDriver(merge_driver::Args),
+}
+
+fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
+    let project = || context.project();
+    match command {
+        Command::Resume(args) => resume::run(ui, &project()?, args),
+        Command::Checkpoint(args) => checkpoint::run(ui, &project()?, args),
+        Command::Show(args) => show::run(ui, &project()?, args),
+        Command::Log(args) => log::run(ui, &project()?, args),
+        Command::Goal(command) => goal::run(ui, &project()?, command),
+        Command::Task(command) => task::run(ui, &project()?, command),
+        Command::Detour(command) => detour::run(ui, &project()?, command),
+        Command::Rule(command) => cards::rule(ui, &project()?, command),
+        Command::Idea(command) => cards::idea(ui, &project()?, command),
+        Command::Decision(command) => cards::decision(ui, &project()?, command),
+        Command::DeadEnd(command) => cards::dead_end(ui, &project()?, command),
+        Command::Projects(args) => projects::run(ui, context, args),
+        Command::Undo => undo::run(ui, &project()?),
+        Command::Restore(args) => restore::run(ui, &project()?, args),
+        Command::Forget(args) => forget::run(ui, &project()?, args),
+        Command::Share(args) => share::run(ui, &project()?, args, Shelf::Shared),
+        Command::Unshare(args) => share::run(ui, &project()?, args, Shelf::Private),
+        Command::Check => check::run(ui, &project()?),
+        Command::Tidy(args) => tidy::run(ui, &project()?, args),
+        Command::Export => export::run(ui, &project()?),
+        Command::Init(args) => init::run(ui, context, args),
+        Command::On => switch::run(ui, &project()?, true),
+        Command::Off => switch::run(ui, &project()?, false),
+        Command::Mcp => mcp::run(context),
+        Command::Hook { agent } => {
+            hook::run(hook::Request {
+                agent,
+                folder: Some(context.folder.clone()),
+            });
+            Ok(Outcome::Success)
+        }
+        Command::MergeDriver(args) => merge_driver::run(args),
+    }
+}
+
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let mut ui = Ui {
+        json: arguments.iter().any(|argument| argument == "--json"),
+    };
+    let result = match Cli::try_parse_from(arguments) {
+        Ok(cli) => {
+            ui.json = cli.json;
+            let command = cli
+                .command
+                .unwrap_or(Command::Resume(resume::Args::default()));
+            Context::new(cli.folder.as_deref())
+                .and_then(|context| dispatch(&mut ui, &context, command))
+        }
+        Err(error) if ui.json && error.use_stderr() => {
+            let message = error.render().to_string();
+            Err(Report::new(
+                Report::USAGE,
+                message.trim_start_matches("error: ").trim_end(),
+            ))
+        }
+        Err(error) => error.exit(),
+    };
+    match result {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Finding) => ExitCode::FAILURE,
+        Err(report) if report.code == Report::CLOSED_PIPE => ExitCode::SUCCESS,
+        Err(report) => {
+            ui.report(&report);
+            ExitCode::from(if report.code == Report::USAGE { 2 } else { 1 })
+        }
+    }
+}
+
+/// A repeatable flag that replaces a list only if it is given.
+fn given<T>(values: Vec<T>) -> Option<Vec<T>> {
+    (!values.is_empty()).then_some(values)
+}

@@ -1,0 +1,121 @@
+//! `crumbs hook`: one payload in, at most one answer out, and exit code 0 whatever happens.
+
+mod payload;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crumbtrail_hosts::{Hook, Host, Reply};
+use crumbtrail_project::{Env, Project, failures, process};
+use serde_json::Value;
+
+use crate::context;
+
+/// A host writes the payload at once, so after this long none is coming.
+const WAIT_FOR_PAYLOAD: Duration = Duration::from_secs(1);
+/// What can be done without is given up after this long.
+const SOFT_DEADLINE: Duration = Duration::from_millis(2500);
+const DEADLINE: Duration = Duration::from_secs(5);
+/// Hosts cut or divert anything much longer.
+const MAX_OUTPUT: usize = 9000;
+
+static PAYLOAD_READ: AtomicBool = AtomicBool::new(false);
+
+pub struct Request {
+    pub agent: String,
+    /// Used if the payload names no folder.
+    pub folder: Option<PathBuf>,
+}
+
+/// The request, if the arguments ask for a hook and not for its help. Unknown ones are ignored: the
+/// hook may have been installed by another release.
+pub fn requested(arguments: &[OsString]) -> Option<Request> {
+    let mut words = arguments.iter().skip(1).map(|word| word.to_string_lossy());
+    let mut request = Request {
+        agent: String::new(),
+        folder: None,
+    };
+    let mut is_hook = false;
+    while let Some(word) = words.next() {
+        match &*word {
+            "-h" | "--help" => return None,
+            "hook" => is_hook = true,
+            "-C" => request.folder = words.next().map(|folder| folder.as_ref().into()),
+            "--agent" if is_hook => request.agent = words.next().unwrap_or_default().into(),
+            "--json" => {}
+            _ if !is_hook => return None,
+            _ => request.agent.extend(word.strip_prefix("--agent=")),
+        }
+    }
+    is_hook.then_some(request)
+}
+
+pub fn run(request: Request) -> ExitCode {
+    let Ok(env) = context::env() else {
+        return ExitCode::SUCCESS;
+    };
+    let give_up = {
+        let (env, agent) = (env.clone(), request.agent.clone());
+        move |why: &str| -> ! {
+            failures::record(&env, &agent, why);
+            std::process::exit(0)
+        }
+    };
+    let on_panic = give_up.clone();
+    std::panic::set_hook(Box::new(move |panic| on_panic(&panic.to_string())));
+    let watchdog = std::thread::Builder::new().stack_size(256 * 1024);
+    let _ = watchdog.spawn(move || {
+        std::thread::sleep(WAIT_FOR_PAYLOAD);
+        if !PAYLOAD_READ.load(Ordering::Relaxed) {
+            give_up("no complete payload arrived on standard input");
+        }
+        std::thread::sleep(DEADLINE - WAIT_FOR_PAYLOAD);
+        give_up("gave up at the deadline");
+    });
+    if let Err(error) = handle(&env, &request) {
+        failures::record(&env, &request.agent, &error.to_string());
+    }
+    ExitCode::SUCCESS
+}
+
+fn handle(env: &Env, request: &Request) -> Result<(), Box<dyn std::error::Error>> {
+    let deadline = Instant::now() + SOFT_DEADLINE;
+    let host = crumbtrail_hosts::find(&request.agent);
+    let host = host.ok_or_else(|| format!("--agent `{}` is not a known agent", request.agent))?;
+    let (payload, key) = payload::read(&mut std::io::stdin().lock())?;
+    PAYLOAD_READ.store(true, Ordering::Relaxed);
+    let Some(hook) = host.parse(&payload)? else {
+        return Ok(());
+    };
+    let folder = hook.cwd.as_ref().or(request.folder.as_ref());
+    // An agent can delete the folder that it is in.
+    let folder = folder.and_then(|folder| folder.ancestors().find(|above| above.is_dir()));
+    let project = Project::open(env, folder.unwrap_or(".".as_ref()))?;
+    let announced = || host.pid_variable().and_then(context::var)?.parse().ok();
+    let reply = project.hook((host, &hook, key), deadline, || {
+        process::of_host(host.name(), announced())
+    })?;
+    if let Some(answer) = within_limit(host, &payload, &hook, reply) {
+        std::io::stdout().write_all(answer.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// The host's answer, less whole lines from the end of the text if escapes have made it too long.
+fn within_limit(host: &dyn Host, payload: &Value, hook: &Hook, mut reply: Reply) -> Option<String> {
+    loop {
+        let answer = host.reply(payload, hook, &reply)?;
+        if answer.len() <= MAX_OUTPUT {
+            return Some(answer);
+        }
+        let (Reply::Context(text) | Reply::Hold(text)) = &mut reply else {
+            return None;
+        };
+        let frame_end = text.rfind('\n')?;
+        text.replace_range(text[..frame_end].rfind('\n')?..frame_end, "");
+    }
+}

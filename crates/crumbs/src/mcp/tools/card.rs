@@ -1,0 +1,108 @@
+use crumbtrail_model::Text;
+use crumbtrail_model::record::Kind;
+use crumbtrail_project::ops::{CardEdit, NewCard};
+use crumbtrail_project::{Error, Result};
+
+use super::{Call, Tool, answer};
+use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use crate::view::{CardChanged, Cards};
+
+pub const TOOL: Tool = Tool {
+    name: "card",
+    description: "Keep lasting knowledge. op defaults to add; edit and rm need `ref`.",
+    read_only: false,
+    schema: || {
+        let properties = [
+            ("kind", one_of(&["decision", "dead-end", "idea", "rule"])),
+            ("op", one_of(&["add", "edit", "rm", "ls"])),
+            ("text", text()),
+            ("reason", text()),
+            ("supersedes", list(text())),
+            ("ref", text()),
+            ("private", flag()),
+        ];
+        object(properties, &["kind"])
+    },
+    run,
+};
+
+#[derive(Default, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Op {
+    #[default]
+    Add,
+    Edit,
+    Rm,
+    Ls,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    kind: Kind,
+    #[serde(default)]
+    op: Op,
+    text: Option<Text>,
+    reason: Option<Text>,
+    supersedes: Option<List<String>>,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    #[serde(default)]
+    private: bool,
+}
+
+fn run(mut call: Call) -> Result<String> {
+    let Arguments {
+        kind,
+        op,
+        text,
+        reason,
+        supersedes,
+        reference,
+        private,
+    } = call.arguments()?;
+    if matches!(kind, Kind::Goal | Kind::Checkpoint | Kind::Note) {
+        return Err(Error::Invalid(format!(
+            "a {} has a tool of its own",
+            kind.noun()
+        )));
+    }
+    let (project, supersedes) = (&call.project, given(supersedes));
+    let reference =
+        reference.ok_or_else(|| Error::Invalid("pass the card's `ref`; op `ls` lists them".into()));
+    match op {
+        Op::Add => {
+            let (reason, supersedes) = (reason.unwrap_or_default(), supersedes.unwrap_or_default());
+            let new = NewCard {
+                reason,
+                supersedes,
+                private,
+                ..NewCard::new(kind, text.unwrap_or_default())
+            };
+            answer(&CardChanged {
+                verb: "Added",
+                card: project.add_card(&new)?,
+            })
+        }
+        Op::Edit => {
+            let card = project.edit_card(
+                kind,
+                &reference?,
+                &CardEdit {
+                    text,
+                    reason,
+                    supersedes,
+                },
+            )?;
+            answer(&CardChanged {
+                verb: "Edited",
+                card,
+            })
+        }
+        Op::Rm => answer(&project.remove_card(kind, &reference?)?),
+        Op::Ls => answer(&Cards {
+            kind,
+            cards: project.cards(kind, false)?,
+        }),
+    }
+}

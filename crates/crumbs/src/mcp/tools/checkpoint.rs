@@ -1,0 +1,76 @@
+use crumbtrail_model::Text;
+use crumbtrail_model::checkpoint::{Rejection, Update};
+use crumbtrail_project::ops::{Save, SaveTo};
+use crumbtrail_project::{Error, Result};
+
+use super::{Call, Tool, answer};
+use crate::mcp::schema::{List, flag, given, list, object, text};
+
+pub const TOOL: Tool = Tool {
+    name: "checkpoint",
+    description: "Save where the work stands. done, explored and rejected append; other fields \
+        replace, carry over if left out, and are cleared by \"\". `new` starts a goal titled by `intent`.",
+    read_only: false,
+    schema: || {
+        let rejection = object(
+            [("approach", text()), ("reason", text())],
+            &["approach", "reason"],
+        );
+        let properties = [
+            ("next", text()),
+            ("done", list(text())),
+            ("rejected", list(rejection)),
+            ("intent", text()),
+            ("explored", list(text())),
+            ("direction", text()),
+            ("question", text()),
+            ("blockers", list(text())),
+            ("goal", text()),
+            ("new", flag()),
+            ("private", flag()),
+        ];
+        object(properties, &[])
+    },
+    run,
+};
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Arguments {
+    next: Option<Text>,
+    done: List<Text>,
+    rejected: List<Rejection>,
+    intent: Option<Text>,
+    explored: List<Text>,
+    direction: Option<Text>,
+    question: Option<Text>,
+    blockers: Option<List<Text>>,
+    goal: Option<String>,
+    new: bool,
+    private: bool,
+}
+
+fn run(mut call: Call) -> Result<String> {
+    let arguments: Arguments = call.arguments()?;
+    let goal = arguments.goal.filter(|goal| !goal.is_empty());
+    if goal.is_some() && arguments.new {
+        return Err(Error::Invalid(
+            "pass either `goal` or `new`, not both".into(),
+        ));
+    }
+    let save = Save {
+        to: SaveTo::of(goal, arguments.new),
+        private: arguments.private,
+        update: Update {
+            intent: arguments.intent,
+            next: arguments.next,
+            blockers: given(arguments.blockers),
+            direction: arguments.direction,
+            question: arguments.question,
+            done: arguments.done.0,
+            explored: arguments.explored.0,
+            rejected: arguments.rejected.0,
+        },
+    };
+    answer(&call.project.checkpoint(&save)?)
+}

@@ -1,0 +1,156 @@
+//! The tools, one file each, and what all calls share: finding the project and the session.
+
+mod card;
+mod checkpoint;
+mod plan;
+mod projects;
+mod resume;
+mod show;
+
+use crumbtrail_model::text;
+use crumbtrail_project::ops::find_project;
+use crumbtrail_project::{Error, Project, Result, Session, Surface, calls};
+use rmcp::model::ToolAnnotations;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::schema;
+use crate::context::{self, Context};
+use crate::view::{PLAIN, Page, View, styled};
+
+pub static ALL: &[Tool] = &[
+    resume::TOOL,
+    checkpoint::TOOL,
+    plan::TOOL,
+    card::TOOL,
+    show::TOOL,
+    projects::TOOL,
+];
+
+/// More than this would crowd the model's context, and hosts cut it anyway.
+const MAX_ANSWER: usize = 20_000;
+
+pub struct Tool {
+    pub name: &'static str,
+    description: &'static str,
+    read_only: bool,
+    schema: fn() -> Value,
+    run: fn(Call) -> Result<String>,
+}
+
+/// One call, with its arguments still unread.
+struct Call<'a> {
+    context: &'a Context,
+    project: Project,
+    arguments: Map<String, Value>,
+}
+
+impl Call<'_> {
+    fn arguments<T: DeserializeOwned>(&mut self) -> Result<T> {
+        // Models send `null` for what they mean to leave out.
+        self.arguments.retain(|_, value| !value.is_null());
+        let arguments = Value::Object(std::mem::take(&mut self.arguments));
+        serde_json::from_value(arguments).map_err(|error| {
+            let error = text::gist(&error.to_string(), 400);
+            Error::Invalid(format!(
+                "{error}. Nothing was changed; correct the arguments and call again"
+            ))
+        })
+    }
+}
+
+fn answer(view: &impl View) -> Result<String> {
+    let mut page = Page::default();
+    view.write(&mut page);
+    let text = page.plain();
+    Ok(match text.len() > MAX_ANSWER {
+        true => format!(
+            "{}\n(Cut short. The files and the `crumbs` command have the rest.)",
+            text::clip(&text, MAX_ANSWER)
+        ),
+        false => text,
+    })
+}
+
+impl Tool {
+    /// No tool is destructive, since `crumbs undo` takes back any change. Codex relies on this to
+    /// run them without asking.
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let mut schema = (self.schema)();
+        schema["properties"]["project"] = schema::text();
+        let schema = schema.as_object().cloned().unwrap_or_default();
+        let hints = ToolAnnotations::new()
+            .read_only(self.read_only)
+            .destructive(false)
+            .open_world(false);
+        rmcp::model::Tool::new(self.name, self.description, schema).with_annotations(hints)
+    }
+
+    pub fn call(
+        &self,
+        context: &Context,
+        meta: &Map<String, Value>,
+        mut arguments: Map<String, Value>,
+    ) -> Result<String, String> {
+        let project = project(context, meta, &mut arguments);
+        let result = project.and_then(|project| {
+            match project.is_off() && self.name != projects::TOOL.name {
+                true => Err(Error::Off),
+                false => (self.run)(Call {
+                    context,
+                    project,
+                    arguments,
+                }),
+            }
+        });
+        result.map_err(|error| {
+            let hint = error
+                .hint(Surface::Mcp)
+                .map(|hint| format!("\nhint: {hint}"));
+            styled(
+                PLAIN,
+                &format!("error: {error}{}", hint.unwrap_or_default()),
+            )
+        })
+    }
+}
+
+/// The project that a call is about, acting as the session that made it. A server can outlive a
+/// session and serve several, so this is worked out for each call.
+fn project(
+    context: &Context,
+    meta: &Map<String, Value>,
+    arguments: &mut Map<String, Value>,
+) -> Result<Project> {
+    let caller = crumbtrail_hosts::caller(meta, arguments);
+    arguments.remove("session");
+    let slip = caller
+        .call
+        .and_then(|call| calls::take(&context.env, &call));
+    let folder = slip
+        .as_ref()
+        .map(|slip| &slip.folder)
+        .or(caller.folder.as_ref());
+    let folder = folder
+        .filter(|folder| folder.is_dir())
+        .unwrap_or(&context.folder);
+    let project = match arguments.remove("project") {
+        Some(Value::String(named)) if !named.is_empty() => {
+            find_project(&context.env, folder, named.as_ref())?
+        }
+        None | Some(Value::Null | Value::String(_)) => Project::open(&context.env, folder)?,
+        Some(_) => {
+            return Err(Error::Invalid(
+                "`project` must be a project's name or a folder's path".into(),
+            ));
+        }
+    };
+    let host = slip
+        .as_ref()
+        .and_then(|slip| crumbtrail_hosts::find(&slip.host))
+        .map(|host| host.name());
+    Ok(match caller.session.or(slip.map(|slip| slip.session)) {
+        Some(id) => project.acting_as(Session::new(&id, caller.host.or(host), caller.runtime)),
+        None => context::in_session(project),
+    })
+}

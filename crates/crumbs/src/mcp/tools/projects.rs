@@ -1,0 +1,41 @@
+use std::path::PathBuf;
+
+use crumbtrail_project::Result;
+use crumbtrail_project::ops::{list_projects, scan_for_projects};
+
+use super::{Call, Tool, answer};
+use crate::mcp::schema::{List, list, object, text};
+use crate::view::Projects;
+
+pub const TOOL: Tool = Tool {
+    name: "projects",
+    description: "List the user's projects with status, next action and age. `scan`: folders to search first.",
+    read_only: true,
+    schema: || object([("status", text()), ("scan", list(text()))], &[]),
+    run,
+};
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Arguments {
+    status: Option<String>,
+    scan: List<PathBuf>,
+}
+
+fn run(mut call: Call) -> Result<String> {
+    let Arguments { status, scan } = call.arguments()?;
+    let env = &call.context.env;
+    let roots: Vec<_> = scan
+        .0
+        .iter()
+        .map(|root| call.project.root().join(root))
+        .collect();
+    scan_for_projects(env, &roots)?;
+    let mut projects = list_projects(env, status.as_deref().filter(|status| !status.is_empty()))?;
+    // The user has asked that agents be told nothing about these.
+    projects.retain(|project| project.status != "off");
+    answer(&Projects {
+        projects,
+        now: env.now(),
+    })
+}

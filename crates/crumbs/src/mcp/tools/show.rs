@@ -1,0 +1,39 @@
+use crumbtrail_project::Result;
+
+use super::{Call, Tool, answer};
+use crate::mcp::schema::{flag, object, text};
+use crate::view::{Goals, Log};
+
+pub const TOOL: Tool = Tool {
+    name: "show",
+    description: "Show any ref in full, with file and line; without one, list the goals. `history`: its log.",
+    read_only: true,
+    schema: || object([("ref", text()), ("history", flag())], &[]),
+    run,
+};
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Arguments {
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    history: bool,
+}
+
+fn run(mut call: Call) -> Result<String> {
+    let Arguments { reference, history } = call.arguments()?;
+    let project = &call.project;
+    match reference
+        .as_deref()
+        .filter(|reference| !reference.is_empty())
+    {
+        reference if history => answer(&Log {
+            entries: project.log(reference, 30)?,
+            now: project.now(),
+        }),
+        Some(reference) => answer(&project.show(reference)?),
+        None => answer(&Goals {
+            goals: project.goals(false)?,
+        }),
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests through the binary, with real git. One program, so that it is linked once.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod checkpoint;
