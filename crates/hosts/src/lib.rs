@@ -15,6 +15,7 @@
 mod hook;
 mod host;
 mod identity;
+pub mod install;
 mod markup;
 mod patch;
 mod payload;

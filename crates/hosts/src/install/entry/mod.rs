@@ -1,0 +1,103 @@
+//! The kinds of thing that we put into settings files. Each edits text and touches no file.
+
+mod allow_rule;
+mod hooks;
+mod json_server;
+mod toml_server;
+
+use std::path::PathBuf;
+
+pub(super) use allow_rule::AllowRule;
+pub(super) use hooks::{Handler, Hooks};
+pub(super) use json_server::JsonServer;
+pub(super) use toml_server::TomlServer;
+
+use super::{Invocation, Problem, Program};
+
+/// What can be installed or removed on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Hooks,
+    /// The MCP server, and the permission to call it.
+    Mcp,
+}
+
+impl Part {
+    pub const ALL: &[Self] = &[Self::Hooks, Self::Mcp];
+}
+
+pub(super) trait Entry {
+    fn part(&self) -> Part;
+
+    /// What it is, for a preview.
+    fn title(&self) -> String;
+
+    /// What it runs or grants, for a preview.
+    fn detail(&self) -> String;
+
+    /// `text` with this entry in it and up to date. Adding it again changes nothing.
+    fn add(&self, text: &str) -> Result<String, Problem>;
+
+    /// `text` without this entry, whichever binary it names.
+    fn remove(&self, text: &str) -> Result<String, Problem>;
+
+    /// Reports what `text` holds of this entry.
+    fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem>;
+}
+
+/// An entry and the file that it belongs in.
+pub(super) struct Placed {
+    pub path: PathBuf,
+    pub entry: Box<dyn Entry>,
+}
+
+impl Placed {
+    pub fn new(path: PathBuf, entry: impl Entry + 'static) -> Self {
+        Self {
+            path,
+            entry: Box::new(entry),
+        }
+    }
+}
+
+/// What a host's settings hold of ours.
+#[derive(Debug, Default)]
+pub struct Installed {
+    pub hooks: Vec<InstalledHook>,
+    /// Events that `setup` registers and that have no hook of ours.
+    pub missing_events: Vec<&'static str>,
+    /// The MCP server's program and arguments.
+    pub server: Option<(Program, Vec<String>)>,
+    /// Whether somebody else's MCP server has our name.
+    pub clash: bool,
+    /// Reasons why the host will not use these entries.
+    pub obstacles: Vec<String>,
+}
+
+impl Installed {
+    pub fn is_empty(&self) -> bool {
+        self.hooks.is_empty() && self.server.is_none()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InstalledHook {
+    pub event: String,
+    /// Its place in the file: the event's group, and the hook in that group.
+    pub position: (usize, usize),
+    /// How many hooks follow it in its group.
+    pub followers: usize,
+    pub program: Program,
+    /// What the host starts: usually a shell with the command line.
+    pub invocation: Invocation,
+}
+
+/// The program and arguments of an MCP entry with our name, if it is ours.
+fn our_server(
+    current: &Program,
+    command: Option<String>,
+    args: Option<Vec<String>>,
+) -> Option<(Program, Vec<String>)> {
+    let (command, args) = (command?, args?);
+    (current.is_kin(&command) && args.first()? == "mcp").then_some((Program(command), args))
+}

@@ -1,0 +1,131 @@
+//! Our MCP server in Codex's `config.toml`.
+
+use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
+
+use super::{Entry, Installed, Part, our_server};
+use crate::SERVER_NAME;
+use crate::install::format::toml;
+use crate::install::{Problem, Program};
+
+const SERVERS: &str = "mcp_servers";
+
+/// Codex gives a server a bare environment, so it would look for the data elsewhere than the
+/// hooks do. Names, unlike values, stay right when they change and suit a committed file.
+const PASSED_ON: [&str; 3] = ["CRUMBS_HOME", "CRUMBS_MODELS", "XDG_DATA_HOME"];
+
+pub struct TomlServer {
+    pub program: Program,
+}
+
+impl TomlServer {
+    fn read(&self, server: &Item) -> Option<(Program, Vec<String>)> {
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let command = text(server.get("command")?.as_value()?);
+        let args = server.get("args")?.as_array()?.iter().map(text).collect();
+        our_server(&self.program, command, args)
+    }
+
+    fn create(&self, document: &mut DocumentMut) -> Result<(), Problem> {
+        let mut server = Table::new();
+        server["command"] = value(self.program.as_str());
+        server["args"] = value(Array::from_iter(["mcp"]));
+        server["env_vars"] = value(Array::from_iter(PASSED_ON));
+
+        // At the very end, so that a commented-out setting there stays in its own table.
+        if !document.get(SERVERS).is_some_and(Item::is_value) {
+            let gap = if document.to_string().is_empty() {
+                ""
+            } else {
+                "\n"
+            };
+            let tail = document.trailing().as_str().unwrap_or_default();
+            let open_line = if tail.is_empty() || tail.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            };
+            server
+                .decor_mut()
+                .set_prefix(format!("{tail}{open_line}{gap}"));
+            server.set_position(Some(isize::MAX));
+            document.set_trailing("");
+        }
+
+        let servers = document.entry(SERVERS).or_insert_with(|| {
+            let mut servers = Table::new();
+            servers.set_implicit(true);
+            servers.into()
+        });
+        match servers {
+            Item::Table(servers) => drop(servers.insert(SERVER_NAME, server.into())),
+            Item::Value(Value::InlineTable(servers)) => {
+                servers.insert(SERVER_NAME, server.into_inline_table().into());
+            }
+            _ => {
+                return Err(Problem::Shape {
+                    key: format!("`{SERVERS}`"),
+                    expected: "a table",
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Entry for TomlServer {
+    fn part(&self) -> Part {
+        Part::Mcp
+    }
+
+    fn title(&self) -> String {
+        format!("MCP server {SERVER_NAME}")
+    }
+
+    fn detail(&self) -> String {
+        format!("`{} mcp`", self.program.as_str())
+    }
+
+    fn add(&self, text: &str) -> Result<String, Problem> {
+        toml::edit(text, |document| {
+            let Some(server) = named(document) else {
+                return self.create(document);
+            };
+            let (program, _) = self.read(server).ok_or(Problem::Clash)?;
+            let server = &mut document[SERVERS][SERVER_NAME];
+            if program != self.program
+                && let Some(command) = server["command"].as_value_mut()
+            {
+                let comments = command.decor().clone();
+                *command = self.program.as_str().into();
+                *command.decor_mut() = comments;
+            }
+            server["env_vars"].or_insert(value(Array::from_iter(PASSED_ON)));
+            Ok(())
+        })
+    }
+
+    fn remove(&self, text: &str) -> Result<String, Problem> {
+        toml::edit(text, |document| {
+            if named(document)
+                .and_then(|server| self.read(server))
+                .is_some()
+                && let Some(servers) = document[SERVERS].as_table_like_mut()
+            {
+                servers.remove(SERVER_NAME);
+            }
+            Ok(())
+        })
+    }
+
+    fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem> {
+        if let Some(server) = named(&toml::parse(text)?) {
+            found.server = self.read(server);
+            found.clash = found.server.is_none();
+        }
+        Ok(())
+    }
+}
+
+fn named(document: &DocumentMut) -> Option<&Item> {
+    document.get(SERVERS)?.get(SERVER_NAME)
+}

@@ -1,0 +1,121 @@
+//! Claude Code: hooks and permissions in `settings.json`, MCP servers in a file of their own.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::{Installer, TIMEOUT_SECONDS, unreadable};
+use crate::install::entry::{AllowRule, Handler, Hooks, JsonServer, Placed};
+use crate::install::format::json::{self, Document};
+use crate::install::launch::Dialect;
+use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
+
+pub const INSTALLER: Installer = Installer {
+    name: "claude",
+    folder,
+    entries,
+    obstacles,
+    next_steps,
+    after_hook_removal: None,
+};
+
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "SubagentStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PreCompact",
+    "Stop",
+    "StopFailure",
+    "SessionEnd",
+];
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine
+        .folder_in(FOLDER_VARIABLE)
+        .unwrap_or_else(|| machine.home.join(".claude"))
+}
+
+/// Beside the default folder but inside a chosen one, unless an early version's file is there.
+fn user_servers(machine: &Machine) -> PathBuf {
+    let legacy = folder(machine).join(".config.json");
+    if legacy.metadata().is_ok_and(|file| file.len() > 0) {
+        return legacy;
+    }
+    machine
+        .folder_in(FOLDER_VARIABLE)
+        .as_ref()
+        .unwrap_or(&machine.home)
+        .join(".claude.json")
+}
+
+fn entries(site: &Site) -> Vec<Placed> {
+    let Site {
+        machine, program, ..
+    } = site;
+    let (folder, servers) = match &site.scope {
+        Scope::User => (folder(machine), user_servers(machine)),
+        Scope::Project(root) => (root.join(".claude"), root.join(".mcp.json")),
+    };
+    let settings = folder.join("settings.json");
+    let line = Handler::Line(Dialect::Posix.hook_line(program, INSTALLER.name));
+    let (handler, shell) = match machine.platform {
+        Platform::Unix => (line, "/bin/sh"),
+        // A committed file has to suit everybody, and whoever has git on Windows has its bash.
+        Platform::Windows if program.is_bare() => (line, "bash"),
+        // Otherwise the shell may be bash or PowerShell, and is slow to start either way.
+        Platform::Windows => (Handler::Direct, "bash"),
+    };
+    let hooks = Hooks {
+        agent: INSTALLER.name,
+        program: program.clone(),
+        events: EVENTS,
+        handler,
+        options: |_| json!({"timeout": TIMEOUT_SECONDS}),
+        shell: Invocation::new(shell, &["-c"]),
+        keep_positions: false,
+    };
+    vec![
+        Placed::new(settings.clone(), hooks),
+        Placed::new(settings, AllowRule),
+        Placed::new(
+            servers,
+            JsonServer {
+                program: program.clone(),
+                trust: false,
+            },
+        ),
+    ]
+}
+
+fn obstacles(path: &Path, text: &str) -> Vec<String> {
+    let Ok(document) = Document::parse(text) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    if document.has_comments() {
+        found.push(unreadable(path, INSTALLER.title(), "comments"));
+    }
+    if let Ok(Some(top)) = document.object(&[])
+        && json::get(&top, "disableAllHooks") == Some(json!(true))
+    {
+        found.push(format!(
+            "`disableAllHooks` in {} switches hooks off",
+            path.display()
+        ));
+    }
+    found
+}
+
+fn next_steps(scope: &Scope, parts: &[Part]) -> Vec<&'static str> {
+    match scope {
+        Scope::Project(_) if parts.contains(&Part::Mcp) => {
+            vec!["Claude Code asks once whether to use this project's MCP server: say yes."]
+        }
+        _ => Vec::new(),
+    }
+}

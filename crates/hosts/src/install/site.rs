@@ -1,0 +1,159 @@
+//! The operations on one host's settings at one scope.
+
+use super::disk::{self, Audience};
+use super::entry::Placed;
+use super::plan::{Draft, Drafts, Original};
+use super::receipt::{Drawer, digest};
+use super::{Error, Installed, Installer, Machine, Part, Plan, Program, Scope, format};
+
+pub struct Site<'a> {
+    pub installer: &'static Installer,
+    pub scope: Scope,
+    pub(super) machine: &'a Machine,
+    pub(super) program: Program,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(installer: &'static Installer, machine: &'a Machine, scope: Scope) -> Self {
+        Self {
+            installer,
+            program: Program::choose(machine, &scope),
+            scope,
+            machine,
+        }
+    }
+
+    /// Adds these parts, or points them at this binary. Parts left out stay as they are.
+    pub fn plan_install(&self, parts: &[Part]) -> Result<Plan, Error> {
+        let mut drafts = self.drafts();
+        for Placed { path, entry } in self.entries(parts) {
+            let draft = drafts.open(&path)?;
+            let is_new = entry
+                .remove(draft.text())
+                .is_ok_and(|rest| rest == draft.text());
+            let verb = if is_new { "add" } else { "update" };
+            let summary = format!("{verb} {}: {}", entry.title(), entry.detail());
+            draft.edit(summary, |text| entry.add(text))?;
+        }
+        let mut notes = Vec::new();
+        for draft in drafts.iter_mut() {
+            draft.original = Some(self.original(draft));
+            let obstacles = (self.installer.obstacles)(&draft.path, draft.text());
+            notes.extend(obstacles.into_iter().map(|obstacle| obstacle + "."));
+        }
+        let changes = drafts.into_changes()?;
+        if !changes.is_empty() {
+            let steps = (self.installer.next_steps)(&self.scope, parts);
+            notes.extend(steps.into_iter().map(str::to_owned));
+        }
+        Ok(Plan { changes, notes })
+    }
+
+    /// Removes these parts. A file that nobody else has changed gets its old bytes back.
+    pub fn plan_uninstall(&self, parts: &[Part]) -> Result<Plan, Error> {
+        let installed = self.inspect_parts(parts)?;
+        // A permission that names somebody else's server is theirs too.
+        let parts: Vec<_> = parts
+            .iter()
+            .copied()
+            .filter(|part| *part != Part::Mcp || !installed.clash)
+            .collect();
+
+        let mut drafts = self.drafts();
+        for Placed { path, entry } in self.entries(&parts) {
+            let summary = format!("remove {}", entry.title());
+            drafts
+                .open(&path)?
+                .edit(summary, |text| entry.remove(text))?;
+        }
+        for draft in drafts
+            .iter_mut()
+            .filter(|draft| draft.before != draft.after)
+        {
+            let original = self.original(draft);
+            if self.without_entries(draft, draft.text()) == draft.text() {
+                draft.after = original.0;
+            } else {
+                draft.original = Some(original);
+            }
+        }
+        if let Some(follow_up) = self.installer.after_hook_removal {
+            follow_up(self, &installed, &mut drafts)?;
+        }
+        Ok(Plan {
+            changes: drafts.into_changes()?,
+            notes: Vec::new(),
+        })
+    }
+
+    pub fn inspect(&self) -> Result<Installed, Error> {
+        self.inspect_parts(Part::ALL)
+    }
+
+    /// Whether this user's `setup` wrote the entries here, as opposed to a teammate's.
+    pub fn was_set_up_here(&self) -> bool {
+        self.entries(Part::ALL).iter().any(|Placed { path, .. }| {
+            Drawer::of(&self.machine.data, &disk::resolve(path))
+                .receipt()
+                .is_some()
+        })
+    }
+
+    /// Whether the entries name the binary in a way that also works on other machines.
+    pub fn is_portable(&self) -> bool {
+        self.program.is_bare()
+    }
+
+    fn inspect_parts(&self, parts: &[Part]) -> Result<Installed, Error> {
+        let mut installed = Installed::default();
+        for Placed { path, entry } in self.entries(parts) {
+            let text = disk::read(&path)?.unwrap_or_default();
+            entry
+                .inspect(&text, &mut installed)
+                .map_err(|problem| problem.at(&path))?;
+            installed
+                .obstacles
+                .extend((self.installer.obstacles)(&path, &text));
+        }
+        installed.obstacles.dedup();
+        Ok(installed)
+    }
+
+    /// The file as it would be had we never touched it, with everybody else's changes kept.
+    fn original(&self, draft: &Draft) -> Original {
+        let Some(text) = &draft.before else {
+            return Original(None);
+        };
+        let rest = self.without_entries(draft, text);
+        Original(match &draft.receipt {
+            Some(receipt) if receipt.written == digest(text) => receipt.original.clone(),
+            Some(receipt) if receipt.original.is_none() && format::is_blank(&rest) => None,
+            _ => Some(rest),
+        })
+    }
+
+    fn without_entries(&self, draft: &Draft, text: &str) -> String {
+        let in_file = self
+            .entries(Part::ALL)
+            .into_iter()
+            .filter(|it| it.path == draft.path);
+        // A section that is too malformed to edit holds nothing that we put there.
+        in_file.fold(text.to_owned(), |text, it| {
+            it.entry.remove(&text).unwrap_or(text)
+        })
+    }
+
+    fn entries(&self, parts: &[Part]) -> Vec<Placed> {
+        let mut entries = (self.installer.entries)(self);
+        entries.retain(|placed| parts.contains(&placed.entry.part()));
+        entries
+    }
+
+    fn drafts(&self) -> Drafts<'a> {
+        let audience = match self.scope {
+            Scope::User => Audience::Owner,
+            Scope::Project(_) => Audience::Anyone,
+        };
+        Drafts::new(&self.machine.data, audience)
+    }
+}
