@@ -39,6 +39,11 @@ pub enum Scope {
 }
 
 impl Machine {
+    /// The folder that holds a copy of every settings file from before each change.
+    pub fn backups(&self) -> PathBuf {
+        self.data.join("backups")
+    }
+
     /// The program that a shell would start for `name`.
     pub fn find_program(&self, name: &str) -> Option<PathBuf> {
         which::which_in(name, Some(self.var("PATH")?), &self.home).ok()

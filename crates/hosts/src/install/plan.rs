@@ -9,7 +9,7 @@ use super::receipt::{Drawer, Receipt, digest};
 use super::{Error, Problem};
 
 /// Everything that would change for one host. Drawing it up writes nothing.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Plan {
     pub changes: Vec<Change>,
     /// What the user should know or do afterwards.
@@ -62,16 +62,16 @@ impl Plan {
 }
 
 /// The files that a plan under way has opened.
-pub(super) struct Drafts<'a> {
-    data: &'a Path,
+pub(super) struct Drafts {
+    backups: PathBuf,
     audience: Audience,
     files: Vec<Draft>,
 }
 
-impl<'a> Drafts<'a> {
-    pub fn new(data: &'a Path, audience: Audience) -> Self {
+impl Drafts {
+    pub fn new(backups: PathBuf, audience: Audience) -> Self {
         Self {
-            data,
+            backups,
             audience,
             files: Vec::new(),
         }
@@ -82,7 +82,7 @@ impl<'a> Drafts<'a> {
         let index = index.unwrap_or(self.files.len());
         if index == self.files.len() {
             self.files
-                .push(Draft::read(path, self.data, self.audience)?);
+                .push(Draft::read(path, &self.backups, self.audience)?);
         }
         Ok(&mut self.files[index])
     }
@@ -122,10 +122,10 @@ pub(super) struct Draft {
 pub(super) struct Original(pub Option<String>);
 
 impl Draft {
-    fn read(path: &Path, data: &Path, audience: Audience) -> Result<Self, Error> {
+    fn read(path: &Path, backups: &Path, audience: Audience) -> Result<Self, Error> {
         let before = disk::read(path)?;
         let real_path = disk::resolve(path);
-        let drawer = Drawer::of(data, &real_path);
+        let drawer = Drawer::of(backups, &real_path);
         Ok(Self {
             path: path.to_owned(),
             after: before.clone(),

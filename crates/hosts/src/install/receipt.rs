@@ -27,12 +27,12 @@ pub struct Drawer {
 }
 
 impl Drawer {
-    pub fn of(data: &Path, file: &Path) -> Self {
+    pub fn of(backups: &Path, file: &Path) -> Self {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let file_name = name.trim_start_matches('.').to_owned();
         let id = digest(&file.to_string_lossy());
         Self {
-            folder: data.join("backups").join(format!("{file_name}-{id}")),
+            folder: backups.join(format!("{file_name}-{id}")),
             file_name,
         }
     }

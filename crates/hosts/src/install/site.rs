@@ -6,6 +6,9 @@ use super::plan::{Draft, Drafts, Original};
 use super::receipt::{Drawer, digest};
 use super::{Error, Installed, Installer, Machine, Part, Plan, Program, Scope, format};
 
+const NOT_PORTABLE: &str = "These files name a path on your machine. Before you commit them, put \
+                            this `crumbs` on your PATH and set them up again.";
+
 pub struct Site<'a> {
     pub installer: &'static Installer,
     pub scope: Scope,
@@ -40,6 +43,9 @@ impl<'a> Site<'a> {
             draft.original = Some(self.original(draft));
             let obstacles = (self.installer.obstacles)(&draft.path, draft.text());
             notes.extend(obstacles.into_iter().map(|obstacle| obstacle + "."));
+        }
+        if self.scope != Scope::User && !self.program.is_bare() {
+            notes.push(NOT_PORTABLE.to_owned());
         }
         let changes = drafts.into_changes()?;
         if !changes.is_empty() {
@@ -93,15 +99,20 @@ impl<'a> Site<'a> {
     /// Whether this user's `setup` wrote the entries here, as opposed to a teammate's.
     pub fn was_set_up_here(&self) -> bool {
         self.entries(Part::ALL).iter().any(|Placed { path, .. }| {
-            Drawer::of(&self.machine.data, &disk::resolve(path))
+            Drawer::of(&self.machine.backups(), &disk::resolve(path))
                 .receipt()
                 .is_some()
         })
     }
 
-    /// Whether the entries name the binary in a way that also works on other machines.
-    pub fn is_portable(&self) -> bool {
-        self.program.is_bare()
+    /// The host's name for people, and the scope unless it is the usual one.
+    pub fn title(&self) -> String {
+        let scope = if self.scope == Scope::User {
+            ""
+        } else {
+            " (project)"
+        };
+        format!("{}{scope}", self.installer.title())
     }
 
     fn inspect_parts(&self, parts: &[Part]) -> Result<Installed, Error> {
@@ -149,11 +160,11 @@ impl<'a> Site<'a> {
         entries
     }
 
-    fn drafts(&self) -> Drafts<'a> {
+    fn drafts(&self) -> Drafts {
         let audience = match self.scope {
             Scope::User => Audience::Owner,
             Scope::Project(_) => Audience::Anyone,
         };
-        Drafts::new(&self.machine.data, audience)
+        Drafts::new(self.machine.backups(), audience)
     }
 }

@@ -156,7 +156,7 @@ mod unix {
         let mut home = in_a_project_with_crumbs_on_path();
         home.machine.binary = home.script("new/crumbs", "echo new").display().to_string();
         home.install("claude");
-        assert!(!home.site("claude").is_portable());
+        assert!(home.plan("claude").unwrap().notes[0].contains("Before you commit them"));
         assert_eq!(run_hook(&home, "claude"), "new\n");
     }
 

@@ -114,7 +114,7 @@ fn obstacles(path: &Path, text: &str) -> Vec<String> {
 fn next_steps(scope: &Scope, parts: &[Part]) -> Vec<&'static str> {
     match scope {
         Scope::Project(_) if parts.contains(&Part::Mcp) => {
-            vec!["Claude Code asks once whether to use this project's MCP server: say yes."]
+            vec!["Claude Code asks once whether to trust this folder and its MCP server: say yes."]
         }
         _ => Vec::new(),
     }
