@@ -4,6 +4,7 @@ mod cards;
 mod check;
 mod checkpoint;
 mod detour;
+mod doctor;
 mod export;
 mod forget;
 mod goal;
@@ -13,12 +14,14 @@ mod merge_driver;
 mod projects;
 mod restore;
 mod resume;
+mod setup;
 mod share;
 mod show;
 mod switch;
 mod task;
 mod tidy;
 mod undo;
+mod uninstall;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -96,6 +99,10 @@ enum Command {
     /// Print all records, versions and sessions as JSON Lines
     Export,
     Init(init::Args),
+    Setup(setup::Args),
+    Uninstall(uninstall::Args),
+    /// Try each agent's hooks and MCP server; exit 1 if a check fails
+    Doctor,
     /// Record and brief in this project again
     On,
     /// Record nothing and tell agents nothing in this project
@@ -136,6 +143,9 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Tidy(args) => tidy::run(ui, &project()?, args),
         Command::Export => export::run(ui, &project()?),
         Command::Init(args) => init::run(ui, context, args),
+        Command::Setup(args) => setup::run(ui, context, args),
+        Command::Uninstall(args) => uninstall::run(ui, context, args),
+        Command::Doctor => doctor::run(ui, context),
         Command::On => switch::run(ui, &project()?, true),
         Command::Off => switch::run(ui, &project()?, false),
         Command::Mcp => mcp::run(context),

@@ -5,3 +5,6 @@
 mod support;
 
 mod checkpoint;
+mod doctor;
+mod setup;
+mod uninstall;

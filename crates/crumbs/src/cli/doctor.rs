@@ -1,0 +1,118 @@
+//! Finds out whether Crumbtrail works, by using it the way each agent would.
+
+mod agent;
+mod check;
+mod child;
+mod sandpit;
+
+use std::process::Command;
+
+use crumbtrail_hosts::install::{INSTALLERS, Machine, Scope, Site};
+use crumbtrail_model::text;
+use crumbtrail_project::{Env, failures};
+
+use self::agent::Examiner;
+use self::check::{Check, Diagnosis};
+use super::setup::{machine, project_scope};
+use crate::context::Context;
+use crate::report::{Outcome, Result};
+use crate::ui::Ui;
+
+const FAILURES_SHOWN: usize = 5;
+
+pub fn run(ui: &mut Ui, context: &Context) -> Result {
+    let mut checks = vec![git(), data_folder(&context.env)];
+    if context.project()?.is_off() {
+        let off = Check::warning("Crumbtrail is switched off here").hint("run `crumbs on`");
+        checks.push(off.of("this project"));
+    }
+    checks.extend(agents(context, &machine(context)?)?);
+    checks.extend(hook_failures(&context.env));
+
+    let diagnosis = Diagnosis::new(checks);
+    ui.show(&diagnosis)?;
+    Ok(Outcome::finding_if(!diagnosis.ok))
+}
+
+fn git() -> Check {
+    let check = match Command::new("git").arg("--version").output() {
+        Ok(output) if output.status.success() => {
+            Check::ok(String::from_utf8_lossy(&output.stdout).trim())
+        }
+        Ok(output) => Check::failed(String::from_utf8_lossy(&output.stderr).trim()),
+        Err(error) => Check::failed(format!("cannot be started: {error}"))
+            .hint("install git; without it a brief misses commits and changed files"),
+    };
+    check.of("git")
+}
+
+fn data_folder(env: &Env) -> Check {
+    // It is made on first use, so until then its nearest parent has to be writable.
+    let existing = env
+        .data
+        .ancestors()
+        .find(|folder| folder.exists())
+        .unwrap_or(&env.data);
+    let check = match tempfile::tempfile_in(existing) {
+        Ok(_) => Check::ok(env.data.display().to_string()),
+        Err(error) => Check::failed(format!(
+            "{} cannot be written: {}",
+            env.data.display(),
+            error.kind()
+        ))
+        .hint("correct that, or set CRUMBS_HOME to another folder"),
+    };
+    check.of("data folder")
+}
+
+fn agents(context: &Context, machine: &Machine) -> Result<Vec<Check>> {
+    let examiner = Examiner { context, machine };
+    let scopes = [Some(Scope::User), project_scope(context, machine)?];
+    let (mut checks, mut any_set_up) = (Vec::new(), false);
+    for installer in INSTALLERS {
+        let sites = scopes
+            .iter()
+            .flatten()
+            .map(|scope| Site::new(installer, machine, scope.clone()));
+        let found: Vec<_> = sites.flat_map(|site| examiner.examine(&site)).collect();
+        any_set_up |= !found.is_empty();
+        if found.is_empty() && installer.is_present(machine) {
+            let hint = format!("run `crumbs setup --agent {}`", installer.name);
+            checks.push(
+                Check::warning("not set up")
+                    .hint(hint)
+                    .of(installer.title()),
+            );
+        }
+        checks.extend(found);
+    }
+    if !any_set_up {
+        checks.push(
+            Check::failed("none is set up")
+                .hint("run `crumbs setup`")
+                .of("agents"),
+        );
+    }
+    Ok(checks)
+}
+
+/// Warnings only: the log tells of the past, and the checks above of the present.
+fn hook_failures(env: &Env) -> Vec<Check> {
+    const SUBJECT: &str = "hook failures";
+    let logged = failures::read(env);
+    if logged.is_empty() {
+        return vec![Check::ok("none logged").of(SUBJECT)];
+    }
+    let newest = logged.iter().rev().take(FAILURES_SHOWN).map(|failure| {
+        let when = text::ago(failure.at, env.now());
+        Check::warning(format!("{}, {when}: {}", failure.agent, failure.message))
+    });
+    let total = Check::warning(format!("{} in all", logged.len())).hint(format!(
+        "to clear them, delete {}",
+        failures::path(env).display()
+    ));
+    newest
+        .chain([total])
+        .map(|check| check.of(SUBJECT))
+        .collect()
+}

@@ -1,0 +1,189 @@
+//! The checks of one agent's settings at one scope.
+
+use std::process::Command;
+
+use crumbtrail_hosts::install::{
+    Installed, InstalledHook, Machine, Problem, Program, Scope, Site, codex_trust,
+};
+use crumbtrail_model::text::count;
+use serde_json::{Value, json};
+
+use super::check::Check;
+use super::child::Child;
+use super::sandpit::{GOAL, Sandpit};
+use crate::context::Context;
+
+pub struct Examiner<'a> {
+    pub context: &'a Context,
+    pub machine: &'a Machine,
+}
+
+impl Examiner<'_> {
+    /// No checks at all if nothing is set up there.
+    pub fn examine(&self, site: &Site) -> Vec<Check> {
+        let title = site.title();
+        let installed = match site.inspect() {
+            Ok(installed) if installed.is_empty() => return Vec::new(),
+            Ok(installed) => installed,
+            Err(error) => {
+                return vec![
+                    Check::failed(error.to_string())
+                        .hint(error.problem.hint())
+                        .of(title),
+                ];
+            }
+        };
+        let obstacles = installed
+            .obstacles
+            .iter()
+            .map(|why| Check::failed(why).of(&title));
+        let mut checks: Vec<_> = obstacles.collect();
+        checks.push(self.hooks(site, &installed).of(format!("{title} hooks")));
+        if codex_trust::applies_to(site) && !installed.hooks.is_empty() {
+            checks.push(
+                self.trust(site, &installed.hooks)
+                    .of(format!("{title} trust")),
+            );
+        }
+        checks.push(
+            self.server(site, &installed)
+                .of(format!("{title} MCP server")),
+        );
+        checks
+    }
+
+    fn hooks(&self, site: &Site, installed: &Installed) -> Check {
+        let Some(first) = installed.hooks.first() else {
+            return Check::warning("none, so nothing is recorded").hint(set_up_again(site));
+        };
+        let mut distinct: Vec<_> = installed.hooks.iter().collect();
+        distinct.dedup_by_key(|hook| &hook.invocation);
+        if let Err(why) = distinct
+            .into_iter()
+            .try_for_each(|hook| self.try_hook(site, hook))
+        {
+            return Check::failed(why).hint(set_up_again(site));
+        }
+        if !installed.missing_events.is_empty() {
+            let missing = format!("none for {}", installed.missing_events.join(", "));
+            return Check::failed(missing).hint(set_up_again(site));
+        }
+        let events = count(installed.hooks.len(), "event");
+        Check::ok(format!("{events}; {} gave a brief", first.program.as_str()))
+    }
+
+    fn try_hook(&self, site: &Site, hook: &InstalledHook) -> Result<(), String> {
+        self.trial(&hook.program, |sandpit| {
+            let payload = site
+                .installer
+                .sample_start("doctor", &sandpit.project().to_string_lossy());
+            let mut command = sandpit.command(&hook.invocation.program);
+            command.args(&hook.invocation.args);
+            let answer = Child::start(&mut command)?.output_for(&payload)?;
+            answer
+                .contains(GOAL)
+                .then_some(())
+                .ok_or_else(|| "ran, but gave no brief".to_owned())
+        })
+    }
+
+    fn server(&self, site: &Site, installed: &Installed) -> Check {
+        let Some((program, args)) = &installed.server else {
+            return match installed.clash {
+                true => {
+                    Check::failed("its name belongs to another server").hint(Problem::Clash.hint())
+                }
+                false => Check::warning("none, so the agent has no tools").hint(set_up_again(site)),
+            };
+        };
+        let tools = self.trial(program, |sandpit| {
+            let server = Child::start(sandpit.command(program.as_str()).args(args))?;
+            let listing = server.converse(&tools_inquiry())?;
+            let tools = listing["tools"]
+                .as_array()
+                .map(Vec::len)
+                .filter(|&tools| tools > 0);
+            tools.ok_or_else(|| "listed no tools".to_owned())
+        });
+        match tools {
+            Ok(tools) => Check::ok(format!(
+                "{} listed {}",
+                program.as_str(),
+                count(tools, "tool")
+            )),
+            Err(why) => Check::failed(why).hint(set_up_again(site)),
+        }
+    }
+
+    fn trial<T>(
+        &self,
+        program: &Program,
+        attempt: impl FnOnce(&Sandpit) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let name = program.as_str();
+        // A hook's command is made to hide this.
+        if program.locate(self.machine).is_none() {
+            return Err(format!("{name} cannot be found"));
+        }
+        let sandpit = Sandpit::new(&self.context.env)
+            .map_err(|report| format!("no scratch project to try it in: {}", report.message))?;
+        attempt(&sandpit).map_err(|why| format!("{name} {why}"))
+    }
+
+    fn trust(&self, site: &Site, hooks: &[InstalledHook]) -> Check {
+        let answer = codex_trust::inquiry(site, &self.context.folder).and_then(|inquiry| {
+            let mut codex = Command::new(&inquiry.invocation.program);
+            codex
+                .args(&inquiry.invocation.args)
+                .current_dir(&self.context.folder);
+            Child::start(&mut codex)
+                .ok()?
+                .converse(&inquiry.messages)
+                .ok()
+        });
+        let answered =
+            answer.and_then(|answer| codex_trust::skipped_by_answer(site, hooks, &answer));
+        let source = if answered.is_some() {
+            "says Codex"
+        } else {
+            "going by config.toml"
+        };
+        let skipped = match answered.map_or_else(|| codex_trust::skipped_by_record(site, hooks), Ok)
+        {
+            Ok(skipped) if skipped.is_empty() => return Check::ok(format!("trusted, {source}")),
+            Ok(skipped) if skipped.len() == hooks.len() => "all hooks".to_owned(),
+            Ok(skipped) => skipped.join(", "),
+            Err(error) => return Check::failed(error.to_string()).hint(error.problem.hint()),
+        };
+        let project = if site.scope == Scope::User {
+            ""
+        } else {
+            ", trust this project"
+        };
+        Check::failed(format!("not trusted or switched off, {source}: {skipped}")).hint(format!(
+            "start `codex`{project} and accept them in `/hooks`"
+        ))
+    }
+}
+
+fn set_up_again(site: &Site) -> String {
+    let scope = if site.scope == Scope::User {
+        ""
+    } else {
+        " --scope project"
+    };
+    format!("run `crumbs setup --agent {}{scope}`", site.installer.name)
+}
+
+fn tools_inquiry() -> [Value; 3] {
+    let hello = json!({
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "crumbs doctor", "version": env!("CARGO_PKG_VERSION")},
+    });
+    [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
+    ]
+}

@@ -1,0 +1,63 @@
+//! A throwaway project with its own data folder, so that a trial leaves no trace in the user's.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crumbtrail_model::checkpoint::Update;
+use crumbtrail_project::ops::Save;
+use crumbtrail_project::{Env, Error, Project};
+use tempfile::TempDir;
+
+use crate::report::Result;
+
+/// The goal that was saved there. A hook that works answers with it.
+pub const GOAL: &str = "Pass the examination";
+
+pub struct Sandpit {
+    root: TempDir,
+}
+
+impl Sandpit {
+    pub fn new(env: &Env) -> Result<Self> {
+        let sandpit = Self {
+            root: tempfile::tempdir()?,
+        };
+        fs::create_dir(sandpit.project())?;
+        // Or it would be part of a repository that holds the temporary folder. Without git it
+        // still works as a plain folder.
+        let _ = sandpit.command("git").args(["init", "--quiet"]).output();
+
+        let env = Env {
+            data: sandpit.data(),
+            ..env.clone()
+        };
+        let intent = Some(GOAL.parse().map_err(Error::from)?);
+        let save = Save {
+            update: Update {
+                intent,
+                ..Update::default()
+            },
+            ..Save::default()
+        };
+        Project::open_at(&env, &sandpit.project())?.checkpoint(&save)?;
+        Ok(sandpit)
+    }
+
+    pub fn project(&self) -> PathBuf {
+        self.root.path().join("project")
+    }
+
+    fn data(&self) -> PathBuf {
+        self.root.path().join("data")
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.project())
+            .env("CRUMBS_HOME", self.data());
+        command.env_remove("CRUMBS_SESSION").env_remove("GIT_DIR");
+        command
+    }
+}

@@ -1,0 +1,64 @@
+mod choice;
+mod rollout;
+
+use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
+
+pub(super) use self::choice::{Agents, ScopeName, machine, project_scope};
+pub(super) use self::rollout::{Consent, Task, roll_out};
+use crate::context::Context;
+use crate::report::{Report, Result};
+use crate::ui::Ui;
+
+/// Connect the agents on this machine; shows the changes first
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    agents: Agents,
+    /// Whose settings to edit
+    #[arg(long, value_enum, default_value_t = ScopeName::User)]
+    scope: ScopeName,
+    /// Only add the MCP server
+    #[arg(long)]
+    no_hooks: bool,
+    /// Download no model (there is none to download yet)
+    #[arg(long)]
+    no_model: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
+    let machine = machine(context)?;
+    let mut installers = args.agents.installers()?;
+    if installers.is_empty() {
+        installers.extend(
+            INSTALLERS
+                .iter()
+                .filter(|installer| installer.is_present(&machine)),
+        );
+    }
+    if installers.is_empty() {
+        let message = format!("none of these agents was found: {}", choice::supported());
+        return Err(Report::new("NO_AGENT", message).hint("install one, or name one with --agent"));
+    }
+    let scope = match args.scope {
+        ScopeName::User => Scope::User,
+        ScopeName::Project => project_scope(context, &machine)?.ok_or_else(|| {
+            Report::new(
+                "REFUSED",
+                "the settings in your home folder are your own, not a project's",
+            )
+            .hint("run this in a project, or leave out --scope")
+        })?,
+    };
+    let sites: Vec<_> = installers
+        .into_iter()
+        .map(|installer| Site::new(installer, &machine, scope.clone()))
+        .collect();
+    let parts = if args.no_hooks {
+        &[Part::Mcp]
+    } else {
+        Part::ALL
+    };
+    roll_out(ui, &machine, &sites, Task::Install(parts), &args.consent)
+}

@@ -1,0 +1,219 @@
+//! What `setup` and `uninstall` share: show the changes, ask, make them, and tell how it went.
+
+use std::path::Path;
+
+use crumbtrail_hosts::install::{Action, Change, Error, Machine, Part, Plan, Scope, Site};
+use serde::Serialize;
+
+use crate::report::{Outcome, Report, Result};
+use crate::ui::Ui;
+use crate::view::{BAD, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
+
+#[derive(clap::Args)]
+pub struct Consent {
+    /// Show the changes and stop
+    #[arg(long)]
+    dry_run: bool,
+    /// Do it without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Task<'a> {
+    Install(&'a [Part]),
+    Uninstall(&'a [Part]),
+}
+
+pub fn roll_out(
+    ui: &mut Ui,
+    machine: &Machine,
+    sites: &[Site],
+    task: Task,
+    consent: &Consent,
+) -> Result {
+    let pass = |apply| Rollout {
+        applied: apply,
+        agents: sites
+            .iter()
+            .map(|site| Agent::new(site, task, apply))
+            .collect(),
+        machine,
+        task,
+        list_files: true,
+    };
+    if consent.yes && !consent.dry_run {
+        return pass(true).tell(ui);
+    }
+    let preview = pass(false);
+    let outcome = preview.tell(ui)?;
+    if consent.dry_run || !preview.has_changes() {
+        return Ok(outcome);
+    }
+    match ui.confirm("Make these changes?") {
+        // Planned anew, since a running agent may have rewritten its settings in the meantime.
+        Some(true) => Rollout {
+            list_files: false,
+            ..pass(true)
+        }
+        .tell(ui),
+        Some(false) => {
+            ui.say("Nothing was changed.");
+            Ok(outcome)
+        }
+        None => Err(Report::new(
+            "NOT_CONFIRMED",
+            "nothing was changed, since nobody can be asked",
+        )
+        .hint("to make these changes, add --yes")),
+    }
+}
+
+#[derive(Serialize)]
+struct Rollout<'a> {
+    applied: bool,
+    agents: Vec<Agent>,
+    #[serde(skip)]
+    machine: &'a Machine,
+    #[serde(skip)]
+    task: Task<'a>,
+    #[serde(skip)]
+    list_files: bool,
+}
+
+#[derive(Serialize)]
+struct Agent {
+    agent: &'static str,
+    scope: &'static str,
+    changes: Vec<Change>,
+    notes: Vec<String>,
+    /// Why its files were left alone.
+    error: Option<String>,
+    #[serde(skip)]
+    hint: &'static str,
+    #[serde(skip)]
+    title: String,
+}
+
+impl Agent {
+    fn new(site: &Site, task: Task, apply: bool) -> Self {
+        let plan = match task {
+            Task::Install(parts) => site.plan_install(parts),
+            Task::Uninstall(parts) => site.plan_uninstall(parts),
+        };
+        let plan = plan.and_then(|plan| {
+            if apply {
+                plan.apply().map(|()| plan)
+            } else {
+                Ok(plan)
+            }
+        });
+        let error = plan.as_ref().err().map(Error::to_string);
+        let hint = plan.as_ref().err().map_or("", |error| error.problem.hint());
+        let Plan { changes, notes } = plan.unwrap_or_default();
+        let scope = if site.scope == Scope::User {
+            "user"
+        } else {
+            "project"
+        };
+        Self {
+            agent: site.installer.name,
+            scope,
+            changes,
+            notes,
+            error,
+            hint,
+            title: site.title(),
+        }
+    }
+}
+
+impl Rollout<'_> {
+    fn has_changes(&self) -> bool {
+        self.agents.iter().any(|agent| !agent.changes.is_empty())
+    }
+
+    fn tell(&self, ui: &mut Ui) -> Result {
+        ui.show(self)?;
+        let mut failed = false;
+        for agent in &self.agents {
+            if let Some(error) = &agent.error {
+                ui.report(&Report::new("BAD_SETTINGS", error).hint(agent.hint));
+                failed = true;
+            }
+        }
+        Ok(Outcome::finding_if(failed))
+    }
+
+    fn write_change(&self, page: &mut Page, change: &Change) {
+        let action = match change.action {
+            Action::Create => "  create ",
+            Action::Edit => "  edit ",
+            Action::Delete => "  delete ",
+        };
+        let link = change
+            .link_target
+            .as_deref()
+            .map(|target| self.short(target));
+        let link = link
+            .map(|target| format!(" (a link to {target})"))
+            .unwrap_or_default();
+        page.line(&[
+            (PLAIN, action),
+            (NAME, &self.short(&change.path)),
+            (FAINT, &link),
+        ]);
+        for edit in &change.edits {
+            page.line(&[(PLAIN, "    "), (PLAIN, edit)]);
+        }
+    }
+
+    fn short(&self, path: &Path) -> String {
+        let in_home = path
+            .strip_prefix(&self.machine.home)
+            .map(|rest| Path::new("~").join(rest));
+        in_home.as_deref().unwrap_or(path).display().to_string()
+    }
+}
+
+impl View for Rollout<'_> {
+    fn write(&self, page: &mut Page) {
+        let (needless, planned, done) = match self.task {
+            Task::Install(_) => ("already set up", "to be set up", "set up"),
+            Task::Uninstall(_) => ("nothing to remove", "to be removed", "removed"),
+        };
+        for agent in &self.agents {
+            let state = match agent {
+                Agent { error: Some(_), .. } => (BAD, "left alone"),
+                Agent { changes, .. } if changes.is_empty() => (FAINT, needless),
+                _ if self.applied => (GOOD, done),
+                _ => (PLAIN, planned),
+            };
+            page.line(&[(STRONG, &agent.title), (PLAIN, ": "), state]);
+            for change in agent.changes.iter().filter(|_| self.list_files) {
+                self.write_change(page, change);
+            }
+            for note in &agent.notes {
+                page.line(&[(NOTICE, "  note: "), (PLAIN, note)]);
+            }
+        }
+        let mut changes = self.agents.iter().flat_map(|agent| &agent.changes);
+        if changes.any(|change| change.backup.is_some()) {
+            page.message(format!(
+                "Backups are kept in {}.",
+                self.short(&self.machine.backups())
+            ));
+        }
+        if self.applied && self.has_changes() {
+            page.message(match self.task {
+                Task::Install(_) => {
+                    "Restart any agent that is running. `crumbs doctor` checks the result."
+                        .to_owned()
+                }
+                Task::Uninstall(_) => {
+                    format!("Your data stays in {}.", self.short(&self.machine.data))
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,62 @@
+use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
+
+use super::setup::{Agents, Consent, ScopeName, Task, machine, project_scope, roll_out};
+use crate::context::Context;
+use crate::report::Result;
+use crate::ui::Ui;
+
+/// Take back what `setup` changed; your records stay
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    agents: Agents,
+    /// Whose settings to edit [default: your own, and this project's if you set them up]
+    #[arg(long, value_enum)]
+    scope: Option<ScopeName>,
+    /// Only remove the hooks
+    #[arg(long, conflicts_with = "mcp")]
+    hooks: bool,
+    /// Only remove the MCP server
+    #[arg(long)]
+    mcp: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
+    let machine = machine(context)?;
+    let project = project_scope(context, &machine)?;
+    let mut installers = args.agents.installers()?;
+    if installers.is_empty() {
+        installers.extend(INSTALLERS);
+    }
+
+    let mut sites = Vec::new();
+    for installer in installers {
+        if args.scope != Some(ScopeName::Project) {
+            sites.push(Site::new(installer, &machine, Scope::User));
+        }
+        let Some(site) = project
+            .clone()
+            .map(|scope| Site::new(installer, &machine, scope))
+        else {
+            continue;
+        };
+        match args.scope {
+            Some(ScopeName::Project) => sites.push(site),
+            None if site.was_set_up_here() => sites.push(site),
+            // Entries that came with the repository are the team's.
+            None if !ui.json && site.inspect().is_ok_and(|found| !found.is_empty()) => ui.say(&format!(
+                "This project's own settings for {} stay. To edit them too, add --scope project.",
+                installer.title()
+            )),
+            _ => {}
+        }
+    }
+    let parts = match (args.hooks, args.mcp) {
+        (true, _) => &[Part::Hooks],
+        (_, true) => &[Part::Mcp],
+        _ => Part::ALL,
+    };
+    roll_out(ui, &machine, &sites, Task::Uninstall(parts), &args.consent)
+}

@@ -1,0 +1,189 @@
+//! Unix only: on Windows no variable keeps the program out of the real home folder.
+#![cfg(unix)]
+
+pub mod desk;
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use self::desk::Desk;
+use crate::support::assert_says;
+
+#[test]
+fn a_dry_run_shows_the_changes_and_makes_none() {
+    let desk = Desk::with_agents();
+    let before = desk.settings();
+    assert_snapshot!(desk.crumbs("setup --dry-run --yes"), @r#"
+    Claude Code: to be set up
+      edit ~/.claude/settings.json
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent claude` on 10 events
+        add permission mcp__crumbtrail: our tools allowed without a prompt
+      create ~/.claude.json
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+    Codex: to be set up
+      create ~/.codex/hooks.json
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent codex` on 8 events
+      edit ~/.codex/config.toml
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+      note: Codex skips new or changed hooks until you trust them: start `codex` and accept them under "Hooks need review", or in `/hooks`.
+    Gemini CLI: to be set up
+      create ~/.gemini/settings.json
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent gemini` on 6 events
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`, its tools allowed without a prompt
+    --- stderr
+    Backups are kept in ~/crumbs-data/backups.
+    "#);
+    assert_eq!(desk.settings(), before);
+    assert!(!desk.repo.data().exists());
+}
+
+#[test]
+fn without_a_terminal_it_needs_yes() {
+    let desk = Desk::with_agents();
+    let before = desk.settings();
+    assert_snapshot!(desk.crumbs("setup --agent gemini"), @"
+    Gemini CLI: to be set up
+      create ~/.gemini/settings.json
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent gemini` on 6 events
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`, its tools allowed without a prompt
+    --- stderr
+    error: nothing was changed, since nobody can be asked
+    hint: to make these changes, add --yes
+    --- exit 1
+    ");
+    assert_eq!(desk.settings(), before);
+}
+
+#[test]
+fn a_second_run_has_nothing_to_do_until_the_binary_moves() {
+    let mut desk = Desk::with_agents();
+    desk.crumbs("setup --yes --no-model").success();
+    assert_snapshot!(desk.crumbs("setup"), @"
+    Claude Code: already set up
+    Codex: already set up
+    Gemini CLI: already set up
+    ");
+    desk.move_binary();
+    assert_snapshot!(desk.crumbs("setup --yes --agent codex"), @r#"
+    Codex: set up
+      edit ~/.codex/hooks.json
+        update hooks: `$TMP/home/moved/crumbs hook --agent codex` on 8 events
+      edit ~/.codex/config.toml
+        update MCP server crumbtrail: `$TMP/home/moved/crumbs mcp`
+      note: Codex skips new or changed hooks until you trust them: start `codex` and accept them under "Hooks need review", or in `/hooks`.
+    --- stderr
+    Backups are kept in ~/crumbs-data/backups.
+    Restart any agent that is running. `crumbs doctor` checks the result.
+    "#);
+    assert_eq!(desk.repo.git(["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_file_that_does_not_parse_stops_only_its_agent() {
+    let desk = Desk::with_agents();
+    desk.home.write(".claude.json", "{\"projects\": {\n");
+    let claude = desk.home.read(".claude/settings.json");
+    assert_snapshot!(desk.crumbs("setup --yes --no-hooks"), @"
+    Claude Code: left alone
+    Codex: set up
+      edit ~/.codex/config.toml
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+    Gemini CLI: set up
+      create ~/.gemini/settings.json
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`, its tools allowed without a prompt
+    --- stderr
+    Backups are kept in ~/crumbs-data/backups.
+    Restart any agent that is running. `crumbs doctor` checks the result.
+    error: $TMP/home/.claude.json is not valid JSON: Unterminated object on line 1 column 14
+    hint: correct the file, then try again
+    --- exit 1
+    ");
+    assert_eq!(desk.home.read(".claude.json"), "{\"projects\": {\n");
+    assert_eq!(desk.home.read(".claude/settings.json"), claude);
+    assert_says(
+        &desk.home.read(".gemini/settings.json"),
+        &["crumbtrail"],
+        &["hooks"],
+    );
+}
+
+#[test]
+fn json_tells_the_outcome_for_each_agent() {
+    let desk = Desk::with_agents();
+    desk.home.write(
+        ".gemini/settings.json",
+        r#"{"mcpServers": {"crumbtrail": {"url": "x"}}}"#,
+    );
+    let output = desk.crumbs("setup --yes --json").exits(1);
+    let answer = output.json();
+    let [claude, codex, gemini] = [0, 1, 2].map(|index| &answer["agents"][index]);
+    assert_eq!(answer["applied"], true);
+    assert_eq!(
+        (&claude["agent"], &claude["error"]),
+        (&json!("claude"), &json!(null))
+    );
+    let backup = desk
+        .home
+        .read(claude["changes"][0]["backup"].as_str().unwrap());
+    assert_eq!(backup, "{\n  \"model\": \"opus\"\n}\n");
+    assert_says(codex["notes"][0].as_str().unwrap(), &["trust"], &[]);
+    assert_says(gemini["error"].as_str().unwrap(), &["not Crumbtrail"], &[]);
+    let error: serde_json::Value = serde_json::from_str(&output.stderr).unwrap();
+    assert_eq!(error["code"], "BAD_SETTINGS");
+}
+
+#[test]
+fn project_scope_writes_at_the_top_and_warns_of_a_path_in_the_files() {
+    let mut desk = Desk::new();
+    let top = desk.repo.clone();
+    desk.repo = top.at("src/deep");
+    let setup = "setup --scope project --agent claude --yes";
+    assert_says(
+        &desk.crumbs(setup).success().stdout,
+        &["Before you commit them"],
+        &[],
+    );
+    desk.put_crumbs_on_path();
+    assert_snapshot!(desk.crumbs(setup), @"
+    Claude Code (project): set up
+      edit $TMP/shop/.claude/settings.json
+        update hooks: `crumbs hook --agent claude` on 10 events
+      edit $TMP/shop/.mcp.json
+        update MCP server crumbtrail: `crumbs mcp`
+      note: Claude Code asks once whether to trust this folder and its MCP server: say yes.
+    --- stderr
+    Backups are kept in ~/crumbs-data/backups.
+    Restart any agent that is running. `crumbs doctor` checks the result.
+    ");
+    assert_says(
+        &(top.read(".mcp.json") + &top.read(".claude/settings.json")),
+        &["crumbs"],
+        &["Ana"],
+    );
+    assert_eq!(desk.settings(), []);
+}
+
+#[test]
+fn what_cannot_be_set_up_is_refused_with_the_reason() {
+    let desk = Desk::new();
+    assert_snapshot!(desk.crumbs("setup --yes"), @"
+    --- stderr
+    error: none of these agents was found: claude, codex, gemini
+    hint: install one, or name one with --agent
+    --- exit 1
+    ");
+    assert_snapshot!(desk.crumbs("setup --yes --agent claude --agent cursor"), @"
+    --- stderr
+    error: `cursor` is not supported yet
+    hint: these are: claude, codex, gemini
+    --- exit 1
+    ");
+    assert_snapshot!(desk.crumbs("-C ../home setup --yes --agent claude --scope project"), @"
+    --- stderr
+    error: the settings in your home folder are your own, not a project's
+    hint: run this in a project, or leave out --scope
+    --- exit 1
+    ");
+    desk.crumbs("setup --yes --agent emacs").exits(2);
+    assert_eq!(desk.settings(), []);
+}

@@ -1,0 +1,103 @@
+#![cfg(unix)]
+
+use insta::assert_snapshot;
+
+use crate::setup::desk::Desk;
+use crate::support::assert_says;
+
+#[test]
+fn it_restores_the_settings_and_keeps_the_data() {
+    let desk = Desk::with_agents();
+    let before = desk.settings();
+    desk.crumbs("setup --yes").success();
+    desk.repo.save("New tax rate", "find the rate");
+
+    let installed = desk.settings();
+    desk.crumbs("uninstall --dry-run").success();
+    desk.crumbs("uninstall").exits(1);
+    assert_eq!(desk.settings(), installed);
+
+    assert_snapshot!(desk.crumbs("uninstall --yes"), @"
+    Claude Code: removed
+      edit ~/.claude/settings.json
+        remove hooks
+        remove permission mcp__crumbtrail
+      delete ~/.claude.json
+        remove MCP server crumbtrail
+    Codex: removed
+      delete ~/.codex/hooks.json
+        remove hooks
+      edit ~/.codex/config.toml
+        remove MCP server crumbtrail
+    Gemini CLI: removed
+      delete ~/.gemini/settings.json
+        remove hooks
+        remove MCP server crumbtrail
+    --- stderr
+    Backups are kept in ~/crumbs-data/backups.
+    Your data stays in ~/crumbs-data.
+    ");
+    assert_eq!(desk.settings(), before);
+    assert_says(&desk.repo.brief(), &["find the rate"], &[]);
+    assert_snapshot!(desk.crumbs("uninstall"), @"
+    Claude Code: nothing to remove
+    Codex: nothing to remove
+    Gemini CLI: nothing to remove
+    ");
+}
+
+#[test]
+fn one_part_of_one_agent_can_go() {
+    let desk = Desk::with_agents();
+    desk.crumbs("setup --yes").success();
+    desk.crumbs("uninstall --yes --agent gemini --hooks")
+        .success();
+    desk.crumbs("uninstall --yes --agent claude --mcp")
+        .success();
+    assert_says(
+        &desk.home.read(".gemini/settings.json"),
+        &["mcpServers"],
+        &["hooks"],
+    );
+    assert_says(
+        &desk.home.read(".claude/settings.json"),
+        &["hooks"],
+        &["mcp__crumbtrail"],
+    );
+    assert!(!desk.home.root.join(".claude.json").exists());
+    assert_says(
+        &desk.home.read(".codex/hooks.json"),
+        &["hook --agent codex"],
+        &[],
+    );
+}
+
+#[test]
+fn it_covers_a_project_that_this_user_set_up() {
+    let desk = Desk::with_agents();
+    desk.crumbs("setup --yes --scope project").success();
+    desk.crumbs("uninstall --yes --scope user").success();
+    assert_says(&desk.repo.read(".mcp.json"), &["crumbtrail"], &[]);
+    desk.crumbs("uninstall --yes").success();
+    assert_eq!(desk.repo.git(["status", "--porcelain"]), "");
+    assert!(!desk.repo.root.join(".codex").exists());
+}
+
+#[test]
+fn a_teams_committed_settings_go_only_when_named() {
+    let desk = Desk::new();
+    desk.put_crumbs_on_path();
+    desk.crumbs("setup --yes --scope project --agent gemini")
+        .success();
+    desk.repo.commit("Connect Gemini CLI");
+
+    let teammate = Desk::of(desk.repo.teammate("bea"));
+    assert_snapshot!(teammate.crumbs("uninstall --yes --agent gemini"), @"
+    Gemini CLI: nothing to remove
+    --- stderr
+    This project's own settings for Gemini CLI stay. To edit them too, add --scope project.
+    ");
+    assert_eq!(teammate.repo.git(["status", "--porcelain"]), "");
+    teammate.crumbs("uninstall --yes --scope project").success();
+    assert_eq!(teammate.repo.read(".gemini/settings.json").trim(), "{}");
+}
