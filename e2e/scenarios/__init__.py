@@ -1,0 +1,1 @@
+"""Stories played with the real clients. Each asserts on what reached the model."""
