@@ -10,6 +10,8 @@
 //! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_session`] the one
 //!   behind a command in an agent's shell.
 //!
+//! [`install`] edits each host's settings so that it calls us.
+//!
 //! Hooks run inside every tool call, so nothing here needs setting up, and every read is bounded.
 
 mod hook;
