@@ -1,0 +1,107 @@
+//! Times whole processes beside one that does nothing, so that results are ratios within one run.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+pub const CRUMBS: &str = env!("CARGO_BIN_EXE_crumbs");
+/// Makes the benchmark run the rest of its arguments once, and print that process's peak memory.
+const PEAK: &str = "--peak-memory-of";
+
+/// A git repository and a home, both thrown away afterwards.
+pub struct Scratch {
+    home: TempDir,
+    pub root: PathBuf,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let home = TempDir::new().unwrap();
+        let root = dunce::canonicalize(home.path()).unwrap().join("shop");
+        std::fs::create_dir(&root).unwrap();
+        let scratch = Self { home, root };
+        scratch.run("git", &["init", "-qb", "main"], b"");
+        scratch
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.home.path().join("data")
+    }
+
+    /// Runs a program that must succeed. Returns what it printed and how long it took.
+    pub fn run(
+        &self,
+        program: impl AsRef<Path>,
+        arguments: &[&str],
+        input: &[u8],
+    ) -> (String, Duration) {
+        let mut command = Command::new(program.as_ref());
+        command.args(arguments).current_dir(&self.root).env_clear();
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command
+            .env("HOME", self.home.path())
+            .env("CRUMBS_HOME", self.data());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let start = Instant::now();
+        let mut child = command.spawn().unwrap();
+        let _ = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        let took = start.elapsed();
+        assert!(output.status.success(), "{command:?}");
+        (String::from_utf8(output.stdout).unwrap(), took)
+    }
+
+    /// In megabytes. It is measured from a fresh process, since the system only reports the peak
+    /// over all children.
+    pub fn peak_memory(&self, arguments: &[&str], input: &[u8]) -> f64 {
+        let arguments = [&[PEAK, CRUMBS], arguments].concat();
+        let (bytes, _) = self.run(std::env::current_exe().unwrap(), &arguments, input);
+        bytes.trim().parse::<f64>().unwrap() / 1e6
+    }
+}
+
+/// Call first in `main`.
+pub fn serve_peak_memory() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [flag, program, rest @ ..] = &arguments[..] else {
+        return;
+    };
+    if flag == PEAK {
+        assert!(
+            Command::new(program)
+                .args(rest)
+                .stdout(Stdio::null())
+                .status()
+                .unwrap()
+                .success()
+        );
+        #[cfg(unix)]
+        {
+            use nix::sys::resource::{UsageWho, getrusage};
+            let peak = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap().max_rss();
+            println!(
+                "{}",
+                peak * if cfg!(target_os = "macos") { 1 } else { 1024 }
+            );
+        }
+        std::process::exit(0);
+    }
+}
+
+/// The program that does nothing.
+pub fn nothing() -> &'static Path {
+    let known = ["/bin/true", "/usr/bin/true"].map(Path::new);
+    known
+        .into_iter()
+        .find(|path| path.exists())
+        .expect("the benchmark needs `true`")
+}
+
+/// In milliseconds.
+pub fn median(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1000.0
+}
