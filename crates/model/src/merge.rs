@@ -38,6 +38,7 @@ pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc) -> Option<Doc> {
         keep_from(&mut b, &old, |unit| STAMP_KEYS.contains(&unit.key.as_str()));
         let files = checkpoint::FILES.0[0].to_lowercase();
         keep_from(&mut b_body, &old_body, |unit| unit.key == files);
+        label_earlier_words(&mut b_body, &old_body, &a_body);
     }
     let mut lines = Vec::new();
     let keys = merge_units(&old, &a, &b, merge_key);
@@ -116,6 +117,28 @@ fn keep_from(side: &mut Vec<Unit>, base: &[Unit], chosen: impl Fn(&Unit) -> bool
         }
         None => false,
     });
+}
+
+/// Where two saves both rewrote a field, the earlier one's words must not read as the later one's.
+fn label_earlier_words(earlier: &mut [Unit], base: &[Unit], later: &[Unit]) {
+    let same = |units: &[Unit], key: &str| units.iter().find(|unit| unit.key == key).cloned();
+    for section in earlier {
+        let old = same(base, &section.key).unwrap_or_default();
+        let Some(rewritten) = same(later, &section.key).filter(|later| *later != old) else {
+            continue;
+        };
+        let is_new =
+            |unit: &&mut Unit| !old.children.contains(unit) && !rewritten.children.contains(unit);
+        let paragraph = section
+            .children
+            .iter_mut()
+            .find(is_new)
+            .filter(|unit| head(unit).is_none());
+        let first_line = paragraph.and_then(|unit| unit.lines.first_mut());
+        if let Some(line) = first_line.filter(|line| !line.starts_with(['`', '~', '<'])) {
+            line.insert_str(0, "Or, from an earlier save: ");
+        }
+    }
 }
 
 /// Cuts `range` into the `keyed` pieces and, around them, single lines or paragraphs.

@@ -50,10 +50,13 @@ pub fn sync_dir(path: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
     }
-    File::open(path)?.sync_all().or_else(|e| match e.kind() {
-        io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported => Ok(()),
-        _ => Err(e),
-    })
+    // The parent of a bare file name is the empty path.
+    File::open(path.join("."))?
+        .sync_all()
+        .or_else(|e| match e.kind() {
+            io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported => Ok(()),
+            _ => Err(e),
+        })
 }
 
 pub fn open_or_create(path: &Path) -> io::Result<File> {

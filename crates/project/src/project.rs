@@ -219,11 +219,15 @@ fn read_marker(path: &Path) -> Option<String> {
 
 /// Of many processes that get here at once, all end up with the id of the first.
 fn create_marker(path: &Path) -> Option<String> {
-    let turn = disk::open_or_create(&path.with_extension("turn")).ok()?;
+    let queue = path.with_extension("queue");
+    let turn = disk::open_or_create(&queue).ok()?;
     turn.lock().ok()?;
-    read_marker(path).or_else(|| {
+    let id = read_marker(path).or_else(|| {
         let id = disk::random_id(16).ok()?;
         disk::replace(path, format!("{id}\n").as_bytes()).ok()?;
         Some(id)
-    })
+    })?;
+    // Whoever comes later finds the marker, whichever file they queue on.
+    let _ = fs::remove_file(queue);
+    Some(id)
 }

@@ -12,7 +12,7 @@ use crate::view::{CardChanged, Cards, Trusted};
 #[derive(clap::Subcommand)]
 pub enum Rule {
     /// Add a rule
-    Add(Add),
+    Add(New),
     /// Accept rules that came with the repository or were edited by hand, as they read now
     Trust {
         /// By default all of them
@@ -26,7 +26,7 @@ pub enum Rule {
 #[derive(clap::Subcommand)]
 pub enum Idea {
     /// Park an idea for later
-    Add(Add),
+    Add(New),
     /// Turn an idea into a task or a goal
     Promote {
         #[arg(value_name = "REF")]
@@ -47,7 +47,7 @@ pub enum Decision {
     /// Record a decision
     Add {
         #[command(flatten)]
-        add: Add,
+        add: New,
         /// A decision that this one replaces (repeatable)
         #[arg(long, value_name = "REF")]
         supersedes: Vec<String>,
@@ -77,7 +77,7 @@ pub enum DeadEnd {
 }
 
 #[derive(clap::Args)]
-pub struct Add {
+pub struct New {
     text: Text,
     /// Why
     #[arg(long, value_name = "TEXT")]
@@ -123,7 +123,7 @@ pub enum Common {
     },
 }
 
-impl Add {
+impl New {
     fn card(self, kind: Kind) -> NewCard {
         let (reason, private) = (self.reason.unwrap_or_default(), self.private);
         NewCard {

@@ -60,5 +60,17 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     } else {
         Part::ALL
     };
-    roll_out(ui, &machine, &sites, Task::Install(parts), &args.consent)
+    let outcome = roll_out(ui, &machine, &sites, Task::Install(parts), &args.consent)?;
+    // Git's configuration does not come with a clone, so each one needs the driver registered.
+    let is_set_up = |site: &Site| site.inspect().is_ok_and(|found| !found.is_empty());
+    if !args.consent.dry_run
+        && sites.iter().any(is_set_up)
+        && context
+            .project()
+            .is_ok_and(|p| p.is_initialised() && p.register_merge_driver())
+        && !ui.json
+    {
+        ui.say("Git merges this clone's records item by item.");
+    }
+    Ok(outcome)
 }

@@ -166,6 +166,26 @@ impl Brief {
 }
 
 impl Focus {
+    /// What the checkpoint says to do next, unless the plan has moved on since; else the plan's.
+    pub fn next_action(&self) -> Option<&str> {
+        let goal = &self.goal;
+        let planned = (goal.open_detour().map(|detour| &detour.title))
+            .or(goal.current_task().map(|task| &task.title))
+            .or(self.next_task.as_ref().map(|task| &task.title));
+        let saved = self
+            .checkpoint
+            .as_ref()
+            .filter(|saved| !saved.next.is_empty());
+        let is_outdated = |saved: &&Checkpoint| {
+            planned.is_some()
+                && saved.saved.is_some()
+                && goal.tasks.iter().any(|task| task.finished > saved.saved)
+        };
+        let stated = saved
+            .filter(|saved| !is_outdated(saved))
+            .map(|saved| &saved.next);
+        stated.or(planned).map(String::as_str)
+    }
     /// Goal, task and next step on one line.
     pub fn status_line(&self) -> String {
         wording::status_line(self)

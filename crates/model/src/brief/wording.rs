@@ -184,9 +184,13 @@ pub(super) fn status_line(focus: &Focus) -> String {
         let (place, all) = (goal.position(task), goal.progress().1);
         pieces.push(format!("Task {place} of {all}: {}", said(&task.title, 120)));
     }
-    let saved = focus.checkpoint.as_ref().map(|saved| &saved.next);
-    let next = focus.next_task.as_ref().map(|task| &task.title);
-    let next = next.or(saved).filter(|next| !next.is_empty());
+    let task = goal
+        .open_detour()
+        .and(goal.current_task())
+        .or(focus.next_task.as_ref());
+    let saved = focus.checkpoint.as_ref().map(|saved| saved.next.as_str());
+    let saved = saved.filter(|&next| focus.next_action() == Some(next));
+    let next = saved.or(task.map(|task| task.title.as_str()));
     pieces.extend(next.map(|next| format!("Next: {}", said(next, 200))));
     pieces.join(" · ")
 }
@@ -226,10 +230,6 @@ fn headline(brief: &Brief, focus: &Focus) -> String {
 
 fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Part; 4] {
     let goal = &focus.goal;
-    let planned = (goal.open_detour().map(|detour| &detour.title))
-        .or(goal.current_task().map(|task| &task.title))
-        .or(focus.next_task.as_ref().map(|task| &task.title));
-    let next = Some(&saved.next).filter(|n| !n.is_empty()).or(planned);
     let reason = goal
         .reason
         .iter()
@@ -240,7 +240,7 @@ fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Part; 4] {
     });
     let awaited = focus.waits_on.iter().map(|title| said(title, 100));
     [
-        stated("Next", next, focus.foreign, 700),
+        stated("Next", focus.next_action(), focus.foreign, 700),
         stated(
             "Blocked",
             saved.blockers.iter().chain(reason),
@@ -284,9 +284,16 @@ fn plan(focus: &Focus, saved: &Checkpoint) -> Vec<Part> {
         Some(_) => "Task to come back to",
         None => "Task in progress",
     };
+    let outdated = Some(saved.next.as_str()).filter(|&next| focus.next_action() != Some(next));
     let intent = Some(&saved.intent).filter(|intent| !same_words(intent, &goal.title));
     vec![
         stated("Intent", intent, foreign, 240),
+        stated(
+            "Next, as saved before a task was finished",
+            outdated,
+            foreign,
+            240,
+        ),
         stated("Detour, still open", detour, foreign, 300),
         stated(task, goal.current_task().map(describe), foreign, 300),
         stated(

@@ -164,6 +164,11 @@ impl Doc {
     }
 
     fn line_end(&self) -> &'static str {
+        let has = |end| self.lines.iter().any(|line| line.end == end);
+        // Beside the other kind, a lone CR or LF could pair up with it and swallow a blank line.
+        if has("\r") && has("\n") {
+            return "\r\n";
+        }
         let first = self.lines.first().map(|line| line.end);
         first.filter(|end| !end.is_empty()).unwrap_or("\n")
     }

@@ -11,7 +11,7 @@ use crumbtrail_model::excerpt;
 use crumbtrail_model::trail::Commit;
 use jiff::Timestamp;
 
-pub use query::{Branches, Git, Status};
+pub use query::{Branches, Git, Status, is_record};
 
 use crate::disk;
 

@@ -36,6 +36,11 @@ pub struct LoggedCommit {
     pub files: Vec<String>,
 }
 
+/// Whether a path from the top of the work tree is on the shared shelf.
+pub fn is_record(path: &str) -> bool {
+    path.split('/').next() == Some(crate::project::SHELF)
+}
+
 impl<'a> Git<'a> {
     pub fn new(root: &'a Path) -> Self {
         let deadline = Instant::now() + Duration::from_secs(20);
@@ -119,7 +124,7 @@ impl<'a> Git<'a> {
                 _ => continue,
             };
             let path = line.splitn(fields_before_path + 1, ' ').last();
-            let Some(path) = path.filter(|path| !path.starts_with(".crumbs/")) else {
+            let Some(path) = path.filter(|path| !is_record(path)) else {
                 continue;
             };
             if line.starts_with('1') && line.get(2..4).is_some_and(|state| state.contains('D')) {
@@ -183,6 +188,29 @@ impl<'a> Git<'a> {
             })
         });
         Some(commits.collect())
+    }
+
+    /// The files that `commits` changed, outside the shared shelf.
+    pub fn files_of(self, commits: &[&str]) -> Option<Vec<String>> {
+        if commits.is_empty() {
+            return Some(Vec::new());
+        }
+        let options = [
+            "show",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            "--format=",
+            "--end-of-options",
+        ];
+        let output = self.run(&[&options, commits].concat())?;
+        let files = output.split('\0').map(|file| file.trim_start_matches('\n'));
+        Some(
+            files
+                .filter(|file| !file.is_empty() && !is_record(file))
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     /// Whether any commit on any ref has one of `paths`.

@@ -31,7 +31,7 @@ impl Call<'_> {
             _ => None,
         };
         match running {
-            Some(running) => drop(self.record(false, |_| vec![running])?),
+            Some(running) => self.record(false, |_| vec![running]).map(drop)?,
             None => project.own_trail().beat(project.now()),
         }
         Ok(Reply::Nothing)
@@ -92,7 +92,7 @@ impl Call<'_> {
                 let wanted = if call.exit.is_some_and(|code| code != 0) {
                     0
                 } else {
-                    call.command.matches("git").count()
+                    call.command.matches(" commit").count().max(1)
                 };
                 commits.drain(..commits.len().saturating_sub(wanted));
             }

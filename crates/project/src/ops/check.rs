@@ -62,20 +62,19 @@ impl Project {
         let latest = survey.latest();
         let since_save =
             (latest.goal.is_some() && !survey.is_wrapped_up(&latest)).then_some(latest);
-        if let Some(choice) = since_save.or_else(|| survey.latest_unsaved()) {
-            if let (Some((last, _)), files @ 1..) =
-                (choice.trails.last(), choice.work().edited.len())
-            {
-                let (who, files) = (last.name(), text::count(files, "file"));
-                let message =
-                    format!("{who} edited {files} that no checkpoint covers; see `crumbs resume`");
-                findings.push(Finding {
-                    kind: FindingKind::Unsaved,
-                    file: None,
-                    line: None,
-                    message,
-                });
-            }
+        if let Some(choice) = since_save.or_else(|| survey.latest_unsaved())
+            && let Some((last, _)) = choice.trails.last()
+            && let files @ 1.. = choice.work().edited.len()
+        {
+            let (who, files) = (last.name(), text::count(files, "file"));
+            let message =
+                format!("{who} edited {files} that no checkpoint covers; see `crumbs resume`");
+            findings.push(Finding {
+                kind: FindingKind::Unsaved,
+                file: None,
+                line: None,
+                message,
+            });
         }
         Ok(findings)
     }

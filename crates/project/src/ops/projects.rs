@@ -114,14 +114,14 @@ impl Project {
         let mut here = worked;
         if let Some(goal) = choice.goal {
             let focus = store.focus(goal, &choice.checkpoints)?;
+            let short = |stored: &str| text::clip(&frame::quote(stored), 200);
+            status.next = focus.next_action().map(short);
             let saved = focus.checkpoint.unwrap_or_default();
-            let task = focus.goal.current_task().or(focus.next_task.as_ref());
-            let next = Some(&saved.next)
-                .filter(|next| !next.is_empty())
-                .or(task.map(|task| &task.title));
-            let short = |stored: &String| text::clip(&frame::quote(stored), 200);
-            (status.next, status.blockers) =
-                (next.map(short), saved.blockers.iter().map(short).collect());
+            status.blockers = saved
+                .blockers
+                .iter()
+                .map(|blocker| short(blocker))
+                .collect();
             (status.work, status.reference) =
                 (Some(goal.summary.title.clone()), Some(goal.reference()));
             status.status = focus.goal.status.word();

@@ -4,6 +4,7 @@ use crumbtrail_model::brief::Holder;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{frame, text};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -52,24 +53,15 @@ impl Project {
         let mut goals: Vec<_> = near.chain(far).collect();
         goals.sort_by(|a, b| a.0.order().total_cmp(&b.0.order()));
         let list = |(record, doc, only_on): (&Record, Doc, Option<String>)| {
-            let goal = Goal::read(record.id(), &doc);
             let saved = survey.checkpoints_here(record.id()).into_iter().next();
-            let task = goal
-                .current_task()
-                .or(goal.next_task(&|other| store.is_open(other)));
-            let next = saved
-                .map(|saved| &saved.summary.line)
-                .filter(|next| !next.is_empty());
-            let next = next
-                .or(task.map(|task| &task.title))
-                .filter(|_| record.is_open());
+            let focus = store.focus_on(Goal::read(record.id(), &doc), record, saved.as_slice());
+            let next = focus.next_action().filter(|_| record.is_open());
+            let goal = &focus.goal;
             let (tasks_done, tasks) = goal.progress();
             ListedGoal {
                 located: store.locate(record),
                 status: goal.status,
-                next: next
-                    .map(|next| crumbtrail_model::frame::quote(next))
-                    .unwrap_or_default(),
+                next: text::clip(&frame::quote(next.unwrap_or_default()), 300),
                 waits_on: goal
                     .after
                     .iter()

@@ -9,7 +9,7 @@ use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
 use crumbtrail_model::text;
 
 use crate::Project;
-use crate::project::SHELF;
+use crate::git::is_record;
 
 const MAX_COMMITS: usize = 200;
 /// A larger file is known by its size alone.
@@ -64,10 +64,7 @@ impl Project {
         };
         let mut touched = BTreeSet::new();
         for commit in &log {
-            let mut paths = commit
-                .files
-                .iter()
-                .filter(|path| !path.starts_with(&format!("{SHELF}/")));
+            let mut paths = commit.files.iter().filter(|path| !is_record(path));
             let is_progress = work
                 .commits
                 .iter()

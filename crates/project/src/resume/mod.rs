@@ -6,6 +6,7 @@ mod select;
 
 use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, Standing};
 use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Kind, Ref};
 
 pub use select::{Choice, Survey};
@@ -95,7 +96,11 @@ impl Store<'_> {
 
     /// A goal with its `checkpoints`, newest first, read as one.
     pub fn focus(&self, record: &Record, checkpoints: &[&Record]) -> Result<Focus> {
-        let goal = self.goal(record)?;
+        Ok(self.focus_on(self.goal(record)?, record, checkpoints))
+    }
+
+    /// As [`Store::focus`], for a goal that has been read already.
+    pub fn focus_on(&self, goal: Goal, record: &Record, checkpoints: &[&Record]) -> Focus {
         let mut read = checkpoints
             .iter()
             .filter_map(|c| self.doc(&c.place).ok())
@@ -106,7 +111,7 @@ impl Store<'_> {
         });
         let awaited = goal.after.iter().filter(|other| self.is_open(other));
         let awaited = awaited.filter_map(|other| self.find(Kind::Goal, &other.id));
-        Ok(Focus {
+        Focus {
             next_task: goal.next_task(&|other| self.is_open(other)).cloned(),
             waits_on: awaited.map(|other| other.summary.title.clone()).collect(),
             claimed_by: self.rival(record.id()),
@@ -117,7 +122,7 @@ impl Store<'_> {
                 .any(|r| self.is_foreign(r)),
             checkpoint,
             goal,
-        })
+        }
     }
 }
 

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use crumbtrail_hosts::{Host, News};
-use crumbtrail_model::activity::Turn;
+use crumbtrail_model::activity::{State, Turn, Work};
 use crumbtrail_model::observed::{Todo, TodoChange};
 use crumbtrail_model::trail::{Entry, Event};
-use crumbtrail_model::{activity::State, excerpt, mask};
+use crumbtrail_model::{excerpt, mask};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Seen;
@@ -129,7 +129,13 @@ impl Project {
             return None;
         }
         let candidates = match &self.worktree {
-            Some(_) => self.status()?.changed.iter().cloned().collect(),
+            Some(_) => {
+                let commits = Work::of(seen.after(earliest)).commits;
+                let commits: Vec<_> = commits.iter().map(|commit| commit.sha.as_str()).collect();
+                let mut changed = self.status()?.changed.clone();
+                changed.extend(self.git()?.files_of(&commits).unwrap_or_default());
+                changed.into_iter().collect()
+            }
             None => self.files_without_git(),
         };
         let claimed = self.edits_since(earliest);

@@ -13,6 +13,7 @@ use crumbtrail_model::{record, text};
 use rusqlite::params;
 
 use super::Store;
+use super::index::Cached;
 use super::shelf::{self, Place, Shelf};
 use crate::{Error, Result, disk};
 
@@ -38,6 +39,7 @@ impl Store<'_> {
         let changes = self.changes()?;
         self.apply(&changes)?;
         let remembered = self.remember(&changes, summary, undo);
+        self.list_in_index(&changes);
         // Once the files are written the operation has happened, and must not be reported as failed.
         if changes.is_empty() {
             remembered
@@ -50,6 +52,29 @@ impl Store<'_> {
     pub fn commit_unremembered(&mut self) -> Result {
         let changes = self.changes()?;
         self.apply(&changes)
+    }
+
+    /// The next sweep will read the new files. But if one is gone again by then, with its branch,
+    /// the sweep must know to miss it.
+    fn list_in_index(&self, changes: &[Change]) {
+        let is_new =
+            |change: &&Change| change.before.is_none() && change.place.shelf == Shelf::Shared;
+        let shelf = self.project.shelf(Shelf::Shared).key;
+        for kind in record::Kind::ALL {
+            let new = changes
+                .iter()
+                .filter(is_new)
+                .filter(|change| change.place.kind == kind);
+            let unread = Cached {
+                stamp: String::new(),
+                hash: String::new(),
+                summary: Default::default(),
+            };
+            let entries: Vec<_> = new
+                .map(|change| (change.place.path(), Some(unread.clone())))
+                .collect();
+            self.index.update(&shelf, kind, &entries);
+        }
     }
 
     fn changes(&mut self) -> Result<Vec<Change>> {

@@ -2,13 +2,13 @@
 //!
 //! It only remembers. Files are the truth, and nothing here writes one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::record::{Kind, Summary};
 use crumbtrail_model::text;
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, Params, Row, params};
 
 use super::db::{self, Opened};
 use super::index;
@@ -16,6 +16,8 @@ use super::shelf::{Place, Shelf, ShelfFolder};
 use crate::{Error, Result, disk};
 
 pub const FILE: &str = "journal.db";
+/// Left by a process that met damage deep in the file, for the next one to set the journal aside.
+const RUIN_NOTICE: &str = "journal.ruined";
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE operations (
@@ -94,6 +96,7 @@ pub struct Operation {
 pub struct Journal {
     pub(crate) db: Connection,
     pub writable: bool,
+    ruin_notice: Option<PathBuf>,
 }
 
 pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
@@ -103,19 +106,24 @@ pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
 impl Journal {
     pub fn open(data: &Path, writable: bool, now: Timestamp) -> Result<Self> {
         let path = data.join(FILE);
-        let opened = match db::open(&path, MIGRATIONS, writable) {
-            Err(error) if writable && db::is_ruined(&error) => {
-                // History is lost, records are not. The wreck is kept for whoever can salvage it,
-                // and the index goes too, so that every file is remembered afresh.
-                let wreck = path.with_extension(format!("db.damaged-{}", now.as_second()));
-                std::fs::rename(&path, wreck).map_err(Error::io("set aside", &path))?;
-                let _ = disk::remove_if_present(&data.join(index::FILE));
-                db::open(&path, MIGRATIONS, true)
-            }
-            other => other,
-        };
+        let ruin_notice = data.join(RUIN_NOTICE);
+        let mut opened = db::open(&path, MIGRATIONS, writable);
+        if writable && (opened.as_ref().is_err_and(db::is_ruined) || ruin_notice.exists()) {
+            drop(opened);
+            // History is lost, records are not. The wreck is kept for whoever can salvage it, and
+            // the index goes too, so that every file is remembered afresh.
+            let wreck = path.with_extension(format!("db.damaged-{}", now.as_second()));
+            std::fs::rename(&path, wreck).map_err(Error::io("set aside", &path))?;
+            let _ = disk::remove_if_present(&data.join(index::FILE));
+            let _ = disk::remove_if_present(&ruin_notice);
+            opened = db::open(&path, MIGRATIONS, true);
+        }
         match opened {
-            Ok(Opened::Ready(db)) => Ok(Self { db, writable }),
+            Ok(Opened::Ready(db)) => Ok(Self {
+                db,
+                writable,
+                ruin_notice: Some(ruin_notice),
+            }),
             Ok(Opened::Newer) => Err(Error::Newer(path)),
             Err(_) if !writable => Self::blank(),
             Err(error) => Err(error.into()),
@@ -127,6 +135,7 @@ impl Journal {
         Ok(Self {
             db: db::in_memory(MIGRATIONS)?,
             writable: false,
+            ruin_notice: None,
         })
     }
 
@@ -146,14 +155,24 @@ impl Journal {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Vec<T>> {
-        self.db
-            .prepare_cached(sql)?
-            .query_map(params, read)?
-            .collect()
+        let query = self.db.prepare_cached(sql);
+        self.watch(query.and_then(|mut query| query.query_map(params, read)?.collect()))
+    }
+
+    fn watch<T>(&self, result: rusqlite::Result<T>) -> rusqlite::Result<T> {
+        if let Some(notice) = self
+            .ruin_notice
+            .as_ref()
+            .filter(|_| result.as_ref().is_err_and(db::is_ruined))
+        {
+            let _ = std::fs::write(notice, []);
+        }
+        result
     }
 
     pub fn execute(&self, sql: &str, params: impl Params) -> rusqlite::Result<()> {
-        self.db.prepare_cached(sql)?.execute(params).map(drop)
+        let statement = self.db.prepare_cached(sql);
+        self.watch(statement.and_then(|mut statement| statement.execute(params).map(drop)))
     }
 
     /// Notes that a file holds `bytes`, and returns the number of that version.
@@ -166,10 +185,8 @@ impl Journal {
         let sql = "SELECT number, hash, present FROM seen JOIN versions ON number = version
                    WHERE seen.shelf = ? AND seen.path = ?";
         let read = |row: &Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
-        let mut query = self.db.prepare_cached(sql)?;
-        let last: Option<(i64, String, bool)> = query
-            .query_row([&shelf.key, &place.path()], read)
-            .optional()?;
+        let last: Option<(i64, String, bool)> =
+            self.rows(sql, [&shelf.key, &place.path()], read)?.pop();
         match last {
             Some((number, hash, present)) if hash == text::digest(bytes) => {
                 if !present {

@@ -13,7 +13,7 @@ use crate::view::{BAD, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
 pub struct Consent {
     /// Show the changes and stop
     #[arg(long)]
-    dry_run: bool,
+    pub(super) dry_run: bool,
     /// Do it without asking
     #[arg(long, short)]
     yes: bool,
