@@ -1,10 +1,26 @@
 //! Tests through the binary, with real git. One program, so that it is linked once.
+//!
+//! A test that rules out a known pitfall of such tools is named for the right behaviour.
 
 #![allow(clippy::unwrap_used)]
 
 mod support;
 
+mod brief;
+mod cards;
 mod checkpoint;
 mod doctor;
+mod drift;
+mod durability;
+mod forget;
+mod history;
+mod hook;
+mod mcp;
+mod merge;
+mod plan;
+mod project;
+mod projects;
 mod setup;
+mod shelves;
+mod tidy;
 mod uninstall;

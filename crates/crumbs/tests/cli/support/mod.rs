@@ -16,7 +16,6 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use agent::Agent;
-pub use mcp::Mcp;
 
 pub const CRUMBS: &str = env!("CARGO_BIN_EXE_crumbs");
 
@@ -301,7 +300,7 @@ pub fn stable(text: &str) -> String {
                     "$1-XXXXXX$2",
                 ),
                 (
-                    r"(?m)([\[^/]|\] |^  |from: |by:? |after:? )([td])[0-9a-hjkmnp-tv-z]{5}\b",
+                    r"(?m)([\[^/]|\] +|^  |from: |by:? |after:? )([td])[0-9a-hjkmnp-tv-z]{5}\b",
                     "$1${2}XXXXX",
                 ),
                 (

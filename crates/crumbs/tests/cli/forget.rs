@@ -1,0 +1,139 @@
+use insta::assert_snapshot;
+
+use crate::support::{TestRepo, assert_says};
+
+#[test]
+fn forget_previews_and_then_leaves_no_trace() {
+    let repo = TestRepo::initialised();
+    repo.save("Keep this", "stay");
+    repo.crumbs([
+        "checkpoint",
+        "--new",
+        "--intent",
+        "zebra deal",
+        "--next",
+        "call zebra",
+        "--rejected",
+        "zebra mail",
+        "ignored",
+    ])
+    .success();
+    repo.crumbs(["checkpoint", "--next", "zebra again"])
+        .success();
+    repo.commit("Saved");
+    let agent = repo.agent("agent").asked("go on");
+    agent.run("make && crumbs checkpoint --next 'zebra'", |_| {
+        (0, String::new())
+    });
+    assert_snapshot!(repo.crumbs(["forget", "zebra-deal"]), @r"
+    Would forget 3 records, 4 remembered versions
+      goal        .crumbs/goals/zebra-deal-XXXXXX.md
+      checkpoint  .crumbs/checkpoints/zebra-deal-main-XXXXXX.md
+      dead end    .crumbs/dead-ends/zebra-mail-XXXXXX.md
+    Git history still holds it: Crumbtrail does not rewrite commits.
+    --- stderr
+    Nothing was removed. To go ahead, add --yes.
+    ");
+    assert_says(&repo.brief(), &["zebra again"], &[]);
+    assert_eq!(
+        repo.json(["forget", "zebra-deal", "--yes"])["in_git_history"],
+        true
+    );
+    assert_says(&repo.brief(), &["Next: stay"], &[]);
+    assert_eq!(
+        repo.files_holding("zebra"),
+        Vec::<std::path::PathBuf>::new()
+    );
+    repo.crumbs(["restore", "zebra"]).exits(1);
+}
+
+#[test]
+fn a_session_or_everything_can_be_forgotten() {
+    let repo = TestRepo::new();
+    repo.agent("3f2a9c1e-session").asked("about the zebra");
+    repo.crumbs(["idea", "add", "an okapi"]).success();
+    repo.crumbs(["idea", "rm", "okapi"]).success();
+    repo.crumbs(["forget", "3f2a", "--yes"]).success();
+    assert!(repo.files_holding("zebra").is_empty() && !repo.files_holding("okapi").is_empty());
+    repo.save("giraffe", "go");
+    repo.crumbs(["forget", "--all", "--yes"]).success();
+    assert!(repo.files_holding("okapi").is_empty() && repo.files_holding("giraffe").is_empty());
+    repo.crumbs(["forget"]).exits(2);
+}
+
+fn key() -> String {
+    ["sk-ant-", "api03-", "Zx81Qk7Lm2Vb9Rt4Yw6Hn3Jd5Fg0Pc"].concat()
+}
+
+#[test]
+fn secrets_are_masked_before_any_write_and_code_that_names_one_is_kept() {
+    let (repo, key) = (TestRepo::initialised(), key());
+    let agent = repo.agent("agent").asked(&format!(
+        "use {key} and read api_key = os.environ[\"API_KEY\"]"
+    ));
+    agent.run(&format!("deploy --token {key}"), |_| {
+        (1, "error: postgres://app:Zx81pass@db/shop refused".into())
+    });
+    agent.stop(&format!("I used {key}"));
+    agent.prompt("go on");
+    assert_says(
+        &repo.brief(),
+        &[
+            "use [masked]",
+            "os.environ['API_KEY']",
+            "--token [masked]",
+            "app:[masked]@db",
+        ],
+        &[],
+    );
+    repo.crumbs([
+        "checkpoint",
+        "--intent",
+        &key,
+        "--next",
+        &key,
+        "--rejected",
+        &key,
+        &key,
+    ])
+    .success();
+    assert_eq!(
+        [repo.files_holding("Zx81"), repo.files_holding("zx81")].concat(),
+        Vec::<std::path::PathBuf>::new()
+    );
+}
+
+#[test]
+fn a_secret_typed_into_a_record_is_reported_and_copied_nowhere() {
+    let repo = TestRepo::initialised();
+    let agent = repo.agent("agent").asked("note the key");
+    repo.write(
+        ".crumbs/decisions/api.md",
+        format!("Use the API\nwith {}\n", key()),
+    );
+    assert_snapshot!(agent.stop("Noted."), @r"
+    <crumbtrail>
+    .crumbs/decisions/api.md:2 holds a secret (Anthropic key). Remove it before it is committed, and tell the user.
+    </crumbtrail>
+    ");
+    assert_eq!(agent.stop("I see."), "");
+    for command in [
+        &["show", "api"][..],
+        &["show", "api", "--json"],
+        &["export"],
+        &["check"],
+        &["decision", "ls"],
+    ] {
+        assert_says(&repo.crumbs(command).stdout, &["api"], &["Zx81"]);
+    }
+    assert_eq!(
+        repo.files_holding("Zx81"),
+        [repo.root.join(".crumbs").join("decisions").join("api.md")]
+    );
+    repo.crumbs(["unshare", "api"]).success();
+    assert_says(
+        &repo.crumbs(["share", "api"]).exits(1).stderr,
+        &["api.md:2 holds a secret"],
+        &[],
+    );
+}

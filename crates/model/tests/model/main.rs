@@ -1,0 +1,8 @@
+//! Records, plans and merges, without a disk.
+
+#![allow(clippy::unwrap_used)]
+
+mod brief;
+mod doc;
+mod merge;
+mod plan;
