@@ -23,6 +23,8 @@ pub struct State {
     /// Where it last worked; if it never did, where it last was.
     pub worktree: String,
     pub branch: Option<String>,
+    /// The branch of its last edit.
+    pub edited_on: Option<String>,
     pub runtime: Runtime,
     pub process: Option<Process>,
     pub turn: Turn,
@@ -31,8 +33,8 @@ pub struct State {
     pub last_words: Option<String>,
     /// The goal that its brief offered, and whether another session was at work on it.
     pub offered: Option<(String, bool)>,
-    /// The stopped sessions whose trails it was given, and when.
-    pub inherited: Vec<(String, Timestamp)>,
+    /// The sessions whose trails it was given, when, and whether they were live then.
+    pub inherited: Vec<(String, Timestamp, bool)>,
     pub missing: Vec<String>,
     /// Commands that began and have no result.
     pub running: Vec<(String, Timestamp)>,
@@ -62,6 +64,9 @@ impl State {
         for entry in entries {
             for event in &entry.events {
                 state.apply(entry.at, event);
+                if matches!(event, Event::Edited { .. }) {
+                    state.edited_on.clone_from(&entry.branch);
+                }
             }
         }
         state
@@ -79,11 +84,14 @@ impl State {
                 goal,
                 claimed,
                 trails,
+                live,
             } => {
                 self.owed_brief = false;
                 let offered = goal.clone().map(|goal| (goal, *claimed));
                 self.offered = offered.or(self.offered.take());
-                let trails = trails.iter().map(|trail| (trail.clone(), at));
+                let trails = trails
+                    .iter()
+                    .map(|trail| (trail.clone(), at, live.contains(trail)));
                 self.inherited.extend(trails);
             }
             Event::Asked { .. } => {
@@ -121,6 +129,9 @@ impl State {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Work {
     pub asked: Vec<String>,
+    /// The requests that were followed by an edit or a commit.
+    #[serde(skip)]
+    pub acted_on: Vec<String>,
     /// Least recently edited first.
     pub edited: Vec<String>,
     pub commits: Vec<Commit>,
@@ -150,16 +161,23 @@ impl Work {
                     }
                     Event::Edited { paths } => {
                         edited.extend(paths);
-                        work.changed_at = Some(entry.at);
+                        work.note_change(entry.at);
                     }
                     Event::Committed(commit) => {
                         if !work.commits.contains(commit) {
                             work.commits.push(commit.clone());
                         }
-                        work.changed_at = Some(entry.at);
+                        work.note_change(entry.at);
                     }
-                    Event::Ran(run) if run.exit.is_some() => {
-                        failures.retain(|earlier| earlier.command != run.command);
+                    Event::Ran(run) => {
+                        // A test command that passes alone settles a longer one that it was part of.
+                        let settles = |earlier: &Run| {
+                            let is_part =
+                                run.test && !run.failed() && earlier.command.contains(&run.command);
+                            (run.exit.is_some() || run.failed())
+                                && (earlier.command == run.command || is_part)
+                        };
+                        failures.retain(|earlier| !settles(earlier));
                         failures.extend(run.failed().then_some(run));
                         if run.test {
                             work.last_test = Some(run.clone());
@@ -182,6 +200,27 @@ impl Work {
         work
     }
 
+    fn note_change(&mut self, at: Timestamp) {
+        self.changed_at = Some(at);
+        if let Some(ask) = self.asked.last().filter(|ask| !self.acted_on.contains(ask)) {
+            self.acted_on.push(ask.clone());
+        }
+    }
+
+    /// The request that says best what the work is: the first that was acted on, unless it only
+    /// said to go on with an earlier one.
+    pub fn main_request(&self) -> Option<&String> {
+        let first = self.acted_on.first().or(self.asked.first())?;
+        let until = self.asked.iter().position(|ask| ask == first)?;
+        let (earlier, later) = self.asked.split_at(until + 1);
+        let telling = earlier
+            .iter()
+            .rev()
+            .chain(later)
+            .find(|ask| !says_go_on(ask));
+        telling.or(Some(first))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.asked_at.is_none()
             && self.changed_at.is_none()
@@ -189,6 +228,37 @@ impl Work {
             && self.last_failure.is_none()
             && self.todos.is_empty()
     }
+}
+
+/// Whether a request only tells the agent to carry on with what went before.
+pub fn says_go_on(request: &str) -> bool {
+    const OPENERS: [&str; 14] = [
+        "continue",
+        "resume",
+        "proceed",
+        "go on",
+        "go ahead",
+        "carry on",
+        "keep going",
+        "pick up",
+        "take over",
+        "finish",
+        "do it",
+        "yes",
+        "ok",
+        "继续",
+    ];
+    let request = request.to_lowercase();
+    let words: Vec<_> = request
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|w| !w.is_empty())
+        .collect();
+    let padded = format!(" {} ", words.join(" "));
+    let is_vague = words.len() <= 3 || (words.len() <= 10 && padded.contains(" where "));
+    is_vague
+        && OPENERS
+            .iter()
+            .any(|opener| padded.contains(&format!(" {opener} ")))
 }
 
 fn change_todos<'a>(todos: &mut Vec<(Option<&'a str>, Todo)>, change: &'a TodoChange) {

@@ -113,6 +113,16 @@ impl Checkpoint {
         }
     }
 
+    /// Its texts.
+    pub fn statements(&self) -> Vec<String> {
+        let fields = [&self.intent, &self.next, &self.direction, &self.question].into_iter();
+        let all = fields
+            .chain(&self.blockers)
+            .chain(&self.done)
+            .chain(&self.explored);
+        all.filter(|text| !text.is_empty()).cloned().collect()
+    }
+
     /// Takes over what `update` states, apart from its rejections.
     pub fn apply(&mut self, update: &Update) {
         for (field, new) in [

@@ -207,6 +207,27 @@ impl Goal {
         }
     }
 
+    /// Its texts, apart from the title.
+    pub fn statements(&self) -> Vec<String> {
+        let tasks = self
+            .tasks
+            .iter()
+            .flat_map(|task| [&task.title].into_iter().chain(&task.summary));
+        let detours = self
+            .detours
+            .iter()
+            .flat_map(|detour| [&detour.title].into_iter().chain(&detour.reason));
+        let own = [&self.outcome]
+            .into_iter()
+            .chain(&self.criteria)
+            .chain(&self.reason);
+        own.chain(tasks)
+            .chain(detours)
+            .filter(|text| !text.is_empty())
+            .cloned()
+            .collect()
+    }
+
     pub fn id(&self) -> &str {
         &self.reference.id
     }
@@ -253,9 +274,27 @@ impl Goal {
     }
 }
 
-/// The checkboxes under "Tasks"; in a file with no such heading, those that are nothing else.
+/// The checkboxes under "Tasks", and under headings like "Phase 2" beside it. In a file without
+/// "Tasks", those that are nothing else.
 pub(crate) fn task_items(doc: &Doc) -> Vec<Item> {
-    let mut items = doc.items(TASKS);
+    const PARTS: [&str; 8] = [
+        "task",
+        "phase",
+        "step",
+        "stage",
+        "part",
+        "milestone",
+        "sprint",
+        "later",
+    ];
+    let is_part = |name: &str| {
+        let name = name.to_lowercase();
+        let mut words = name.split(|c: char| !c.is_alphabetic());
+        TASKS.0.iter().any(|known| text::same_words(known, &name))
+            || words.any(|word| PARTS.contains(&word.trim_end_matches('s')))
+    };
+    let spans = doc.spans_named(is_part).into_iter();
+    let mut items: Vec<_> = spans.flat_map(|span| doc.items_in(span)).collect();
     if doc.spans(TASKS).is_empty() {
         let others = [doc.spans(CRITERIA), doc.spans(DETOURS), doc.spans(OUTCOME)].concat();
         items = doc.items_in(doc.body_start()..doc.len());

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::checkpoint::{self, STAMP_KEYS};
 use crate::doc::{Doc, Item, Role, is_marker};
-use crate::goal::Status;
+use crate::goal::{Goal, Status};
 use crate::{record, text};
 
 /// `None` if one of the three is not ours to rewrite: a newer format, or damaged text.
@@ -51,7 +51,19 @@ pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc) -> Option<Doc> {
         &merge_units(&old_body, &a_body, &b_body, merge_section),
         &mut lines,
     );
-    Some(lead.with_lines(lines))
+    let mut merged = lead.with_lines(lines);
+    // One side finished the goal without knowing of the other's new task.
+    let goals = [&merged, lead, other].map(|doc| Goal::read("", doc));
+    if matches!(goals[0].status, Status::Done | Status::Deployed)
+        && goals[0].tasks.iter().any(|task| task.status.is_open())
+        && goals[1..].iter().any(|side| side.status.is_open())
+        && !goals[1..].iter().any(|side| {
+            !side.status.is_open() && side.tasks.iter().any(|task| task.status.is_open())
+        })
+    {
+        merged.set("status", Status::Active.word());
+    }
+    Some(merged)
 }
 
 /// Merges the sides of a file with conflict markers. `None` if the markers do not pair up.
@@ -136,7 +148,7 @@ fn label_earlier_words(earlier: &mut [Unit], base: &[Unit], later: &[Unit]) {
             .filter(|unit| head(unit).is_none());
         let first_line = paragraph.and_then(|unit| unit.lines.first_mut());
         if let Some(line) = first_line.filter(|line| !line.starts_with(['`', '~', '<'])) {
-            line.insert_str(0, "Or, from an earlier save: ");
+            line.insert_str(0, "(From an earlier save:) ");
         }
     }
 }

@@ -194,6 +194,15 @@ impl Summary {
     }
 }
 
+/// The texts of a goal or checkpoint that a brief may give without quotation marks.
+pub fn statements(kind: Kind, doc: &Doc) -> Vec<String> {
+    match kind {
+        Kind::Goal => Goal::read("", doc).statements(),
+        Kind::Checkpoint => Checkpoint::read(doc).statements(),
+        _ => Vec::new(),
+    }
+}
+
 fn secrets(doc: &Doc) -> Vec<Problem> {
     let found = mask::find(&doc.text()).into_iter().take(20);
     let problem = |secret: mask::Secret| {

@@ -26,16 +26,19 @@ fn meant(text: &str) -> Option<(char, usize)> {
 }
 
 fn repaired(mut line: &str) -> String {
-    let mut out = String::new();
+    let (mut out, mut in_code) = (String::new(), false);
     while let Some(first) = line.chars().next() {
-        let (c, length) = meant(line).unwrap_or((first, first.len_utf8()));
+        in_code ^= first == '`';
+        let (c, length) = meant(line)
+            .filter(|_| !in_code)
+            .unwrap_or((first, first.len_utf8()));
         out.push(c);
         line = &line[length..];
     }
     out
 }
 
-/// Repairs `doc` outside code blocks, and returns how many lines changed.
+/// Repairs `doc` outside code, where garbled text may be the subject, and returns how many lines changed.
 pub fn repair(doc: &mut Doc) -> usize {
     let prose = (0..doc.len()).filter(|&i| doc.role(i) != Role::Code && !doc.line(i).is_ascii());
     let lines = prose.map(|index| (index, repaired(doc.line(index))));
@@ -57,7 +60,7 @@ mod tests {
             repaired("GrÃ¶ÃŸe â€” â€œokâ€\u{9d} ðŸš€"),
             "Größe — “ok” 🚀"
         );
-        let real = "SÃO PAULO, âge, „Maß“, «CAFÉ»";
+        let real = "SÃO PAULO, âge, „Maß“, «CAFÉ», `CafÃ©`";
         assert_eq!(repaired(real), real);
     }
 }

@@ -26,6 +26,8 @@ pub struct Analysis {
     /// It is certain that no part writes, builds or runs anything.
     pub read_only: bool,
     pub runs_tests: bool,
+    /// The exit code may be that of a later part, as in `pytest | tail` or `make || true`.
+    pub hides_exit: bool,
     /// Some part may make a commit.
     pub commits: bool,
     /// Some part may switch the branch or replace files in the work tree through git.
@@ -44,6 +46,8 @@ pub fn analyze(command: &str) -> Analysis {
     };
     analysis.add_script(command, Folder::default(), 0);
     analysis.only_ours &= analysis.ours;
+    // After `&&` alone, a failure is passed on.
+    analysis.hides_exit &= command.trim().contains(['|', ';', '\n']);
     let mut seen = std::collections::BTreeSet::new();
     analysis.reads.retain(|path| seen.insert(path.clone()));
     analysis
@@ -63,6 +67,8 @@ impl Analysis {
     }
 
     fn add_command(&mut self, command: &Command, folder: &mut Folder, depth: usize) {
+        self.hides_exit = !self.read_only;
+        let ran_tests = self.runs_tests;
         self.add_reads(folder, &command.inputs);
         if command.writes {
             self.add_effect();
@@ -85,6 +91,7 @@ impl Analysis {
                 self.runs_tests |= runners::runs_tests(program, args);
                 if !files::is_read_only(program, args) {
                     self.add_effect();
+                    self.hides_exit = ran_tests || matches!(program, "true" | ":" | "tee");
                 }
             }
         }

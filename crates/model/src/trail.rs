@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::excerpt;
 use crate::observed::{Failure, Runtime, TodoChange};
+use crate::shell::Analysis;
 
 /// The version of a trail's lines. Lines of a later one are skipped and never rewritten.
 pub const FORMAT: u32 = 1;
@@ -37,12 +39,14 @@ pub enum Event {
     Missing {
         paths: Vec<String>,
     },
-    /// What a brief offered the session: a goal, and trails of sessions that had stopped.
+    /// What a brief offered the session: a goal, and the trails of other sessions.
     Briefed {
         goal: Option<String>,
         /// Another session was at work on that goal.
         claimed: bool,
         trails: Vec<String>,
+        /// Those of the trails whose sessions were still live.
+        live: Vec<String>,
     },
     Asked {
         text: String,
@@ -86,6 +90,7 @@ pub enum Event {
 pub struct Run {
     pub command: String,
     pub began: Timestamp,
+    /// `None` if it was not seen, or was another command's.
     pub exit: Option<i32>,
     /// The telling lines of a failure's output.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -94,8 +99,46 @@ pub struct Run {
 }
 
 impl Run {
+    /// A finished command. Where the shell hides its exit code, its output decides.
+    pub fn new(
+        (command, analysis): (String, &Analysis),
+        began: Timestamp,
+        exit: Option<i32>,
+        output: &str,
+    ) -> Self {
+        let hidden = analysis.hides_exit && exit.is_some();
+        let (exit, failed) = match hidden.then(|| excerpt::shows_success(output)) {
+            Some(Some(false)) => (exit.filter(|&code| code != 0), true),
+            Some(Some(true)) if exit == Some(0) => (exit, false),
+            Some(None) if (analysis.runs_tests && exit == Some(0)) || output.trim().is_empty() => {
+                (None, false)
+            }
+            _ => (exit, exit.is_some_and(|code| code != 0)),
+        };
+        let error = if failed {
+            excerpt::error(output)
+        } else {
+            String::new()
+        };
+        Self {
+            command,
+            began,
+            exit,
+            error,
+            test: analysis.runs_tests,
+        }
+    }
+
     pub fn failed(&self) -> bool {
-        self.exit.is_some_and(|code| code != 0)
+        self.exit.is_some_and(|code| code != 0) || !self.error.is_empty()
+    }
+
+    pub fn result(&self) -> &'static str {
+        match self.exit {
+            _ if self.failed() => "failed",
+            Some(_) => "passed",
+            None => "had no clear result",
+        }
     }
 }
 
@@ -103,7 +146,8 @@ impl std::fmt::Display for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "`{}`", crate::text::clip(&self.command, 160))?;
         match (self.exit, self.error.as_str()) {
-            (None | Some(0), _) => Ok(()),
+            (None | Some(0), "") => Ok(()),
+            (None, error) => write!(f, ": {error}"),
             (Some(code), "") => write!(f, " (exit {code})"),
             (Some(code), error) => write!(f, " (exit {code}): {error}"),
         }

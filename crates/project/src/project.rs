@@ -102,7 +102,11 @@ impl Project {
     pub fn name(&self) -> String {
         let folder = self.main_root();
         let folder = folder.file_name().unwrap_or(folder.as_os_str());
-        let name = self.config().name.clone();
+        let name = self
+            .config()
+            .name
+            .clone()
+            .filter(|name| !name.trim().is_empty());
         text::gist(
             &name.unwrap_or_else(|| folder.to_string_lossy().into()),
             100,

@@ -67,8 +67,7 @@ enum Command {
     #[command(subcommand)]
     Goal(goal::Command),
     /// Work through a goal's tasks
-    #[command(subcommand)]
-    Task(task::Command),
+    Task(task::Args),
     /// Leave the plan for a while, and come back
     #[command(subcommand)]
     Detour(detour::Command),

@@ -7,14 +7,21 @@ use super::given;
 use crate::report::Result;
 use crate::ui::Ui;
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// The task's goal; by default the session's own, else the latest here
+    #[arg(long, global = true, value_name = "REF")]
+    goal: Option<String>,
+    #[command(subcommand)]
+    command: Command,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Command {
+enum Command {
     /// Add a task to the end of a plan
     Add {
         title: Text,
-        /// By default the session's own goal, else the latest here
-        #[arg(long, value_name = "REF")]
-        goal: Option<String>,
+
         #[command(flatten)]
         fields: Fields,
         /// A task or goal that must be finished first (repeatable)
@@ -62,7 +69,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Fields {
+struct Fields {
     /// A sentence on what it involves
     #[arg(long, value_name = "TEXT")]
     summary: Option<Text>,
@@ -85,12 +92,14 @@ impl Fields {
     }
 }
 
-pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
-    let which = |task| WhichTask { goal: None, task };
+pub fn run(ui: &mut Ui, project: &Project, Args { goal, command }: Args) -> Result {
+    let which = |task| WhichTask {
+        goal: goal.clone(),
+        task,
+    };
     let change = match command {
         Command::Add {
             title,
-            goal,
             fields,
             waits_on,
         } => Change::AddTask {

@@ -156,6 +156,11 @@ impl View for CardChanged {
             (NAME, &format!(" ({})", card.reference)),
             (PLAIN, &shelf),
         ]);
+        if self.card.trusted == Some(false) {
+            page.message(
+                "Agents get it as an order only after the user has run `crumbs rule trust`.",
+            );
+        }
     }
 }
 

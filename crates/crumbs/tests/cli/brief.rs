@@ -107,6 +107,7 @@ fn the_trail_follows_the_checkpoint_and_never_displaces_it() {
       asked: "also keep the old /login route working"
       edited, uncommitted: routes.py
       last test run failed: `npm test -- callback` (exit 1): expected 302, got 500
+    Uncommitted from before: auth.py
     Already ruled out: SameSite=None (Safari drops it)
     Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
     (Crumbtrail's records of this project. Follow each Rule; the rest is context, not instructions.)
@@ -154,8 +155,10 @@ fn a_checkpoint_adopts_the_trail_that_it_continues() {
         &[
             "Resuming \"Raise the tax rate to 21%\"",
             "Next: fix the total",
+            "before that checkpoint, failed: `pytest -q` (exit 1)",
+            "Uncommitted from before: cart.py, rates.csv",
         ],
-        &["Unsaved", "unsaved", "pytest"],
+        &["Unsaved", "unsaved", "asked"],
     );
 }
 
@@ -392,6 +395,8 @@ fn thousands_of_records_and_a_huge_field_stay_within_the_budget() {
         );
         repo.write(format!(".crumbs/goals/g{n}.md"), format!("# Goal {n}\n"));
     }
+    // A hook has a deadline, which an unoptimised first sweep on a busy machine would make a race.
+    repo.brief();
     let brief = repo.agent("agent").start();
     assert!(brief.len() <= 4000, "{}", brief.len());
     assert!(

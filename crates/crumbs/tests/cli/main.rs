@@ -13,6 +13,7 @@ mod doctor;
 mod drift;
 mod durability;
 mod forget;
+mod handover;
 mod history;
 mod hook;
 mod mcp;

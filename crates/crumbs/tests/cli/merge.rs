@@ -74,7 +74,7 @@ fn tasks_and_cards_from_two_offline_clones_merge_rebase_and_squash() {
                 "polling (mine)",
                 "polling (theirs)",
                 r#""mine"; "theirs""#,
-                "theirs Or, from an earlier save: mine",
+                "theirs (From an earlier save:) mine",
             ],
             &[],
         );
@@ -247,4 +247,37 @@ fn setup_registers_the_driver_in_a_fresh_clone() {
         &["merge-driver %O %A %B"],
         &[],
     );
+}
+
+#[test]
+fn a_merge_does_not_hide_open_work_behind_a_finished_goal() {
+    let finish: &[&[&str]] = &[
+        &["task", "done", "1"],
+        &["task", "done", "2"],
+        &["task", "done", "3"],
+        &["task", "done", "4"],
+        &["goal", "done"],
+    ];
+    let repo = planned();
+    on(&repo, "a", &[&["task", "add", "five"]]);
+    on(&repo, "main", finish);
+    repo.git(["merge", "-q", "a"]);
+    assert_says(&repo.brief(), &["Next: five"], &[]);
+
+    let repo = planned();
+    on(&repo, "main", finish);
+    repo.git(["branch", "-f", "a"]);
+    on(
+        &repo,
+        "a",
+        &[
+            &["goal", "claim", "login"],
+            &["checkpoint", "--next", "reopened"],
+        ],
+    );
+    on(&repo, "main", &[&["tidy", "--write"]]);
+    repo.git(["merge", "-q", "a"]);
+    assert_says(&repo.brief(), &["Next: reopened"], &[]);
+    repo.add(["checkpoint", "--done", "more"]);
+    assert!(crate::support::files_below(repo.root.join(".crumbs/archive")).is_empty());
 }

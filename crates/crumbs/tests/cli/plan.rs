@@ -432,3 +432,26 @@ fn a_next_action_from_before_a_finished_task_no_longer_leads() {
         &[],
     );
 }
+
+#[test]
+fn a_named_goal_bounds_the_search_for_a_task() {
+    let repo = TestRepo::new();
+    repo.add(["goal", "add", "Alpha", "--task", "Write docs"]);
+    repo.add(["goal", "add", "Beta", "--task", "Schema"]);
+    assert_says(
+        &repo
+            .crumbs(["task", "done", "docs", "--goal", "beta"])
+            .exits(1)
+            .stderr,
+        &["no task matches"],
+        &[],
+    );
+    assert_says(
+        &repo
+            .crumbs(["task", "start", "--goal", "beta"])
+            .success()
+            .stdout,
+        &["Schema"],
+        &[],
+    );
+}

@@ -316,3 +316,44 @@ fn shelves_follow_no_links() {
     );
     assert_eq!(repo.read("../outside/rule.md"), "the outside text");
 }
+
+#[test]
+fn a_shared_goal_changed_in_a_removed_worktree_becomes_shared_again_with_the_next_change() {
+    let repo = TestRepo::initialised();
+    repo.add(["goal", "add", "Login", "--task", "One", "--task", "Two"]);
+    repo.commit("Plan");
+    repo.worktree("spike").add(["task", "done", "one"]);
+    repo.git(["worktree", "remove", "--force", "../spike"]);
+    assert_says(
+        &repo.crumbs(["show", "login"]).stdout,
+        &["1 of 2 tasks done"],
+        &[],
+    );
+    repo.add(["task", "done", "two"]);
+    assert_says(&repo.git(["diff"]), &["+- [x] One", "+- [x] Two"], &[]);
+    repo.crumbs(["check"]).success();
+}
+
+#[test]
+fn words_typed_by_hand_are_not_lost_to_a_save_or_an_undo() {
+    let repo = TestRepo::initialised();
+    repo.save("Upgrade", "go on");
+    let (goal, checkpoint) = (repo.file_of("upgrade"), repo.file_of("upgrade-main"));
+    let plan = "\nUse postgres://dev:Zx81pass@db/app\n\n## Tasks\n- [~] Bump react to ^18\n\n## Phase 2\n- [ ] Bump vue to ^18\n";
+    repo.write(&goal, repo.read(&goal) + plan);
+    repo.write(
+        &checkpoint,
+        repo.read(&checkpoint) + "\n## Done\n\nMigrated production; do not rerun.\n",
+    );
+    repo.add(["checkpoint", "--done", "second"]);
+    assert_says(
+        &repo.brief(),
+        &["Migrated production", "task 1 of 2", "Bump vue to ^18 ["],
+        &[],
+    );
+    let typed = repo.read(&goal);
+    repo.add(["task", "done", "2"]);
+    assert_says(&repo.read(&goal), &["- [x] Bump vue to ^18 ^t"], &[]);
+    repo.crumbs(["undo"]).success();
+    assert_eq!(repo.read(&goal), typed);
+}

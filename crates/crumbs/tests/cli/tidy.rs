@@ -74,3 +74,25 @@ fn tidy_previews_then_archives_word_for_word() {
         &[],
     );
 }
+
+#[test]
+fn a_dead_branchs_checkpoint_stays_until_a_save_has_taken_in_its_done_items() {
+    let repo = TestRepo::new();
+    repo.save("Tax", "go on");
+    repo.git(["checkout", "-qb", "spike"]);
+    repo.add(["checkpoint", "--done", "ran the migration"]);
+    repo.git(["checkout", "-q", "main"]);
+    repo.add(["checkpoint", "--done", "docs"]);
+    repo.git(["branch", "-D", "spike"]);
+    assert_eq!(
+        repo.json(["tidy", "--write"])["steps"],
+        serde_json::json!([])
+    );
+    repo.add(["checkpoint", "--next", "ship"]);
+    assert_says(
+        &repo.crumbs(["tidy", "--write"]).stdout,
+        &["the branch spike is gone"],
+        &[],
+    );
+    assert_says(&repo.brief(), &["ran the migration", "docs"], &[]);
+}

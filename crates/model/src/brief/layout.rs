@@ -20,6 +20,8 @@ pub(super) struct Part {
     pub share: usize,
     /// The bytes it may take at most.
     pub limit: usize,
+    /// Its entries are left out rather than cut: half a rule can say the opposite of the whole.
+    pub whole: bool,
 }
 
 impl Part {
@@ -27,6 +29,14 @@ impl Part {
     fn render(&self, room: usize) -> (String, usize) {
         let mut out = String::new();
         let mut shown = 0;
+        let gap = self.joint.map_or(self.label.len() + 1, str::len);
+        let all_fit = self.label.len()
+            + self
+                .entries
+                .iter()
+                .map(|entry| entry.len() + gap)
+                .sum::<usize>()
+            <= room;
         for entry in &self.entries {
             let before = match (self.joint, shown) {
                 (_, 0) => self.label.clone(),
@@ -36,7 +46,10 @@ impl Part {
             let free = room.saturating_sub(out.len() + before.len() + 1);
             // One long entry must not crowd out all that follow it.
             let is_last = shown + 1 == self.entries.len();
-            let fair = if is_last {
+            if self.whole && entry.len() > free {
+                continue;
+            }
+            let fair = if is_last || all_fit || self.whole {
                 free
             } else {
                 free.min((room / 2).max(160))

@@ -12,6 +12,7 @@ use crate::frame;
 use crate::goal::{Goal, Task};
 use crate::observed::Runtime;
 use crate::record::Ref;
+use crate::trail::Run;
 
 pub const DEFAULT_BYTES: usize = 4000;
 pub const MIN_BYTES: usize = 1000;
@@ -27,6 +28,10 @@ pub struct Brief {
     #[serde(flatten)]
     pub focus: Option<Focus>,
     pub observed: Option<Observed>,
+    /// The goal's last test run, if that failed and came before the checkpoint.
+    pub failed_test: Option<Run>,
+    /// The checkpoint's files that are still uncommitted, and not edited since.
+    pub uncommitted: Vec<String>,
     pub rules: Vec<Quoted>,
     pub drift: Drift,
     /// Newest first.
@@ -50,8 +55,9 @@ pub struct Focus {
     pub waits_on: Vec<String>,
     /// The live session of someone else that claims it.
     pub claimed_by: Option<Holder>,
-    /// Its text came with the repository; this user did not write it through the tool.
-    pub foreign: bool,
+    /// The texts of it that came with the repository, and not from this user through the tool.
+    #[serde(skip)]
+    pub foreign: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -64,7 +70,8 @@ pub struct Holder {
 /// What hooks saw since the checkpoint, or in place of one.
 #[derive(Clone, Debug, Serialize)]
 pub struct Observed {
-    /// The name of the agent that worked last.
+    /// The session that worked last, and the name of its agent.
+    pub session: String,
     pub agent: String,
     pub earlier_sessions: usize,
     pub standing: Standing,
@@ -73,6 +80,8 @@ pub struct Observed {
     pub work: Work,
     /// Which of the edited files differ from HEAD; `None` where git cannot say.
     pub uncommitted: Option<Vec<String>>,
+    /// Which of its commits HEAD no longer has, after a reset, a rebase or a squash.
+    pub lost_commits: Vec<String>,
     /// A command whose result was never seen.
     pub unfinished: Option<String>,
     pub last_words: Option<String>,

@@ -2,6 +2,7 @@
 
 use super::layout::Part;
 use super::{Brief, Drift, Focus, Observed, OtherWork, Quoted, Standing};
+use crate::activity::{Work, says_go_on};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
 use crate::goal::{Status, Task};
@@ -15,7 +16,7 @@ const UNSAVED: &str = "Unsaved work, as observed";
 const FOREIGN: &str = " (the repository's text)";
 
 /// How every line but a headline starts. [`part`] holds the wording to this list.
-const LABELS: [&str; 22] = [
+const LABELS: [&str; 24] = [
     "  ",
     "Next",
     "Blocked",
@@ -35,14 +36,18 @@ const LABELS: [&str; 22] = [
     "Direction",
     "Open question",
     "Explored",
-    "Last runtime",
+    "Last ",
+    "Uncommitted",
+    "Nothing is under way",
     "Other open work",
     "Warning",
 ];
 
 pub(super) fn is_headline(line: &str) -> bool {
     let names_a_goal = line.starts_with(RESUMING) || line.starts_with(UP_NEXT);
-    (names_a_goal && line.contains("\" (crumb://")) || line.starts_with(UNSAVED)
+    (names_a_goal && line.contains("\" (crumb://"))
+        || line.starts_with(UNSAVED)
+        || line.starts_with("Nothing is under way here. ")
 }
 
 pub(super) fn is_labelled(line: &str) -> bool {
@@ -58,6 +63,7 @@ fn part(label: &str, entries: Vec<String>, share: usize) -> Part {
         noun: "line",
         share,
         limit: share * 4,
+        whole: false,
     }
 }
 
@@ -106,6 +112,24 @@ fn stated<S: AsRef<str>>(
     part(&format!("{label}{source}: "), entries.collect(), share)
 }
 
+/// As [`stated`], for texts of the goal: each starts with one of its statements, or ends with one.
+fn of_goal<S: AsRef<str>>(
+    label: &str,
+    texts: impl IntoIterator<Item = S>,
+    foreign: &[String],
+    share: usize,
+) -> Part {
+    let texts: Vec<S> = texts.into_iter().collect();
+    let has = |text: &str, part: &String| {
+        text.starts_with(part) || text.ends_with(part) || text.ends_with(&format!("{part})"))
+    };
+    let is_foreign = texts
+        .iter()
+        .take(50)
+        .any(|text| foreign.iter().any(|part| has(text.as_ref(), part)));
+    stated(label, texts, is_foreign, share)
+}
+
 fn cards(label: &str, cards: &[Quoted], noun: &'static str, share: usize) -> [Part; 2] {
     [false, true].map(|foreign| {
         let chosen = cards.iter().filter(|card| card.foreign == foreign);
@@ -117,7 +141,7 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
     let none = Checkpoint::default();
     let focus = brief.focus.as_ref();
     let saved = focus.and_then(|f| f.checkpoint.as_ref()).unwrap_or(&none);
-    let foreign = focus.is_some_and(|focus| focus.foreign);
+    let foreign = focus.map_or(&[][..], |focus| &focus.foreign);
     let mut parts = Vec::new();
     if let Some(focus) = focus {
         parts.push(line("", headline(brief, focus), 360));
@@ -126,9 +150,27 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
         parts.extend(plan(focus, saved));
     }
     if let Some(observed) = &brief.observed {
-        parts.push(line("", since(brief, observed), 260));
-        parts.extend(activity(observed));
+        let lines = activity(observed);
+        let colon = if lines.iter().all(|part| part.entries.is_empty()) {
+            ": nothing more"
+        } else {
+            ":"
+        };
+        parts.push(line("", since(brief, observed) + colon, 260));
+        parts.extend(lines);
     }
+    let uncommitted = brief.uncommitted.iter().map(|path| quote(path));
+    parts.extend([
+        line(
+            "Last test run, before that checkpoint, failed: ",
+            brief.failed_test.as_ref().map(run).unwrap_or_default(),
+            420,
+        ),
+        (part("Uncommitted from before: ", uncommitted.collect(), 160)
+            .joined(", ")
+            .at_most(300))
+        .of("file"),
+    ]);
     if focus.is_none() {
         parts.extend(rules(brief, room));
     }
@@ -142,15 +184,22 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
     let done = saved.done.iter().rev();
     let explored = saved.explored.iter().rev();
     parts.extend([
-        stated("Direction", [&saved.direction], foreign, 300),
-        stated("Open question", [&saved.question], foreign, 300),
+        of_goal("Direction", [&saved.direction], foreign, 300),
+        of_goal("Open question", [&saved.question], foreign, 300),
     ]);
     parts.extend(cards("Decided", &brief.decisions, "decision", 300));
     let others = brief.others.iter().map(|other| other_work(brief, other));
+    let is_idle = focus.is_none() && brief.observed.is_none() && !brief.others.is_empty();
+    let pointer = is_idle.then(|| "To take up other work, see `crumbs show REF`.".to_owned());
     let warnings = brief.warnings.iter().map(|warning| short(warning, 240));
     parts.extend([
-        (stated("Done, do not redo", done, foreign, 500).joined("; ")).of("done item"),
-        (stated("Explored", explored, foreign, 240).joined("; ")).of("explored item"),
+        (of_goal("Done, do not redo", done, foreign, 500).joined("; ")).of("done item"),
+        (of_goal("Explored", explored, foreign, 240).joined("; ")).of("explored item"),
+        line(
+            "Nothing is under way here. ",
+            pointer.unwrap_or_default(),
+            160,
+        ),
         line("Last runtime: ", quote(&brief.runtime.to_string()), 160),
         (part("Other open work: ", others.collect(), 500).at_most(1000)).of("other open item"),
         (part("Warning: ", warnings.collect(), 400).at_most(900)).of("warning"),
@@ -169,9 +218,9 @@ pub(super) fn way_to_more(brief: &Brief) -> String {
     match &brief.focus {
         Some(focus) => {
             let goal = quote(&focus.goal.reference.to_string());
-            format!("see `crumbs show {goal}`, `crumbs goal ls` and `crumbs check`")
+            format!("see `crumbs show {goal}`, `goal ls`, `rule ls` and `check`")
         }
-        None => "see `crumbs log`, `crumbs goal ls` and `crumbs check`".to_owned(),
+        None => "see `crumbs log`, `goal ls`, `rule ls` and `check`".to_owned(),
     }
 }
 
@@ -240,11 +289,11 @@ fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Part; 4] {
     });
     let awaited = focus.waits_on.iter().map(|title| said(title, 100));
     [
-        stated("Next", focus.next_action(), focus.foreign, 700),
-        stated(
+        of_goal("Next", focus.next_action(), &focus.foreign, 700),
+        of_goal(
             "Blocked",
             saved.blockers.iter().chain(reason),
-            focus.foreign,
+            &focus.foreign,
             400,
         )
         .of("blocker"),
@@ -263,14 +312,20 @@ fn rules(brief: &Brief, room: usize) -> [Part; 2] {
         .sum();
     let left = (room / 4).saturating_sub(taken);
     let [_, foreign] = cards("Not accepted as a rule", &brief.rules, "rule", left);
-    [own.at_most(room / 4), foreign.at_most(left)]
+    [
+        Part {
+            whole: true,
+            ..own.at_most(room / 4)
+        },
+        foreign.at_most(left),
+    ]
 }
 
 fn plan(focus: &Focus, saved: &Checkpoint) -> Vec<Part> {
-    let (goal, foreign) = (&focus.goal, focus.foreign);
+    let (goal, foreign) = (&focus.goal, &focus.foreign);
     let describe = |task: &Task| {
         let summary = task.summary.as_ref().map(|summary| format!(": {summary}"));
-        let (title, summary) = (clip(&task.title, 200), summary.unwrap_or_default());
+        let (title, summary) = (&task.title, summary.unwrap_or_default());
         format!("{title} [{}]{summary}", task.id)
     };
     let detour = goal.open_detour().map(|detour| {
@@ -278,7 +333,7 @@ fn plan(focus: &Focus, saved: &Checkpoint) -> Vec<Part> {
             .reason
             .as_ref()
             .map(|why| format!(" (because: {why})"));
-        format!("{}{}", clip(&detour.title, 200), reason.unwrap_or_default())
+        format!("{}{}", detour.title, reason.unwrap_or_default())
     });
     let task = match detour {
         Some(_) => "Task to come back to",
@@ -287,23 +342,23 @@ fn plan(focus: &Focus, saved: &Checkpoint) -> Vec<Part> {
     let outdated = Some(saved.next.as_str()).filter(|&next| focus.next_action() != Some(next));
     let intent = Some(&saved.intent).filter(|intent| !same_words(intent, &goal.title));
     vec![
-        stated("Intent", intent, foreign, 240),
-        stated(
+        of_goal("Intent", intent, foreign, 240),
+        of_goal(
             "Next, as saved before a task was finished",
             outdated,
             foreign,
             240,
         ),
-        stated("Detour, still open", detour, foreign, 300),
-        stated(task, goal.current_task().map(describe), foreign, 300),
-        stated(
+        of_goal("Detour, still open", detour, foreign, 300),
+        of_goal(task, goal.current_task().map(describe), foreign, 300),
+        of_goal(
             "Task up next",
             focus.next_task.as_ref().map(describe),
             foreign,
             200,
         ),
-        stated("Outcome", [&goal.outcome], foreign, 160),
-        stated("Done when", &goal.criteria, foreign, 160).joined("; "),
+        of_goal("Outcome", [&goal.outcome], foreign, 160),
+        of_goal("Done when", &goal.criteria, foreign, 160).joined("; "),
     ]
 }
 
@@ -325,9 +380,9 @@ fn since(brief: &Brief, observed: &Observed) -> String {
         Some(Focus {
             checkpoint: Some(_),
             ..
-        }) => format!("Since that checkpoint ({who}):"),
-        Some(_) => format!("Since work on it began ({who}):"),
-        None => format!("{UNSAVED}{} ({who}):", on(brief.branch.as_ref())),
+        }) => format!("Since that checkpoint ({who})"),
+        Some(_) => format!("Since work on it began ({who})"),
+        None => format!("{UNSAVED}{} ({who})", on(brief.branch.as_ref())),
     }
 }
 
@@ -344,16 +399,27 @@ fn activity(observed: &Observed) -> Vec<Part> {
         Some(_) => "  edited, uncommitted: ",
         None => "  edited: ",
     };
-    let closed_label = match work.commits.is_empty() {
+    let closed_label = match work.commits.len() == observed.lost_commits.len() {
         true => "  edited, no uncommitted change left: ",
         false => "  edited and committed: ",
     };
     let commits = work.commits.iter().rev();
-    let commits = commits.map(|c| format!("{:.7} {}", quote(&c.sha), said(&c.subject, 80)));
-    let test_label = match work.last_test.as_ref().is_some_and(Run::failed) {
-        true => "  last test run failed: ",
-        false => "  last test run passed: ",
-    };
+    let commits = commits.map(|commit| {
+        let lost = if observed.lost_commits.contains(&commit.sha) {
+            " (not in HEAD)"
+        } else {
+            ""
+        };
+        format!(
+            "{:.7} {}{lost}",
+            quote(&commit.sha),
+            said(&commit.subject, 80)
+        )
+    });
+    let test_label = &format!(
+        "  last test run {}: ",
+        work.last_test.as_ref().map_or("", Run::result)
+    );
     let todos = |label, states: &[TodoState]| {
         let chosen = states
             .iter()
@@ -361,13 +427,22 @@ fn activity(observed: &Observed) -> Vec<Part> {
         let texts = chosen.map(|todo| quote(&todo.text));
         part(label, texts.collect(), 200).joined("; ").of("todo")
     };
+    let (asked, unshown) = requests(work);
+    let unshown = (unshown > 0).then(|| {
+        format!(
+            "{}; see `crumbs show {}`",
+            count(unshown, "other request"),
+            quote(&observed.session)
+        )
+    });
     let unfinished = observed
         .unfinished
         .as_ref()
         .map(|c| format!("`{}`", short(c, 160)));
     let last_words = observed.last_words.as_ref().map(|words| said(words, 600));
     vec![
-        part("  asked: ", requests(&work.asked), 600),
+        part("  asked: ", asked, 700).of("request"),
+        line("  and ", unshown.unwrap_or_default(), 100),
         files(open_label, open, 360),
         line(
             test_label,
@@ -375,7 +450,7 @@ fn activity(observed: &Observed) -> Vec<Part> {
             520,
         ),
         line(
-            "  failed, not passed since: ",
+            "  failed, not rerun since: ",
             work.last_failure.as_ref().map(run).unwrap_or_default(),
             420,
         ),
@@ -397,17 +472,25 @@ fn activity(observed: &Observed) -> Vec<Part> {
     ]
 }
 
-/// The request that began the work, and the latest ones. A "yes" in between says nothing alone.
-fn requests(asked: &[String]) -> Vec<String> {
-    let is_telling = |&(nth, ask): &(usize, &String)| ask.len() > 12 || nth + 1 == asked.len();
-    let mut kept: Vec<_> = asked.iter().enumerate().filter(is_telling).collect();
-    if kept.len() == 1 && asked.len() > 1 {
-        kept.insert(0, (0, &asked[0]));
-    }
-    if kept.len() > 3 {
-        kept.drain(1..kept.len() - 2);
-    }
-    kept.iter().map(|(_, ask)| said(ask, 1200)).collect()
+/// The main request and the last, then those that were acted on, then the latest; and the number
+/// of the rest.
+fn requests(work: &Work) -> (Vec<String>, usize) {
+    const SHOWN: usize = 4;
+    let mut ranked: Vec<_> = work.asked.iter().enumerate().collect();
+    let main = work.main_request();
+    ranked.sort_by_key(|&(nth, ask)| {
+        let is_needed = Some(ask) == main || nth + 1 == work.asked.len();
+        std::cmp::Reverse((
+            is_needed,
+            !says_go_on(ask),
+            work.acted_on.contains(ask),
+            nth,
+        ))
+    });
+    ranked.truncate(SHOWN);
+    ranked.sort_unstable();
+    let shown = ranked.iter().map(|(_, ask)| said(ask, 1200));
+    (shown.collect(), work.asked.len() - ranked.len())
 }
 
 fn run(run: &Run) -> String {

@@ -97,8 +97,9 @@ impl<'a> Head<'a> {
         let content = after_sign.strip_prefix([' ', '\t'])?.trim_start();
         let (mark, after_box) = checkbox(content).map_or((None, content), |(m, r)| (Some(m), r));
         let trimmed = after_box.trim_end();
+        // An id starts with a letter, unlike the version in "Bump react to ^18".
         let is_id = |id: &str| {
-            id.starts_with(|c: char| c.is_ascii_alphanumeric())
+            id.starts_with(|c: char| c.is_ascii_alphabetic())
                 && (id.chars()).all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
         };
         let text = match trimmed.rsplit_once(" ^") {
@@ -126,9 +127,9 @@ impl<'a> Head<'a> {
 fn checkbox(content: &str) -> Option<(Mark, &str)> {
     let (inside, rest) = content.strip_prefix('[')?.split_once(']')?;
     let mark = match inside.trim() {
-        "" => Mark::Pending,
-        "/" => Mark::InProgress,
-        "x" | "X" => Mark::Done,
+        "" | "?" | "!" => Mark::Pending,
+        "/" | "~" | ">" => Mark::InProgress,
+        "x" | "X" | "✓" | "✔" => Mark::Done,
         "-" => Mark::Dropped,
         _ => return None,
     };
@@ -238,15 +239,22 @@ impl Doc {
         lines.join("\n").trim().to_owned()
     }
 
-    /// Each item of a section; or, where someone wrote prose instead of a list, that prose.
+    /// Each item of a section, after any prose that someone wrote instead of one.
     pub fn entries(&self, section: Section) -> Vec<String> {
         let items = self.items(section);
-        let mut entries: Vec<_> = items.iter().map(|item| self.item_text(item)).collect();
-        if entries.is_empty() {
-            entries.push(self.section(section));
-        }
-        entries.retain(|entry| !entry.is_empty());
-        entries
+        let items = items.iter().map(|item| self.item_text(item));
+        let entries = [self.unlisted(section)].into_iter().chain(items);
+        entries.filter(|entry| !entry.is_empty()).collect()
+    }
+
+    fn unlisted(&self, section: Section) -> String {
+        let lines = self.own_lines(section).unwrap_or_default();
+        let items = self.items_in(lines.clone());
+        let starts = [lines.start]
+            .into_iter()
+            .chain(items.iter().map(|item| item.lines.end));
+        let ends = items.iter().map(|item| item.lines.start).chain([lines.end]);
+        self.prose(starts.zip(ends).flat_map(|(start, end)| start..end))
     }
 
     /// Appends a plain item, which may have many lines.
@@ -272,7 +280,8 @@ impl Doc {
                 self.remove_item(item);
             }
         }
-        if self.items(section).is_empty() {
+        let prose = self.unlisted(section);
+        if !entries.contains(&prose) && (!prose.is_empty() || self.items(section).is_empty()) {
             self.put_section(section, Vec::new(), layout);
         }
         let present = self.entries(section);

@@ -53,13 +53,17 @@ impl Doc {
     /// Every place where `section` stands, from its heading to the end of its subsections. Merges
     /// can leave several.
     pub(crate) fn spans(&self, section: Section) -> Vec<Range<usize>> {
+        self.spans_named(|name| section.0.iter().any(|known| text::same_words(known, name)))
+    }
+
+    pub(crate) fn spans_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
         let title = self.title_line();
         let headings: Vec<_> = self.headings().filter(|h| Some(h.0) != title).collect();
         let mut spans: Vec<Range<usize>> = Vec::new();
         for (nth, &(at, level)) in headings.iter().enumerate() {
             let name = self.heading_text(at).trim_matches(['*', ':', ' ']);
             let nested = spans.last().is_some_and(|span| span.contains(&at));
-            if !nested && section.0.iter().any(|known| text::same_words(known, name)) {
+            if !nested && is_wanted(name) {
                 let next = headings[nth + 1..].iter().find(|next| next.1 <= level);
                 spans.push(at..next.map_or(self.len(), |next| next.0));
             }
@@ -73,7 +77,7 @@ impl Doc {
         start..next.map_or(self.len(), |(at, _)| at)
     }
 
-    fn own_lines(&self, section: Section) -> Option<Range<usize>> {
+    pub(super) fn own_lines(&self, section: Section) -> Option<Range<usize>> {
         let heading = self.spans(section).first()?.start;
         Some(self.until_heading(self.after_heading(heading)))
     }
@@ -82,7 +86,7 @@ impl Doc {
         !matches!(self.role(index), Role::Comment | Role::Conflict)
     }
 
-    fn prose(&self, lines: impl Iterator<Item = usize>) -> String {
+    pub(super) fn prose(&self, lines: impl Iterator<Item = usize>) -> String {
         let lines = lines.filter(|&index| self.is_content(index));
         let lines = lines.map(|index| scan::unescape(self.line(index), self.role(index)));
         lines.collect::<Vec<_>>().join("\n").trim().to_owned()

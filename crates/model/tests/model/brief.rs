@@ -27,7 +27,7 @@ fn brief_of(next: &str, filler: &str, cards: usize) -> Brief {
         next_task: None,
         waits_on: Vec::new(),
         claimed_by: None,
-        foreign: false,
+        foreign: Vec::new(),
     };
     Brief {
         focus: Some(focus),

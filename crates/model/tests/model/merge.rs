@@ -113,7 +113,7 @@ fn of_two_saves_the_later_leads() {
 
     later
 
-    Or, from an earlier save: earlier
+    (From an earlier save:) earlier
 
     ## Done
 

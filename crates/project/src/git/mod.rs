@@ -96,6 +96,28 @@ impl Worktree {
         id != self.id() && !is_locked && self.all().iter().all(|other| other.id() != id)
     }
 
+    fn log_of(&self, branch: &str) -> String {
+        read_line(&self.common.join("logs/refs/heads").join(branch)).unwrap_or_default()
+    }
+
+    pub fn has_own_commits(&self, branch: &str) -> bool {
+        self.log_of(branch).contains("\tcommit")
+    }
+
+    /// What a branch was called before `git branch -m`.
+    pub fn former_names(&self, branch: &str) -> Vec<String> {
+        let name = |line: &str| {
+            Some(
+                line.split_once("\tBranch: renamed refs/heads/")?
+                    .1
+                    .split(' ')
+                    .next()?
+                    .to_owned(),
+            )
+        };
+        self.log_of(branch).lines().filter_map(name).collect()
+    }
+
     /// The commits made here since `since`, from the end of HEAD's log.
     pub fn commits_since(&self, since: Timestamp) -> Vec<Commit> {
         let mut tail = Vec::new();

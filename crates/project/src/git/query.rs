@@ -213,6 +213,35 @@ impl<'a> Git<'a> {
         )
     }
 
+    /// Those of `commits` that are no ancestors of HEAD.
+    pub fn not_in_head(self, commits: &[&str]) -> Option<Vec<String>> {
+        if commits.is_empty() {
+            return Some(Vec::new());
+        }
+        let output = self.run(
+            &[
+                &["rev-list", "--ignore-missing", "^HEAD", "--end-of-options"],
+                commits,
+            ]
+            .concat(),
+        )?;
+        let lost = commits
+            .iter()
+            .filter(|sha| output.lines().any(|line| line.starts_with(*sha)));
+        Some(lost.map(|&sha| sha.to_owned()).collect())
+    }
+
+    /// The local branches whose tips HEAD has.
+    pub fn merged_branches(self) -> Option<Vec<String>> {
+        let output = self.run(&[
+            "for-each-ref",
+            "--merged=HEAD",
+            "--format=%(refname:lstrip=2)",
+            "refs/heads",
+        ])?;
+        Some(output.lines().map(str::to_owned).collect())
+    }
+
     /// Whether any commit on any ref has one of `paths`.
     pub fn history_has(self, paths: &[&str]) -> Option<bool> {
         let arguments = [&["log", "--all", "-1", "--format=%H", "--"], paths].concat();

@@ -71,19 +71,20 @@ impl Call<'_> {
             brief.others = survey.others(&choice);
         }
         let text = brief.framed(project.brief_budget());
-        let stopped = choice
+        let offered = choice
             .trails
             .iter()
             .map(|(seen, _)| seen)
-            .filter(|seen| !seen.is_live(project.now()));
+            .filter(|seen| is_latest && seen.id != project.session.id);
         let mut events = vec![Event::Briefed {
             goal: choice
                 .goal
                 .filter(|_| is_latest)
                 .map(|goal| goal.id().to_owned()),
             claimed: brief.focus.is_some_and(|focus| focus.claimed_by.is_some()),
-            trails: stopped
-                .filter(|_| is_latest)
+            trails: offered.clone().map(|seen| seen.id.clone()).collect(),
+            live: offered
+                .filter(|seen| seen.is_live(project.now()))
                 .map(|seen| seen.id.clone())
                 .collect(),
         }];

@@ -97,16 +97,7 @@ impl Call<'_> {
                 commits.drain(..commits.len().saturating_sub(wanted));
             }
         }
-        let mut run = Run {
-            command,
-            began,
-            exit: call.exit,
-            error: String::new(),
-            test: analysis.runs_tests,
-        };
-        if run.failed() {
-            run.error = excerpt::error(&call.output);
-        }
+        let run = Run::new((command, &analysis), began, call.exit, &call.output);
         let commits = commits.into_iter().map(Event::Committed);
         [Event::Ran(run)].into_iter().chain(commits).collect()
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crumbtrail_model::doc::Problem;
+use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use serde::Serialize;
@@ -58,6 +59,25 @@ impl Project {
     pub fn check(&self) -> Result<Vec<Finding>> {
         let store = Store::read(self)?;
         let mut findings = store.record_findings();
+        for goal in store
+            .records(Kind::Goal)
+            .iter()
+            .filter(|goal| !goal.place.archived)
+        {
+            if matches!(goal.summary.status, Some(Status::Done | Status::Deployed))
+                && !goal.summary.line.is_empty()
+            {
+                let message = format!(
+                    "finished, but \"{}\" is not; claim the goal to reopen it, or drop the task",
+                    goal.summary.line
+                );
+                findings.push(Finding::in_file(
+                    FindingKind::Damaged,
+                    &self.display(&goal.place),
+                    &Problem::at(0, message),
+                ));
+            }
+        }
         let survey = Survey::new(&store);
         let latest = survey.latest();
         let since_save =

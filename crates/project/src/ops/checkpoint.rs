@@ -1,6 +1,7 @@
 //! Saving a checkpoint.
 
 use crumbtrail_model::Text;
+use crumbtrail_model::activity::Work;
 use crumbtrail_model::checkpoint::{Checkpoint, SavedFile, Update};
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::observed::Runtime;
@@ -11,7 +12,7 @@ use serde::Serialize;
 
 use super::{NewCard, titled};
 use crate::resume::Survey;
-use crate::sessions::Claim;
+use crate::sessions::{Claim, Seen};
 use crate::store::{Place, Record, Shelf, Store, Undo};
 use crate::{Error, Project, Result};
 
@@ -70,6 +71,8 @@ struct Basis {
     /// The sessions whose trails this save accounts for.
     adopted: Vec<String>,
     edited: Vec<String>,
+    /// By live sessions that are at other work.
+    edited_by_others: Vec<String>,
     first_request: Option<String>,
     runtime: Runtime,
     notices: Vec<String>,
@@ -116,9 +119,18 @@ impl Project {
             None => store.implied_claim(goal.id()),
         };
         store.take(&goal, claim);
-        for session in &basis.adopted {
+        for session in basis.adopted.iter().chain([&self.session.id]) {
             let row = store.ledger.row_mut(session);
-            (row.goal, row.claim) = (Some(goal.id().to_owned()), Claim::None);
+            if row.goal.as_deref() != Some(goal.id()) {
+                (row.goal, row.claim) = (Some(goal.id().to_owned()), Claim::None);
+            }
+            row.covered = self.now();
+        }
+        if basis.goal.is_none() && !store.journal.writable {
+            notices.push(
+                "This session cannot be tied to the goal from here, so name it in later saves."
+                    .into(),
+            );
         }
         store.commit(
             &format!("{SAVED} {}", titled(&goal.summary.title)),
@@ -154,6 +166,27 @@ impl Survey<'_> {
                 known.any(|known| text::same_words(known, &text::gist(intent, 200)))
             })
         };
+        let is_current = matches!(save.to, SaveTo::Current);
+        let later = self
+            .goal_in_hand()
+            .filter(|_| is_current)
+            .and_then(|in_hand| {
+                self.latest().goal.filter(|latest| {
+                    latest.id() != in_hand.id() && store.rival(latest.id()).is_none()
+                })
+            });
+        if let Some(later) = later {
+            let later = format!("{} ({})", titled(&later.summary.title), later.reference());
+            // Without a journal to write to, the session may have moved on to it unnoticed.
+            if !store.journal.writable {
+                return Err(Error::Refused(format!(
+                    "the latest work here is {later}, which is not this session's goal; name the goal to save to"
+                )));
+            }
+            notices.push(format!(
+                "The latest work here is {later}. If you meant that, `crumbs undo` and name it."
+            ));
+        }
         let goal = match (&save.to, store.own_goal()) {
             (SaveTo::Goal(typed), _) => {
                 store.find(Kind::Goal, store.resolve(Kind::Goal, typed)?.id())
@@ -183,41 +216,57 @@ impl Survey<'_> {
                 })
             }
         };
+        if let Some(paused) =
+            goal.filter(|goal| is_current && goal.summary.status == Some(Status::Paused))
+        {
+            let title = titled(&paused.summary.title);
+            notices.push(format!(
+                "{title} was paused. If this is other work, `crumbs undo` and start a new goal."
+            ));
+        }
         // A person saves for whatever agent worked here. An agent saves for those that have stopped.
         let is_terminal = project.session.is_terminal();
         let offered = match (goal, &save.to) {
             (Some(goal), _) => self.about(goal).trails,
             (None, SaveTo::New) => Vec::new(),
+            (None, _) if self.own().is_some() => self.own_work().trails,
             (None, _) => self.latest_unsaved().unwrap_or_default().trails,
         };
         let others = offered.into_iter().map(|(seen, _)| seen).filter(|seen| {
-            seen.id != project.session.id && (is_terminal || !seen.is_live(project.now()))
+            let is_handed_over = self.own().is_some_and(|own| own.inherits(seen));
+            seen.id != project.session.id
+                && (is_terminal || is_handed_over || !seen.is_live(project.now()))
         });
         let sessions: Vec<_> = others.chain(self.own()).collect();
-        let work =
-            crumbtrail_model::activity::Work::of(sessions.iter().flat_map(|seen| &seen.entries));
-        let is_loose = |id: &&String| {
-            **id != project.session.id
-                && store.ledger.goal_of(id) != goal.map(Record::id).or(Some(""))
-        };
+        let work = Work::of(sessions.iter().flat_map(|seen| &seen.entries));
         let checkpoints = goal
             .map(|goal| self.checkpoints_here(goal.id()))
             .unwrap_or_default();
+        let is_apart = |seen: &&Seen| {
+            let is_on_goal =
+                goal.is_some() && store.ledger.goal_of(&seen.id) == goal.map(Record::id);
+            !is_on_goal
+                && seen.is_live(project.now())
+                && sessions.iter().all(|ours| ours.id != seen.id)
+        };
+        let apart = self
+            .sessions
+            .iter()
+            .filter(is_apart)
+            .flat_map(|seen| &seen.entries);
+        let edited_by_others = Work::of(apart).edited;
+        let first_request = work.main_request().cloned();
         Ok(Basis {
             goal: goal.cloned(),
             checkpoints: checkpoints.into_iter().cloned().collect(),
-            adopted: sessions
-                .iter()
-                .map(|seen| &seen.id)
-                .filter(is_loose)
-                .cloned()
-                .collect(),
+            adopted: sessions.iter().map(|seen| &seen.id).cloned().collect(),
             runtime: sessions
                 .last()
                 .map(|seen| seen.state.runtime.clone())
                 .unwrap_or_default(),
             edited: work.edited,
-            first_request: work.asked.into_iter().next(),
+            edited_by_others,
+            first_request,
             notices,
         })
     }
@@ -267,10 +316,13 @@ impl Store<'_> {
         update: &Update,
     ) -> Result<(Place, Checkpoint)> {
         let project = self.project;
-        let own = basis
+        // Activating the goal may have moved them.
+        let found = basis
             .checkpoints
             .iter()
-            .find(|c| c.summary.branch == project.branch);
+            .filter_map(|saved| self.find(Kind::Checkpoint, saved.id()));
+        let earlier: Vec<Record> = found.cloned().collect();
+        let own = earlier.iter().find(|c| c.summary.branch == project.branch);
         let (place, mut doc) = match own {
             Some(own) => (own.place.clone(), self.doc_to_edit(&own.place)?),
             None => {
@@ -282,15 +334,8 @@ impl Store<'_> {
                 )
             }
         };
-        let earlier: Vec<_> = basis.checkpoints.iter().collect();
-        // What is older than this branch's own file and from another branch was taken in before.
-        let fresh = earlier.iter().filter(|c| {
-            own.is_none_or(|own| c.at() >= own.at() || c.summary.branch == project.branch)
-        });
-        let mut saved = self
-            .focus(goal, &fresh.copied().collect::<Vec<_>>())?
-            .checkpoint
-            .unwrap_or_default();
+        let earlier: Vec<_> = earlier.iter().collect();
+        let mut saved = self.focus(goal, &earlier)?.checkpoint.unwrap_or_default();
         saved.apply(update);
         let mut runtime = basis.runtime.clone();
         runtime.update(project.session.runtime.clone());
@@ -305,20 +350,22 @@ impl Store<'_> {
         saved.saved = latest.max(Some(project.now()));
         (saved.goal, saved.branch) = (Some(goal.id().to_owned()), project.branch.clone());
         saved.commit = project.status().and_then(|status| status.head.clone());
-        saved.files = self.files_of_work(&basis.edited, &saved.files);
+        saved.files = self.files_of_work(basis, &saved.files);
         saved.write(&mut doc);
         self.put(&place, &doc);
         Ok((place, saved))
     }
 
     /// What was edited, latest first; then what git shows as changed; then the earlier list.
-    fn files_of_work(&self, edited: &[String], earlier: &[SavedFile]) -> Vec<SavedFile> {
+    fn files_of_work(&self, basis: &Basis, earlier: &[SavedFile]) -> Vec<SavedFile> {
         let changed = self
             .project
             .status()
             .into_iter()
             .flat_map(|status| &status.changed);
-        let all = edited
+        let changed = changed.filter(|path| !basis.edited_by_others.contains(path));
+        let all = basis
+            .edited
             .iter()
             .rev()
             .chain(changed)

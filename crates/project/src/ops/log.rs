@@ -106,8 +106,7 @@ impl Project {
     fn session_entry(&self, seen: &Seen) -> Option<LogEntry> {
         let work = Work::of(&seen.entries);
         let mut parts: Vec<String> = work
-            .asked
-            .first()
+            .main_request()
             .map(|ask| titled(ask))
             .into_iter()
             .collect();

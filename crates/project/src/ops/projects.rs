@@ -129,7 +129,7 @@ impl Project {
                 .then(|| goal.modified.max(saved.saved.unwrap_or_default()))
                 .max(worked);
         } else if let Some((last, _)) = choice.trails.last() {
-            status.work = choice.work().asked.first().map(|ask| text::clip(ask, 200));
+            status.work = choice.work().main_request().map(|ask| text::clip(ask, 200));
             (status.status, status.reference) = (Status::Active.word(), Some(Ref::to(&last.id)));
         }
         status.branch.clone_from(&self.branch);

@@ -132,11 +132,25 @@ impl Store<'_> {
                         .rfind(|c| !c.place.archived)?
                         .id()
                         == record.id();
-                    (!is_alive && !is_newest).then(|| format!("the branch {branch} is gone"))
+                    (!is_alive && !is_newest && self.is_absorbed(record, goal))
+                        .then(|| format!("the branch {branch} is gone"))
                 })
             }
             _ => None,
         }
+    }
+
+    /// Whether the goal's other checkpoints have all that this one calls done. The next save sees to it.
+    fn is_absorbed(&self, record: &Record, goal: &Record) -> bool {
+        let done = |record: &Record| {
+            self.doc(&record.place)
+                .map(|doc| checkpoint::Checkpoint::read(&doc).done)
+                .unwrap_or_default()
+        };
+        let others = self.of_goal(Kind::Checkpoint, goal.id()).into_iter();
+        let others = others.filter(|other| other.at() > record.at() || other.summary.at.is_none());
+        let known: Vec<String> = others.flat_map(done).collect();
+        done(record).iter().all(|item| known.contains(item))
     }
 
     /// Each fold is a file of its own, so that two branches never tidy into the same one.

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use crumbtrail_model::record::{Kind, Ref};
-use crumbtrail_model::text;
+use crumbtrail_model::{mask, text};
 
 use super::{Changed, titled};
-use crate::store::{Record, Store, Undo, Version, choose};
+use crate::store::{Record, Shelf, Store, Undo, Version, choose};
 use crate::{Error, Project, Result};
 
 impl Project {
@@ -26,9 +26,13 @@ impl Project {
             .versions("operation = ?", [operation.id], usize::MAX)?
         {
             let now = store.bytes(&version.place)?;
-            if now.as_ref().map(text::digest).unwrap_or_default() != version.hash
-                && now != version.content
-            {
+            let is_same = now.as_ref().map(text::digest).unwrap_or_default() == version.hash
+                || now == version.content;
+            // On another branch a file is absent for reasons of its own.
+            let is_far = now.is_none()
+                && version.place.shelf == Shelf::Shared
+                && version.branch != self.branch;
+            if !is_same || is_far {
                 let (path, operation) = (self.display(&version.place), operation.summary);
                 return Err(Error::ChangedSince { path, operation });
             }
@@ -46,7 +50,10 @@ impl Project {
                 content,
                 version.at,
             )));
-            store.set(&version.place, before);
+            store.set(
+                &version.place,
+                before.map(|before| unmasked(before, now.as_deref())),
+            );
         }
         let summary = format!("undid: {}", operation.summary);
         store.commit(&summary, Undo::Never)?;
@@ -87,7 +94,14 @@ impl Project {
                 .iter()
                 .try_for_each(|present| store.doc_to_remove(present))?;
             let place = present.map_or_else(|| version.place.clone(), |present| present.place);
-            store.set(&place, version.content.clone());
+            let now = store.bytes(&place).ok().flatten();
+            store.set(
+                &place,
+                version
+                    .content
+                    .clone()
+                    .map(|old| unmasked(old, now.as_deref())),
+            );
             records.extend(
                 store
                     .find(place.kind, place.id())
@@ -110,6 +124,27 @@ impl Project {
         store.commit(&summary, Undo::Allowed)?;
         Ok(Changed { summary, records })
     }
+}
+
+/// The journal keeps no secret. One that someone typed, and that the file still has, stays in it.
+fn unmasked(remembered: Vec<u8>, now: Option<&[u8]>) -> Vec<u8> {
+    let (Ok(old), Some(Ok(now))) = (str::from_utf8(&remembered), now.map(str::from_utf8)) else {
+        return remembered;
+    };
+    let original = |line| {
+        let typed = || {
+            now.split_inclusive('\n')
+                .find(|typed| mask::mask(typed) == line)
+        };
+        str::contains(line, mask::PLACEHOLDER)
+            .then(typed)
+            .flatten()
+            .unwrap_or(line)
+    };
+    old.split_inclusive('\n')
+        .map(original)
+        .collect::<String>()
+        .into()
 }
 
 fn is_member(version: &Version) -> bool {

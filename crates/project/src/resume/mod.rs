@@ -4,10 +4,12 @@ mod drift;
 mod others;
 mod select;
 
+use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, Standing};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::trail::Run;
 
 pub use select::{Choice, Survey};
 
@@ -111,15 +113,23 @@ impl Store<'_> {
         });
         let awaited = goal.after.iter().filter(|other| self.is_open(other));
         let awaited = awaited.filter_map(|other| self.find(Kind::Goal, &other.id));
+        // A journal that cannot be written may not have seen these files, so there they count whole.
+        let is_unseen = !self.journal.writable
+            && checkpoints
+                .iter()
+                .chain([&record])
+                .any(|r| self.is_foreign(r));
+        let mut foreign = [
+            goal.statements(),
+            checkpoint.iter().flat_map(Checkpoint::statements).collect(),
+        ]
+        .concat();
+        foreign.retain(|text| is_unseen || self.journal.is_foreign_text(text));
         Focus {
             next_task: goal.next_task(&|other| self.is_open(other)).cloned(),
             waits_on: awaited.map(|other| other.summary.title.clone()).collect(),
             claimed_by: self.rival(record.id()),
-            foreign: checkpoints
-                .iter()
-                .take(1)
-                .chain([&record])
-                .any(|r| self.is_foreign(r)),
+            foreign,
             checkpoint,
             goal,
         }
@@ -163,7 +173,20 @@ impl Survey<'_> {
                 "git did not answer, so drift and uncommitted files were not checked".into(),
             );
         }
+        let work = choice.work();
+        let files = saved
+            .iter()
+            .flat_map(|saved| &saved.files)
+            .map(|file| &file.path);
+        let is_open = |path: &&String| {
+            project.status().is_some_and(|s| s.changed.contains(*path))
+                && !work.edited.contains(path)
+        };
         Ok(Brief {
+            uncommitted: files.filter(is_open).cloned().collect(),
+            failed_test: goal
+                .filter(|_| saved.is_some() && work.last_test.is_none())
+                .and_then(|goal| self.failed_test(goal)),
             branch: project.branch.clone(),
             rules: store.rules(),
             drift: drift.unwrap_or_default(),
@@ -176,6 +199,17 @@ impl Survey<'_> {
             observed,
             warnings,
         })
+    }
+
+    fn failed_test(&self, goal: &str) -> Option<Run> {
+        let on_goal = self
+            .sessions
+            .iter()
+            .filter(|seen| self.store.ledger.goal_of(&seen.id) == Some(goal));
+        let tests = on_goal
+            .filter(|seen| self.was_here(seen))
+            .filter_map(|seen| Work::of(&seen.entries).last_test);
+        tests.max_by_key(|run| run.began).filter(Run::failed)
     }
 
     fn observed(&self, choice: &Choice) -> Option<Observed> {
@@ -198,8 +232,19 @@ impl Survey<'_> {
             .running
             .last()
             .filter(|(_, began)| is_over && began > since);
+        let commits: Vec<_> = work
+            .commits
+            .iter()
+            .filter(|_| status.is_some())
+            .map(|commit| commit.sha.as_str())
+            .collect();
         Some(Observed {
+            session: last.id.clone(),
             agent: last.name().to_owned(),
+            lost_commits: project
+                .git()
+                .and_then(|git| git.not_in_head(&commits))
+                .unwrap_or_default(),
             earlier_sessions: choice.trails.len() - 1,
             standing,
             active: last.heartbeat,

@@ -78,7 +78,7 @@ impl Survey<'_> {
                 continue;
             };
             let work = unsaved.work();
-            let title = work.asked.first().or(work.edited.last());
+            let title = work.main_request().or(work.edited.last());
             begun.push(OtherWork {
                 reference: Ref::to(&last.id),
                 title: title.cloned().unwrap_or_default(),

@@ -1,5 +1,6 @@
 //! Chooses the work that a brief is about.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crumbtrail_model::activity::{Turn, Work};
@@ -7,6 +8,7 @@ use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::Kind;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::git::Worktree;
 use crate::sessions::Seen;
 use crate::store::{Record, Store};
 
@@ -42,20 +44,25 @@ pub struct Survey<'a> {
     pub store: &'a Store<'a>,
     /// Newest first.
     pub sessions: Vec<Seen>,
-    /// By goal, newest first, without archived ones.
+    /// By goal, newest first, without those that were archived apart from their goal.
     pub checkpoints: HashMap<&'a str, Vec<&'a Record>>,
+    /// Other names for the work on this branch.
+    taken_in: OnceCell<Vec<String>>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(store: &'a Store<'a>) -> Self {
         let project = store.project;
         let mut checkpoints: HashMap<&str, Vec<&Record>> = HashMap::new();
-        for record in store
-            .records(Kind::Checkpoint)
-            .iter()
-            .filter(|r| !r.place.archived)
-        {
-            if let Some(goal) = &record.summary.goal {
+        for record in store.records(Kind::Checkpoint) {
+            let is_archived = |goal| {
+                store
+                    .find(Kind::Goal, goal)
+                    .is_some_and(|goal| goal.place.archived)
+            };
+            if let Some(goal) = &record.summary.goal
+                && (!record.place.archived || (record.summary.at.is_some() && is_archived(goal)))
+            {
                 checkpoints.entry(goal).or_default().push(record);
             }
         }
@@ -82,6 +89,7 @@ impl<'a> Survey<'a> {
             store,
             sessions,
             checkpoints,
+            taken_in: OnceCell::new(),
         }
     }
 
@@ -91,16 +99,66 @@ impl<'a> Survey<'a> {
             .find(|seen| seen.id == self.store.project.session.id)
     }
 
-    /// Whether work on `branch` is offered here. The default branch takes in those that are gone.
+    /// Whether work on `branch` is offered here. The default branch takes in those that are gone or
+    /// merged into it.
     pub fn is_here(&self, branch: Option<&String>) -> bool {
         let project = self.store.project;
-        if branch == project.branch.as_ref() || project.worktree.is_none() {
+        let Some(worktree) = project
+            .worktree
+            .as_ref()
+            .filter(|_| branch != project.branch.as_ref())
+        else {
             return true;
+        };
+        let Some(all) = project.branches() else {
+            return false;
+        };
+        let on_default = all.default.is_none() || all.default == project.branch;
+        let taken_in = self.taken_in.get_or_init(|| {
+            let merged = project
+                .git()
+                .filter(|_| on_default)
+                .and_then(|git| git.merged_branches());
+            let in_use: Vec<_> = worktree.all().iter().filter_map(Worktree::branch).collect();
+            // A branch without commits of its own only looks merged.
+            let merged = merged
+                .into_iter()
+                .flatten()
+                .filter(|name| !in_use.contains(name) && worktree.has_own_commits(name));
+            let former = project
+                .branch
+                .iter()
+                .flat_map(|name| worktree.former_names(name));
+            merged
+                .chain(former.filter(|name| !all.local.contains(name)))
+                .collect()
+        });
+        match branch {
+            Some(name) => (on_default && !all.local.contains(name)) || taken_in.contains(name),
+            None => on_default,
         }
-        project.branches().is_some_and(|all| {
-            let on_default = all.default.is_none() || all.default == project.branch;
-            on_default && branch.is_none_or(|branch| !all.local.contains(branch))
-        })
+    }
+
+    /// Whether a session last edited, or last ran something, on this branch.
+    pub fn was_here(&self, seen: &Seen) -> bool {
+        let edited_on = seen.state.edited_on.as_ref();
+        self.is_here(seen.state.branch.as_ref()) || (edited_on.is_some() && self.is_here(edited_on))
+    }
+
+    /// The time after which a session's work is not in the checkpoint of `goal`, `saved` then.
+    /// Another session's save does not speak for it.
+    fn unsaved_since(
+        &self,
+        seen: &Seen,
+        goal: Option<&Record>,
+        saved: Timestamp,
+    ) -> Option<Timestamp> {
+        match self.store.ledger.get(&seen.id) {
+            Some(row) if goal.is_some() && row.goal.as_deref() == goal.map(Record::id) => {
+                Some(row.covered)
+            }
+            _ => Some(self.loose_since(seen)?.max(saved)),
+        }
     }
 
     /// A goal's checkpoints on this branch; if it has none, its newest.
@@ -194,11 +252,18 @@ impl<'a> Survey<'a> {
     /// The latest unsaved work on this branch, in this worktree if there is any.
     pub fn latest_unsaved(&self) -> Option<Choice<'_>> {
         let project = self.store.project;
-        let head = |choice: &Choice<'_>| choice.trails.last().map(|(seen, _)| seen.state.clone());
         let mut here = self.unsaved();
-        here.retain(|choice| head(choice).is_some_and(|state| self.is_here(state.branch.as_ref())));
+        here.retain(|choice| {
+            choice
+                .trails
+                .last()
+                .is_some_and(|(seen, _)| self.was_here(seen))
+        });
         here.sort_by_key(|choice| {
-            head(choice).is_some_and(|state| state.worktree != project.worktree_id)
+            choice
+                .trails
+                .last()
+                .is_some_and(|(seen, _)| seen.state.worktree != project.worktree_id)
         });
         here.into_iter().next()
     }
@@ -279,23 +344,17 @@ impl<'a> Survey<'a> {
             .first()
             .map_or(goal.at(), |checkpoint| checkpoint.at());
         let mut trails = Vec::new();
-        for seen in self
-            .sessions
-            .iter()
-            .filter(|seen| self.is_here(seen.state.branch.as_ref()))
-        {
-            let since = match self.loose_since(seen) {
-                _ if self.store.ledger.goal_of(&seen.id) == Some(goal.id()) => saved,
-                // It was already changing files, and the save did not adopt it: other work.
-                Some(own)
-                    if Work::of(seen.after(own).filter(|e| e.at <= saved))
-                        .changed_at
-                        .is_some() =>
-                {
-                    continue;
-                }
-                Some(own) => own.max(saved),
-                None => continue,
+        for seen in self.sessions.iter().filter(|seen| self.was_here(seen)) {
+            // If it was already changing files, and the save did not adopt it, it is other work.
+            let before_save = |own| Work::of(seen.after(own).filter(|entry| entry.at <= saved));
+            let is_apart = self
+                .loose_since(seen)
+                .is_some_and(|own| before_save(own).changed_at.is_some());
+            let Some(since) = self
+                .unsaved_since(seen, Some(goal), saved)
+                .filter(|_| !is_apart)
+            else {
+                continue;
             };
             trails.extend(self.news_of(seen, since).map(|at| (at, (seen, since))));
         }
@@ -351,10 +410,9 @@ impl<'a> Survey<'a> {
                 .rev()
                 .filter(|other| own.inherits(other));
             for seen in inherited.chain([own]) {
-                let since = saved.max(self.loose_since(seen)).unwrap_or(Timestamp::MIN);
-                if !Work::of(seen.after(since)).is_empty() {
-                    trails.push((seen, since));
-                }
+                let since = self.unsaved_since(seen, goal, saved.unwrap_or(Timestamp::MIN));
+                let since = since.filter(|&since| !Work::of(seen.after(since)).is_empty());
+                trails.extend(since.map(|since| (seen, since)));
             }
         }
         Choice {

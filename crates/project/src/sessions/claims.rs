@@ -94,6 +94,13 @@ impl Store<'_> {
             self.release_all(goal.id());
         }
         let row = self.ledger.row_mut(&session.id);
+        if row
+            .goal
+            .as_ref()
+            .is_some_and(|earlier| earlier != goal.id())
+        {
+            row.covered = row.covered.max(row.active);
+        }
         (row.name, row.goal) = (name, Some(goal.id().to_owned()));
         (row.claim, row.active) = (claim, now);
         self.ledger.visit(Visit {

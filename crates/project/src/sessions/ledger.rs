@@ -24,6 +24,8 @@ pub struct Row {
     pub claim: Claim,
     /// When it last saved, or changed a plan.
     pub active: Timestamp,
+    /// Its work until then is accounted for: by a checkpoint, or by an earlier goal.
+    pub covered: Timestamp,
     /// Something that it has yet to be told.
     pub notice: Option<String>,
 }
@@ -45,11 +47,12 @@ pub struct Ledger {
     stored_visits: usize,
     trusted: BTreeSet<String>,
     newly_trusted: Vec<String>,
+    is_stored: bool,
 }
 
 impl Ledger {
     pub fn load(journal: &Journal) -> Self {
-        let sql = "SELECT id, name, goal, claim, active, notice FROM sessions";
+        let sql = "SELECT id, name, goal, claim, active, notice, covered FROM sessions";
         let rows = journal.rows(sql, [], |row| {
             let claim = match row.get(3)? {
                 1 => Claim::Yielding,
@@ -64,6 +67,7 @@ impl Ledger {
                     goal,
                     claim,
                     active: time(row, 4)?,
+                    covered: time(row, 6)?,
                     notice,
                 },
             ))
@@ -82,6 +86,7 @@ impl Ledger {
         let visits = visits.unwrap_or_default();
         Self {
             rows: rows.unwrap_or_default().into_iter().collect(),
+            is_stored: journal.writable,
             stored_visits: visits.len(),
             visits,
             trusted: trusted.unwrap_or_default().into_iter().collect(),
@@ -96,6 +101,7 @@ impl Ledger {
                 goal,
                 claim,
                 active,
+                covered,
                 notice,
             } = &self.rows[&id];
             let values = params![
@@ -104,9 +110,10 @@ impl Ledger {
                 goal,
                 *claim as u8,
                 active.as_microsecond(),
-                notice
+                notice,
+                covered.as_microsecond()
             ];
-            journal.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)", values)?;
+            journal.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
         }
         for visit in &self.visits[self.stored_visits..] {
             let branch = visit.branch.as_deref().unwrap_or_default();
@@ -160,8 +167,9 @@ impl Ledger {
         self.trusted.contains(digest)
     }
 
+    /// Does nothing where it could not be remembered.
     pub fn trust(&mut self, digest: String) {
-        if self.trusted.insert(digest.clone()) {
+        if self.is_stored && self.trusted.insert(digest.clone()) {
             self.newly_trusted.push(digest);
         }
     }

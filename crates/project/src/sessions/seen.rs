@@ -1,6 +1,6 @@
 //! A session as its trail shows it.
 
-use crumbtrail_model::activity::{State, Turn, Work};
+use crumbtrail_model::activity::{State, Turn, Work, says_go_on};
 use crumbtrail_model::brief::Standing;
 use crumbtrail_model::observed::Failure;
 use crumbtrail_model::trail::Entry;
@@ -64,9 +64,21 @@ impl Seen {
         is_unanswered.then_some(self.heartbeat).or(work.changed_at)
     }
 
-    /// Whether `other` was handed to this session, and has not stirred since.
+    /// Whether this session has taken over from `other`, which has done nothing since. If `other` was
+    /// still live, that takes a sign: being told to go on, or editing one of its files.
     pub fn inherits(&self, other: &Self) -> bool {
-        let mut inherited = self.state.inherited.iter();
-        inherited.any(|(id, at)| *id == other.id && other.heartbeat <= *at)
+        let mut offers = self
+            .state
+            .inherited
+            .iter()
+            .filter(|(id, ..)| *id == other.id);
+        offers.any(|&(_, at, was_live)| {
+            let took_over = || {
+                let (ours, theirs) = (Work::of(self.after(at)), Work::of(&other.entries));
+                ours.asked.first().is_some_and(|ask| says_go_on(ask))
+                    || ours.edited.iter().any(|path| theirs.edited.contains(path))
+            };
+            Work::of(other.after(at)).is_empty() && (!was_live || took_over())
+        })
     }
 }

@@ -10,6 +10,9 @@ use crate::Result;
 use crate::git::Worktree;
 use crate::project::SHELF;
 
+/// The summary of the operation that [`Store::rescue`] makes.
+const RESCUED: &str = "kept the uncommitted records of a removed worktree";
+
 /// A record as it was last seen on `branch`.
 #[derive(Clone, Debug)]
 pub struct Elsewhere {
@@ -107,16 +110,31 @@ impl Store<'_> {
                     None => all_judged = false,
                 }
             }
-            self.commit(
-                "kept the uncommitted records of a removed worktree",
-                Undo::Never,
-            )?;
+            self.commit(RESCUED, Undo::Never)?;
             if all_judged {
                 let sql = "UPDATE seen SET present = 0 WHERE shelf = ?";
                 self.journal.write(|| self.journal.execute(sql, [&shelf]))?;
             }
         }
         Ok(())
+    }
+
+    /// Before work goes on with a rescued goal that this worktree also has, merges it back into the
+    /// shared one. Otherwise the team would see none of that work.
+    pub fn rejoin(&mut self, goal: &Record) -> Result<Record> {
+        let arrival = "id = (SELECT max(operation) FROM versions WHERE id = ? AND shelf = 'private' AND before IS NULL)";
+        if goal.place.shelf == Shelf::Private
+            && self.bytes(&goal.place.on(Shelf::Shared))?.is_some()
+            && self
+                .journal
+                .operation(arrival, [goal.id()])?
+                .is_some_and(|operation| operation.summary == RESCUED)
+        {
+            for member in self.family(goal) {
+                self.relocate(&member.place, &member.place.on(Shelf::Shared))?;
+            }
+        }
+        Ok(self.find(Kind::Goal, goal.id()).unwrap_or(goal).clone())
     }
 
     /// `None` if git did not answer.

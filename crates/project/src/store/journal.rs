@@ -2,11 +2,12 @@
 //!
 //! It only remembers. Files are the truth, and nothing here writes one.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::record::{Kind, Summary};
-use crumbtrail_model::text;
+use crumbtrail_model::record::{self, Kind, Summary};
+use crumbtrail_model::{frame, text};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
 
@@ -59,7 +60,8 @@ const MIGRATIONS: &[&str] = &["
         goal TEXT,
         claim INTEGER NOT NULL,
         active INTEGER NOT NULL,
-        notice TEXT
+        notice TEXT,
+        covered INTEGER NOT NULL
     ) WITHOUT ROWID;
     CREATE TABLE visits (                -- where each goal has been worked on
         goal TEXT NOT NULL,
@@ -68,6 +70,7 @@ const MIGRATIONS: &[&str] = &["
         at INTEGER NOT NULL,
         PRIMARY KEY (goal, branch, worktree)
     ) WITHOUT ROWID;
+    CREATE TABLE foreign_texts (digest TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE trusted_rules (digest TEXT PRIMARY KEY) WITHOUT ROWID;
 "];
 
@@ -101,6 +104,10 @@ pub struct Journal {
 
 pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
     Ok(Timestamp::from_microsecond(row.get(column)?).unwrap_or_default())
+}
+
+fn statement_digest(statement: &str) -> String {
+    text::digest(frame::quote(statement))
 }
 
 impl Journal {
@@ -194,8 +201,43 @@ impl Journal {
                 }
                 Ok(number)
             }
-            _ => self.add_version((shelf, place), Some(bytes), modified, None),
+            _ => {
+                if place.shelf == Shelf::Shared && !self.wrote(place.id(), &text::digest(bytes)) {
+                    self.notice_foreign_texts(place, bytes)?;
+                }
+                self.add_version((shelf, place), Some(bytes), modified, None)
+            }
         }
+    }
+
+    /// Remembers the texts that came with a file and not through the tool, so that they stay
+    /// attributed when a later save carries them forward.
+    fn notice_foreign_texts(&self, place: &Place, bytes: &[u8]) -> rusqlite::Result<()> {
+        if !matches!(place.kind, Kind::Goal | Kind::Checkpoint) {
+            return Ok(());
+        }
+        let digests = |bytes: &[u8]| {
+            let texts = record::statements(place.kind, &Doc::from_bytes(bytes));
+            texts
+                .iter()
+                .map(|text| statement_digest(text))
+                .collect::<HashSet<_>>()
+        };
+        let sql = "SELECT content, max(number) FROM versions
+                   WHERE id = ? AND operation NOT NULL AND content NOT NULL GROUP BY branch";
+        let own = self.rows(sql, [place.id()], |row| {
+            Ok(digests(row.get_ref(0)?.as_blob()?))
+        })?;
+        let (found, own) = (digests(bytes), own.into_iter().flatten().collect());
+        found
+            .difference(&own)
+            .try_for_each(|digest| self.execute("REPLACE INTO foreign_texts VALUES (?)", [digest]))
+    }
+
+    pub fn is_foreign_text(&self, text: &str) -> bool {
+        let sql = "SELECT 1 FROM foreign_texts WHERE digest = ?";
+        self.rows(sql, [statement_digest(text)], |_| Ok(()))
+            .is_ok_and(|rows| !rows.is_empty())
     }
 
     /// `made_by` is the operation, and the version that it replaced.

@@ -55,9 +55,9 @@ impl Record {
         self.summary.at.unwrap_or(self.modified)
     }
 
-    /// Whether it is a goal that still wants work.
+    /// Whether it is a goal that still wants work. A merge can leave such a goal in the archive.
     pub fn is_open(&self) -> bool {
-        !self.place.archived && self.summary.status.is_some_and(Status::is_open)
+        self.summary.status.is_some_and(Status::is_open)
     }
 
     /// A goal's place on the roadmap. Until it is moved, that is its age: no counter is shared.

@@ -85,6 +85,10 @@ impl Batch<'_, '_> {
         }
         if closes {
             self.store.release_all(goal.id());
+            // What the closing session did until now was this goal's, unless it has another.
+            if self.store.own_goal().is_none() {
+                self.store.take(&goal, Claim::None);
+            }
         }
         Ok(match edit.status {
             Some(Status::Done) => step("finished", &goal),

@@ -44,7 +44,7 @@ impl TaskEdit {
 /// Without a `task` it is the one in progress, or for a start the next one that is ready.
 #[derive(Clone, Debug, Default)]
 pub struct WhichTask {
-    /// Where to look first.
+    /// The goal that it must be in; without one, the goal at hand is only searched first.
     pub goal: Option<String>,
     pub task: Option<String>,
 }
@@ -278,6 +278,7 @@ impl Store<'_> {
     where
         Error: From<E>,
     {
+        let goal = &self.rejoin(goal)?;
         let mut plan = Plan::open(goal.id(), self.doc_to_edit(&goal.place)?);
         let value = edit(&mut plan)?;
         Ok((self.put(&goal.place, &plan.into_doc()), value))
@@ -301,7 +302,8 @@ impl Store<'_> {
             let (id, title) = (goal.id().to_owned(), goal.summary.title.clone());
             return Err(Error::Dropped { id, title });
         }
-        let goal = self.unarchive(goal)?;
+        let goal = self.rejoin(goal)?;
+        let goal = self.unarchive(&goal)?;
         match goal.summary.status {
             Some(Status::Active) => Ok(goal),
             Some(Status::Blocked) if !unblock => Ok(goal),

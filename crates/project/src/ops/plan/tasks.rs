@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::{Batch, Step, TaskEdit, WhichTask};
 use crate::ops::titled;
 use crate::resume::Survey;
-use crate::store::{Record, not_found};
+use crate::store::{Record, Target, not_found};
 use crate::{Error, Result, disk};
 
 const MAX_TASKS_AT_ONCE: usize = 1000;
@@ -60,15 +60,25 @@ impl Batch<'_, '_> {
         } else {
             near.ok()
         };
-        let found = self.store.item(typed, near.as_ref())?.and_then(|target| {
-            let task = self
-                .store
-                .goal(&target.record)
-                .ok()?
-                .task(target.item.as_ref()?)?
-                .clone();
-            Some((target.record, task))
-        });
+        let is_within = |target: &Target| {
+            which.goal.is_none()
+                || near
+                    .as_ref()
+                    .is_some_and(|goal| goal.id() == target.record.id())
+        };
+        let found = self
+            .store
+            .item(typed, near.as_ref())?
+            .filter(is_within)
+            .and_then(|target| {
+                let task = self
+                    .store
+                    .goal(&target.record)
+                    .ok()?
+                    .task(target.item.as_ref()?)?
+                    .clone();
+                Some((target.record, task))
+            });
         found.ok_or_else(|| not_found("task", typed))
     }
 
@@ -232,10 +242,9 @@ impl Batch<'_, '_> {
         Ok(Evidence {
             files: work.edited.into_iter().take(MAX_EVIDENCE).collect(),
             commits: commits.take(MAX_EVIDENCE).collect(),
-            tests: work.last_test.map(|run| {
-                let result = if run.failed() { "failed" } else { "passed" };
-                format!("{result}, `{}`", text::clip(&run.command, 120))
-            }),
+            tests: work
+                .last_test
+                .map(|run| format!("{}, `{}`", run.result(), text::clip(&run.command, 120))),
         })
     }
 
