@@ -25,23 +25,41 @@ pub fn path(env: &Env) -> PathBuf {
     env.data.join("hook-failures.jsonl")
 }
 
-/// Does its best: there is nowhere to report that this failed too.
+/// A line for the log, made in advance for a moment when nothing more can be computed.
+pub struct Prepared {
+    pub path: PathBuf,
+    pub line: String,
+}
+
+impl Prepared {
+    pub fn new(env: &Env, agent: &str, message: &str) -> Self {
+        let failure = Failure {
+            format: FORMAT,
+            at: env.now(),
+            agent: agent.chars().take(40).collect(),
+            message: message.to_owned(),
+        };
+        let line = serde_json::to_string(&failure).unwrap_or_default() + "\n";
+        Self {
+            path: path(env),
+            line,
+        }
+    }
+
+    /// Does its best: there is nowhere to report that this failed too.
+    pub fn append(&self) {
+        let _ = disk::open_or_create(&self.path)
+            .and_then(|mut log| log.write_all(self.line.as_bytes()));
+    }
+}
+
 pub fn record(env: &Env, agent: &str, message: &str) {
-    let path = path(env);
-    if fs::metadata(&path).is_ok_and(|log| log.len() > MAX_BYTES) {
-        let _ = fs::rename(&path, path.with_extension("old.jsonl"));
+    let failure = Prepared::new(env, agent, &excerpt::line(message, 500));
+    if fs::metadata(&failure.path).is_ok_and(|log| log.len() > MAX_BYTES) {
+        let _ = fs::rename(&failure.path, failure.path.with_extension("old.jsonl"));
     }
-    let failure = Failure {
-        format: FORMAT,
-        at: env.now(),
-        agent: excerpt::line(agent, 40),
-        message: excerpt::line(message, 500),
-    };
     let _ = disk::create_private_dir(&env.data);
-    if let (Ok(mut log), Ok(line)) = (disk::open_or_create(&path), serde_json::to_string(&failure))
-    {
-        let _ = log.write_all(format!("{line}\n").as_bytes());
-    }
+    failure.append();
 }
 
 /// Oldest first.

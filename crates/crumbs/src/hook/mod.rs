@@ -1,12 +1,13 @@
 //! `crumbs hook`: one payload in, at most one answer out, and exit code 0 whatever happens.
 
+mod deadline;
 mod payload;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
 use crumbtrail_hosts::{Hook, Host, Reply};
@@ -22,8 +23,6 @@ const SOFT_DEADLINE: Duration = Duration::from_millis(2500);
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Hosts cut or divert anything much longer.
 const MAX_OUTPUT: usize = 9000;
-
-static PAYLOAD_READ: AtomicBool = AtomicBool::new(false);
 
 pub struct Request {
     pub agent: String,
@@ -58,24 +57,17 @@ pub fn run(request: Request) -> ExitCode {
     let Ok(env) = context::env() else {
         return ExitCode::SUCCESS;
     };
-    let give_up = {
-        let (env, agent) = (env.clone(), request.agent.clone());
-        move |why: &str| -> ! {
-            failures::record(&env, &agent, why);
-            std::process::exit(0)
-        }
-    };
-    let on_panic = give_up.clone();
-    std::panic::set_hook(Box::new(move |panic| on_panic(&panic.to_string())));
-    let watchdog = std::thread::Builder::new().stack_size(256 * 1024);
-    let _ = watchdog.spawn(move || {
-        std::thread::sleep(WAIT_FOR_PAYLOAD);
-        if !PAYLOAD_READ.load(Ordering::Relaxed) {
-            give_up("no complete payload arrived on standard input");
-        }
-        std::thread::sleep(DEADLINE - WAIT_FOR_PAYLOAD);
-        give_up("gave up at the deadline");
-    });
+    let (panic_env, agent) = (env.clone(), request.agent.clone());
+    std::panic::set_hook(Box::new(move |panic| {
+        failures::record(&panic_env, &agent, &panic.to_string());
+        std::process::exit(0)
+    }));
+    let late = failures::Prepared::new(
+        &env,
+        &request.agent,
+        "gave up waiting, for the payload or for the disk",
+    );
+    deadline::arm(late, WAIT_FOR_PAYLOAD);
     if let Err(error) = handle(&env, &request) {
         failures::record(&env, &request.agent, &error.to_string());
     }
@@ -87,7 +79,7 @@ fn handle(env: &Env, request: &Request) -> Result<(), Box<dyn std::error::Error>
     let host = crumbtrail_hosts::find(&request.agent);
     let host = host.ok_or_else(|| format!("--agent `{}` is not a known agent", request.agent))?;
     let (payload, key) = payload::read(&mut std::io::stdin().lock())?;
-    PAYLOAD_READ.store(true, Ordering::Relaxed);
+    deadline::extend(DEADLINE - WAIT_FOR_PAYLOAD);
     let Some(hook) = host.parse(&payload)? else {
         return Ok(());
     };

@@ -28,6 +28,12 @@ fn a_hook_answers_while_its_input_stays_open_and_gives_up_if_none_comes() {
             answers
         );
     }
+    assert_eq!(
+        repo.read(repo.data().join("hook-failures.jsonl"))
+            .matches("gave up waiting")
+            .count(),
+        2
+    );
 }
 
 #[test]

@@ -279,5 +279,9 @@ fn a_merge_does_not_hide_open_work_behind_a_finished_goal() {
     repo.git(["merge", "-q", "a"]);
     assert_says(&repo.brief(), &["Next: reopened"], &[]);
     repo.add(["checkpoint", "--done", "more"]);
-    assert!(crate::support::files_below(repo.root.join(".crumbs/archive")).is_empty());
+    let archived = crate::support::files_below(repo.root.join(".crumbs/archive"));
+    assert!(
+        archived.iter().all(|file| file.ends_with(".gitkeep")),
+        "{archived:?}"
+    );
 }

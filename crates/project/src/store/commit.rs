@@ -159,10 +159,26 @@ impl Store<'_> {
         fs::create_dir_all(folder)?;
         if change.place.shelf == Shelf::Shared {
             self.project.ignore_temporary_files()?;
+            if change.place.archived {
+                self.pin_folders(&change.place)?;
+            }
         }
         disk::write_synced(&change.temporary, bytes)?;
         if let Ok(old) = fs::metadata(&change.path) {
             fs::set_permissions(&change.temporary, old.permissions())?;
+        }
+        Ok(())
+    }
+
+    /// Git takes a folder that archiving has emptied for renamed, and would then refuse to merge a
+    /// record that another branch added to it. A file that stays behind rules that out.
+    fn pin_folders(&self, place: &Place) -> io::Result<()> {
+        let shared = self.project.shelf(Shelf::Shared);
+        for archived in [false, true] {
+            let folder = shelf::folder(place.kind, archived);
+            let pin = shared.unlinked(&format!("{folder}/.gitkeep"))?;
+            fs::create_dir_all(shared.root.join(folder))?;
+            disk::open_or_create(&pin)?;
         }
         Ok(())
     }
