@@ -1,0 +1,285 @@
+//! A file's text, and the skeleton in which code is looked for.
+//!
+//! The *skeleton* is the text without blanks, commas and semicolons, and with one kind of quote.
+//! It takes no lexer to make and most reformatting leaves it as it was, so positions and distances
+//! are measured in it throughout the crate.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::fmt;
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Error;
+use crate::language::{self, Dialect, Language};
+use crate::symbols::{self, Symbol};
+use crate::tokens::{self, Token};
+
+/// A stretch of the skeleton.
+pub(crate) type Span = Range<usize>;
+
+/// A range of lines, counted from 1, with both ends included.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lines {
+    /// The first line.
+    pub start: usize,
+    /// The last line.
+    pub end: usize,
+}
+
+impl Lines {
+    /// The lines from `start` to `end`.
+    pub const fn new(start: usize, end: usize) -> Self {
+        Self { start, end }
+    }
+
+    /// Whether the two share a line.
+    pub const fn overlaps(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+
+    pub(crate) const fn contains(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.start == self.end {
+            write!(f, "{}", self.start)
+        } else {
+            write!(f, "{}-{}", self.start, self.end)
+        }
+    }
+}
+
+/// One file, in any encoding that extends ASCII. Everything is worked out on first use, once.
+pub struct Text<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) bytes: Cow<'a, [u8]>,
+    pub(crate) language: Option<Language>,
+    pub(crate) dialect: Dialect,
+    layout: OnceCell<Layout>,
+    row_hashes: OnceCell<Vec<u32>>,
+    tokens: OnceCell<Vec<Token>>,
+    symbols: OnceCell<Result<Vec<Symbol>, Error>>,
+}
+
+impl<'a> Text<'a> {
+    /// `path` selects the language and names the file in results. It is never opened.
+    pub fn new(path: &'a str, bytes: &'a [u8]) -> Self {
+        // Git's test, so that the two agree on what is binary.
+        let binary = memchr(0, &bytes[..bytes.len().min(8000)]).is_some();
+        let ((language, dialect), bytes) = if binary {
+            ((None, Dialect::Binary), Cow::Borrowed(bytes))
+        } else {
+            (language::detect(path), with_line_feeds(bytes))
+        };
+        Self {
+            path,
+            bytes,
+            language,
+            dialect,
+            layout: OnceCell::new(),
+            row_hashes: OnceCell::new(),
+            tokens: OnceCell::new(),
+            symbols: OnceCell::new(),
+        }
+    }
+
+    /// The file's symbols, in the order in which they begin.
+    pub fn symbols(&self) -> Result<&[Symbol], Error> {
+        let listed = self.symbols.get_or_init(|| symbols::list(self));
+        listed.as_deref().map_err(Error::clone)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn was_parsed(&self) -> bool {
+        self.symbols.get().is_some()
+    }
+
+    fn layout(&self) -> &Layout {
+        self.layout.get_or_init(|| Layout::of(&self.bytes))
+    }
+
+    pub(crate) fn skeleton(&self) -> &[u8] {
+        &self.layout().skeleton
+    }
+
+    pub(crate) fn tokens(&self) -> &[Token] {
+        self.tokens.get_or_init(|| tokens::split(&self.bytes))
+    }
+
+    /// The number of lines. A *row* is a line counted from 0.
+    pub(crate) fn rows(&self) -> usize {
+        self.layout().offsets.len() - 1
+    }
+
+    pub(crate) fn row(&self, row: usize) -> &[u8] {
+        let offsets = &self.layout().offsets;
+        &self.bytes[offsets[row]..offsets[row + 1]]
+    }
+
+    pub(crate) fn row_span(&self, row: usize) -> Span {
+        let starts = &self.layout().starts;
+        starts[row]..starts[row + 1]
+    }
+
+    /// A 24-bit hash of each row's skeleton.
+    pub(crate) fn row_hashes(&self) -> &[u32] {
+        self.row_hashes.get_or_init(|| {
+            let hash = |row| (xxh3_64(&self.skeleton()[self.row_span(row)]) >> 40) as u32;
+            (0..self.rows()).map(hash).collect()
+        })
+    }
+
+    /// The row that holds a position of the skeleton.
+    pub(crate) fn row_at(&self, position: usize) -> usize {
+        let starts = &self.layout().starts[..self.rows()];
+        starts
+            .partition_point(|&start| start <= position)
+            .saturating_sub(1)
+    }
+
+    pub(crate) fn is_line_break(&self, position: usize) -> bool {
+        self.layout().starts.binary_search(&position).is_ok()
+    }
+
+    pub(crate) fn span_of(&self, lines: Lines) -> Span {
+        self.row_span(lines.start - 1).start..self.row_span(lines.end - 1).end
+    }
+
+    pub(crate) fn lines_of(&self, span: &Span) -> Lines {
+        Lines::new(
+            self.row_at(span.start) + 1,
+            self.row_at(span.end.saturating_sub(1)) + 1,
+        )
+    }
+
+    /// The position in the skeleton of an offset in the text.
+    pub(crate) fn position_of(&self, offset: usize) -> usize {
+        let Layout {
+            offsets, starts, ..
+        } = self.layout();
+        let row = offsets.partition_point(|&start| start <= offset) - 1;
+        let passed = &self.bytes[offsets[row]..offset];
+        starts[row] + passed.iter().filter(|&&byte| is_kept(byte)).count()
+    }
+
+    /// The offset in the text of a position in the skeleton.
+    pub(crate) fn offset_of(&self, position: usize) -> usize {
+        if position >= self.skeleton().len() {
+            return self.bytes.len();
+        }
+        let row = self.row_at(position);
+        (self.layout().offsets[row]..self.bytes.len())
+            .filter(|&offset| is_kept(self.bytes[offset]))
+            .nth(position - self.row_span(row).start)
+            .unwrap_or(self.bytes.len())
+    }
+
+    /// The text of a span that is not empty, with the indentation and separators on its lines.
+    pub(crate) fn source(&self, span: &Span) -> &[u8] {
+        let is_margin = |byte: &&u8| !is_kept(**byte) && **byte != b'\n';
+        let mut start = self.offset_of(span.start);
+        if self.is_line_break(span.start) {
+            start -= self.bytes[..start]
+                .iter()
+                .rev()
+                .take_while(is_margin)
+                .count();
+        }
+        let end = self.offset_of(span.end - 1) + 1;
+        &self.bytes[start..end + self.bytes[end..].iter().take_while(is_margin).count()]
+    }
+}
+
+impl fmt::Debug for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Text")
+            .field("path", &self.path)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The width of a line's indentation, a tab counting as eight.
+pub(crate) fn indentation(line: &[u8]) -> usize {
+    let width = |byte: &u8| match byte {
+        b' ' => Some(1),
+        b'\t' => Some(8),
+        _ => None,
+    };
+    line.iter().map_while(width).sum()
+}
+
+/// Drops a byte order mark and turns lone carriage returns into line feeds. A carriage return
+/// before a line feed can stay: it is a blank like any other.
+fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    if memchr(b'\n', bytes).is_some() {
+        return Cow::Borrowed(bytes);
+    }
+    bytes
+        .iter()
+        .map(|&byte| if byte == b'\r' { b'\n' } else { byte })
+        .collect()
+}
+
+/// What each byte becomes in the skeleton; zero for nothing.
+const FOLDED: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = match byte as u8 {
+            0..=b' ' | b',' | b';' => 0,
+            b'\'' => b'"',
+            other => other,
+        };
+        byte += 1;
+    }
+    table
+};
+
+pub(crate) fn is_kept(byte: u8) -> bool {
+    FOLDED[usize::from(byte)] != 0
+}
+
+struct Layout {
+    skeleton: Vec<u8>,
+    /// Where each row begins in the text, and where the last one ends.
+    offsets: Vec<usize>,
+    /// The same in the skeleton.
+    starts: Vec<usize>,
+}
+
+impl Layout {
+    fn of(bytes: &[u8]) -> Self {
+        let mut offsets = vec![0];
+        offsets.extend(memchr_iter(b'\n', bytes).map(|at| at + 1));
+        if offsets.last() != Some(&bytes.len()) {
+            offsets.push(bytes.len());
+        }
+
+        let mut skeleton = vec![0; bytes.len()];
+        let mut starts = Vec::with_capacity(offsets.len());
+        let mut len = 0;
+        for row in offsets.windows(2) {
+            starts.push(len);
+            for &byte in &bytes[row[0]..row[1]] {
+                // Always writing, and only sometimes advancing, avoids an unpredictable branch.
+                let folded = FOLDED[usize::from(byte)];
+                skeleton[len] = folded;
+                len += usize::from(folded != 0);
+            }
+        }
+        starts.push(len);
+        skeleton.truncate(len);
+        Self {
+            skeleton,
+            offsets,
+            starts,
+        }
+    }
+}
