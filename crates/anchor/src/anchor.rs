@@ -6,8 +6,11 @@ use crate::digest::digest;
 use crate::language::Dialect;
 use crate::similar::{self, Pattern};
 use crate::sketch::Sketch;
-use crate::text::Span;
+use crate::text::{self, Span};
 use crate::{Error, Lines, Text, excerpt, symbols};
+
+/// How much of the excerpt's skeleton is searched for.
+const OPENING: usize = 48;
 
 /// What an anchor was put on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +60,9 @@ pub struct Anchor {
     pub(crate) shape: Shape,
     /// Its place among the exact copies in its file.
     pub(crate) copy: Ordinal,
+
+    /// How far away the previous and the next of those copies began.
+    pub(crate) pitch: (Option<u32>, Option<u32>),
     /// Its place among the symbols of the same name.
     pub(crate) namesake: Ordinal,
     /// How like it, in per cent, the likest other code in its file was. Code that is no more like
@@ -154,6 +160,7 @@ impl Anchor {
             shape: Shape::default(),
             copy: Ordinal::ONLY,
             namesake: Ordinal::ONLY,
+            pitch: (None, None),
             rival: 0,
             scope: 0,
             before: Side::empty(Direction::Before),
@@ -178,7 +185,15 @@ impl Anchor {
             excerpt,
             ..Self::bare(kind, text.dialect, digest(code, text.dialect))
         };
-        anchor.copy = Ordinal::of(span, &anchor.copies(text));
+        let copies = anchor.copies(text);
+        anchor.copy = Ordinal::of(span, &copies);
+        let pitch =
+            |index: Option<usize>| Some(copies.get(index?)?.start.abs_diff(span.start) as u32);
+        anchor.pitch = (
+            pitch(anchor.copy.index.checked_sub(1)),
+            pitch(Some(anchor.copy.index + 1)),
+        );
+
         let rivals = anchor.pattern().search(text, span);
         let likest = rivals
             .iter()
@@ -198,9 +213,14 @@ impl Anchor {
     /// were joined; otherwise the code was extended, or commented out.
     pub(crate) fn copies(&self, text: &Text) -> Vec<Span> {
         let stands_free = |side: &Side, edge| text.is_line_break(edge) || side.touches(text, edge);
-        self.shape.find(text.skeleton(), |span| {
+        let opening: Vec<_> = text::skeleton_of(self.excerpt.as_bytes())
+            .take(OPENING)
+            .collect();
+        let mut copies = self.shape.find(text.skeleton(), &opening);
+        copies.retain(|span| {
             stands_free(&self.before, span.start) && stands_free(&self.after, span.end)
-        })
+        });
+        copies
     }
 
     pub(crate) fn pattern(&self) -> Pattern {

@@ -121,6 +121,13 @@ impl Side {
         }
     }
 
+    /// Whether the line next to the code is a landmark.
+    pub fn adjoins_landmark(&self) -> bool {
+        self.landmarks
+            .first()
+            .is_some_and(|landmark| landmark.distance == 0)
+    }
+
     pub fn touches(&self, text: &Text, edge: usize) -> bool {
         self.direction.edge_hash(text, edge, TOUCHING) == self.touching
     }
@@ -169,14 +176,26 @@ pub(crate) struct Bearing {
     pub locked: bool,
     /// The strongest evidence from any one landmark, from 0 to 1.
     pub hold: f32,
+    /// That evidence comes from a line, and not just from the start or end of the file.
+    pub by_line: bool,
     /// All the evidence together, for ranking.
     pub score: f32,
-    /// How much closer the nearest surviving landmark has come.
-    pub squeeze: i64,
-    /// The nearest surviving landmark is on the wrong side.
-    pub crossed: bool,
+    /// How far the nearest surviving landmark was from the code, and is from the candidate.
+    nearest: Option<(i64, i64)>,
     /// The side's nearest landmark is nowhere in the text.
     pub orphaned: bool,
+}
+
+impl Bearing {
+    /// Whether the candidate could be a look-alike that was `pitch` further out on this side.
+    pub fn admits_twin(&self, pitch: Option<u32>) -> bool {
+        let Some(pitch) = pitch.map(i64::from) else {
+            return false;
+        };
+        // A landmark between the two would now be on the wrong side; one beyond would be closer.
+        self.nearest
+            .is_none_or(|(was, is)| is < 0 || 2 * (was - is) >= pitch)
+    }
 }
 
 impl Survey<'_> {
@@ -187,7 +206,7 @@ impl Survey<'_> {
             ..
         } = self.side;
         let mut bearing = Bearing::default();
-        let mut nearest = true;
+
         for (rank, (landmark, sightings)) in landmarks.iter().zip(&self.sightings).enumerate() {
             let expected = i64::from(landmark.distance);
             let distances = sightings.iter().map(|&at| direction.distance(edge, at));
@@ -196,17 +215,15 @@ impl Survey<'_> {
                 bearing.orphaned |= rank == 0;
                 continue;
             };
-            if std::mem::take(&mut nearest) {
-                bearing.locked = rank == 0 && distance == expected;
-                bearing.squeeze = expected - distance;
-                bearing.crossed = distance < 0;
-            }
+            bearing.nearest.get_or_insert((expected, distance));
+            bearing.locked |= rank == 0 && distance == expected;
             if distance >= 0 {
                 let evidence = closeness(distance - expected) * (1.0 - 0.1 * rank as f32);
                 bearing.score += evidence / (1 + rank) as f32;
-                // Every file has a start and an end, so they vouch for nothing.
-                if landmark.hash != FILE_EDGE || rank == 0 {
-                    bearing.hold = bearing.hold.max(evidence);
+                // Every file has a start and an end, so they count only for want of lines.
+                let is_line = landmark.hash != FILE_EDGE;
+                if (is_line || rank == 0) && evidence > bearing.hold {
+                    (bearing.hold, bearing.by_line) = (evidence, is_line);
                 }
             }
         }

@@ -41,7 +41,10 @@ fn canonical(code: &[u8], dialect: Dialect) -> Vec<u8> {
     while let Some(&byte) = lexer.rest.first() {
         lexer.step(byte);
     }
-    lexer.out.pop_if(|last| *last == b',');
+    // The range may end on the last item of a list, but `x = 1,` makes a tuple.
+    if !(dialect == Dialect::Python && lexer.brackets.is_empty() && is_assignment(code)) {
+        lexer.out.pop_if(|last| *last == b',');
+    }
     lexer.out.retain(|&byte| byte != ERASED);
     lexer.out
 }
@@ -279,7 +282,8 @@ impl<'a> Lexer<'a> {
 
     fn open(&mut self, opener: u8) {
         let after = |ending: &[u8]| self.out.ends_with(ending);
-        let leads_value = after(b"=") || (self.spaced && (after(b"return") || after(b"import")));
+        let assigns = after(b"=") && !matches!(self.out[..], [.., b'=' | b'!' | b'<' | b'>', _]);
+        let leads_value = assigns || (self.spaced && (after(b"return") || after(b"import")));
         let after_value = self
             .out
             .last()
@@ -342,6 +346,18 @@ impl<'a> Lexer<'a> {
             .last()
             .is_none_or(|bracket| bracket.opener != b'(')
     }
+}
+
+/// Whether the last line assigns or returns. Keyword arguments have no blanks around their `=`.
+fn is_assignment(code: &[u8]) -> bool {
+    let line = code
+        .trim_ascii_end()
+        .rsplit(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or(code);
+    let target = memmem::find(line, b" = ").map(|at| &line[..at]);
+    line.trim_ascii_start().starts_with(b"return ")
+        || target.is_some_and(|target| !target.contains(&b':'))
 }
 
 fn is_blank(line: &[u8]) -> bool {

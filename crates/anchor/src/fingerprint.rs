@@ -108,7 +108,10 @@ impl Anchor {
             .filter(|(_, ordinal)| *ordinal != Ordinal::ONLY)
             .map(|(key, Ordinal { index, count })| format!("{key}={}/{count}", index + 1));
         let always = format!("size={size} sum={sum:08x} scope={scope:04x} rival={rival}");
-        join([always].into_iter().chain(ordinals))
+        let pitches = [("prev", self.pitch.0), ("next", self.pitch.1)]
+            .into_iter()
+            .filter_map(|(key, pitch)| Some(format!("{key}={}", pitch?)));
+        join([always].into_iter().chain(ordinals).chain(pitches))
     }
 
     fn read_shape(&mut self, shape: &str) -> Option<()> {
@@ -128,6 +131,8 @@ impl Anchor {
         self.rival = values.get("rival")?.parse().ok()?;
         self.copy = ordinal("copy")?;
         self.namesake = ordinal("name")?;
+        let pitch = |key| values.get(key).map(|value| value.parse()).transpose().ok();
+        self.pitch = (pitch("prev")?, pitch("next")?);
         (1..=i32::MAX as usize)
             .contains(&self.shape.size)
             .then_some(())

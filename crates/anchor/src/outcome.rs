@@ -57,6 +57,19 @@ impl Outcome {
         }
     }
 
+    /// Tries elsewhere unless the code was found. Look-alikes are reported if that finds nothing.
+    #[must_use]
+    pub fn or_else(self, elsewhere: impl FnOnce() -> Self) -> Self {
+        if self.found().is_some() {
+            return self;
+        }
+        match (self, elsewhere()) {
+            (_, found @ Self::Found(_)) => found,
+            (Self::Missing, other) => other,
+            (ambiguous, _) => ambiguous,
+        }
+    }
+
     /// Whether a change touched the anchored code, given the same anchor's outcome before it.
     ///
     /// Freshness cannot say: code that was stale already may have been changed again, or left

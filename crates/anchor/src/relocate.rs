@@ -6,6 +6,7 @@ use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::anchor::Elsewhere;
+use crate::digest::digest;
 use crate::follow::{MAX_LISTED, Search, Verdict};
 use crate::language::Dialect;
 use crate::sketch::Sketch;
@@ -45,19 +46,29 @@ impl Anchor {
         needles
     }
 
-    /// Chooses among other files, given as paths and contents, the one that the code moved to or
-    /// that its file was renamed to. They are read one at a time and not kept.
-    pub fn relocate<P, B>(&self, files: impl IntoIterator<Item = (P, B)>) -> Outcome
+    /// Chooses among other files, given as paths and contents, the one that the code moved to from
+    /// the path `from`, or that its file was renamed to. They are read one at a time and not kept.
+    pub fn relocate<P, B>(&self, from: &str, files: impl IntoIterator<Item = (P, B)>) -> Outcome
     where
         P: AsRef<str>,
         B: AsRef<[u8]>,
     {
         let mut candidates: Vec<_> = self.candidates(files).collect();
-        candidates.retain(|candidate| match &self.elsewhere {
-            Elsewhere::Files(paths) if paths.is_empty() => true,
-            Elsewhere::Files(paths) if paths.contains(&path_hash(&candidate.found.path)) => false,
-            // Those look-alikes may have moved as well.
-            _ => candidate.in_context,
+        let is_twin = |candidate: &Candidate, twin: &u16| path_hash(&candidate.found.path) == *twin;
+        let twins_stayed = matches!(&self.elsewhere, Elsewhere::Files(twins)
+            if twins.iter().all(|twin| candidates.iter().any(|candidate| is_twin(candidate, twin))));
+        candidates.retain_mut(|candidate| {
+            let is_related = are_related(from, &candidate.found.path);
+            if is_related && candidate.in_context {
+                candidate.score += 2.0 * MARGIN;
+            }
+            match &self.elsewhere {
+                Elsewhere::Files(twins) if twins.iter().any(|twin| is_twin(candidate, twin)) => {
+                    false
+                }
+                // A look-alike that is not where it was may be what has moved here.
+                _ => twins_stayed || (candidate.in_context && is_related),
+            }
         });
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         let least = candidates.first().map_or(0.0, |best| best.score - MARGIN);
@@ -131,7 +142,7 @@ impl Anchor {
         };
         // A sketch of a few words is too coarse to judge by.
         let is_alike = likeness >= RENAMED_FILE && self.shape.size >= DISTINCTIVE;
-        if !is_alike && crate::digest::digest(&text.bytes, self.dialect) != self.digest {
+        if !is_alike && digest(&text.bytes, self.dialect) != self.digest {
             return None;
         }
         let found = self.report_file(text);
@@ -169,8 +180,10 @@ impl Anchor {
             || self.symbol.is_some() && search.name_at(&span) == self.symbol.as_deref();
         let is_distinctive = self.shape.size >= DISTINCTIVE;
         let is_credible = match fit.held_sides() {
-            2 => true,
-            1 => unchanged || (is_distinctive && likeness >= SUPPORTED),
+            2 => likeness >= SUPPORTED || (fit.before.locked && fit.after.locked),
+            1 if fit.before.by_line || fit.after.by_line => {
+                unchanged || (is_distinctive && likeness >= SUPPORTED)
+            }
             _ if unchanged => is_distinctive || keeps_name(),
             _ => {
                 is_distinctive && likeness >= SUPPORTED && {
@@ -184,6 +197,12 @@ impl Anchor {
             in_context: fit.held_sides() == 2,
         })
     }
+}
+
+/// A rename tends to keep either the folder or the name.
+fn are_related(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|path| path.rsplit_once(['/', '\\']).unwrap_or(("", path)));
+    a.0 == b.0 || a.1 == b.1
 }
 
 fn path_hash(path: &str) -> u16 {

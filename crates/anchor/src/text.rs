@@ -227,23 +227,22 @@ fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
         .collect()
 }
 
-/// What each byte becomes in the skeleton; zero for nothing.
-const FOLDED: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        table[byte] = match byte as u8 {
-            0..=b' ' | b',' | b';' => 0,
-            b'\'' => b'"',
-            other => other,
-        };
-        byte += 1;
-    }
-    table
-};
+/// What a byte becomes in the skeleton; zero for nothing.
+fn fold(byte: u8) -> u8 {
+    let is_dropped = (byte <= b' ') | (byte == b',') | (byte == b';');
+    let folded = if byte == b'\'' { b'"' } else { byte };
+    if is_dropped { 0 } else { folded }
+}
 
 pub(crate) fn is_kept(byte: u8) -> bool {
-    FOLDED[usize::from(byte)] != 0
+    fold(byte) != 0
+}
+
+pub(crate) fn skeleton_of(bytes: &[u8]) -> impl Iterator<Item = u8> {
+    bytes
+        .iter()
+        .map(|&byte| fold(byte))
+        .filter(|&byte| byte != 0)
 }
 
 struct Layout {
@@ -256,22 +255,39 @@ struct Layout {
 
 impl Layout {
     fn of(bytes: &[u8]) -> Self {
+        const WORD: usize = 8;
+
         let mut offsets = vec![0];
         offsets.extend(memchr_iter(b'\n', bytes).map(|at| at + 1));
         if offsets.last() != Some(&bytes.len()) {
             offsets.push(bytes.len());
         }
 
-        let mut skeleton = vec![0; bytes.len()];
+        // This loop is most of what a hook pays. Folding first lets the compiler vectorise that
+        // part; the gaps are then closed in place, a machine word at a time and without branches.
+        let mut skeleton = Vec::with_capacity(bytes.len() + 2 * WORD);
+        // The padding keeps writes behind reads, and reads within bounds.
+        skeleton.extend([0; WORD]);
+        skeleton.extend(bytes.iter().map(|&byte| fold(byte)));
+        skeleton.extend([0; WORD]);
         let mut starts = Vec::with_capacity(offsets.len());
         let mut len = 0;
         for row in offsets.windows(2) {
             starts.push(len);
-            for &byte in &bytes[row[0]..row[1]] {
-                // Always writing, and only sometimes advancing, avoids an unpredictable branch.
-                let folded = FOLDED[usize::from(byte)];
-                skeleton[len] = folded;
-                len += usize::from(folded != 0);
+            for at in (row[0]..row[1]).step_by(WORD) {
+                let word = skeleton[WORD + at..]
+                    .first_chunk()
+                    .copied()
+                    .unwrap_or([0; WORD]);
+                let beyond_row = (at + WORD).saturating_sub(row[1]);
+                let word = u64::from_le_bytes(word) & (u64::MAX >> (8 * beyond_row));
+                let packed = &mut skeleton[len..len + WORD];
+                let mut count = 0;
+                for byte in word.to_le_bytes() {
+                    packed[count] = byte;
+                    count += usize::from(byte != 0);
+                }
+                len += count;
             }
         }
         starts.push(len);
@@ -280,6 +296,23 @@ impl Layout {
             skeleton,
             offsets,
             starts,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn each_row_has_the_skeleton_of_its_bytes(code in "[a-c ,;'é\n]{0,80}") {
+            let text = Text::new("a", code.as_bytes());
+            assert_eq!(text.rows(), code.lines().count());
+            for (row, line) in code.lines().enumerate() {
+                let expected: Vec<_> = skeleton_of(line.as_bytes()).collect();
+                assert_eq!(text.skeleton()[text.row_span(row)], expected);
+            }
         }
     }
 }

@@ -171,7 +171,7 @@ fn follow(note: &Note, old: &Tree, new: &Tree) -> Result<Outcome> {
     // This belongs to making the anchor and sees only the old commit. It is put off until here
     // because it is slow and only `relocate` reads its result.
     anchor.rule_out(old.iter().filter(is_other));
-    Ok(reread(&anchor)?.relocate(new.iter().filter(is_other)))
+    Ok(reread(&anchor)?.relocate(path, new.iter().filter(is_other)))
 }
 
 fn grade(note: &Note, outcome: &Outcome, truth: &Truth, oracle: &Oracle) -> Option<Grade> {

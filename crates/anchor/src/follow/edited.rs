@@ -103,7 +103,7 @@ impl Search<'_> {
             && (support > 0 || anchor.shape.size >= DISTINCTIVE)
             // An exact copy elsewhere is the better guess, unless this is right where the code was.
             && (support == 2 || self.moved_copy().is_none())
-            && (beats_rival || self.is_not_a_twin(fit, same_symbol))
+            && (beats_rival || self.is_not_a_rival(fit, same_symbol))
             && !self.is_twin(&span);
         is_credible.then(|| (span, found.likeness + fit.score() / 5.0))
     }
@@ -116,7 +116,7 @@ impl Search<'_> {
                 .end
                 .min(span.end)
                 .saturating_sub(copy.start.max(span.start));
-            2 * shared > span.len()
+            2 * shared > span.len() || shared == copy.len()
         })
     }
 

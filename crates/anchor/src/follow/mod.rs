@@ -187,10 +187,18 @@ impl<'a> Search<'a> {
     pub fn report(&self, span: &Span) -> Found {
         let Self { anchor, text, .. } = *self;
         let mut found = anchor.judge(text, text.source(span), text.lines_of(span), None);
-        let keeps_name = found.is_fresh() && context::scope_hash(text, span) == anchor.scope;
-        found.symbol = match keeps_name {
-            true => anchor.symbol.clone(),
-            false => self.name_at(span).map(str::to_owned),
+        // An edit can rename a symbol only if the anchor covers its name.
+        let covers_name = anchor.kind == Kind::Symbol
+            || anchor
+                .symbol
+                .as_deref()
+                .is_some_and(|name| anchor.excerpt.contains(symbols::short_name(name)));
+        let keeps_name =
+            (found.is_fresh() || !covers_name) && context::scope_hash(text, span) == anchor.scope;
+        found.symbol = if keeps_name {
+            anchor.symbol.clone()
+        } else {
+            self.name_at(span).map(str::to_owned)
         };
         found
     }

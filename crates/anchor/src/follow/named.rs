@@ -87,7 +87,7 @@ impl<'a> Search<'a> {
         let is_credible = anchor.namesake.count == 1
             || (namesakes.len(), index) == (anchor.namesake.count, anchor.namesake.index)
             || self.likeness(span) >= f32::from(anchor.rival) / 100.0 + MARGIN
-            || self.is_not_a_twin(self.fit(span), None);
+            || self.is_not_a_rival(self.fit(span), None);
         (is_credible && !is_contested).then(|| span.clone())
     }
 

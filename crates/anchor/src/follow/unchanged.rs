@@ -1,7 +1,7 @@
 //! Decides which exact copy of the code, if any, is the original.
 
 use super::{Fit, Search};
-use crate::context::Bearing;
+
 use crate::text::Span;
 
 /// The lead in context that the best copy needs over the next.
@@ -40,7 +40,7 @@ impl Search<'_> {
         } else if self.keeps_its_turn(&span) {
             fit.held_sides() > 0 || same_symbol == Some(true) || self.has_same_neighbours(&span)
         } else {
-            self.is_not_a_twin(fit, same_symbol)
+            self.is_not_a_twin(fit, same_symbol, anchor.pitch)
         };
         is_likely.then_some(span)
     }
@@ -55,31 +55,37 @@ impl Search<'_> {
         }
     }
 
-    /// Whether a place can be told from that of a look-alike.
+    /// Whether a place can be told from those of look-alikes that began `pitch` before and after.
     ///
-    /// Deleting the original slides the next look-alike into its place, against the landmarks of
-    /// one side. So one side is never enough: it takes the other too, or the enclosing symbol.
-    pub(super) fn is_not_a_twin(&self, fit: Fit, same_symbol: Option<bool>) -> bool {
+    /// Deleting the original slides a look-alike into its place, right against the landmarks of
+    /// one side. Only the other side, or the enclosing symbol, gives it away.
+    pub(super) fn is_not_a_twin(
+        &self,
+        fit: Fit,
+        same_symbol: Option<bool>,
+        pitch: (Option<u32>, Option<u32>),
+    ) -> bool {
         let Fit { before, after } = fit;
-        let size = self.anchor.shape.size as i64;
-        let has_slid = |side: Bearing| side.crossed || side.squeeze >= size;
+        let admits = (before.admits_twin(pitch.0), after.admits_twin(pitch.1));
         match same_symbol {
             _ if before.locked && after.locked => true,
             Some(true) => {
-                let is_clear = |side: Bearing| side.orphaned || !has_slid(side);
-                fit.held_sides() > 0 && is_clear(before) && is_clear(after)
+                fit.held_sides() > 0
+                    && (before.orphaned || !admits.0)
+                    && (after.orphaned || !admits.1)
             }
-            Some(false) => {
-                fit.held_sides() == 2
-                    && !has_slid(before)
-                    && !has_slid(after)
-                    && !self.symbol_survives()
-            }
-            None => {
-                let is_held = fit.held_sides() == 2 || before.locked;
-                is_held && !has_slid(before) && !has_slid(after)
+            Some(false) if self.symbol_survives() => false,
+            _ => {
+                admits == (false, false) && (fit.held_sides() == 2 || before.locked || after.locked)
             }
         }
+    }
+
+    /// The same for inexact look-alikes, whose places are not recorded and so may have been next
+    /// to the code.
+    pub(super) fn is_not_a_rival(&self, fit: Fit, same_symbol: Option<bool>) -> bool {
+        let pitch = Some((self.anchor.shape.size as u32).saturating_mul(2));
+        self.is_not_a_twin(fit, same_symbol, (pitch, pitch))
     }
 
     fn symbol_survives(&self) -> bool {
@@ -91,10 +97,21 @@ impl Search<'_> {
     fn leading_copy(&self) -> Option<(Span, Fit)> {
         let mut ranked = self.ranked(&self.copies).into_iter();
         let best = ranked.next()?;
-        ranked
+        let Some(next) = ranked
             .next()
-            .is_none_or(|(_, next)| best.1.score() - next.score() >= MARGIN)
-            .then_some(best)
+            .filter(|next| best.1.score() - next.1.score() < MARGIN)
+        else {
+            return Some(best);
+        };
+        // A new twin came between the code and one side of its context. A line that stands directly
+        // above the code, as a header does, outweighs one some way below.
+        let has_header =
+            self.anchor.before.adjoins_landmark() && !self.anchor.after.adjoins_landmark();
+        match (best.1.before.locked, next.1.before.locked) {
+            (true, false) if has_header => Some(best),
+            (false, true) if has_header => Some(next),
+            _ => None,
+        }
     }
 
     /// Where the context favours none, counting still tells, as long as no copy came or went.

@@ -141,6 +141,10 @@ impl Walk<'_> {
                 bytes: first.start_byte()..whole.end_byte(),
             });
         }
+        // Python's `a = b = 0` nests `b` in `a`, but does not make it a member.
+        if role == Role::Value && self.language == Language::Python {
+            return;
+        }
         self.scopes.push(Scope {
             name,
             end: node.end_byte(),
