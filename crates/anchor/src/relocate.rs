@@ -181,8 +181,15 @@ impl Anchor {
         let is_distinctive = self.shape.size >= DISTINCTIVE;
         let is_credible = match fit.held_sides() {
             2 => likeness >= SUPPORTED || (fit.before.locked && fit.after.locked),
-            1 if fit.before.by_line || fit.after.by_line => {
-                unchanged || (is_distinctive && likeness >= SUPPORTED)
+            1 if is_distinctive && (fit.before.by_line || fit.after.by_line) => {
+                likeness >= SUPPORTED
+            }
+            1 if unchanged
+                && [fit.before, fit.after]
+                    .iter()
+                    .any(|side| side.locked && side.by_line) =>
+            {
+                true
             }
             _ if unchanged => is_distinctive || keeps_name(),
             _ => {
@@ -192,7 +199,10 @@ impl Anchor {
             }
         };
         is_credible.then(|| Candidate {
-            found: search.report(&span),
+            found: Found {
+                symbol: search.name_at(&span).map(str::to_owned),
+                ..search.report(&span)
+            },
             score: likeness + fit.score() / 5.0 + if unchanged { MARGIN } else { 0.0 },
             in_context: fit.held_sides() == 2,
         })

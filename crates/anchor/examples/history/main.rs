@@ -162,16 +162,17 @@ fn follow(note: &Note, old: &Tree, new: &Tree) -> Result<Outcome> {
     let reread = |anchor: &Anchor| Anchor::from_fingerprint(&anchor.fingerprint());
 
     let stored = reread(&anchor)?;
-    let at_home = new
-        .get(path)
-        .map(|code| stored.follow(&Text::new(path, code.as_bytes())));
-    if let Some(found @ Outcome::Found(_)) = at_home {
-        return Ok(found);
+    let at_home = new.get(path).map_or(Outcome::Missing, |code| {
+        stored.follow(&Text::new(path, code.as_bytes()))
+    });
+    if at_home.found().is_some() {
+        return Ok(at_home);
     }
     // This belongs to making the anchor and sees only the old commit. It is put off until here
     // because it is slow and only `relocate` reads its result.
     anchor.rule_out(old.iter().filter(is_other));
-    Ok(reread(&anchor)?.relocate(path, new.iter().filter(is_other)))
+    let stored = reread(&anchor)?;
+    Ok(at_home.or_else(|| stored.relocate(path, new.iter().filter(is_other))))
 }
 
 fn grade(note: &Note, outcome: &Outcome, truth: &Truth, oracle: &Oracle) -> Option<Grade> {

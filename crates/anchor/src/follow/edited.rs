@@ -52,7 +52,12 @@ impl Search<'_> {
         let is_contested = candidates.iter().any(|(other, other_score)| {
             (other.end <= best.start || best.end <= other.start) && score - other_score < MARGIN
         });
-        (!is_contested).then(|| best.clone())
+        let context = self.fit(best).score();
+        let is_outdone = self
+            .copies
+            .iter()
+            .any(|copy| self.fit(copy).score() > context);
+        (!is_contested && !is_outdone).then(|| best.clone())
     }
 
     /// What now lies between the code's old neighbours, if both are still in place.
