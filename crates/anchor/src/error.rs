@@ -4,7 +4,7 @@ use crate::{Lines, Symbol};
 
 /// Why an anchor cannot be put where it was asked for.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages say it")]
+
 pub enum Error {
     #[error("the file is binary, so only the whole of it can be anchored")]
     Binary,

@@ -48,6 +48,9 @@ impl Anchor {
 
     /// Chooses among other files, given as paths and contents, the one that the code moved to from
     /// the path `from`, or that its file was renamed to. They are read one at a time and not kept.
+    ///
+    /// Offer every file that has a [needle](Self::needles), changed or not: seeing the known
+    /// look-alikes still in place is what clears a new one of being one of them.
     pub fn relocate<P, B>(&self, from: &str, files: impl IntoIterator<Item = (P, B)>) -> Outcome
     where
         P: AsRef<str>,
