@@ -151,6 +151,11 @@ impl Anchor {
         self.kind
     }
 
+    /// The digest of the code as it was, to compare with [`Found::digest`](crate::Found::digest).
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+
     /// An anchor that knows nothing but its digest.
     pub(crate) fn bare(kind: Kind, dialect: Dialect, digest: u64) -> Self {
         Self {

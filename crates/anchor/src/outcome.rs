@@ -24,8 +24,8 @@ pub struct Found {
     pub symbol: Option<String>,
     /// Whether it is still what was anchored.
     pub freshness: Freshness,
-    /// The digest of the code as it is now.
-    pub(crate) digest: u64,
+    /// The digest of the code as it is now, layout aside.
+    pub digest: u64,
 }
 
 /// Whether code is the same as when it was anchored, layout aside.

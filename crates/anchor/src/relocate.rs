@@ -46,6 +46,11 @@ impl Anchor {
         needles
     }
 
+    /// For a binary file, its length: only files of that length are worth offering.
+    pub fn binary_length(&self) -> Option<u64> {
+        (self.dialect == Dialect::Binary).then_some(self.shape.size as u64)
+    }
+
     /// Chooses among other files, given as paths and contents, the one that the code moved to from
     /// the path `from`, or that its file was renamed to. They are read one at a time and not kept.
     ///
@@ -106,6 +111,11 @@ impl Anchor {
             ..=MAX_RULED_OUT => Elsewhere::Files(paths),
             _ => Elsewhere::Many,
         };
+    }
+
+    /// In place of [`rule_out`](Self::rule_out), where the other files could not all be looked at.
+    pub fn assume_look_alikes(&mut self) {
+        self.elsewhere = Elsewhere::Many;
     }
 
     fn candidates<P, B>(
