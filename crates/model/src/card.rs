@@ -8,7 +8,7 @@ use crate::record::{self, Ref};
 use crate::text;
 
 pub const WHY: Section = Section(&["Why", "Reason", "Reasons"]);
-pub const LAYOUT: &[Section] = &[WHY];
+pub const LAYOUT: &[Section] = &[WHY, crate::note::CODE];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Card {

@@ -9,6 +9,7 @@ use crate::card::Card;
 use crate::checkpoint::Checkpoint;
 use crate::doc::{Doc, Problem};
 use crate::goal::{Goal, Status};
+use crate::note::{About, Note};
 use crate::{frame, mask, text};
 
 /// The version of the record format. A file without a `format` key is read as this version.
@@ -145,8 +146,10 @@ pub struct Summary {
     pub order: Option<f64>,
     /// The goals that a goal waits on, or the decisions that one supersedes.
     pub links: Vec<String>,
-    /// Identifies a card's text, for `rule trust`.
+    /// Identifies a card's words, to tell those that this user wrote or accepted.
     pub digest: String,
+    /// Set for a card that is about code.
+    pub about: Option<About>,
     /// How many done items a checkpoint has.
     pub done: usize,
     pub problems: Vec<Problem>,
@@ -185,7 +188,10 @@ impl Summary {
                 let card = Card::read(doc);
                 summary.title = short(card.title(), 200);
                 summary.line = short(&card.line(), 1000);
-                summary.digest = card.digest();
+                let note = Note::read(kind, doc);
+                summary.digest =
+                    (note.as_ref()).map_or_else(|| card.digest(), |n| n.digest(kind, &card));
+                summary.about = note.map(|note| note.about(&card));
                 (summary.goal, summary.at) = (card.goal, card.created);
                 summary.links = card.supersedes;
             }
@@ -229,6 +235,8 @@ pub fn problems(kind: Kind, doc: &Doc) -> Vec<Problem> {
         problems.extend(crate::goal::problems(doc));
     } else if kind == Kind::Checkpoint && doc.get("goal").is_none() {
         problems.push(Problem::at(0, "the checkpoint names no `goal`"));
+    } else {
+        problems.extend(Note::problems(kind, doc));
     }
     problems.sort_by_key(|problem| problem.line);
     problems.truncate(20);
