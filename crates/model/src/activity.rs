@@ -120,6 +120,8 @@ impl State {
             | Event::Committed(_)
             | Event::Todos(_)
             | Event::Shown { .. }
+            | Event::Watching { .. }
+            | Event::Displaced
             | Event::Unknown => {}
         }
     }

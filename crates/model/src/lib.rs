@@ -20,6 +20,7 @@ pub mod goal;
 mod input;
 pub mod mask;
 pub mod merge;
+pub mod note;
 pub mod observed;
 pub mod plan;
 pub mod record;

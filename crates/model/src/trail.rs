@@ -76,6 +76,14 @@ pub enum Event {
     Shown {
         keys: Vec<String>,
     },
+    /// How annotated code stood before a tool call, to tell afterwards what the call changed. It
+    /// holds only digests.
+    Watching {
+        call: String,
+        states: std::collections::BTreeMap<String, String>,
+    },
+    /// An edit removed annotated code, which one of the next may put somewhere else.
+    Displaced,
     Reminded,
     Stopped,
     Failed {
@@ -201,7 +209,7 @@ pub fn condense(mut entries: Vec<Entry>) -> Vec<Entry> {
                     return !edited.is_empty();
                 }
                 Event::Asked { .. } if Some(index) == first_ask => return true,
-                Event::Running { .. } | Event::Shown { .. } => 0,
+                Event::Running { .. } | Event::Shown { .. } | Event::Watching { .. } => 0,
                 Event::Committed(_) | Event::Todos(TodoChange::Set { .. }) => OF_A_KIND,
                 _ => 3,
             };
