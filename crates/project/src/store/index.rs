@@ -1,11 +1,16 @@
 //! The index: a cache of each file's summary. Any trouble with it is answered by doing without.
 
+mod anchors;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::record::{Kind, Summary};
 use rusqlite::{Connection, params};
 
+pub use anchors::{Filing, Slot};
+
+use super::Store;
 use super::db::{self, Opened};
 use crate::disk;
 
@@ -21,6 +26,16 @@ const MIGRATIONS: &[&str] = &["
         summary TEXT NOT NULL,
         PRIMARY KEY (shelf, kind, path)
     ) WITHOUT ROWID;
+    CREATE TABLE anchors (
+        worktree TEXT NOT NULL,
+        key TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        name TEXT NOT NULL,
+        stamp TEXT NOT NULL,
+        entry TEXT NOT NULL,
+        PRIMARY KEY (worktree, key, folder, name)
+    ) WITHOUT ROWID;
+    CREATE INDEX anchors_by_file ON anchors (worktree, folder, name, stamp);
 "];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +53,12 @@ pub struct Index {
     path: Option<PathBuf>,
 }
 
+impl Store<'_> {
+    pub fn index(&self) -> &Index {
+        &self.index
+    }
+}
+
 impl Index {
     pub fn open(data: &Path, writable: bool) -> Self {
         let path = data.join(FILE);
@@ -50,7 +71,9 @@ impl Index {
         let Ok(Opened::Ready(db)) = opened else {
             return Self::default();
         };
-        let _ = db.pragma_update(None, "synchronous", "OFF");
+        if writable {
+            let _ = db.pragma_update(None, "synchronous", "OFF");
+        }
         Self {
             db: Some(db),
             path: writable.then_some(path),

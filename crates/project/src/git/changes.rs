@@ -1,0 +1,32 @@
+//! What a change has done, as the difference between a commit and the work tree.
+
+use std::collections::BTreeSet;
+
+use super::Git;
+
+impl Git<'_> {
+    /// The commit at which HEAD's history left `base`; in a clone too shallow to tell, `base` itself.
+    pub fn fork_point(self, base: &str) -> Option<String> {
+        let name = format!("{base}^{{commit}}");
+        let commit = self.run(&["rev-parse", "--verify", "--end-of-options", &name])?;
+        let fork = self.run(&["merge-base", commit.trim(), "HEAD"]);
+        Some(fork.unwrap_or(commit).trim().to_owned())
+    }
+
+    /// The files that differ from `commit`, untracked ones too, with both names of a renamed one.
+    pub fn files_changed_since(self, commit: &str) -> Option<BTreeSet<String>> {
+        let tracked = self.run(&["diff", "--name-only", "--no-renames", "-z", commit, "--"])?;
+        let untracked = self.run(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        let paths = tracked.split('\0').chain(untracked.split('\0'));
+        Some(
+            paths
+                .filter(|path| !path.is_empty())
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    pub fn content_at(self, commit: &str, path: &str) -> Option<Vec<u8>> {
+        self.output(&["cat-file", "blob", &format!("{commit}:{path}")], &[])
+    }
+}

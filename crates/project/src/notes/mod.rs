@@ -1,0 +1,21 @@
+//! Keeps track of the code that notes, decisions and dead ends are about.
+//!
+//! - [`pin`] takes the fingerprint of code when a note is made or updated.
+//! - [`follow`] says where that code is in one file now, and [`tree`] looks in all the others.
+//! - [`survey`] does both for every card, and files the results in the index. It runs at a
+//!   session's start and in the note commands.
+//! - [`near`] is the hot path. It asks the index which cards concern a file, and checks the answer
+//!   against the disk.
+
+mod filing;
+mod follow;
+mod near;
+mod pin;
+mod survey;
+mod tree;
+
+pub use filing::stamp_of;
+pub use follow::{Code, Staleness, Whereabouts, anchor_of, digest_of_lines};
+pub use near::Near;
+pub use pin::anchor_on;
+pub use survey::Placed;

@@ -1,0 +1,121 @@
+//! The project's files, as places that code may have moved to.
+//!
+//! One pass serves any number of anchors, which `git grep` could not do without a process for each,
+//! and it works alike without git.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::time::{Duration, Instant};
+
+use aho_corasick::AhoCorasick;
+use crumbtrail_anchor::Anchor;
+use crumbtrail_model::text;
+
+use super::follow::MAX_FILE;
+use crate::project::SHELF;
+use crate::{Project, disk};
+
+/// How long a command looks through the project before it does without.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Tree<'p> {
+    project: &'p Project,
+    deadline: Instant,
+    /// Paths and lengths.
+    files: Vec<(String, u64)>,
+    /// Changes whenever a file does.
+    pub state: String,
+}
+
+impl Project {
+    /// The regular files below a folder that git would not ignore, in the order of their names.
+    /// Links are not followed, and other repositories not entered.
+    pub(crate) fn walk(&self, folder: &str) -> impl Iterator<Item = (String, fs::Metadata)> {
+        let is_own = |entry: &ignore::DirEntry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            let is_special = [".git", SHELF, "node_modules"].map(|name| entry.file_name() == name);
+            !(is_special.contains(&true) || is_folder && entry.path().join(".git").exists())
+        };
+        let walk = ignore::WalkBuilder::new(self.root.join(folder))
+            .hidden(false)
+            .ignore(false)
+            .git_global(false)
+            .require_git(self.worktree.is_some())
+            .sort_by_file_name(Ord::cmp)
+            .filter_entry(is_own)
+            .build();
+        walk.flatten().filter_map(|entry| {
+            let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+            let path = entry.path().strip_prefix(&self.root).ok()?.to_str()?;
+            Some((path.replace(std::path::MAIN_SEPARATOR, "/"), metadata))
+        })
+    }
+}
+
+impl<'p> Tree<'p> {
+    /// `None`, here and below, if time ran out. A search of some files could end at a look-alike.
+    pub fn list(project: &'p Project, deadline: Option<Instant>) -> Option<Self> {
+        let deadline = deadline.unwrap_or_else(|| Instant::now() + PATIENCE);
+        let (mut files, mut stamps) = (Vec::new(), String::new());
+        for (path, metadata) in project.walk("") {
+            in_time(deadline)?;
+            if metadata.len() <= MAX_FILE {
+                stamps.extend([&path, &disk::stamp(&metadata), "\n"]);
+                files.push((path, metadata.len()));
+            }
+        }
+        Some(Self {
+            state: text::digest(stamps),
+            project,
+            deadline,
+            files,
+        })
+    }
+
+    /// For each anchor, the files that may hold its code.
+    pub fn suspects(&self, anchors: &[&Anchor]) -> Option<Vec<BTreeSet<&str>>> {
+        let (mut owners, mut needles) = (Vec::new(), Vec::new());
+        for (nth, anchor) in anchors.iter().enumerate() {
+            needles.extend(anchor.needles());
+            owners.resize(needles.len(), nth);
+        }
+        let of_same_length = |anchor: &&Anchor| {
+            let files = self.files.iter();
+            let fitting = files.filter(|(_, length)| Some(*length) == anchor.binary_length());
+            fitting.map(|(path, _)| path.as_str()).collect()
+        };
+        let mut suspects: Vec<BTreeSet<_>> = anchors.iter().map(of_same_length).collect();
+        if needles.is_empty() {
+            return Some(suspects);
+        }
+        let searcher = AhoCorasick::new(needles).ok()?;
+        for (path, _) in &self.files {
+            in_time(self.deadline)?;
+            for hit in searcher.find_overlapping_iter(&self.read(path)) {
+                suspects[owners[hit.pattern()]].insert(path);
+            }
+        }
+        Some(suspects)
+    }
+
+    /// Hands `judge` the paths and contents of `suspects`, but for the code's `own` file.
+    pub fn offer<T>(
+        &self,
+        suspects: &BTreeSet<&str>,
+        own: &str,
+        judge: impl FnOnce(&mut dyn Iterator<Item = (&str, Vec<u8>)>) -> T,
+    ) -> Option<T> {
+        let others = suspects.iter().filter(|&&path| path != own);
+        let read = |path| in_time(self.deadline).map(|()| (path, self.read(path)));
+        let verdict = judge(&mut others.copied().map_while(read));
+        in_time(self.deadline).map(|()| verdict)
+    }
+
+    fn read(&self, path: &str) -> Vec<u8> {
+        fs::read(self.project.root.join(path)).unwrap_or_default()
+    }
+}
+
+pub fn in_time(deadline: Instant) -> Option<()> {
+    (Instant::now() < deadline).then_some(())
+}
