@@ -3,6 +3,7 @@
 use crumbtrail_model::Text;
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
+use crumbtrail_model::note::{self, Note};
 use crumbtrail_model::record::{self, Kind, Ref};
 use crumbtrail_model::text;
 use serde::Serialize;
@@ -20,6 +21,8 @@ pub struct NewCard {
     pub goal: Option<String>,
     /// The decisions that this one replaces.
     pub supersedes: Vec<String>,
+    /// The code that a decision or dead end is about, spelled as for a note.
+    pub at: Option<String>,
     pub private: bool,
 }
 
@@ -31,6 +34,7 @@ impl NewCard {
             reason: Text::default(),
             goal: None,
             supersedes: Vec::new(),
+            at: None,
             private: false,
         }
     }
@@ -42,6 +46,8 @@ pub struct CardEdit {
     pub text: Option<Text>,
     pub reason: Option<Text>,
     pub supersedes: Option<Vec<String>>,
+    /// The code that it is about; empty for none.
+    pub at: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +60,9 @@ pub struct ListedCard {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trusted: Option<bool>,
     pub superseded_by: Option<Ref>,
+    /// The code that it is about, as its file names that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
 }
 
 impl Project {
@@ -69,7 +78,7 @@ impl Project {
             &format!("added the {} {}", new.kind.noun(), titled(&new.text)),
             Undo::Allowed,
         )?;
-        store.listed(&record)
+        store.listed_and_refiled(&record)
     }
 
     /// The cards of a kind, oldest first. Unless `all` are asked for, only those in force.
@@ -106,6 +115,9 @@ impl Project {
         }
         require_text(kind, &card)?;
         card.write(&mut doc);
+        if let Some(at) = &edit.at {
+            self.anchor_card(kind, at, &mut doc)?;
+        }
         let record = store.put(&record.place, &doc);
         if kind == Kind::Rule && is_trusted {
             store.ledger.trust(record.summary.digest.clone());
@@ -114,7 +126,7 @@ impl Project {
             &format!("edited the {} {}", kind.noun(), titled(&card.text)),
             Undo::Allowed,
         )?;
-        store.listed(&record)
+        store.listed_and_refiled(&record)
     }
 
     /// Removes a card's file. The journal remembers it, so `undo` and `restore` bring it back.
@@ -129,10 +141,10 @@ impl Project {
         );
         store.set(&record.place, None);
         store.commit(&summary, Undo::Allowed)?;
-        Ok(Changed {
-            summary,
-            records: vec![store.locate(&record)],
-        })
+        let records = vec![store.locate(&record)];
+        drop(store);
+        self.refile_notes_if_behind();
+        Ok(Changed { summary, records })
     }
 
     /// Accepts the named rules, or all, as they read now. Returns those that had not been accepted.
@@ -154,6 +166,23 @@ impl Project {
         }
         store.commit("", Undo::Never)?;
         rules.iter().map(|rule| store.listed(rule)).collect()
+    }
+
+    fn anchor_card(&self, kind: Kind, at: &str, doc: &mut Doc) -> Result {
+        if at.is_empty() {
+            Note::erase(doc);
+            return Ok(());
+        }
+        if !note::KINDS.contains(&kind) {
+            let message = "only a note, a decision or a dead end can be about code";
+            return Err(Error::Invalid(message.into()));
+        }
+        let pinning = self.pinning(self.site(at)?)?;
+        let mut note =
+            Note::read(kind, doc).unwrap_or_else(|| Note::new(kind, pinning.site.clone()));
+        self.pin([(&mut note, pinning)]);
+        note.write(kind, doc);
+        Ok(())
     }
 }
 
@@ -195,18 +224,23 @@ impl Store<'_> {
         if new.kind == Kind::Rule {
             self.ledger.trust(digest.clone());
         }
+        let mut doc = record::blank();
+        card.write(&mut doc);
+        if let Some(at) = &new.at {
+            project.anchor_card(new.kind, at, &mut doc)?;
+        }
+        let site = Note::read(new.kind, &doc).map(|note| note.site);
         let same = self.records(new.kind).iter().find(|old| {
             let is_alike = old.summary.digest == digest && old.summary.goal == card.goal;
             is_alike
                 && old.summary.links == card.supersedes
+                && (site.is_none() || old.summary.about.as_ref().map(|a| &a.site) == site.as_ref())
                 && old.place.shelf == shelf
                 && !old.place.archived
         });
         if let Some(same) = same {
             return Ok(same.clone());
         }
-        let mut doc = record::blank();
-        card.write(&mut doc);
         let place = self.new_place(shelf, new.kind, &card.text)?;
         Ok(self.put(&place, &doc))
     }
@@ -249,6 +283,14 @@ impl Store<'_> {
         }
     }
 
+    /// Closes the store, and lets the per-tool hooks know of the card.
+    fn listed_and_refiled(self, record: &Record) -> Result<ListedCard> {
+        let (project, listed) = (self.project, self.listed(record));
+        drop(self);
+        project.refile_notes_if_behind();
+        listed
+    }
+
     pub(super) fn listed(&self, record: &Record) -> Result<ListedCard> {
         Ok(self.listed_as(record, &self.doc(&record.place)?))
     }
@@ -264,6 +306,7 @@ impl Store<'_> {
         ListedCard {
             located: self.locate(record),
             trusted: (kind == Kind::Rule).then(|| !self.is_foreign(record)),
+            at: (record.summary.about.as_ref()).map(|about| about.site.to_string()),
             superseded_by: later.map(Record::reference),
             card,
         }

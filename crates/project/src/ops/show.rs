@@ -10,7 +10,7 @@ use crumbtrail_model::record::{Kind, Ref};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::ListedCard;
+use super::{ListedCard, ListedNote};
 use crate::sessions::{Claim, Seen};
 use crate::store::{Record, Shelf, Store, Target, choose, not_found};
 use crate::{Project, Result};
@@ -58,6 +58,9 @@ pub enum Content {
     },
     Card {
         card: Box<ListedCard>,
+        /// Set if the card is about code in this worktree.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<Box<ListedNote>>,
     },
     Session {
         agent: String,
@@ -76,9 +79,15 @@ impl Project {
         let store = Store::read(self)?;
         if let Some(target) = store.target(typed)? {
             let doc = store.doc(&target.record.place)?;
-            return store
-                .shown(&target, &doc, None)
-                .ok_or_else(|| not_found("record", typed));
+            let shown = store.shown(&target, &doc, None);
+            let mut shown = shown.ok_or_else(|| not_found("record", typed))?;
+            if let (Content::Card { note, .. }, Some(_)) =
+                (&mut shown.content, &target.record.summary.about)
+            {
+                drop(store);
+                *note = self.note_now(&target.record).ok().map(Box::new);
+            }
+            return Ok(shown);
         }
         let Ref { id, item } = Ref::typed(typed);
         let far = Kind::ALL.into_iter().flat_map(|kind| store.elsewhere(kind));
@@ -171,6 +180,7 @@ impl Store<'_> {
             }),
             _ => whole(Content::Card {
                 card: Box::new(self.listed_as(record, doc)),
+                note: None,
             }),
         };
         Some(Shown {

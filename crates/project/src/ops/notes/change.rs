@@ -1,0 +1,399 @@
+//! Adding, editing and removing notes.
+
+use crumbtrail_model::card::Card;
+use crumbtrail_model::note::{Evidence, LineRange, Note, Overlap, Reach, Site};
+use crumbtrail_model::record::{self, Kind, Ref};
+use crumbtrail_model::{Text, text};
+use serde::Serialize;
+
+use super::{ListedNote, is_note, severity};
+use crate::notes::Placed;
+use crate::ops::titled;
+use crate::store::{Record, Store, Undo, not_found};
+use crate::{Error, Project, Result};
+
+/// What `add` and `edit` both set, as it was typed: each bad value has an error code of its own.
+#[derive(Clone, Debug, Default)]
+pub struct NoteFields {
+    pub severity: Option<String>,
+    pub expires: Option<String>,
+    pub ttl: Option<String>,
+    pub lines: Option<String>,
+    /// The input, what is expected of it, and what changed code would give.
+    pub evidence: [Option<Text>; 3],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NewNote {
+    /// A file, folder, glob, `PATH:LINES` or `PATH#symbol`.
+    pub at: String,
+    pub message: Text,
+    pub fields: NoteFields,
+    /// By default the acting session's host.
+    pub author: Option<Text>,
+    pub private: bool,
+}
+
+/// A part left out stays as it is.
+#[derive(Clone, Debug, Default)]
+pub struct NoteEdit {
+    pub message: Option<Text>,
+    pub append: Option<Text>,
+    /// Other code for the note to be about.
+    pub at: Option<String>,
+    pub fields: NoteFields,
+    pub clear_expiration: bool,
+    pub clear_line: bool,
+    pub clear_evidence: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct NoteAdded {
+    pub note: ListedNote,
+    pub overlaps: Vec<Overlapping>,
+}
+
+/// An older note on some of the same code.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename = "overlap")]
+pub struct Overlapping {
+    pub overlap_type: Overlap,
+    pub existing_id: String,
+    pub existing_path: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct NoteEdited {
+    pub note: ListedNote,
+    /// The names of the parts that differ.
+    pub changes: Vec<&'static str>,
+}
+
+impl Project {
+    pub fn add_note(&self, new: &NewNote) -> Result<NoteAdded> {
+        let mut note = Note::new(Kind::Note, self.site(&new.at)?);
+        self.set_fields(&mut note, &new.fields)?;
+        let card = Card {
+            text: required(&new.message)?,
+            created: Some(self.now()),
+            by: (new.author.as_deref().or(self.session.host)).map(text::one_line),
+            ..Card::default()
+        };
+        let pinning = self.pinning(with_lines(note.site.clone(), &new.fields)?)?;
+        let site = pinning.now.site.clone();
+        self.pin([(&mut note, pinning)]);
+
+        let (mut store, placed) = self.survey(true)?;
+        let mut others: Vec<_> = placed.iter().filter(is_note).collect();
+        others.retain(|old| store.is_in_force(old) && !old.now().is_missing());
+        let is_repeated = |old: &&&Placed| {
+            old.now().site == site && old.record.summary.digest == note.digest(Kind::Note, &card)
+        };
+        if let Some(old) = others.iter().find(is_repeated) {
+            let message = format!("{site} has this note already: {}", old.record.id());
+            return Err(Error::rejected("ALREADY_EXISTS", message));
+        }
+        let overlaps = others.iter().filter_map(|old| overlapping(&site, old));
+        let overlaps = overlaps.collect();
+
+        let mut doc = record::blank();
+        note.write(Kind::Note, &mut doc);
+        card.write(&mut doc);
+        let shelf = self.shelf_for(Kind::Note, new.private);
+        let record = store.put(&store.new_place(shelf, Kind::Note, &card.text)?, &doc);
+        store.ledger.trust(record.summary.digest.clone());
+        store.commit(
+            &format!("added the note {}", titled(&card.text)),
+            Undo::Allowed,
+        )?;
+        drop(store);
+        let note = self.note_now(&record)?;
+        Ok(NoteAdded { note, overlaps })
+    }
+
+    /// `typed` is a note's ref, or the place of its code. Only a new place takes a new fingerprint.
+    pub fn edit_note(&self, typed: &str, edit: &NoteEdit) -> Result<NoteEdited> {
+        edit.check()?;
+        let (mut store, placed) = self.survey(true)?;
+        let record = store.note_named(&placed, typed)?;
+        let mut doc = store.doc_to_edit(&record.place)?;
+        let now = placed
+            .iter()
+            .find(|placed| placed.record.place == record.place);
+        let moves = edit.at.is_some() || edit.clear_line || edit.fields.lines.is_some();
+        let site = match (&edit.at, now) {
+            (Some(at), _) => self.site(at)?,
+            (None, Some(now)) => Site {
+                lines: None,
+                symbol: None,
+                ..now.now().site.clone()
+            },
+            (None, None) => {
+                return Err(Error::Invalid("the note has no place; give it one".into()));
+            }
+        };
+        let old_card = Card::read(&doc);
+        let old =
+            Note::read(Kind::Note, &doc).unwrap_or_else(|| Note::new(Kind::Note, site.clone()));
+        let (mut card, mut note) = (old_card.clone(), old.clone());
+
+        if let Some(message) = &edit.message {
+            card.text = required(message)?;
+        }
+        if let Some(more) = &edit.append {
+            card.text = format!("{} {}", card.text, required(more)?);
+        }
+        let NoteFields { expires, ttl, .. } = &edit.fields;
+        if edit.clear_expiration || expires.is_some() || ttl.is_some() {
+            (note.expires, note.ttl) = (None, None);
+        }
+        if edit.clear_evidence {
+            note.evidence = Evidence::default();
+        }
+        self.set_fields(&mut note, &edit.fields)?;
+        if ttl.is_some() {
+            (note.expires, card.created) = (None, Some(record.at()));
+        }
+        if moves {
+            self.pin([(&mut note, self.pinning(with_lines(site, &edit.fields)?)?)]);
+        }
+
+        let is_own = !store.is_foreign(&record)
+            || (edit.message.is_some() && card.reason.is_empty() && note.evidence.is_empty());
+        note.write(Kind::Note, &mut doc);
+        card.write(&mut doc);
+        let record = store.put(&record.place, &doc);
+        if is_own {
+            store.ledger.trust(record.summary.digest.clone());
+        }
+        store.commit(
+            &format!("edited the note {}", titled(&card.text)),
+            Undo::Allowed,
+        )?;
+        drop(store);
+        let differences = [
+            ("message", card.text != old_card.text),
+            ("severity", note.severity != old.severity),
+            ("expires", note.expires != old.expires),
+            ("ttl", note.ttl != old.ttl),
+            ("path", note.site.path != old.site.path),
+            ("line", note.site.lines != old.site.lines),
+            ("symbol", note.site.symbol != old.site.symbol),
+            ("evidence", note.evidence != old.evidence),
+        ];
+        let changes = differences.into_iter().filter(|(_, differs)| *differs);
+        Ok(NoteEdited {
+            changes: changes.map(|(name, _)| name).collect(),
+            note: self.note_now(&record)?,
+        })
+    }
+
+    /// Removes a note's file. `None` if it was about no code, and so cannot be listed.
+    pub fn remove_note(&self, typed: &str) -> Result<Option<ListedNote>> {
+        let (store, placed) = self.survey(true)?;
+        let record = store.note_named(&placed, typed)?;
+        let listed = store.listed_notes(placed.iter().filter(|p| p.record.place == record.place));
+        let summary = format!("removed the note {}", titled(&record.summary.title));
+        store.remove_notes(&[&record], &summary)?;
+        Ok(listed.into_iter().next())
+    }
+
+    /// Removes the notes that have expired. Returns them, and how many others there are.
+    pub fn prune_notes(&self, dry_run: bool) -> Result<(Vec<ListedNote>, usize)> {
+        let (store, placed) = self.survey(!dry_run)?;
+        let notes = placed.iter().filter(is_note);
+        let (expired, others): (Vec<_>, Vec<_>) =
+            notes.partition(|placed| placed.about().is_expired(self.now()));
+        let listed = store.listed_notes(expired.iter().copied());
+        if !dry_run {
+            let records: Vec<_> = expired.iter().map(|placed| &placed.record).collect();
+            let summary = format!("pruned {}", text::count(records.len(), "expired note"));
+            store.remove_notes(&records, &summary)?;
+        }
+        Ok((listed, others.len()))
+    }
+
+    /// A card about code as a new survey finds it. No store may be open.
+    pub(in crate::ops) fn note_now(&self, record: &Record) -> Result<ListedNote> {
+        let (store, placed) = self.survey(false)?;
+        let own = placed
+            .iter()
+            .find(|placed| placed.record.place == record.place);
+        (own.and_then(|own| store.listed_note(own))).ok_or_else(|| not_found("note", record.id()))
+    }
+
+    fn set_fields(&self, note: &mut Note, fields: &NoteFields) -> Result {
+        if let Some(typed) = &fields.severity {
+            note.severity = severity(typed)?;
+        }
+        if let Some(typed) = &fields.expires {
+            let future = text::parse_time(typed).filter(|&at| at > self.now());
+            let wrong = format!("`{typed}` is not a date or time in the future, like 2099-03-01");
+            note.expires = Some(future.ok_or_else(|| Error::rejected("INVALID_DATE", wrong))?);
+        }
+        if let Some(typed) = &fields.ttl {
+            let wrong = |message: String| Error::rejected("INVALID_TTL", message);
+            note.ttl = Some(typed.parse().map_err(wrong)?);
+        }
+        let Evidence {
+            input,
+            expected,
+            actual_if_changed,
+        } = &mut note.evidence;
+        for (part, new) in [input, expected, actual_if_changed]
+            .into_iter()
+            .zip(&fields.evidence)
+        {
+            if let Some(new) = new {
+                new.as_str().clone_into(part);
+            }
+        }
+        match note.evidence.is_partial() && fields.evidence.iter().any(Option::is_some) {
+            true => Err(Error::rejected(
+                "INVALID_EVIDENCE",
+                "evidence needs both an input and the expected result",
+            )),
+            false => Ok(()),
+        }
+    }
+}
+
+impl NoteEdit {
+    fn check(&self) -> Result {
+        let fields = &self.fields;
+        let pairs = [
+            (
+                self.message.is_some(),
+                self.append.is_some(),
+                "replace the message and append to it",
+            ),
+            (
+                fields.expires.is_some() || fields.ttl.is_some(),
+                self.clear_expiration,
+                "set and clear the expiry",
+            ),
+            (
+                fields.lines.is_some(),
+                self.clear_line,
+                "set and clear the lines",
+            ),
+            (
+                fields.evidence.iter().any(Option::is_some),
+                self.clear_evidence,
+                "set and clear the evidence",
+            ),
+        ];
+        if let Some((.., what)) = pairs.iter().find(|(one, other, _)| *one && *other) {
+            return Err(Error::rejected(
+                "CONFLICTING_OPTIONS",
+                format!("cannot both {what}"),
+            ));
+        }
+        let is_asked = pairs.iter().any(|(one, other, _)| *one || *other);
+        match is_asked || fields.severity.is_some() || self.at.is_some() {
+            true => Ok(()),
+            false => Err(Error::rejected("NO_CHANGES", "say what to change")),
+        }
+    }
+}
+
+impl Store<'_> {
+    /// The note with this id, else the one on this place, else the one that a short form fits.
+    fn note_named(&self, placed: &[Placed], typed: &str) -> Result<Record> {
+        if let Some(record) = self.find(Kind::Note, &Ref::typed(typed).bare()) {
+            return Ok(record.clone());
+        }
+        let site = self.project.site(typed).unwrap_or_default();
+        let on = |fits: &dyn Fn(&Site) -> bool| -> Vec<_> {
+            let notes = placed.iter().filter(is_note);
+            notes
+                .filter(|p| fits(&p.about().site) || fits(&p.now().site))
+                .collect()
+        };
+        let mut found = on(&|other| other.stem() == site.stem() && !site.path.is_empty());
+        if site.is_part() {
+            let symbol = self
+                .project
+                .pinning(site.clone())
+                .map(|pinning| pinning.site);
+            found = on(&|other| {
+                let names = |site: &Site| match &site.symbol {
+                    Some(_) => other.symbol == site.symbol,
+                    None => other.lines == site.lines,
+                };
+                other.path == site.path && (names(&site) || symbol.as_ref().is_ok_and(names))
+            });
+        }
+        // A path must never pick a note whose title merely mentions it.
+        let is_path = !typed.contains("://")
+            && (typed.contains(['/', '\\', '.']) || self.project.cwd.join(typed).exists());
+        match found[..] {
+            [only] => Ok(only.record.clone()),
+            [] if is_path => Err(not_found("note", typed)),
+            [] => self.resolve(Kind::Note, typed),
+            _ => Err(Error::Ambiguous {
+                typed: text::gist(typed, 100),
+                candidates: (found.iter().take(20).map(|placed| &placed.record))
+                    .map(|note| format!("{}  {}", note.id(), text::gist(&note.summary.title, 80)))
+                    .collect(),
+            }),
+        }
+    }
+
+    fn remove_notes(mut self, records: &[&Record], summary: &str) -> Result {
+        for record in records {
+            self.doc_to_remove(record)?;
+            self.set(&record.place, None);
+        }
+        self.commit(summary, Undo::Allowed)?;
+        let project = self.project;
+        drop(self);
+        project.refile_notes();
+        Ok(())
+    }
+}
+
+fn required(message: &Text) -> Result<String> {
+    match message.is_empty() {
+        true => Err(Error::Invalid("the note needs a message".into())),
+        false => Ok(message.as_str().to_owned()),
+    }
+}
+
+fn with_lines(site: Site, fields: &NoteFields) -> Result<Site> {
+    let Some(typed) = &fields.lines else {
+        return Ok(site);
+    };
+    let invalid = |message: String| Error::rejected("INVALID_LINE", message);
+    let lines: LineRange = typed.parse().map_err(invalid)?;
+    if site.is_part() {
+        let message = format!("{site} names its code already, so it takes no lines");
+        return Err(Error::rejected("CONFLICTING_OPTIONS", message));
+    }
+    match site.reach {
+        Reach::Exact => Ok(Site {
+            lines: Some(lines),
+            ..site
+        }),
+        _ => Err(invalid(format!(
+            "{site} is not one file, so it has no lines"
+        ))),
+    }
+}
+
+fn overlapping(site: &Site, old: &Placed) -> Option<Overlapping> {
+    let (other, id) = (&old.now().site, old.record.id());
+    let overlap_type = site.overlap(other)?;
+    let how = match overlap_type {
+        Overlap::Subset => "Already covered by",
+        Overlap::Superset => "Takes in",
+        Overlap::Intersect => "May overlap with",
+    };
+    Some(Overlapping {
+        overlap_type,
+        existing_id: id.to_owned(),
+        existing_path: other.path.clone(),
+        message: format!("{how} the note on {other} ({id})"),
+    })
+}

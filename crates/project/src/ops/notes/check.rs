@@ -1,0 +1,112 @@
+//! The notes that concern a path.
+
+use crumbtrail_model::note::{Reach, Severity, Site, is_within};
+use crumbtrail_model::text;
+
+use super::ListedNote;
+use crate::notes::Placed;
+use crate::{Project, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct NoteCheck {
+    /// A file, folder, `PATH:LINES` or `PATH#symbol`.
+    pub path: String,
+    /// Also take in everything below a folder.
+    pub recursive: bool,
+    /// After judging the notes, anchor them on the code as it is now.
+    pub verify: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct NotesChecked {
+    /// What was checked, in full.
+    pub path: String,
+    /// Warnings first.
+    pub notes: Vec<ListedNote>,
+    /// How many were anchored anew, if that was asked for.
+    pub updated: Option<usize>,
+}
+
+impl NotesChecked {
+    /// The gravest among the notes.
+    pub fn severity(&self) -> Option<Severity> {
+        self.notes.iter().map(|note| note.severity).min()
+    }
+
+    /// A line for each note, with its evidence.
+    pub fn suggestion(&self) -> Option<String> {
+        let lines = self.notes.iter().map(suggestion);
+        lines.reduce(|above, line| format!("{above}\n{line}"))
+    }
+}
+
+impl Project {
+    /// The notes, decisions and dead ends that an agent would be told of at a path.
+    pub fn check_notes(&self, check: &NoteCheck) -> Result<NotesChecked> {
+        let mut target = self.site(&check.path)?;
+        if target.symbol.is_some() {
+            target = self.pinning(target)?.now.site;
+        }
+        let is_wide =
+            target.reach == Reach::Glob || (check.recursive && target.reach == Reach::Directory);
+        let top = if target.reach == Reach::Glob {
+            ""
+        } else {
+            target.stem()
+        };
+        let files = is_wide.then(|| self.walk(top).map(|(path, _)| path));
+        let files: Vec<_> = (files.into_iter().flatten())
+            .filter(|path| target.covers(path))
+            .collect();
+        let concerns = |site: &Site| match site.reach {
+            _ if target.is_part() && site.lines.is_some() => target.overlap(site).is_some(),
+            _ if site.covers(target.stem()) => true,
+            Reach::Exact => is_wide && target.covers(&site.path),
+            Reach::Directory if is_wide && target.reach == Reach::Directory => {
+                is_within(site.stem(), top)
+            }
+            _ => files.iter().any(|file| site.covers(file)),
+        };
+        let (store, placed) = self.survey(check.verify)?;
+        let matches = |placed: &&Placed| store.is_in_force(placed) && concerns(&placed.now().site);
+        let matches: Vec<_> = placed.iter().filter(matches).collect();
+        Ok(NotesChecked {
+            path: self.absolute(&target),
+            notes: store.listed_notes(matches.iter().copied()),
+            updated: check
+                .verify
+                .then(|| store.anchor_anew(&matches))
+                .transpose()?,
+        })
+    }
+}
+
+fn suggestion(note: &ListedNote) -> String {
+    let lines = note.site.lines.map(|lines| match lines.start == lines.end {
+        true => format!(" (line {lines})"),
+        false => format!(" (lines {lines})"),
+    });
+    let (lines, sentence) = (lines.unwrap_or_default(), first_sentence(&note.message));
+    let mut text = match note.severity {
+        Severity::Warn => format!("Proceed with caution{lines}. {sentence}"),
+        Severity::Info => format!("{sentence}{lines}"),
+    };
+    if !note.evidence.is_empty() {
+        text += "\nEvidence:";
+        let parts = ["Input", "Expected", "If changed"]
+            .into_iter()
+            .zip(note.evidence.parts());
+        let parts = parts.filter(|(_, part)| !part.is_empty());
+        text.extend(parts.map(|(label, part)| format!("\n  {label}: {part}")));
+    }
+    text
+}
+
+fn first_sentence(message: &str) -> String {
+    let message = text::one_line(message);
+    let mut ends = message.match_indices(['.', '!', '?']).map(|(at, _)| at + 1);
+    match ends.find(|&end| end == message.len() || message[end..].starts_with(' ')) {
+        Some(end) => message[..end].to_owned(),
+        None => message.chars().take(100).collect(),
+    }
+}

@@ -1,0 +1,105 @@
+//! The notes that a change touches, for reviews and CI.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use crumbtrail_anchor::{Outcome, Text};
+use crumbtrail_model::note::{Note, Reach};
+
+use super::NotesChecked;
+use crate::git::Git;
+use crate::notes::{Placed, anchor_of, anchor_on};
+use crate::project::SHELF;
+use crate::{Error, Project, Result};
+
+/// The files that differ from a commit, and what they held there.
+struct Change<'p> {
+    git: Git<'p>,
+    base: String,
+    files: BTreeMap<String, OnceCell<Option<Vec<u8>>>>,
+}
+
+impl Project {
+    /// The notes whose code differs between the work tree and the commit at which it left `base`,
+    /// perhaps only those `below` a path. Code that merely moved or was reformatted does not count.
+    pub fn notes_touched_since(&self, base: &str, below: Option<&str>) -> Result<NotesChecked> {
+        let unknown = || {
+            let message =
+                format!("git cannot compare with `{base}`; a shallow clone must fetch it first");
+            Error::rejected("INVALID_BASE", message)
+        };
+        let git = self.git().ok_or_else(unknown)?;
+        let base = git.fork_point(base).ok_or_else(unknown)?;
+        let top = self.site(below.unwrap_or(&self.root.to_string_lossy()))?;
+        let mut files = git.files_changed_since(&base).ok_or_else(unknown)?;
+        files.retain(|path| top.covers(path) && path.split('/').next() != Some(SHELF));
+        let files = files
+            .into_iter()
+            .map(|path| (path, OnceCell::new()))
+            .collect();
+        let change = Change { git, base, files };
+
+        let (store, placed) = self.survey(false)?;
+        let mut notes = Vec::new();
+        for placed in placed.iter().filter(|placed| store.is_in_force(placed)) {
+            let place = &placed.record.place;
+            let note = || Note::read(place.kind, &store.doc(place).ok()?);
+            if change.touches(self, placed, note) {
+                notes.push(placed);
+            }
+        }
+        let mut notes = store.listed_notes(notes);
+        for note in &mut notes {
+            let covered = change.files.keys().filter(|path| note.site.covers(path));
+            note.changed_files = covered.cloned().collect();
+        }
+        Ok(NotesChecked {
+            path: self.absolute(&top),
+            notes,
+            updated: None,
+        })
+    }
+}
+
+impl Change<'_> {
+    fn old(&self, path: &str) -> Option<&[u8]> {
+        let read = || self.git.content_at(&self.base, path);
+        self.files.get(path)?.get_or_init(read).as_deref()
+    }
+
+    fn touches(&self, project: &Project, placed: &Placed, note: impl Fn() -> Option<Note>) -> bool {
+        let (written, now) = (&placed.about().site, placed.now());
+        let paths = [&now.site.path, &written.path];
+        let is_in_change = paths.iter().any(|&path| self.files.contains_key(path));
+        if written.reach != Reach::Exact || !(placed.about().pinned || written.is_part()) {
+            return is_in_change || self.files.keys().any(|path| written.covers(path));
+        }
+        if !is_in_change && !now.is_missing() {
+            return false;
+        }
+        let Some(Ok(anchor)) = note().as_ref().and_then(anchor_of) else {
+            return is_in_change && self.touches_unpinned(project, placed);
+        };
+        let follow = |path: &String| match self.old(path) {
+            Some(old) => anchor.follow(&Text::new(path, old)),
+            None => Outcome::Missing,
+        };
+        let others = self.files.keys().filter(|path| !paths.contains(path));
+        let others = others.filter_map(|path| Some((path, self.old(path)?)));
+        let before = (follow(paths[0]).or_else(|| follow(paths[1])))
+            .or_else(|| anchor.relocate(&written.path, others));
+        before.found().map(|found| format!("{:016x}", found.digest)) != now.digest
+    }
+
+    /// A site without a fingerprint is read as it stood at the base.
+    fn touches_unpinned(&self, project: &Project, placed: &Placed) -> bool {
+        let site = &placed.about().site;
+        let old = self.old(&site.path).map(|old| Text::new(&site.path, old));
+        let anchor = old.and_then(|old| anchor_on(site, &old).ok());
+        let code = project.code(&site.path);
+        let outcome = anchor
+            .zip(code.text(&site.path))
+            .map(|(anchor, text)| anchor.follow(&text));
+        !outcome.is_some_and(|outcome| outcome.found().is_some_and(|found| found.is_fresh()))
+    }
+}
