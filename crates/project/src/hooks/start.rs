@@ -43,11 +43,9 @@ impl Call<'_> {
                 .chain([Event::Started { resumed, process }])
                 .collect()
         });
-        // A full disk is no reason to withhold the brief.
-        let brief = self.brief(whose, recorded.as_ref().map_or(project.now(), |r| r.at))?;
-        if let Err(error) = recorded {
-            crate::failures::record(&project.env, self.host.name(), &error.to_string());
-        }
+        let occasion = self.despite(recorded).map_or(project.now(), |r| r.at);
+        let brief = self.brief(whose, occasion)?;
+        project.refile_notes();
         project.prune_trails();
         calls::prune(&project.env);
         Ok(context(brief))

@@ -1,4 +1,5 @@
-//! The hot path: the hooks before and after every tool call. No git process, no SQLite write.
+//! The hot path: the hooks before and after every tool call. No git process, and no SQLite write
+//! unless the call moved annotated code.
 
 use std::path::PathBuf;
 
@@ -6,6 +7,7 @@ use crumbtrail_hosts::{Reply, ShellCall, Tool};
 use crumbtrail_model::trail::{Event, Run};
 use crumbtrail_model::{excerpt, mask, shell};
 
+use super::notes::follows_displacement;
 use super::start::Whose;
 use super::{Call, context};
 use crate::Result;
@@ -31,26 +33,43 @@ impl Call<'_> {
             _ => None,
         };
         match running {
-            Some(running) => self.record(false, |_| vec![running]).map(drop)?,
+            Some(running) => drop(self.despite(self.record(false, |_| vec![running]))),
             None => project.own_trail().beat(project.now()),
         }
-        Ok(Reply::Nothing)
+        Ok(context(self.notes_before(tool)))
     }
 
     pub(super) fn after_tool(&self, tool: Option<&Tool>) -> Result<Reply> {
         let watches_transcript = !self.host.announces_compaction();
-        let recorded = self.record(watches_transcript, |tail| match tool {
-            Some(Tool::Edit(paths)) => self.edited(paths).into_iter().collect(),
-            Some(Tool::Shell(call)) => self.ran(call, tail),
-            Some(Tool::Todos(change)) if self.hook.subagent.is_none() => {
-                vec![todo_event(change.clone())]
+        let mut is_moving = false;
+        let recorded = self.record(watches_transcript, |tail| {
+            is_moving = follows_displacement(tail);
+            match tool {
+                Some(Tool::Edit(paths)) => self.edited(paths).into_iter().collect(),
+                Some(Tool::Shell(call)) => self.ran(call, tail),
+                Some(Tool::Todos(change)) if self.hook.subagent.is_none() => {
+                    vec![todo_event(change.clone())]
+                }
+                _ => Vec::new(),
             }
-            _ => Vec::new(),
-        })?;
-        match recorded.compacted {
-            true => self.brief(Whose::Own, recorded.at).map(context),
-            false => Ok(Reply::Nothing),
-        }
+        });
+        let brief = match self.despite(recorded).filter(|recorded| recorded.compacted) {
+            Some(recorded) => self.brief(Whose::Own, recorded.at)?,
+            None => None,
+        };
+        let said = brief.as_deref().unwrap_or_default();
+        let notes = tool.and_then(|tool| self.notes_after(tool, is_moving, said));
+        let parts = [brief, notes].into_iter().flatten();
+        Ok(context(
+            parts.reduce(|brief, notes| format!("{brief}\n{notes}")),
+        ))
+    }
+
+    /// Logs a failure to record, since a full disk is no reason to withhold what the agent needs.
+    pub(super) fn despite<T>(&self, recorded: Result<T>) -> Option<T> {
+        let (env, agent) = (&self.project.env, self.host.name());
+        let log = |error: crate::Error| crate::failures::record(env, agent, &error.to_string());
+        recorded.map_err(log).ok()
     }
 
     fn edited(&self, paths: &[PathBuf]) -> Option<Event> {

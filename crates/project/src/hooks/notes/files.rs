@@ -1,0 +1,125 @@
+//! Which of the project's files a tool call is about.
+
+use std::path::{Path, PathBuf};
+
+use crumbtrail_hosts::{ShellCall, Tool};
+use crumbtrail_model::shell;
+
+use crate::Project;
+use crate::project::SHELF;
+
+/// A call that names more files than this is not about any one of them.
+const MAX_FILES: usize = 64;
+const MOVERS: [&str; 3] = ["mv", "rename", "Move-Item"];
+const SEARCHERS: [&str; 4] = ["rg", "grep", "egrep", "fgrep"];
+
+#[derive(Default)]
+pub struct Files {
+    pub read: Vec<String>,
+    /// For a command, those that it names and so may edit.
+    pub edited: Vec<String>,
+    /// A command may have renamed files, or replaced them through git.
+    pub were_moved: bool,
+}
+
+impl Files {
+    /// Reads are told of afterwards, so they are left out.
+    pub fn before(project: &Project, tool: &Tool) -> Self {
+        let edited = match tool {
+            Tool::Edit(paths) => own(project, paths),
+            Tool::Shell(call) => named(project, call, &shell::analyze(&call.command)),
+            _ => Vec::new(),
+        };
+        Self {
+            edited,
+            ..Self::default()
+        }
+    }
+
+    pub fn after(project: &Project, tool: &Tool) -> Self {
+        let call = match tool {
+            Tool::Shell(call) => call,
+            Tool::Read(paths) => {
+                return Self {
+                    read: own(project, paths),
+                    ..Self::default()
+                };
+            }
+            other => return Self::before(project, other),
+        };
+        let analysis = shell::analyze(&call.command);
+        let runs = |programs: &[&str]| words(&call.command).any(|word| programs.contains(&word));
+        let start = call.dir.clone().unwrap_or_default();
+        let mut read: Vec<_> = analysis.reads.iter().map(|path| start.join(path)).collect();
+        if runs(&SEARCHERS) {
+            read.extend(found_by_search(call));
+        }
+        let mut read = own(project, read);
+        read.retain(|path| project.root.join(path).exists());
+        Self {
+            read,
+            edited: named(project, call, &analysis),
+            were_moved: !analysis.read_only && (analysis.moves_head || runs(&MOVERS)),
+        }
+    }
+}
+
+/// The paths as notes name them, once each.
+fn own(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<String> {
+    let mut own = Vec::new();
+    for path in paths.into_iter().take(MAX_FILES) {
+        let spelled = PathBuf::from(path.as_ref().to_string_lossy().replace('\\', "/"));
+        let path = if cfg!(windows) {
+            path.as_ref()
+        } else {
+            &spelled
+        };
+        let is_code = |path: &String| !matches!(path.split('/').next(), Some(SHELF | ".git" | ""));
+        let path = project.relative(path).filter(is_code);
+        own.extend(path.filter(|path| !own.contains(path)));
+    }
+    own
+}
+
+/// Cuts through quotes too, since a path may be inside a script that the command runs.
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    let words = command.split(|c: char| c.is_whitespace() || "\"'`;&|<>(),=".contains(c));
+    words.filter(|word| !word.is_empty())
+}
+
+/// The folder that a command is in after its last `cd`.
+fn last_folder(call: &ShellCall) -> PathBuf {
+    let steps = words(&call.command).zip(words(&call.command).skip(1));
+    let targets = steps.filter_map(|(word, next)| (word == "cd").then_some(next));
+    targets.fold(call.dir.clone().unwrap_or_default(), |from, to| {
+        from.join(to)
+    })
+}
+
+/// What looks like a file's name in a command that may write.
+fn named(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec<String> {
+    if analysis.read_only || analysis.only_ours {
+        return Vec::new();
+    }
+    let folder = last_folder(call);
+    let is_path = |word: &&str| {
+        let looks_so = word.contains(['.', '/']) || word.starts_with(char::is_uppercase);
+        looks_so && !word.starts_with('-') && word.len() < 256
+    };
+    let paths = words(&call.command).filter(is_path);
+    own(project, paths.map(|word| folder.join(word)))
+}
+
+/// The files that start lines of a search's output, as in `src/cart.rs:12:`.
+fn found_by_search(call: &ShellCall) -> Vec<PathBuf> {
+    let starts = call
+        .output
+        .lines()
+        .take(1000)
+        .filter_map(|line| line.split_once(':'));
+    let is_path = |start: &&str| start.contains(['.', '/']) && !start.contains(char::is_whitespace);
+    let mut names: Vec<_> = starts.map(|(start, _)| start).filter(is_path).collect();
+    names.dedup();
+    let folder = last_folder(call);
+    names.iter().map(|name| folder.join(name)).collect()
+}
