@@ -77,6 +77,9 @@ pub enum Error {
     /// The request makes sense, but not now; the message says why and what to do.
     #[error("{0}")]
     Refused(String),
+    /// As [`Error::Invalid`], where scripts tell the causes apart by their codes.
+    #[error("{message}")]
+    Rejected { code: &'static str, message: String },
     #[error("change {number} failed, so none was made: {source}")]
     InBatch { number: usize, source: Box<Error> },
 }
@@ -88,6 +91,11 @@ impl Error {
             path: path.to_owned(),
             source,
         }
+    }
+
+    pub(crate) fn rejected(code: &'static str, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::Rejected { code, message }
     }
 
     pub fn code(&self) -> &'static str {
@@ -110,6 +118,7 @@ impl Error {
             Self::TooLong(_) => "TOO_LONG",
             Self::Invalid(_) | Self::Plan(PlanError::Empty(_)) => "INVALID",
             Self::Dropped { .. } | Self::Plan(_) | Self::Refused(_) => "REFUSED",
+            Self::Rejected { code, .. } => code,
             Self::InBatch { source, .. } => source.code(),
         }
     }
@@ -121,7 +130,7 @@ impl Error {
         };
         Some(match self {
             Self::DataReadOnly(_) => either(
-                "in an agent's sandbox, use the crumbtrail MCP tool instead (`checkpoint`, `plan` or `card`); after `crumbs init`, shared records can be written from here",
+                "in an agent's sandbox, use the crumbtrail MCP tool instead (`checkpoint`, `plan`, `card` or `note`); after `crumbs init`, shared records can be written from here",
                 "ask the user to run `crumbs doctor`",
             ),
             Self::Busy(_) => "try again; if it stays so, look for a suspended crumbs process".into(),

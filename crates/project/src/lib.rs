@@ -17,6 +17,7 @@ mod error;
 pub mod failures;
 mod git;
 mod hooks;
+mod notes;
 pub mod ops;
 pub mod process;
 mod project;

@@ -1,6 +1,7 @@
 //! Git. This file reads its folder directly, because the per-tool hooks may not start a process;
 //! [`query`] asks the program.
 
+mod changes;
 mod query;
 
 use std::fs;

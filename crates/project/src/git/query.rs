@@ -52,11 +52,15 @@ impl<'a> Git<'a> {
         Self { deadline, ..self }
     }
 
-    fn run(self, arguments: &[&str]) -> Option<String> {
+    pub(super) fn run(self, arguments: &[&str]) -> Option<String> {
         self.run_with(arguments, &[])
     }
 
     fn run_with(self, arguments: &[&str], input: &[u8]) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.output(arguments, input)?).into_owned())
+    }
+
+    pub(super) fn output(self, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
         let patience = self.deadline.checked_duration_since(Instant::now())?;
         let mut child = Command::new("git")
             // Never take the index's lock from under the user, start a daemon, or fetch.
@@ -94,7 +98,7 @@ impl<'a> Git<'a> {
         }
         let output = output.filter(|_| child.wait().is_ok_and(|exit| exit.success()));
         let _ = child.wait();
-        Some(String::from_utf8_lossy(&output?).into_owned())
+        output
     }
 
     pub(super) fn head_ref(self) -> Option<String> {

@@ -8,6 +8,7 @@ mod export;
 mod forget;
 mod init;
 mod log;
+mod notes;
 mod plan;
 mod projects;
 mod roadmap;
@@ -27,6 +28,11 @@ pub use driver::{MERGE_DRIVER_KEY, merge_driver, merge_files};
 pub use forget::{Forget, Forgotten};
 pub use init::{Init, Initialised};
 pub use log::{LogEntry, LogKind};
+pub use notes::{
+    Author, Coverage, Line, ListedNote, Moment, NewNote, NoteAdded, NoteCheck, NoteCounts,
+    NoteEdit, NoteEdited, NoteFields, NoteFilter, NoteMatch, NoteSearch, NoteVerify, NotesChecked,
+    NotesVerified, Overlapping, Staleness, Tally,
+};
 pub use plan::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask};
 pub use projects::{ProjectStatus, find_project, list_projects, scan_for_projects};
 pub use roadmap::ListedGoal;

@@ -55,6 +55,10 @@ impl Store<'_> {
     pub fn is_foreign(&self, record: &Record) -> bool {
         match record.place.kind {
             Kind::Rule => !self.ledger.trusts(&record.summary.digest),
+            // By its words, because anchoring a note anew rewrites its file.
+            Kind::Note => {
+                record.place.shelf == Shelf::Shared && !self.ledger.trusts(&record.summary.digest)
+            }
             _ => {
                 record.place.shelf == Shelf::Shared
                     && !self.journal.wrote(record.id(), &record.hash)
