@@ -92,6 +92,9 @@ pub struct About {
     /// The goal that it belongs to; by default the session's own, if it has one
     #[arg(long, value_name = "REF")]
     goal: Option<String>,
+    /// The code that it is about, spelled as for a note; agents are told when they get there
+    #[arg(long, value_name = "PATH")]
+    at: Option<String>,
 }
 
 #[derive(clap::Subcommand)]
@@ -107,7 +110,7 @@ pub enum Common {
         #[arg(value_name = "REF")]
         card: String,
         /// The new text
-        #[arg(required_unless_present_any = ["reason", "supersedes"])]
+        #[arg(required_unless_present_any = ["reason", "supersedes", "at"])]
         text: Option<Text>,
         /// The new reason
         #[arg(long, value_name = "TEXT")]
@@ -115,6 +118,9 @@ pub enum Common {
         /// For a decision, those that it replaces (repeatable)
         #[arg(long, value_name = "REF")]
         supersedes: Vec<String>,
+        /// For a decision or dead end, the code that it is about; empty for none
+        #[arg(long, value_name = "PATH")]
+        at: Option<String>,
     },
     /// Remove one; `crumbs undo` brings it back
     Rm {
@@ -152,11 +158,13 @@ fn common(ui: &mut Ui, project: &Project, kind: Kind, command: Common) -> Result
             text,
             reason,
             supersedes,
+            at,
         } => {
             let edit = CardEdit {
                 text,
                 reason,
                 supersedes: super::given(supersedes),
+                at,
             };
             ui.show(&CardChanged {
                 verb: "Edited",
@@ -204,6 +212,7 @@ pub fn decision(ui: &mut Ui, project: &Project, command: Decision) -> Result {
             &NewCard {
                 supersedes,
                 goal: about.goal,
+                at: about.at,
                 ..args.card(Kind::Decision)
             },
         ),
@@ -225,6 +234,7 @@ pub fn dead_end(ui: &mut Ui, project: &Project, command: DeadEnd) -> Result {
                 reason,
                 private,
                 goal: about.goal,
+                at: about.at,
                 ..NewCard::new(Kind::DeadEnd, approach)
             },
         ),

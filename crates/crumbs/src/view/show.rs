@@ -6,7 +6,7 @@ use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Detour, Goal, Task};
 use crumbtrail_model::record::Ref;
 use crumbtrail_model::text::{self, ago};
-use crumbtrail_project::ops::{Content, ListedCard, Shown};
+use crumbtrail_project::ops::{Content, ListedCard, ListedNote, Shown};
 use jiff::Timestamp;
 
 use super::lists::card_row;
@@ -63,7 +63,10 @@ impl View for Shown {
                 page.field("From task", &detour.from);
             }
             Content::Checkpoint { checkpoint: saved } => checkpoint(page, saved, self.now),
-            Content::Card { card: listed } => card(page, listed),
+            Content::Card { card: listed, note } => {
+                card(page, listed);
+                note.iter().for_each(|note| anchor(page, note));
+            }
             Content::Session {
                 agent,
                 standing,
@@ -238,6 +241,20 @@ fn card(page: &mut Page, listed: &ListedCard) {
             }
         }),
     );
+}
+
+fn anchor(page: &mut Page, note: &ListedNote) {
+    let expiry = note.expiration.map(|at| format!("{:.0}", at.0));
+    let staleness = || super::notes::staleness(note).1;
+    page.field("Code", [note.site.to_string()]);
+    page.field("Severity", [note.severity.word()]);
+    page.field(
+        "Evidence",
+        (!note.evidence.is_empty()).then(|| note.evidence.line()),
+    );
+    page.field(if note.expired { "Expired" } else { "Expires" }, expiry);
+    page.field("Staleness", [note.remark.clone().unwrap_or_else(staleness)]);
+    page.field("Change", [&note.diff]);
 }
 
 fn session(page: &mut Page, work: &Work) {

@@ -9,7 +9,7 @@ use crate::view::{CardChanged, Cards};
 
 pub const TOOL: Tool = Tool {
     name: "card",
-    description: "Keep lasting knowledge. op defaults to add; edit and rm need `ref`.",
+    description: "Keep lasting knowledge. op defaults to add; edit and rm need `ref`. at: as in `note`.",
     read_only: false,
     schema: || {
         let properties = [
@@ -18,6 +18,7 @@ pub const TOOL: Tool = Tool {
             ("text", text()),
             ("reason", text()),
             ("supersedes", list(text())),
+            ("at", text()),
             ("ref", text()),
             ("private", flag()),
         ];
@@ -45,6 +46,7 @@ struct Arguments {
     text: Option<Text>,
     reason: Option<Text>,
     supersedes: Option<List<String>>,
+    at: Option<String>,
     #[serde(rename = "ref")]
     reference: Option<String>,
     #[serde(default)]
@@ -58,6 +60,7 @@ fn run(mut call: Call) -> Result<String> {
         text,
         reason,
         supersedes,
+        at,
         reference,
         private,
     } = call.arguments()?;
@@ -76,6 +79,7 @@ fn run(mut call: Call) -> Result<String> {
             let new = NewCard {
                 reason,
                 supersedes,
+                at,
                 private,
                 ..NewCard::new(kind, text.unwrap_or_default())
             };
@@ -92,6 +96,7 @@ fn run(mut call: Call) -> Result<String> {
                     text,
                     reason,
                     supersedes,
+                    at,
                 },
             )?;
             answer(&CardChanged {

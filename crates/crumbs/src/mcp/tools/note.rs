@@ -1,0 +1,198 @@
+use crumbtrail_model::{Text, frame};
+use crumbtrail_project::ops::{
+    NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify,
+};
+use crumbtrail_project::{Error, Result};
+
+use super::{Call, Tool, answer};
+use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use crate::view::notes::{
+    Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
+};
+
+pub const TOOL: Tool = Tool {
+    name: "note",
+    description: "Notes that follow code. at: file, dir, glob, file:6-8 or file#Type::name. \
+        evidence: [input, expected, if changed]. expires: date or 7d. text: message or query. \
+        diff: git base to check. update: verify accepts the code as it is.",
+    read_only: false,
+    schema: || {
+        let ops = [
+            "add", "edit", "rm", "check", "search", "ls", "verify", "coverage", "status", "prune",
+        ];
+        let properties = [
+            ("op", one_of(&ops)),
+            ("at", text()),
+            ("text", text()),
+            ("ref", text()),
+            ("severity", one_of(&["warn", "info"])),
+            ("expires", text()),
+            ("evidence", list(text())),
+            ("diff", text()),
+            ("update", flag()),
+            ("private", flag()),
+        ];
+        object(properties, &[])
+    },
+    run,
+};
+
+const LISTED_FILES: usize = 50;
+
+#[derive(Default, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Op {
+    #[default]
+    Add,
+    Edit,
+    Rm,
+    Check,
+    Search,
+    Ls,
+    Verify,
+    Coverage,
+    Status,
+    Prune,
+}
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Arguments {
+    op: Op,
+    #[serde(alias = "path")]
+    at: Option<String>,
+    #[serde(alias = "message", alias = "query")]
+    text: Option<Text>,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    severity: Option<String>,
+    /// In an edit, empty for never.
+    expires: Option<String>,
+    /// In an edit, empty for none.
+    evidence: Option<List<Text>>,
+    diff: Option<String>,
+    update: bool,
+    private: bool,
+}
+
+fn run(mut call: Call) -> Result<String> {
+    let Arguments {
+        op,
+        at,
+        text,
+        reference,
+        severity,
+        expires,
+        evidence,
+        diff,
+        update,
+        private,
+    } = call.arguments()?;
+    let (project, evidence) = (&call.project, given(evidence));
+    let clear_expiration = expires.as_ref().is_some_and(String::is_empty);
+    let clear_evidence = evidence.as_ref().is_some_and(Vec::is_empty);
+    let fields = fields(severity.clone(), expires, evidence.unwrap_or_default());
+    let filter = NoteFilter {
+        expired: false,
+        severity,
+    };
+    let needed = |value: Option<String>, what: &str| {
+        value.ok_or_else(|| Error::Invalid(format!("pass {what}")))
+    };
+    let here = |at: Option<String>| at.unwrap_or_else(|| ".".to_owned());
+    let answer = match op {
+        Op::Add => {
+            let (at, message) = (needed(at, "`at`")?, text.unwrap_or_default());
+            let new = NewNote {
+                at,
+                message,
+                fields,
+                author: None,
+                private,
+            };
+            answer(&Added::from(project.add_note(&new)?))
+        }
+        Op::Edit => {
+            // Beside a ref, `at` is the new place; alone, it names the note.
+            let (note, at) = match reference {
+                Some(reference) => (reference, at),
+                None => (needed(at, "the note's `ref`")?, None),
+            };
+            let edit = NoteEdit {
+                message: text,
+                at,
+                fields,
+                clear_expiration,
+                clear_evidence,
+                ..NoteEdit::default()
+            };
+            answer(&Edited::from(project.edit_note(&note, &edit)?))
+        }
+        Op::Rm => answer(&Removed::new(
+            project.remove_note(&needed(reference.or(at), "the note's `ref`")?)?,
+        )),
+        Op::Check => {
+            let checked = match diff {
+                Some(base) => project.notes_touched_since(&base, at.as_deref())?,
+                None => project.check_notes(&NoteCheck {
+                    path: here(at),
+                    recursive: true,
+                    verify: false,
+                })?,
+            };
+            answer(&Checked {
+                checked,
+                concise: false,
+            })
+        }
+        Op::Search => {
+            let query = needed(text.map(|text| text.as_str().to_owned()), "`text`")?;
+            let search = NoteSearch {
+                query,
+                segment: at,
+                filter,
+                ..NoteSearch::default()
+            };
+            answer(&Found::new(project.search_notes(&search)?, search))
+        }
+        Op::Ls => answer(&Notes::from(project.notes(&filter)?)),
+        Op::Status => answer(&NoteCounts::of(&project.notes(&filter)?)),
+        Op::Verify => {
+            let verify = NoteVerify {
+                only: reference.or(at),
+                stale_only: false,
+                update,
+            };
+            answer(&Verified::from(project.verify_notes(&verify)?))
+        }
+        Op::Coverage => answer(&Covered {
+            coverage: project.note_coverage(&here(at), "**/*", false)?,
+            show_covered: false,
+            show_uncovered: true,
+            limit: LISTED_FILES,
+        }),
+        Op::Prune => answer(&Pruned::new(project.prune_notes(false)?, false)),
+    };
+    answer.map(|text| framed(&text))
+}
+
+fn fields(severity: Option<String>, expires: Option<String>, evidence: Vec<Text>) -> NoteFields {
+    let mut expires = expires.filter(|expires| !expires.is_empty());
+    let mut evidence = evidence.into_iter();
+    NoteFields {
+        severity,
+        ttl: expires.take_if(|expires| !expires.contains(['-', '/'])),
+        expires,
+        lines: None,
+        evidence: std::array::from_fn(|_| evidence.next()),
+    }
+}
+
+/// Indentation is kept, since it is what sets a note's own lines apart from the next note.
+fn framed(text: &str) -> String {
+    let quoted = |line: &str| {
+        let margin = line.len() - line.trim_start_matches(' ').len();
+        format!("{}{}\n", &line[..margin], frame::quote(line))
+    };
+    frame::wrap(&text.lines().map(quoted).collect::<String>())
+}
