@@ -11,6 +11,7 @@ mod goal;
 mod init;
 mod log;
 mod merge_driver;
+mod note;
 mod projects;
 mod restore;
 mod resume;
@@ -71,6 +72,9 @@ enum Command {
     /// Leave the plan for a while, and come back
     #[command(subcommand)]
     Detour(detour::Command),
+    /// Notes on code, which agents see when they read or edit it
+    #[command(subcommand)]
+    Note(note::Command),
     /// Standing instructions, given in every brief
     #[command(subcommand)]
     Rule(cards::Rule),
@@ -128,6 +132,7 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Goal(command) => goal::run(ui, &project()?, command),
         Command::Task(command) => task::run(ui, &project()?, command),
         Command::Detour(command) => detour::run(ui, &project()?, command),
+        Command::Note(command) => note::run(ui, &project()?, command),
         Command::Rule(command) => cards::rule(ui, &project()?, command),
         Command::Idea(command) => cards::idea(ui, &project()?, command),
         Command::Decision(command) => cards::decision(ui, &project()?, command),

@@ -1,6 +1,7 @@
 //! Results as text, for the command line and the MCP server alike.
 
 mod lists;
+pub mod notes;
 mod outcomes;
 mod show;
 

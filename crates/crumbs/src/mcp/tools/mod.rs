@@ -2,6 +2,7 @@
 
 mod card;
 mod checkpoint;
+mod note;
 mod plan;
 mod projects;
 mod resume;
@@ -23,6 +24,7 @@ pub static ALL: &[Tool] = &[
     checkpoint::TOOL,
     plan::TOOL,
     card::TOOL,
+    note::TOOL,
     show::TOOL,
     projects::TOOL,
 ];
