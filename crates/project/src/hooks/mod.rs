@@ -2,7 +2,6 @@
 //!
 //! No hook writes to the work tree. [`tool`] is the hot path, and opens no store.
 
-mod notes;
 mod start;
 mod tool;
 mod turn;
@@ -67,10 +66,7 @@ impl Project {
             HookEvent::SubagentStart => call.subagent_start(),
             _ if hook.subagent.is_some() => Ok(Reply::Nothing),
             HookEvent::SessionStart(source) => call.session_start(*source, process()),
-            HookEvent::Prompt(text) => {
-                project.refile_notes_if_behind();
-                call.prompt(text)
-            }
+            HookEvent::Prompt(text) => call.prompt(text),
             HookEvent::Stop { last_words } => call.stop(last_words.as_deref()),
             HookEvent::BeforeCompaction => call.pause(Event::Compacting),
             HookEvent::Failed(why) => call.pause(Event::Failed { why: *why }),
@@ -189,29 +185,20 @@ impl Call<'_> {
         (updated != known).then_some(Event::Runtime(new))
     }
 
-    /// The keys of what this session has been shown since its last compaction.
-    fn shown(&self) -> HashSet<String> {
-        let entries = self
-            .project
-            .own_trail()
-            .entries_with(&["shown", "compacting"]);
+    /// Of `keys`, those that this session has not been shown since its last compaction. They count
+    /// as shown from now on, and `also` is recorded with them.
+    fn first_showing(&self, mut keys: Vec<String>, also: Vec<Event>) -> Result<Vec<String>> {
+        let trail = self.project.own_trail();
+        let tail = trail.tail()?;
+        let entries = trail.entries_with(&["shown", "compacting"]);
         let mut shown = HashSet::new();
-        for event in entries.into_iter().flat_map(|entry| entry.events) {
+        for event in entries.iter().flat_map(|entry| &entry.events) {
             match event {
                 Event::Shown { keys } => shown.extend(keys),
                 Event::Compacting => shown.clear(),
                 _ => {}
             }
         }
-        shown
-    }
-
-    /// Of `keys`, those that this session has not been shown since its last compaction. They count
-    /// as shown from now on, and `also` is recorded with them.
-    fn first_showing(&self, mut keys: Vec<String>, also: Vec<Event>) -> Result<Vec<String>> {
-        let trail = self.project.own_trail();
-        let tail = trail.tail()?;
-        let shown = self.shown();
         keys.retain(|key| !shown.contains(key));
         if !keys.is_empty() {
             let events = [Event::Shown { keys: keys.clone() }]

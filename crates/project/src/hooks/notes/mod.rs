@@ -4,6 +4,7 @@
 //! code: it is followed by a survey, so that the notes are there when the agent gets to the new place.
 
 mod files;
+mod memory;
 mod telling;
 mod watch;
 
@@ -17,6 +18,7 @@ use crumbtrail_model::trail::Event;
 use super::Call;
 use crate::notes::Near;
 use files::Files;
+use memory::Memory;
 use telling::Telling;
 use watch::Change;
 pub use watch::follows_displacement;
@@ -67,7 +69,7 @@ impl Call<'_> {
     ) -> Option<String> {
         let (project, trail) = (self.project, self.project.own_trail());
         let tail = trail.tail();
-        let shown = self.shown();
+        let shown = Memory::of(project);
         let agent = self.hook.subagent.as_deref().unwrap_or_default();
         let key = |near: &Near, occasion: &str| {
             let (id, severity) = (near.place.id(), near.about().severity.word());
@@ -81,12 +83,12 @@ impl Call<'_> {
         } in changes
         {
             let own = key(near, occasion);
-            if !shown.contains(&own) && telling.add_change(project, near, now) {
+            if !shown.has(&own) && telling.add_change(project, near, now) {
                 keys.extend([own, key(near, "")]);
             }
         }
         let mut met: HashSet<_> = keys.iter().cloned().collect();
-        near.retain(|near| !shown.contains(&key(near, "")) && met.insert(key(near, "")));
+        near.retain(|near| !shown.has(&key(near, "")) && met.insert(key(near, "")));
         near.sort_by_cached_key(|near| {
             let About { site, severity, .. } = near.about();
             let from_the_top = near.surveyed().site.lines;

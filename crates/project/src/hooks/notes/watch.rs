@@ -10,7 +10,7 @@ use crumbtrail_model::text;
 use crumbtrail_model::trail::Event;
 use jiff::Timestamp;
 
-use super::Call;
+use super::{Call, Memory};
 use crate::Project;
 use crate::notes::{Code, Near, Staleness, Whereabouts, digest_of_lines, stamp_of};
 use crate::sessions::Tail;
@@ -84,21 +84,13 @@ impl Call<'_> {
         Event::Watching { call, states }
     }
 
-    fn before(&self, paths: &[String]) -> Before {
-        let (own, entries) = (
-            self.call_on(paths),
-            self.project.own_trail().entries_with(&["watching"]),
-        );
-        let found = entries.into_iter().rev().find_map(|entry| {
-            entry.events.into_iter().find_map(|event| match event {
-                Event::Watching { call, states } if call == own => Some(Before {
-                    at: entry.at,
-                    states,
-                }),
-                _ => None,
-            })
-        });
-        found.unwrap_or_default()
+    fn before(&self, paths: &[String]) -> Option<Before> {
+        let entry = Memory::of(self.project).last_entry_with(&self.call_on(paths))?;
+        let at = entry.at;
+        entry.events.into_iter().find_map(|event| match event {
+            Event::Watching { states, .. } => Some(Before { at, states }),
+            _ => None,
+        })
     }
 
     /// What the call did to `paths`. Unless it `is_edit`, their stamps tell which it changed.
@@ -108,7 +100,7 @@ impl Call<'_> {
         if near.is_empty() {
             return Effect::default();
         }
-        let before = self.before(paths);
+        let before = self.before(paths).unwrap_or_default();
         let has_changed = |path: &&String| {
             let differs = |stamp| stamp != text::digest(stamp_of(project, path));
             is_edit || before.state(path).is_some_and(differs)
