@@ -124,7 +124,7 @@ impl Whereabouts {
             (Some(Ok(anchor)), _, Some(text)) => Self::of(site, anchor.follow(text)),
             (Some(Ok(_)), ..) => Self::of(site, Outcome::Missing),
             (None, Code::Bytes(bytes), Some(text)) => Self::as_written(site, bytes, text),
-            (None, Code::Absent, _) => Self::troubled(site, "there is no such file"),
+            (None, Code::Absent, _) => Self::troubled(site, "nothing is at that path"),
             (None, ..) => Self::unchecked(site),
         }
     }

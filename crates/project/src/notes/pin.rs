@@ -145,10 +145,12 @@ impl Project {
                 elsewhere,
                 code,
             } = anchor.fingerprint();
+            // What git ignores, such as `.env`, must not get into the repository by way of a note.
+            let may_be_quoted = tree.as_ref().is_some_and(|tree| tree.has(&note.site.path));
             note.pin = Some(Pin {
                 verified: Some(self.now()),
                 fields: [digest, shape, before, after, symbol, sketch, elsewhere],
-                code,
+                code: if may_be_quoted { code } else { String::new() },
             });
         }
     }

@@ -167,7 +167,7 @@ impl Store<'_> {
         for placed in all.iter_mut() {
             let Entry { about, basis, .. } = &placed.entry;
             let holds = |(path, seen): &(String, String)| !seen.is_empty() && stamp(path) == *seen;
-            if about.site.reach == Reach::Exact && (basis.is_empty() || !basis.iter().all(holds)) {
+            if about.site.reach != Reach::Glob && (basis.is_empty() || !basis.iter().all(holds)) {
                 by_file
                     .entry(about.site.path.clone())
                     .or_default()
@@ -177,6 +177,7 @@ impl Store<'_> {
         for (written, cards) in by_file {
             // Hooks name a file by its real path, so a card on a link is filed under that.
             let path = project.relative(&project.root.join(Path::new(&written)));
+            let path = path.filter(|_| !written.ends_with('/'));
             let path = path.unwrap_or_else(|| written.clone());
             let basis = vec![(written.clone(), stamp(&written))];
             let code = project.code(&path);

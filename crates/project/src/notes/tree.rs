@@ -72,6 +72,10 @@ impl<'p> Tree<'p> {
         })
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        self.files.iter().any(|(own, _)| own == path)
+    }
+
     /// For each anchor, the files that may hold its code.
     pub fn suspects(&self, anchors: &[&Anchor]) -> Option<Vec<BTreeSet<&str>>> {
         let (mut owners, mut needles) = (Vec::new(), Vec::new());
