@@ -18,6 +18,7 @@ mod history;
 mod hook;
 mod mcp;
 mod merge;
+mod notes;
 mod plan;
 mod project;
 mod projects;

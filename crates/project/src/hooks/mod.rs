@@ -2,6 +2,7 @@
 //!
 //! No hook writes to the work tree. [`tool`] is the hot path, and opens no store.
 
+mod notes;
 mod start;
 mod tool;
 mod turn;
@@ -66,7 +67,10 @@ impl Project {
             HookEvent::SubagentStart => call.subagent_start(),
             _ if hook.subagent.is_some() => Ok(Reply::Nothing),
             HookEvent::SessionStart(source) => call.session_start(*source, process()),
-            HookEvent::Prompt(text) => call.prompt(text),
+            HookEvent::Prompt(text) => {
+                project.refile_notes_if_behind();
+                call.prompt(text)
+            }
             HookEvent::Stop { last_words } => call.stop(last_words.as_deref()),
             HookEvent::BeforeCompaction => call.pause(Event::Compacting),
             HookEvent::Failed(why) => call.pause(Event::Failed { why: *why }),
