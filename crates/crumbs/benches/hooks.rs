@@ -22,6 +22,8 @@ struct Case {
     payload: fn(usize) -> Value,
     /// What the trail must hold after the last call.
     leaves: &'static str,
+    /// How many notes each call must tell of.
+    shows: usize,
 }
 
 const CASES: &[Case] = &[
@@ -30,18 +32,21 @@ const CASES: &[Case] = &[
         agent: "claude",
         payload: |n| json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": format!("cargo build -j {n}")}}),
         leaves: "cargo build -j 400",
+        shows: 0,
     },
     Case {
         name: "after a read",
         agent: "claude",
         payload: |_| json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "cart.py"}, "tool_response": {"file": {"content": "TAX = 0.19\n".repeat(500)}}}),
         leaves: "claude-code",
+        shows: 0,
     },
     Case {
         name: "after an edit",
         agent: "claude",
         payload: |n| json!({"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": {"file_path": format!("src/{n}.py")}, "tool_response": {}}),
         leaves: "src/400.py",
+        shows: 0,
     },
     Case {
         name: "after a failed test",
@@ -54,6 +59,7 @@ const CASES: &[Case] = &[
             json!({"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "npm test"}, "error": output})
         },
         leaves: "expected 400, got 500",
+        shows: 0,
     },
     Case {
         name: "after a patch (Codex)",
@@ -65,14 +71,82 @@ const CASES: &[Case] = &[
             json!({"hook_event_name": "PostToolUse", "tool_name": "apply_patch", "tool_input": {"command": patch}, "tool_response": "Exit code: 0\nOutput:\nSuccess."})
         },
         leaves: "src/400.py",
+        shows: 0,
     },
     Case {
         name: "after a command (Gemini CLI)",
         agent: "gemini",
         payload: |n| json!({"hook_event_name": "AfterTool", "tool_name": "run_shell_command", "tool_input": {"command": format!("make -j {n}")}, "tool_response": {"llmContent": "Output: built"}}),
         leaves: "make -j 400",
+        shows: 0,
     },
 ];
+
+/// Run once [`add_notes`] has. Each call is on another file, so nothing has been shown before.
+const AMONG_NOTES: &[Case] = &[
+    Case {
+        name: "10,000 notes: read, none on it",
+        agent: "claude",
+        payload: |n| json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": format!("lib/part{n}/plain.py")}, "tool_response": {}}),
+        leaves: "claude-code",
+        shows: 0,
+    },
+    Case {
+        name: "10,000 notes: read, shows three",
+        agent: "claude",
+        payload: |n| json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": format!("app/part{n}/cart.py")}, "tool_response": {}}),
+        leaves: "claude-code",
+        shows: 3,
+    },
+    Case {
+        name: "10,000 notes: edit, shows three",
+        agent: "claude",
+        payload: |n| json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": format!("app/part{n}/cart.py")}}),
+        leaves: "watching",
+        shows: 3,
+    },
+    Case {
+        name: "10,000 notes: edited, none on it",
+        agent: "claude",
+        payload: |n| json!({"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": {"file_path": format!("lib/part{n}/plain.py")}, "tool_response": {}}),
+        leaves: "lib/part400/plain.py",
+        shows: 0,
+    },
+];
+
+/// Ten notes for each of 1,000 folders. Three concern its `cart.py`; half of all are globs.
+fn add_notes(scratch: &Scratch) {
+    let notes = scratch.root.join(".crumbs/notes");
+    std::fs::create_dir_all(&notes).unwrap();
+    for n in 0..1000 {
+        let folder = format!("app/part{n}");
+        let function = |i| format!("def total_{n}_{i}(cart):\n    return sum(cart) * {n}{i}\n\n");
+        let code: String = (0..50).map(function).collect();
+        std::fs::create_dir_all(scratch.root.join(&folder)).unwrap();
+        std::fs::write(scratch.root.join(&folder).join("cart.py"), code).unwrap();
+        let places = [
+            format!("{folder}/cart.py#total_{n}_7"),
+            format!("{folder}/cart.py:61-62"),
+            format!("{folder}/"),
+            format!("{folder}/stock.py"),
+            format!("docs/part{n}/"),
+            format!("{folder}/*.sql"),
+            format!("**/generated{n}/**"),
+            format!("*.format{n}"),
+            format!("lib/**/module{n}_*.py"),
+            format!("db/part{n}/**/*.{{sql,csv}}"),
+        ];
+        for (i, place) in places.iter().enumerate() {
+            let note = format!("---\npath: \"{place}\"\n---\nRounds up on purpose ({n}, {i}).\n");
+            std::fs::write(notes.join(format!("n{n}-{i}.md")), note).unwrap();
+        }
+    }
+    let (anchored, _) = scratch.run(CRUMBS, &["note", "verify", "--update", "--json"], b"");
+    assert_eq!(
+        serde_json::from_str::<Value>(&anchored).unwrap()["updated"],
+        2000
+    );
+}
 
 /// Prints the case's row, and returns whether it met the targets.
 fn measure(scratch: &Scratch, case: &Case, session: &str) -> bool {
@@ -87,10 +161,15 @@ fn measure(scratch: &Scratch, case: &Case, session: &str) -> bool {
     let megabytes = scratch.peak_memory(&arguments, &payload(0));
     let round = |n| {
         let payload = payload(n);
-        (
-            scratch.run(nothing(), &[], &payload).1,
-            scratch.run(CRUMBS, &arguments, &payload).1,
-        )
+        let (_, baseline) = scratch.run(nothing(), &[], &payload);
+        let (said, hook) = scratch.run(CRUMBS, &arguments, &payload);
+        assert_eq!(
+            said.matches("Rounds up").count(),
+            case.shows,
+            "{}",
+            case.name
+        );
+        (baseline, hook)
     };
     let (baseline, hook): (Vec<_>, Vec<_>) = (1..=ROUNDS).map(round).unzip();
     let (export, _) = scratch.run(CRUMBS, &["export"], b"");
@@ -141,11 +220,14 @@ fn main() -> ExitCode {
         "{:<36} {:>7} {:>7} {:>6} {:>6}",
         "hook", "ms", "true", "ratio", "MB"
     );
-    let results = CASES
-        .iter()
-        .enumerate()
-        .map(|(n, case)| measure(&scratch, case, &format!("s{n}")));
-    match results.filter(|met| !met).count() {
+    let missed = |cases: &[Case], prefix: &str| {
+        let numbered = cases.iter().enumerate();
+        let results = numbered.map(|(n, case)| measure(&scratch, case, &format!("{prefix}{n}")));
+        results.filter(|met| !met).count()
+    };
+    let without_notes = missed(CASES, "s");
+    add_notes(&scratch);
+    match without_notes + missed(AMONG_NOTES, "n") {
         0 => ExitCode::SUCCESS,
         _ => ExitCode::FAILURE,
     }
