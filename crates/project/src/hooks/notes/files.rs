@@ -10,7 +10,7 @@ use crate::project::SHELF;
 
 /// A call that names more files than this is not about any one of them.
 const MAX_FILES: usize = 64;
-const MOVERS: [&str; 3] = ["mv", "rename", "Move-Item"];
+const MOVERS: [&str; 3] = ["mv", "Move-Item", "Rename-Item"];
 const SEARCHERS: [&str; 4] = ["rg", "grep", "egrep", "fgrep"];
 
 #[derive(Default)]
