@@ -78,7 +78,9 @@ impl Project {
 
     /// Brings the index up to date for the per-tool hooks. They work without, only more slowly.
     pub(crate) fn refile_notes(&self) -> Vec<Placed> {
-        let survey = (!self.card_folders().is_empty()).then(|| self.survey(false).ok());
+        // A sweep cannot be cut short, and must not cost a late hook the answer that it has ready.
+        let is_late = self.deadline.is_some_and(|end| in_time(end).is_none());
+        let survey = (!is_late && !self.card_folders().is_empty()).then(|| self.survey(false).ok());
         survey.flatten().map_or(Vec::new(), |(_, placed)| placed)
     }
 
