@@ -1,0 +1,83 @@
+//! all-MiniLM-L6-v2, run in this process.
+
+mod bert;
+mod files;
+mod weights;
+mod wordpiece;
+
+use std::{fs, io};
+
+use self::bert::Bert;
+pub use self::files::{FetchError, ModelFiles, Progress, Source};
+use self::weights::Weights;
+use self::wordpiece::{MAX_TOKENS, WordPiece};
+use super::{EmbedError, Embedder};
+
+/// The model reads English. In another script it sees little but the script, and unrelated
+/// sentences come about this close.
+const OTHER_SCRIPT_BASELINE: f32 = 0.6;
+
+/// The default embedder. Opening it costs a few milliseconds, as the weights are only mapped.
+pub struct LocalEmbedder {
+    tokenizer: WordPiece,
+    bert: Bert,
+}
+
+impl LocalEmbedder {
+    /// What [`Embedder::model`] answers, for callers that have not opened the model.
+    pub const MODEL: &str = "all-MiniLM-L6-v2";
+
+    /// Opens installed files. It never downloads them.
+    pub fn open(files: &ModelFiles) -> Result<Self, EmbedError> {
+        if !files.is_installed() {
+            return Err(EmbedError::NotInstalled(files.folder().to_owned()));
+        }
+        let path = files.vocabulary();
+        let tokenizer = fs::read_to_string(&path)
+            .and_then(|text| {
+                WordPiece::parse(&text, bert::VOCABULARY)
+                    .ok_or_else(|| io::Error::other("it is not the model's vocabulary"))
+            })
+            .map_err(|cause| EmbedError::Damaged { path, cause })?;
+        let path = files.weights();
+        let bert = Weights::open(&path)
+            .and_then(Bert::new)
+            .map_err(|cause| EmbedError::Damaged { path, cause })?;
+        Ok(Self { tokenizer, bert })
+    }
+
+    /// What the model sees of a text: at most 256 tokens.
+    pub fn token_ids(&self, text: &str) -> Vec<u32> {
+        self.tokenizer.encode(text)
+    }
+}
+
+impl Embedder for LocalEmbedder {
+    fn model(&self) -> &str {
+        Self::MODEL
+    }
+
+    fn is_offline(&self) -> bool {
+        true
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EmbedError> {
+        // Short texts share a pass over the weights; a bounded batch stays in the CPU's cache.
+        let mut vectors = Vec::with_capacity(texts.len());
+        let mut batch = Vec::new();
+        for (n, text) in texts.iter().enumerate() {
+            batch.push(self.token_ids(text));
+            if batch.iter().map(Vec::len).sum::<usize>() >= MAX_TOKENS || n + 1 == texts.len() {
+                vectors.extend(self.bert.embed(&batch));
+                batch.clear();
+            }
+        }
+        Ok(vectors)
+    }
+
+    fn baseline(&self, query: &str) -> Result<f32, EmbedError> {
+        let letters = || query.chars().filter(|c| c.is_alphabetic());
+        let other = letters().filter(|c| !c.is_ascii()).count();
+        Ok(OTHER_SCRIPT_BASELINE * other as f32 / letters().count().max(1) as f32)
+    }
+}

@@ -1,0 +1,20 @@
+//! Words that say nothing about a query's subject.
+//!
+//! Rarity would reveal them in a large corpus, but among five notes "the" can be in just one.
+
+const ENGLISH: &str = "\
+a about after again all also am an and any are as at be because been before being but by can \
+could d did didn do does doesn doing don for from had has have having he her here him his how i \
+if in into is isn it its just let ll m me my no nor not of on or our please re s she should so \
+some still such t than that the their them then there these they this those to too us ve very \
+was wasn we were what when where which while who whom why will with would you your";
+
+/// How people come back to any piece of work.
+const RETURNING: &str = "continue resume";
+
+/// Capitals mark a keyword or an acronym, such as `NOT` or `IT`.
+pub fn is_stop_word(typed: &str) -> bool {
+    let capitals = typed.len() > 1 && typed.bytes().all(|byte| byte.is_ascii_uppercase());
+    let mut words = ENGLISH.split(' ').chain(RETURNING.split(' '));
+    !capitals && words.any(|word| word.eq_ignore_ascii_case(typed))
+}
