@@ -9,6 +9,8 @@
 //! - **Searching.** [`rank`] turns a [`Query`] into [`Hit`]s. Vectors are optional on both sides.
 //! - **Embedders.** [`LocalEmbedder`] runs in this process from [`ModelFiles`]. [`OpenAiEmbedder`]
 //!   and [`BedrockEmbedder`] call a server.
+//! - **Language models.** [`LanguageModel`] turns free text into a [`WorkState`], and work states
+//!   into a paragraph.
 //! - **Servers** are reached through an [`Endpoint`], which masks all text that it is to send.
 //!
 //! ```
@@ -25,6 +27,7 @@
 //! ```
 
 mod embed;
+mod llm;
 mod rank;
 mod remote;
 mod state;
@@ -33,6 +36,7 @@ pub use self::embed::{
     AwsCredentials, BedrockAuth, BedrockEmbedder, EmbedError, Embedder, Embedding, FetchError,
     LocalEmbedder, ModelFiles, OpenAiEmbedder, Progress, Source,
 };
+pub use self::llm::{LanguageModel, LlmError, Provider};
 pub use self::rank::{Corpus, CorpusSize, Hit, MemoryCorpus, Posting, Prior, Query, Terms, rank};
 pub use self::remote::{Endpoint, Mask, Network, Proxy, RemoteError, Secret};
 pub use self::state::{Rejection, WorkState};

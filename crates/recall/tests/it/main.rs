@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod fetch;
+mod llm;
 mod local;
 mod ranking;
 mod remote_embedders;

@@ -1,0 +1,125 @@
+//! Language models: free text to a work state, and memories to a paragraph.
+
+mod anthropic;
+mod openai;
+mod prompts;
+mod validate;
+
+use serde_json::{Value, json};
+
+use crate::remote::{Endpoint, Masked, RemoteError, Secret};
+use crate::state::WorkState;
+
+/// Room for a long state, and for a reasoning model's thoughts before it.
+const MAX_OUTPUT_TOKENS: u32 = 4096;
+
+/// The protocol that an [`Endpoint`] speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provider {
+    /// The Messages API. The address has no version, as in `https://api.anthropic.com`.
+    Anthropic,
+    /// Chat completions. The address has the version, as in `http://localhost:11434/v1`.
+    OpenAi,
+}
+
+/// A client for one model. Each call blocks until it has an answer or has given up.
+#[derive(Clone, Debug)]
+pub struct LanguageModel {
+    provider: Provider,
+    endpoint: Endpoint,
+    model: String,
+    key: Option<Secret>,
+}
+
+/// Why a language model gave nothing usable. The caller still has the user's text, and keeps it.
+#[derive(Debug, thiserror::Error)]
+pub enum LlmError {
+    #[error("there is no text to give the model")]
+    EmptyInput,
+    #[error(
+        "the text has {chars} characters, and the limit is {}",
+        LanguageModel::MAX_INPUT_CHARS
+    )]
+    InputTooLong { chars: usize },
+    #[error("the model declined to answer")]
+    Refused,
+    #[error("the model's reply was cut off; try a shorter text")]
+    CutOff,
+    #[error("the model's reply cannot be used: {0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Remote(#[from] RemoteError),
+}
+
+/// One question, in terms that both protocols can express.
+struct Request<'a> {
+    system: &'a str,
+    /// A worked question and its answer. Small models need one.
+    example: (&'a str, &'a str),
+    input: Masked,
+    schema: Option<Value>,
+}
+
+impl Request<'_> {
+    fn messages(&self) -> Vec<Value> {
+        let (question, answer) = self.example;
+        vec![
+            json!({ "role": "user", "content": question }),
+            json!({ "role": "assistant", "content": answer }),
+            json!({ "role": "user", "content": self.input }),
+        ]
+    }
+}
+
+impl LanguageModel {
+    /// Longer input is refused rather than cut, as only the caller knows which part matters.
+    pub const MAX_INPUT_CHARS: usize = 20_000;
+
+    pub fn new(provider: Provider, endpoint: Endpoint, model: &str, key: Option<Secret>) -> Self {
+        Self {
+            provider,
+            endpoint,
+            model: model.to_owned(),
+            key,
+        }
+    }
+
+    /// Extracts the state of the work from notes or a transcript. Its intent is never empty.
+    pub fn capture(&self, text: &str) -> Result<WorkState, LlmError> {
+        let reply = self.ask(&Request {
+            system: prompts::CAPTURE,
+            example: prompts::CAPTURE_EXAMPLE,
+            input: self.input(text)?,
+            schema: Some(prompts::work_state_schema()),
+        })?;
+        validate::work_state(&reply)
+    }
+
+    /// Writes a paragraph for someone who returns to their work, from `memories` alone.
+    ///
+    /// They come best first, and those that do not fit the input limit are left out.
+    pub fn welcome_back(&self, memories: &[WorkState]) -> Result<String, LlmError> {
+        let reply = self.ask(&Request {
+            system: prompts::WELCOME_BACK,
+            example: prompts::WELCOME_BACK_EXAMPLE,
+            input: self.input(&prompts::memories(memories, Self::MAX_INPUT_CHARS))?,
+            schema: None,
+        })?;
+        validate::paragraph(&reply)
+    }
+
+    fn input(&self, text: &str) -> Result<Masked, LlmError> {
+        match text.trim().chars().count() {
+            0 => Err(LlmError::EmptyInput),
+            chars if chars > Self::MAX_INPUT_CHARS => Err(LlmError::InputTooLong { chars }),
+            _ => Ok(self.endpoint.mask(text.trim())),
+        }
+    }
+
+    fn ask(&self, request: &Request) -> Result<String, LlmError> {
+        match self.provider {
+            Provider::Anthropic => anthropic::ask(self, request),
+            Provider::OpenAi => openai::ask(self, request),
+        }
+    }
+}
