@@ -48,6 +48,28 @@ impl WorkState {
             .collect();
         lines.join("\n")
     }
+
+    /// Takes in the state that a later part of the same text ends in. The intent stays.
+    pub fn continue_with(&mut self, later: Self) {
+        fn append<T: PartialEq>(list: &mut Vec<T>, mut more: Vec<T>) {
+            more.retain(|item| !list.contains(item));
+            list.append(&mut more);
+        }
+        append(&mut self.done, later.done);
+        append(&mut self.explored, later.explored);
+        append(&mut self.rejected, later.rejected);
+        for (field, new) in [
+            (&mut self.direction, later.direction),
+            (&mut self.question, later.question),
+            (&mut self.next, later.next),
+        ] {
+            if !new.is_empty() {
+                *field = new;
+            }
+        }
+        // What blocked an earlier part and is not mentioned again has most likely been overcome.
+        self.blockers = later.blockers;
+    }
 }
 
 impl Rejection {

@@ -94,7 +94,10 @@ fn labelled(state: &WorkState) -> String {
     let rejected: Vec<String> = state
         .rejected
         .iter()
-        .map(|dead_end| format!("{} ({})", dead_end.approach, dead_end.reason))
+        .map(|dead_end| match dead_end.reason.as_str() {
+            "" => dead_end.approach.clone(),
+            reason => format!("{} ({reason})", dead_end.approach),
+        })
         .collect();
     let fields: [(&str, &[String]); 8] = [
         ("Goal", slice::from_ref(&state.intent)),
