@@ -6,7 +6,7 @@ mod gemini;
 
 use serde_json::{Map, Value};
 
-use crate::{Caller, Hook, HookEvent, News, PayloadError, Reply, Tail};
+use crate::{Caller, Hook, HookEvent, News, PayloadError, Reply, Tail, Utterance};
 
 pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
 
@@ -38,6 +38,11 @@ pub trait Host: Sync {
 
     /// What these lines of a transcript say. [`crate::read_transcript`] fills in the cursor.
     fn news(&self, tail: &Tail) -> News;
+
+    /// What was said in a transcript's record, if that is this host's and of the main conversation.
+    fn utterance(&self, _record: &Value) -> Option<Utterance> {
+        None
+    }
 
     /// Recognises an MCP call's `_meta` as this host's.
     fn caller(&self, _meta: &Map<String, Value>) -> Option<Caller> {

@@ -29,4 +29,4 @@ pub use hook::*;
 pub use host::{HOSTS, Host, find};
 pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
 pub use payload::PayloadError;
-pub use transcript::{News, Tail, read_transcript};
+pub use transcript::{News, Tail, Utterance, read_transcript};

@@ -28,6 +28,13 @@ pub struct News {
     pub compacted: bool,
 }
 
+/// What the user or the agent said in one record, without tool calls or the host's own text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Utterance {
+    User(String),
+    Agent(String),
+}
+
 /// Reads the whole lines after byte `cursor`, or from the start again if the file has shrunk.
 ///
 /// When more than 8 MiB are new, the older ones are skipped.

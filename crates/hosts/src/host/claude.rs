@@ -6,7 +6,7 @@ use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 use serde_json::{Map, Value};
 
 use crate::payload::{Fields, PayloadError, prose};
-use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool};
+use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool, Utterance};
 use crate::{identity, markup, protocol, todos};
 
 /// Elements that Claude Code sends in the user's name.
@@ -96,6 +96,14 @@ impl Host for Claude {
             runtime: runtime(),
             ..Caller::default()
         })
+    }
+
+    fn utterance(&self, record: &Value) -> Option<Utterance> {
+        let words = prose(&record["message"]["content"])?;
+        if is_prompt(record) {
+            return Some(Utterance::User(markup::without_elements(&words, OWN_TAGS)));
+        }
+        is_answer(record).then_some(Utterance::Agent(words))
     }
 
     fn shell_marker(&self) -> &'static str {

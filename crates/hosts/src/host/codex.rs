@@ -6,8 +6,8 @@ use crumbtrail_model::observed::{Failure, Runtime};
 use serde_json::{Map, Value};
 
 use crate::payload::{Fields, PayloadError, prose};
-use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool};
-use crate::{identity, patch, protocol, todos, transcript};
+use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool, Utterance};
+use crate::{identity, markup, patch, protocol, todos, transcript};
 
 const AGENT: &str = "codex";
 const PROVIDER: &str = "OpenAI";
@@ -111,6 +111,14 @@ impl Host for Codex {
             folder: folder.map(PathBuf::from),
             runtime,
         })
+    }
+
+    fn utterance(&self, record: &Value) -> Option<Utterance> {
+        let words = |kind| prose(&item(record, kind)?["content"]);
+        let asked = words("UserMessage").map(|text| markup::without_elements(&text, OWN_TAGS));
+        asked
+            .map(Utterance::User)
+            .or_else(|| words("AgentMessage").map(Utterance::Agent))
     }
 
     fn shell_marker(&self) -> &'static str {

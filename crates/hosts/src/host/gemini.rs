@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use crate::identity::SESSION_ARGUMENT;
 use crate::payload::{Fields, PayloadError, prompt, prose};
-use crate::{Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Source, Tail, Tool};
+use crate::{
+    Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Source, Tail, Tool, Utterance,
+};
 use crate::{markup, protocol, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
@@ -92,6 +94,15 @@ impl Host for Gemini {
             },
             compacted: compacted(tail),
             ..News::default()
+        }
+    }
+
+    fn utterance(&self, record: &Value) -> Option<Utterance> {
+        let words = prose(&record["content"])?;
+        match record.text("type")? {
+            "user" => Some(Utterance::User(markup::without_elements(&words, OWN_TAGS))),
+            "gemini" => record.text("model").map(|_| Utterance::Agent(words)),
+            _ => None,
         }
     }
 
