@@ -11,6 +11,8 @@ use crumbtrail_model::brief;
 use crumbtrail_model::doc::{Doc, Problem};
 use toml_edit::{Document, Item};
 
+use crate::recall::Settings;
+
 pub const FILE: &str = "config.toml";
 pub const FORMAT: i64 = 1;
 const MAX_BYTES: u64 = 1024 * 1024;
@@ -58,15 +60,27 @@ impl File {
         read: impl Fn(&Item) -> Option<T>,
     ) -> Option<T> {
         let toml = self.toml.as_ref()?;
-        let is_key = |name: &str| name.replace('-', "_").eq_ignore_ascii_case(key);
-        let (_, item) = toml.iter().find(|(name, _)| is_key(name))?;
+        let (_, item) = toml.iter().find(|(name, _)| is_key(name, key))?;
         let value = read(item);
         if value.is_none() {
-            let line = line_at(toml.raw(), item.span().map_or(0, |span| span.start));
-            let message = format!("`{key}` must be {wanted}");
-            self.problems.push(Problem::at(line, message));
+            let problem = self.problem(item, format!("`{key}` must be {wanted}"));
+            self.problems.push(problem);
         }
         value
+    }
+
+    /// `None` if there is no file, or it cannot be parsed.
+    pub fn toml(&self) -> Option<&Document<String>> {
+        self.toml.as_ref()
+    }
+
+    /// A problem on the line of `item`.
+    pub fn problem(&self, item: &Item, message: String) -> Problem {
+        let raw = self.toml().map_or("", Document::raw);
+        Problem::at(
+            line_at(raw, item.span().map_or(0, |span| span.start)),
+            message,
+        )
     }
 
     fn number(&mut self, key: &str, range: RangeInclusive<i64>) -> Option<i64> {
@@ -75,6 +89,11 @@ impl File {
             item.as_integer().filter(|n| range.contains(n))
         })
     }
+}
+
+/// Whether `typed` spells `key`, in any letter case and with `-` or `_`.
+pub fn is_key(typed: &str, key: &str) -> bool {
+    typed.replace('-', "_").eq_ignore_ascii_case(key)
 }
 
 fn parse(path: &Path) -> Result<Document<String>, Problem> {
@@ -107,6 +126,8 @@ impl Config {
             false => File::read(&shelf.join(FILE), false),
         };
         let mut user = File::read(&data.join(FILE), true);
+        // Only for its problems: the models belong to the user, and are read where they are used.
+        Settings::read(&mut user);
         let private_plans = shared.value("private_plans", "true or false", Item::as_bool);
         // If the file may have asked for privacy and cannot be understood, privacy it is.
         let private_plans = private_plans.unwrap_or(!shared.problems.is_empty());

@@ -9,10 +9,10 @@ use jiff::Timestamp;
 
 use super::start::Whose;
 use super::{Call, context};
-use crate::Result;
 use crate::resume::Survey;
 use crate::sessions::{Claim, LAST_WORDS_BYTES, Seen};
 use crate::store::{Shelf, Store, Undo};
+use crate::{Result, failures};
 
 const REQUEST_BYTES: usize = 1200;
 
@@ -22,7 +22,7 @@ impl Call<'_> {
         let is_request = !text.is_empty();
         let recorded = self.record(true, |_| {
             is_request
-                .then_some(Event::Asked { text })
+                .then_some(Event::Asked { text: text.clone() })
                 .into_iter()
                 .collect()
         })?;
@@ -38,19 +38,25 @@ impl Call<'_> {
                 return self.brief(Whose::Own, recorded.at).map(context);
             }
         }
-        let lines = if is_request {
-            self.status()?
-        } else {
-            Vec::new()
-        };
+        if !is_request {
+            return Ok(Reply::Nothing);
+        }
+        let mut store = Store::read(self.project)?;
+        let mut lines = self.status(&mut store)?;
+        let own = store.own_goal().map(|goal| goal.id().to_owned());
+        drop(store);
+        match self.project.recall_for_prompt(&text, own.as_deref()) {
+            Ok(recalled) => lines.extend(recalled),
+            // The status is still worth giving.
+            Err(error) => failures::record(&self.project.env, self.host.name(), &error.to_string()),
+        }
         Ok(context(
             (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n"))),
         ))
     }
 
     /// Where the claimed goal stands, or that it has been lost.
-    fn status(&self) -> Result<Vec<String>> {
-        let mut store = Store::read(self.project)?;
+    fn status(&self, store: &mut Store) -> Result<Vec<String>> {
         if let Some(notice) = store.take_notice() {
             store.commit("", Undo::Never)?;
             return Ok(vec![frame::quote(&notice)]);

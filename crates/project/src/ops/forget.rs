@@ -117,6 +117,10 @@ impl Project {
         store.commit_unremembered()?;
         store.purge_journal(&ids, &sessions, everything)?;
         self.purge_data_folder(goal, &sessions)?;
+        store.purge_recall(everything)?;
+        if everything {
+            self.forget_kept_notes()?;
+        }
         Ok(report)
     }
 

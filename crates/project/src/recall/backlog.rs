@@ -1,0 +1,207 @@
+//! Embedding the documents that have only their words so far, and the index's other upkeep.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use crumbtrail_model::record::Kind;
+use crumbtrail_recall::{Embedder, Embedding, Prior, Progress, Query, rank};
+use serde::Serialize;
+
+use super::Models;
+use super::index::{self, Index};
+use super::library::{Id, Library, retrying};
+use super::sources::Scope;
+use crate::store::Store;
+use crate::{Error, Project, Result, disk};
+
+/// The terms in one batch: about a fifth of a second for the local model.
+const BATCH_TERMS: u32 = 400;
+/// How long an idle server holds the project's lock at a time to index words.
+const IDLE_SLICE: Duration = Duration::from_millis(100);
+
+/// The documents that lack a model's vectors, those most likely to be looked for first.
+pub struct Backlog<'l> {
+    library: &'l Library,
+    embedder: &'l dyn Embedder,
+    waiting: VecDeque<Id>,
+}
+
+impl<'l> Backlog<'l> {
+    /// What shares words with `query` comes first of all.
+    pub fn new(
+        library: &'l Library,
+        embedder: &'l dyn Embedder,
+        query: Option<&Query>,
+    ) -> Result<Self> {
+        let mut waiting = Vec::new();
+        for (nth, catalogue) in library.catalogues.iter().enumerate() {
+            let mut known = catalogue.index.embedded(embedder.model())?;
+            let documents = catalogue.documents.iter().enumerate();
+            let new = documents.filter(|(_, (row, _))| known.insert(row.hash));
+            waiting.extend(new.map(|(place, _)| (nth, place)));
+        }
+        let likely = query.filter(|_| !waiting.is_empty());
+        let likely = likely.map(|query| rank(library, query, 4)).transpose()?;
+        let likely = likely.unwrap_or_default();
+        waiting.sort_by_cached_key(|&id| {
+            let subject = library.subject(id);
+            let place = likely.iter().position(|hit| hit.id == id);
+            let is_aside = subject.kind.is_none() || subject.prior == Prior::Superseded;
+            let is_goal = subject.kind == Some(Kind::Goal);
+            (
+                place.unwrap_or(usize::MAX),
+                is_aside,
+                !is_goal,
+                Reverse(subject.at),
+            )
+        });
+        Ok(Self {
+            library,
+            embedder,
+            waiting: waiting.into(),
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// Leaves out what would take longer than a few batches by itself.
+    pub fn without_long_documents(mut self) -> Self {
+        let library = self.library;
+        self.waiting
+            .retain(|&id| library.get(id).1.length <= 3 * BATCH_TERMS);
+        self
+    }
+
+    /// Embeds one batch, and more for as long as `go_on` says so when told how many are left.
+    pub fn work(&mut self, mut go_on: impl FnMut(usize) -> bool) -> Result {
+        while !self.waiting.is_empty() {
+            self.embed_batch()?;
+            if !go_on(self.waiting.len()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn embed_batch(&mut self) -> Result {
+        // A server's time goes into the round trip, not the text.
+        let room = BATCH_TERMS * if self.embedder.is_offline() { 1 } else { 5 };
+        let (mut batch, mut terms) = (Vec::new(), 0);
+        while terms < room
+            && let Some(id) = self.waiting.pop_front()
+        {
+            let (index, row, _) = self.library.get(id);
+            batch.extend(
+                index
+                    .document(row.id)?
+                    .map(|found| (index, row.id, found.text)),
+            );
+            terms += row.length;
+        }
+        let texts: Vec<&str> = batch.iter().map(|(.., text)| text.as_str()).collect();
+        let embeddings = Embedding::of(self.embedder, &texts)?;
+        for ((index, id, _), embedding) in batch.iter().zip(&embeddings) {
+            index.add_vector(self.embedder.model(), *id, embedding)?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reindexed {
+    pub documents: usize,
+    /// How many had no vectors before.
+    pub embedded: usize,
+    /// `None` if there is no embedder.
+    pub model: Option<String>,
+}
+
+impl Project {
+    /// Reads everything into the index anew, and embeds whatever has no vectors yet.
+    pub fn reindex(&self, mut progress: impl FnMut(Progress)) -> Result<Reindexed> {
+        let embedder = Models::of(&self.env).embedder()?;
+        retrying(|| {
+            let library = self.rebuilt_library()?;
+            let mut embedded = 0;
+            if let Some(embedder) = &embedder {
+                let mut backlog = Backlog::new(&library, embedder.as_ref(), None)?;
+                embedded = backlog.len();
+                backlog.work(|left| {
+                    let (done, total) = ((embedded - left) as u64, embedded as u64);
+                    progress(Progress { done, total });
+                    true
+                })?;
+            }
+            Ok(Reindexed {
+                documents: library.catalogues.iter().map(|c| c.documents.len()).sum(),
+                embedded,
+                model: embedder
+                    .as_ref()
+                    .map(|embedder| embedder.model().to_owned()),
+            })
+        })
+    }
+
+    fn rebuilt_library(&self) -> Result<Library> {
+        let store = Store::open(self, self.data.exists())?;
+        if self.data.exists() && !store.journal.writable {
+            return Err(Error::DataReadOnly(self.env.data.clone()));
+        }
+        Index::open(&self.data, store.journal.writable)?.clear()?;
+        let catalogue = store.catalogue(Scope::Everything, None)?;
+        catalogue.index.sweep(&catalogue.stale, self.now())?;
+        Ok(Library::of(vec![catalogue]))
+    }
+
+    /// Works through the backlog in small steps for as long as `is_idle`, without the project's
+    /// lock while it embeds. Of several processes, one at a time does so.
+    pub fn embed_backlog(&self, is_idle: impl Fn() -> bool) -> Result {
+        // Without a data folder there is nothing to embed, or nowhere to keep the result.
+        let turn = (!self.is_off()).then(|| disk::open_or_create(&self.data.join("embed.lock")));
+        let Some(_turn) = turn
+            .and_then(Result::ok)
+            .filter(|file| file.try_lock().is_ok())
+        else {
+            return Ok(());
+        };
+        let Some(embedder) = Models::of(&self.env).embedder()? else {
+            return Ok(());
+        };
+        let mut slice = IDLE_SLICE;
+        while is_idle() {
+            let catalogue = self.catalogue(Scope::Everything, Some(Instant::now() + slice))?;
+            if !catalogue.index.is_lasting() {
+                break;
+            }
+            if catalogue.is_complete {
+                let library = Library::of(vec![catalogue]);
+                return Backlog::new(&library, embedder.as_ref(), None)?.work(|_| is_idle());
+            }
+            // Listing a huge shelf can take a whole slice, and the work must still get done.
+            slice += IDLE_SLICE / 2;
+        }
+        Ok(())
+    }
+}
+
+impl Store<'_> {
+    /// Leaves nothing in the index of what has just been forgotten. Other vectors are kept if
+    /// that can be done, since they may have taken minutes to make.
+    pub(crate) fn purge_recall(&self, everything: bool) -> Result {
+        let (data, now) = (&self.project.data, self.project.now());
+        let path = data.join(index::FILE);
+        let purged = || {
+            let catalogue = self.catalogue(Scope::Everything, None).ok()?;
+            catalogue.index.sweep(&catalogue.stale, now).ok()?;
+            catalogue.index.compact().ok()?;
+            catalogue.index.is_lasting().then_some(())
+        };
+        if everything || !path.exists() || purged().is_none() {
+            Index::remove(data).map_err(Error::io("remove", &path))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,292 @@
+//! `recall.db`: the words and vectors of documents. It can be deleted at any moment.
+//!
+//! Documents are filed under their source's stamp and vectors under a hash of their text, so
+//! nothing is ever updated, and worktrees with different shelves share one file. What no source
+//! has a stamp for is never searched, and is removed in bulk now and then.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crumbtrail_model::text;
+use crumbtrail_recall::{Embedding, INDEX_VERSION, Terms};
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::backup::Backup;
+use rusqlite::{Connection, OptionalExtension, Result, params};
+
+use super::documents::{self, Document, Shown};
+use crate::disk;
+use crate::store::db::{self, Opened};
+
+pub const FILE: &str = "recall.db";
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE state (version TEXT NOT NULL, swept INTEGER NOT NULL);
+    CREATE TABLE documents (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        source TEXT NOT NULL,
+        length INTEGER NOT NULL,
+        hash INTEGER NOT NULL
+    );
+    -- Apart from the above, which every search reads whole.
+    CREATE TABLE texts (document INTEGER PRIMARY KEY, text TEXT NOT NULL, shown TEXT NOT NULL);
+    CREATE TABLE postings (
+        term TEXT NOT NULL,
+        document INTEGER NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (term, document)
+    ) WITHOUT ROWID;
+    CREATE TABLE vectors (
+        model TEXT NOT NULL,
+        hash INTEGER NOT NULL,
+        embedding BLOB NOT NULL,
+        UNIQUE (model, hash)
+    );
+    -- What sessions without a trail have been told.
+    CREATE TABLE told (digest TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+"];
+
+/// Stale documents go after this long, or once there are this many.
+const SWEEP_EVERY: SignedDuration = SignedDuration::from_hours(24);
+const MAX_STALE: usize = 1000;
+/// A terminal's session never ends, so what it was told counts for a working day.
+const TOLD_FOR: SignedDuration = SignedDuration::from_hours(12);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub id: i64,
+    pub length: u32,
+    /// Of its text.
+    pub hash: i64,
+}
+
+pub struct Index {
+    db: Connection,
+    /// `None` for a copy in memory.
+    path: Option<PathBuf>,
+}
+
+impl Index {
+    /// Where the file cannot be written, a copy in memory is brought up to date in its place.
+    pub fn open(data: &Path, writable: bool) -> Result<Self> {
+        let path = data.join(FILE);
+        let open = || match db::open(&path, MIGRATIONS, true)? {
+            Opened::Ready(db) => Self::current(db, Some(path.clone())).map(Some),
+            Opened::Newer => Ok(None),
+        };
+        let afresh = |error| match db::is_ruined(&error) && Self::remove(data).is_ok() {
+            true => open(),
+            false => Err(error),
+        };
+        match writable.then(|| open().or_else(afresh)) {
+            Some(Ok(Some(index))) => Ok(index),
+            _ => Self::copy(&path).or_else(|_| Self::current(db::in_memory(MIGRATIONS)?, None)),
+        }
+    }
+
+    pub fn remove(data: &Path) -> std::io::Result<()> {
+        disk::remove_if_present(&data.join(FILE))?;
+        disk::remove_if_present(&data.join(format!("{FILE}-journal")))
+    }
+
+    fn copy(path: &Path) -> Result<Self> {
+        let mut copy = db::in_memory(MIGRATIONS)?;
+        if let Opened::Ready(file) = db::open(path, MIGRATIONS, false)? {
+            Backup::new(&file, &mut copy)?.step(-1)?;
+        }
+        Self::current(copy, None)
+    }
+
+    /// Empties an index whose terms or vectors were made in another way.
+    fn current(db: Connection, path: Option<PathBuf>) -> Result<Self> {
+        db.busy_timeout(Duration::from_secs(1))?;
+        db.pragma_update(None, "synchronous", "OFF")?;
+        let version = format!("{INDEX_VERSION}.{}", documents::VERSION);
+        let found = db.query_row("SELECT version FROM state", [], |row| row.get(0));
+        if found.optional()? != Some(version.clone()) {
+            let transaction = db.unchecked_transaction()?;
+            for table in ["state", "documents", "texts", "postings", "vectors"] {
+                db.execute(&format!("DELETE FROM {table}"), [])?;
+            }
+            db.execute("INSERT INTO state VALUES (?, 0)", [version])?;
+            transaction.commit()?;
+        }
+        Ok(Self { db, path })
+    }
+
+    /// Whether what is stored now will be there for the next process.
+    pub fn is_lasting(&self) -> bool {
+        self.path.is_some()
+    }
+
+    /// Runs `work`. If the file turns out to be ruined, it is emptied for the next attempt.
+    fn attempt<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        work(&self.db).inspect_err(|error| {
+            if let (true, Some(path)) = (db::is_ruined(error), &self.path) {
+                let _ = std::fs::write(path, []);
+            }
+        })
+    }
+
+    fn scan(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        mut visit: impl FnMut(&rusqlite::Row) -> Result<()>,
+    ) -> Result<()> {
+        self.attempt(|db| {
+            let mut query = db.prepare_cached(sql)?;
+            let mut rows = query.query(params)?;
+            while let Some(row) = rows.next()? {
+                visit(row)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Visits every document with its source's stamp.
+    pub fn rows(&self, mut visit: impl FnMut(&str, Row)) -> Result<()> {
+        self.scan(
+            "SELECT source, id, length, hash FROM documents",
+            [],
+            |row| {
+                let (id, length, hash) = (row.get(1)?, row.get(2)?, row.get(3)?);
+                visit(row.get_ref(0)?.as_str()?, Row { id, length, hash });
+                Ok(())
+            },
+        )
+    }
+
+    /// Adds the documents of each stamp, in one transaction, and visits their rows.
+    pub fn add<'s>(
+        &self,
+        sources: impl Iterator<Item = (&'s str, Vec<Document>)>,
+        mut visit: impl FnMut(&str, Row),
+    ) -> Result<()> {
+        self.attempt(|db| {
+            // Terms arrive in no order, so a first build touches every page again and again.
+            db.pragma_update(None, "cache_size", -32_000)?;
+            let transaction = db.unchecked_transaction()?;
+            let mut add_row = db.prepare("INSERT INTO documents VALUES (NULL, ?, ?, ?)")?;
+            let mut add_text = db.prepare("INSERT INTO texts VALUES (?, ?, ?)")?;
+            let mut add_posting = db.prepare("INSERT INTO postings VALUES (?, ?, ?)")?;
+            for (stamp, mut documents) in sources {
+                // Even a source with nothing to say is noted, or it would be read again each time.
+                documents.resize_with(documents.len().max(1), Document::default);
+                for Document { text, shown } in documents {
+                    let (Terms { counts, length }, hash) = (Terms::of(&text), hash(&text));
+                    let id = add_row.insert(params![stamp, length, hash])?;
+                    let shown = serde_json::to_string(&shown).unwrap_or_default();
+                    add_text.execute(params![id, text, shown])?;
+                    for (term, count) in counts {
+                        add_posting.execute(params![term, id, count])?;
+                    }
+                    visit(stamp, Row { id, length, hash });
+                }
+            }
+            transaction.commit()
+        })
+    }
+
+    pub fn is_due_for_sweep(&self, stale: usize, now: Timestamp) -> Result<bool> {
+        let sql = "SELECT swept FROM state";
+        let swept: i64 = self.attempt(|db| db.query_row(sql, [], |row| row.get(0)))?;
+        let is_late = swept.abs_diff(now.as_second()) > SWEEP_EVERY.as_secs().unsigned_abs();
+        Ok(self.is_lasting() && (stale > MAX_STALE || (stale > 0 && is_late)))
+    }
+
+    /// Removes these documents, and all that only they needed.
+    pub fn sweep(&self, stale: &[i64], now: Timestamp) -> Result<()> {
+        self.attempt(|db| {
+            let transaction = db.unchecked_transaction()?;
+            let mut remove = db.prepare("DELETE FROM documents WHERE id = ?")?;
+            stale
+                .iter()
+                .try_for_each(|id| remove.execute([id]).map(drop))?;
+            db.execute_batch(
+                "DELETE FROM texts WHERE document NOT IN (SELECT id FROM documents);
+                 DELETE FROM postings WHERE document NOT IN (SELECT id FROM documents);
+                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents)",
+            )?;
+            db.execute("UPDATE state SET swept = ?", [now.as_second()])?;
+            transaction.commit()
+        })
+    }
+
+    /// Drops every document. Vectors stay until the next sweep, for the texts that come back.
+    pub fn clear(&self) -> Result<()> {
+        self.attempt(|db| {
+            let transaction = db.unchecked_transaction()?;
+            db.execute_batch("DELETE FROM documents; DELETE FROM texts; DELETE FROM postings")?;
+            transaction.commit()
+        })
+    }
+
+    /// Rewrites the file, so that nothing that was removed lingers in it.
+    pub fn compact(&self) -> Result<()> {
+        self.attempt(|db| db.execute_batch("VACUUM"))
+    }
+
+    /// Visits each document that has `term`, with how often.
+    pub fn postings(&self, term: &str, mut visit: impl FnMut(i64, u32)) -> Result<()> {
+        let sql = "SELECT document, count FROM postings WHERE term = ?";
+        self.scan(sql, [term], |row| {
+            visit(row.get(0)?, row.get(1)?);
+            Ok(())
+        })
+    }
+
+    /// Visits each of a model's embeddings, with the hash of its text.
+    pub fn vectors(&self, model: &str, mut visit: impl FnMut(i64, &[u8])) -> Result<()> {
+        // In the file's order: by way of the index, each row would be a seek.
+        let sql = "SELECT hash, embedding FROM vectors NOT INDEXED WHERE model = ?";
+        self.scan(sql, [model], |row| {
+            visit(row.get(0)?, row.get_ref(1)?.as_blob()?);
+            Ok(())
+        })
+    }
+
+    /// The hashes of the texts that a model has embedded.
+    pub fn embedded(&self, model: &str) -> Result<HashSet<i64>> {
+        let mut hashes = HashSet::new();
+        self.scan("SELECT hash FROM vectors WHERE model = ?", [model], |row| {
+            hashes.insert(row.get(0)?);
+            Ok(())
+        })?;
+        Ok(hashes)
+    }
+
+    /// Keeps a document's embedding, unless it was forgotten while that was being made.
+    pub fn add_vector(&self, model: &str, document: i64, embedding: &Embedding) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO vectors SELECT ?, hash, ? FROM documents WHERE id = ?";
+        let values = params![model, embedding.as_bytes(), document];
+        self.attempt(|db| db.prepare_cached(sql)?.execute(values).map(drop))
+    }
+
+    /// `None` if another process has swept it away.
+    pub fn document(&self, id: i64) -> Result<Option<Document>> {
+        let sql = "SELECT text, shown FROM texts WHERE document = ?";
+        let read = |row: &rusqlite::Row| {
+            let shown: Option<Shown> = serde_json::from_str(row.get_ref(1)?.as_str()?).ok();
+            let text = row.get(0)?;
+            Ok(shown.map(|shown| Document { text, shown }))
+        };
+        let found = self.attempt(|db| db.prepare_cached(sql)?.query_row([id], read).optional());
+        found.map(Option::flatten)
+    }
+
+    /// Notes that `what` is being told, and answers whether it is news.
+    pub fn tell(&self, what: &str, now: Timestamp) -> Result<bool> {
+        self.attempt(|db| {
+            let expired = now.as_second() - TOLD_FOR.as_secs();
+            db.execute("DELETE FROM told WHERE at < ?", [expired])?;
+            let values = params![text::digest(what), now.as_second()];
+            Ok(db.execute("INSERT OR IGNORE INTO told VALUES (?, ?)", values)? > 0)
+        })
+    }
+}
+
+fn hash(text: &str) -> i64 {
+    let bits = u64::from_str_radix(&text::digest(text), 16);
+    bits.unwrap_or_default().cast_signed()
+}

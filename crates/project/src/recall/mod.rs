@@ -1,0 +1,30 @@
+//! Recall: finding earlier work from half a memory of it.
+//!
+//! [`sources`] lists what can be found right now, and [`documents`] turns each source into text.
+//! The [`index`] keeps that text's words and vectors, and a [`library`] of one or more indexes is
+//! what gets ranked. [`search`] is the asked-for side and [`unasked`] the other. [`settings`] says
+//! which [`models`] there are, and [`capture`] is what the language model is for.
+
+mod backlog;
+mod capture;
+mod documents;
+mod fixes;
+mod index;
+mod library;
+mod models;
+mod notes;
+mod resume;
+mod search;
+mod settings;
+mod sources;
+mod unasked;
+
+pub use backlog::Reindexed;
+pub use capture::{Capture, CaptureFailed, Captured};
+pub use documents::{Fact, Field};
+pub use models::{Embedding, Models};
+pub use notes::Notes;
+pub use resume::Recollection;
+pub use search::{Memory, Recall, Recalled};
+pub(crate) use settings::Settings;
+pub(crate) use unasked::shown_in;

@@ -1,0 +1,244 @@
+//! `recall`: one ranking over all that a project, or every project, remembers.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::text;
+use crumbtrail_recall::{Embedder, Hit, Prior, Query, rank};
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
+
+use super::Models;
+use super::backlog::Backlog;
+use super::documents::Fact;
+use super::library::{Id, Library, retrying};
+use super::sources::Scope;
+use crate::{Error, Project, Result, ops};
+
+/// How long a search embeds the backlog before it answers, and how long if that cannot be kept.
+const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE_UNKEPT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug)]
+pub struct Recall {
+    pub query: String,
+    pub limit: usize,
+    /// Also every other known project that is not switched off.
+    pub all_projects: bool,
+}
+
+impl Recall {
+    pub const DEFAULT_LIMIT: usize = 10;
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Recalled {
+    /// Best first, and one for each ref.
+    pub hits: Vec<Memory>,
+    pub notices: Vec<String>,
+}
+
+/// A goal, card or session that matches a query.
+#[derive(Clone, Debug, Serialize)]
+pub struct Memory {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// `None` for a session.
+    #[serde(serialize_with = "kind_or_session")]
+    pub kind: Option<Kind>,
+    pub title: String,
+    /// Compares the hits of one query, and nothing else.
+    pub score: f32,
+    /// Something unrelated could match as well as this does.
+    pub weak: bool,
+    /// Why it ranks lower or is not open here, such as `done`, `superseded` or `earlier version`.
+    pub label: Option<String>,
+    pub at: Timestamp,
+    /// The title is the repository's text.
+    pub foreign: bool,
+    /// Its folder, if it is of another project than the one that was asked.
+    pub project: Option<PathBuf>,
+    /// 1 − cosine, if it has been embedded.
+    pub distance: Option<f32>,
+    /// The query's words that it has.
+    pub matched: Vec<String>,
+    pub facts: Vec<Fact>,
+    #[serde(skip)]
+    catalogue: usize,
+}
+
+fn kind_or_session<S: Serializer>(kind: &Option<Kind>, serializer: S) -> Result<S::Ok, S::Error> {
+    match kind {
+        Some(kind) => kind.serialize(serializer),
+        None => serializer.serialize_str("session"),
+    }
+}
+
+impl Project {
+    pub fn recall(&self, recall: &Recall) -> Result<Recalled> {
+        let mut others = Vec::new();
+        if recall.all_projects {
+            others = ops::known_projects(&self.env);
+            others.retain(|other| other.data != self.data && !other.is_off());
+        }
+        retrying(|| {
+            let (mut catalogues, mut folders, mut unread) = (Vec::new(), Vec::new(), Vec::new());
+            if !(recall.all_projects && self.is_off()) {
+                catalogues.push(self.catalogue(Scope::Everything, None)?);
+                folders.push(None);
+            }
+            for other in &others {
+                // One project that cannot be read must not hide the others.
+                match other.catalogue(Scope::Everything, None) {
+                    Ok(catalogue) => {
+                        catalogues.push(catalogue);
+                        folders.push(Some(&other.root));
+                    }
+                    Err(error) => unread.push(format!("{} was left out: {error}", other.name())),
+                }
+            }
+            let mut library = Library::of(catalogues);
+            let (query, notices) = self.prepare(&mut library, &recall.query)?;
+            let mut hits = library.search(&query, recall.limit)?;
+            for hit in &mut hits {
+                hit.project = folders[hit.catalogue].cloned();
+            }
+            let notices = [unread, notices].concat();
+            Ok(Recalled { hits, notices })
+        })
+    }
+
+    /// The query, with meaning if that can be had, and what the user should know if it cannot.
+    pub(super) fn prepare(
+        &self,
+        library: &mut Library,
+        text: &str,
+    ) -> Result<(Query, Vec<String>)> {
+        if text.trim().is_empty() {
+            return Err(Error::Invalid("say in a few words what to recall".into()));
+        }
+        let (mut query, models) = (Query::new(text), Models::of(&self.env));
+        if library.is_empty() {
+            return Ok((query, Vec::new()));
+        }
+        let left = models.embedder().and_then(|embedder| {
+            let left = embedder.map(|embedder| library.give_meaning(&mut query, embedder.as_ref()));
+            left.transpose()
+        });
+        let notice = match left {
+            Ok(Some(0)) => None,
+            Ok(Some(left)) => Some(format!(
+                "{} could be searched by words alone so far. `crumbs reindex` embeds them all.",
+                text::count(left, "text")
+            )),
+            Ok(None) => models.missing_notice(),
+            Err(error) => Some(format!("Not all could be searched by meaning: {error}")),
+        };
+        Ok((query, notice.into_iter().collect()))
+    }
+}
+
+impl Library {
+    /// Embeds the query and what there is time for of the backlog. Returns how much is left.
+    fn give_meaning(&mut self, query: &mut Query, embedder: &dyn Embedder) -> Result<usize> {
+        let is_kept = self.catalogues.iter().any(|c| c.index.is_lasting());
+        let until = Instant::now() + if is_kept { PATIENCE } else { PATIENCE_UNKEPT };
+        embedder.model().clone_into(&mut self.model);
+        let mut backlog = Backlog::new(self, embedder, Some(query))?;
+        query.add_meaning(embedder)?;
+        backlog.work(|_| Instant::now() < until)?;
+        Ok(backlog.len())
+    }
+
+    /// The best `limit` subjects, each shown by the document that speaks best for it.
+    pub(super) fn search(&self, query: &Query, limit: usize) -> Result<Vec<Memory>> {
+        // A goal with a long history can fill any number of places by itself.
+        let mut depth = limit.saturating_mul(20);
+        let mut best = loop {
+            let hits = rank(self, query, depth)?;
+            let is_all = hits.len() < depth;
+            let best = self.one_for_each_subject(hits);
+            if is_all || best.len() >= limit {
+                break best;
+            }
+            depth = depth.saturating_mul(8);
+        };
+        best.truncate(limit);
+        let memories = best.into_iter().map(|hit| self.memory(hit).transpose());
+        memories.flatten().collect()
+    }
+
+    /// Of the best `limit` of one kind, those that are not weak.
+    pub(super) fn convincing(
+        &mut self,
+        kind: Option<Kind>,
+        query: &Query,
+        limit: usize,
+    ) -> Result<Vec<Memory>> {
+        let mut hits = self.among(
+            |subject| subject.kind == kind,
+            |some| some.search(query, limit),
+        )?;
+        hits.retain(|hit| !hit.weak);
+        Ok(hits)
+    }
+
+    fn one_for_each_subject(&self, hits: Vec<Hit<Id>>) -> Vec<Hit<Id>> {
+        let mut places = std::collections::HashMap::new();
+        let mut best: Vec<Hit<Id>> = Vec::new();
+        for hit in hits {
+            let subject = self.subject(hit.id);
+            let place = *places.entry((hit.id.0, &subject.id)).or_insert(best.len());
+            let Some(kept) = best.get_mut(place) else {
+                best.push(hit);
+                continue;
+            };
+            let is_old = |hit: &Hit<Id>| self.subject(hit.id).prior == Prior::Superseded;
+            // What holds now is shown before what once did, unless only that has the words.
+            let is_newer = is_old(kept) && !is_old(&hit) && hit.matched.len() >= kept.matched.len();
+            if !hit.weak && (kept.weak || is_newer) {
+                let score = kept.score;
+                *kept = Hit { score, ..hit };
+            }
+        }
+        best
+    }
+
+    fn memory(&self, hit: Hit<Id>) -> Result<Option<Memory>> {
+        let (index, row, subject) = self.get(hit.id);
+        let Some(mut shown) = index.document(row.id)?.map(|document| document.shown) else {
+            return Ok(None);
+        };
+        let mut labels = Vec::from_iter(subject.label.clone());
+        // An earlier version goes by the title and standing that its goal has now.
+        if subject.kind == Some(Kind::Goal) && subject.prior == Prior::Superseded {
+            let catalogue = &self.catalogues[hit.id.0];
+            let documents = catalogue.documents.iter();
+            let mut documents = documents.map(|&(row, place)| (row, &catalogue.subjects[place]));
+            let now =
+                documents.find(|(_, it)| it.id == subject.id && it.prior != Prior::Superseded);
+            if let Some((row, now)) = now
+                && let Some(current) = index.document(row.id)?
+            {
+                (shown.title, shown.foreign) = (current.shown.title, current.shown.foreign);
+                labels.splice(..0, now.label.clone());
+            }
+        }
+        Ok(Some(Memory {
+            reference: Ref::to(&subject.id),
+            kind: subject.kind,
+            title: shown.title,
+            score: hit.score,
+            weak: hit.weak,
+            label: (!labels.is_empty()).then(|| labels.join(", ")),
+            at: subject.at,
+            foreign: shown.foreign,
+            project: None,
+            distance: hit.distance,
+            matched: hit.matched,
+            facts: shown.facts,
+            catalogue: hit.id.0,
+        }))
+    }
+}
