@@ -71,6 +71,11 @@ pub enum Error {
     Plan(#[from] PlanError),
     #[error(transparent)]
     TooLong(#[from] TooLong),
+    #[error("no language model is configured")]
+    NoLanguageModel(PathBuf),
+    /// A model could not be fetched, opened or asked; the message says why.
+    #[error("{0}")]
+    Model(String),
     /// The request makes no sense; the message says why.
     #[error("{0}")]
     Invalid(String),
@@ -115,6 +120,8 @@ impl Error {
             Self::Duplicate { .. } => "ALREADY_EXISTS",
             Self::Cycle(_) => "CYCLE",
             Self::ChangedSince { .. } => "CHANGED_SINCE",
+            Self::NoLanguageModel(_) => "NOT_CONFIGURED",
+            Self::Model(_) => "MODEL_FAILED",
             Self::TooLong(_) => "TOO_LONG",
             Self::Invalid(_) | Self::Plan(PlanError::Empty(_)) => "INVALID",
             Self::Dropped { .. } | Self::Plan(_) | Self::Refused(_) => "REFUSED",
@@ -174,6 +181,10 @@ impl Error {
             Self::ChangedSince { .. } => {
                 "`crumbs log REF` lists its versions, and `crumbs restore REF --version N` brings one back".into()
             }
+            Self::NoLanguageModel(file) => format!(
+                "add a [language_model] table to {}; `crumbs capture --help` has an example",
+                file.display()
+            ),
             Self::InBatch { source, .. } => return source.hint(surface),
             _ => return None,
         })

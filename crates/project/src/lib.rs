@@ -21,6 +21,7 @@ mod notes;
 pub mod ops;
 pub mod process;
 mod project;
+pub mod recall;
 mod resume;
 mod sessions;
 mod store;

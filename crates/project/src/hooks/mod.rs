@@ -3,6 +3,7 @@
 //! No hook writes to the work tree. [`tool`] is the hot path, and opens no store.
 
 mod notes;
+mod failure;
 mod start;
 mod tool;
 mod turn;
@@ -63,7 +64,10 @@ impl Project {
         };
         match &hook.event {
             HookEvent::BeforeTool(tool) => call.before_tool(tool),
-            HookEvent::AfterTool(tool) => call.after_tool(tool.as_ref()),
+            HookEvent::AfterTool(tool) => {
+                let reply = call.after_tool(tool.as_ref())?;
+                call.with_earlier_fix(tool.as_ref(), reply)
+            }
             HookEvent::SubagentStart => call.subagent_start(),
             _ if hook.subagent.is_some() => Ok(Reply::Nothing),
             HookEvent::SessionStart(source) => call.session_start(*source, process()),
@@ -189,10 +193,20 @@ impl Call<'_> {
         (updated != known).then_some(Event::Runtime(new))
     }
 
+    fn first_showing(&self, keys: Vec<String>, also: Vec<Event>) -> Result<Vec<String>> {
+        self.project.first_showing(keys, also)
+    }
+}
+
+impl Project {
     /// Of `keys`, those that this session has not been shown since its last compaction. They count
     /// as shown from now on, and `also` is recorded with them.
-    fn first_showing(&self, mut keys: Vec<String>, also: Vec<Event>) -> Result<Vec<String>> {
-        let trail = self.project.own_trail();
+    pub(crate) fn first_showing(
+        &self,
+        mut keys: Vec<String>,
+        also: Vec<Event>,
+    ) -> Result<Vec<String>> {
+        let trail = self.own_trail();
         let tail = trail.tail()?;
         let entries = trail.entries_with(&["shown", "compacting"]);
         let mut shown = HashSet::new();
@@ -208,7 +222,7 @@ impl Call<'_> {
             let events = [Event::Shown { keys: keys.clone() }]
                 .into_iter()
                 .chain(also);
-            let entry = self.project.entry(None, events.collect());
+            let entry = self.entry(None, events.collect());
             tail.append(std::slice::from_ref(&entry), entry.at)?;
         }
         Ok(keys)

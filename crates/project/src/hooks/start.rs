@@ -79,7 +79,10 @@ impl Call<'_> {
                 .goal
                 .filter(|_| is_latest)
                 .map(|goal| goal.id().to_owned()),
-            claimed: brief.focus.is_some_and(|focus| focus.claimed_by.is_some()),
+            claimed: brief
+                .focus
+                .as_ref()
+                .is_some_and(|focus| focus.claimed_by.is_some()),
             trails: offered.clone().map(|seen| seen.id.clone()).collect(),
             live: offered
                 .filter(|seen| seen.is_live(project.now()))
@@ -93,6 +96,7 @@ impl Call<'_> {
             let paths = status.deleted.iter().take(500).cloned().collect();
             events.push(Event::Missing { paths });
         }
+        events.extend(crate::recall::shown_in(&brief, text.as_deref()));
         let key = text::digest(format!("{occasion}{}", text.as_deref().unwrap_or_default()));
         let is_first = self
             .first_showing(vec![key], events)

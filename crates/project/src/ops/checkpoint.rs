@@ -136,6 +136,8 @@ impl Project {
             &format!("{SAVED} {}", titled(&goal.summary.title)),
             Undo::Allowed,
         )?;
+        drop(store);
+        notices.extend(self.attempts_near_save(&save.update, &dead_ends));
         Ok(Saved {
             reference: goal.reference(),
             new_goal: basis.goal.is_none(),

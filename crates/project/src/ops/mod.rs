@@ -34,6 +34,7 @@ pub use notes::{
     NotesVerified, Overlapping, Staleness, Tally,
 };
 pub use plan::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask};
+pub(crate) use projects::known_projects;
 pub use projects::{ProjectStatus, find_project, list_projects, scan_for_projects};
 pub use roadmap::ListedGoal;
 pub use show::{Content, Shown};

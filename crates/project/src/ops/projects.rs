@@ -153,6 +153,16 @@ impl Project {
     }
 }
 
+/// Every known project whose folder is still there, in the order of their paths.
+pub fn known_projects(env: &Env) -> Vec<Project> {
+    let all = Registration::all(env).into_iter();
+    let mut projects: Vec<_> = all
+        .filter_map(|(data, known)| known.open(env, &data))
+        .collect();
+    projects.sort_by(|a, b| a.root.cmp(&b.root));
+    projects
+}
+
 /// Every known project, or those with `status`; the most recently worked on first.
 pub fn list_projects(env: &Env, status: Option<&str>) -> Result<Vec<ProjectStatus>> {
     let wanted = status.map(|typed| {

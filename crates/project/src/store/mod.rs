@@ -1,7 +1,7 @@
 //! One consistent view of a project's records, and the changes waiting to be made to them.
 
 mod commit;
-mod db;
+pub mod db;
 mod elsewhere;
 mod index;
 mod journal;
@@ -21,6 +21,7 @@ use jiff::Timestamp;
 
 pub use commit::Undo;
 pub use index::{FILE as INDEX_FILE, Filing, Index, Slot};
+pub use elsewhere::Elsewhere;
 pub use journal::{Journal, Version, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};

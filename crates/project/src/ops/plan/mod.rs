@@ -187,10 +187,12 @@ impl Project {
         let last = steps
             .last()
             .ok_or_else(|| Error::Invalid("no change was given".into()))?;
-        let (goal, notices) = (batch.goal(Some(&last.reference.id))?, batch.notices);
+        let (goal, mut notices) = (batch.goal(Some(&last.reference.id))?, batch.notices);
         let focus = store.focus(&goal, &[])?;
         let summaries: Vec<_> = steps.iter().map(|step| step.summary.as_str()).collect();
         store.commit(&summaries.join("; "), Undo::Allowed)?;
+        drop(store);
+        notices.extend(self.attempts_near_plan(changes));
         Ok(PlanChanged {
             reference: last.reference.clone(),
             steps,
