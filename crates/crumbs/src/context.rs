@@ -20,20 +20,25 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// The folder that a variable names. An empty one names none.
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(variable)?).ok()
+}
+
 pub fn env() -> Result<Env> {
-    let chosen = std::env::var_os("CRUMBS_HOME").filter(|home| !home.is_empty());
-    let data = match chosen {
-        Some(home) => std::path::absolute(home).ok(),
-        None => dirs::data_local_dir().map(|data| data.join("crumbtrail")),
-    };
+    let data =
+        folder_in("CRUMBS_HOME").or_else(|| Some(dirs::data_local_dir()?.join("crumbtrail")));
     let data = data.ok_or_else(|| {
         Report::new("NO_HOME", "there is no home folder to keep data in").hint("set CRUMBS_HOME")
     })?;
     Ok(Env {
+        models: folder_in("CRUMBS_MODELS").unwrap_or_else(|| data.join("models")),
         data,
         home: dirs::home_dir(),
         program: std::env::current_exe().unwrap_or_else(|_| "crumbs".into()),
         clock: jiff::Timestamp::now,
+        var,
+        proxy: crumbtrail_recall::Proxy::try_from_env,
     })
 }
 

@@ -9,6 +9,7 @@ use std::process::Command;
 
 use crumbtrail_hosts::install::{INSTALLERS, Machine, Scope, Site};
 use crumbtrail_model::text;
+use crumbtrail_project::recall::{Embedding, Models};
 use crumbtrail_project::{Env, failures};
 
 use self::agent::Examiner;
@@ -21,7 +22,7 @@ use crate::ui::Ui;
 const FAILURES_SHOWN: usize = 5;
 
 pub fn run(ui: &mut Ui, context: &Context) -> Result {
-    let mut checks = vec![git(), data_folder(&context.env)];
+    let mut checks = vec![git(), data_folder(&context.env), model(&context.env)];
     if context.project()?.is_off() {
         let off = Check::warning("Crumbtrail is switched off here").hint("run `crumbs on`");
         checks.push(off.of("this project"));
@@ -63,6 +64,24 @@ fn data_folder(env: &Env) -> Check {
         .hint("correct that, or set CRUMBS_HOME to another folder"),
     };
     check.of("data folder")
+}
+
+/// No server is asked: a check must not cost money or send text anywhere.
+fn model(env: &Env) -> Check {
+    let models = Models::of(env);
+    let check = match models.embedder().and_then(|_| models.embedding()) {
+        Ok(Embedding::Local { installed: true }) => {
+            Check::ok(models.files().folder().display().to_string())
+        }
+        Ok(Embedding::Local { installed: false }) => {
+            Check::warning("not downloaded, so recall searches by words alone")
+                .hint("run `crumbs model fetch`")
+        }
+        Ok(Embedding::Remote(model)) => Check::ok(format!("{model}, on a server (not contacted)")),
+        Ok(Embedding::Off) => Check::ok("switched off, so recall searches by words alone"),
+        Err(error) => Check::failed(error.to_string()),
+    };
+    check.of("model")
 }
 
 fn agents(context: &Context, machine: &Machine) -> Result<Vec<Check>> {

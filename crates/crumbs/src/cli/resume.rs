@@ -1,21 +1,52 @@
 use crumbtrail_project::Project;
 
-use crate::report::Result;
+use crate::report::{Outcome, Result};
 use crate::ui::Ui;
-use crate::view::Resumed;
+use crate::view::{Resumed, Returned};
 
 /// Print the brief: where the work stands and what to do next
 #[derive(clap::Args, Default)]
 pub struct Args {
+    /// What you remember of the work, to resume that in place of the latest here
+    #[arg(conflicts_with = "goal")]
+    context: Vec<String>,
     /// The goal to resume, in place of the latest work here
     #[arg(long, value_name = "REF")]
     goal: Option<String>,
+    /// Show the memories that CONTEXT found: vector distance, matched words and facts
+    #[arg(long, requires = "context")]
+    why: bool,
+    /// Begin with a paragraph by your language model; see `crumbs capture --help`
+    #[arg(long)]
+    welcome: bool,
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    let brief = project.resume(args.goal.as_deref())?;
+    let (brief, memories, notices) = match args.context.join(" ").trim() {
+        "" => (
+            Some(project.resume(args.goal.as_deref())?),
+            None,
+            Vec::new(),
+        ),
+        context => {
+            let found = project.resume_from(context)?;
+            (found.brief, Some(found.memories), found.notices)
+        }
+    };
     if project.is_off() && !ui.json {
         ui.say("Crumbtrail is off here, so agents get no brief. `crumbs on` changes that.");
     }
-    ui.show(&Resumed::new(brief, project.brief_budget()))
+    let welcome = brief.as_ref().filter(|_| args.welcome);
+    let welcome = welcome.map(|brief| project.welcome_back(brief)).transpose();
+    // The brief is of use without its paragraph, so it is printed before a failure is.
+    ui.show(&Returned {
+        resumed: Resumed::new(brief.unwrap_or_default(), project.brief_budget()),
+        welcome: welcome.iter().flatten().next().map(|text| text.to_string()),
+        memories,
+        notices,
+        why: args.why,
+        now: project.now(),
+    })?;
+    welcome?;
+    Ok(Outcome::Success)
 }

@@ -1,4 +1,5 @@
 mod choice;
+mod model;
 mod rollout;
 
 use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
@@ -20,7 +21,7 @@ pub struct Args {
     /// Only add the MCP server
     #[arg(long)]
     no_hooks: bool,
-    /// Download no model (there is none to download yet)
+    /// Do not download the model that lets recall search by meaning
     #[arg(long)]
     no_model: bool,
     #[command(flatten)]
@@ -71,6 +72,9 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         && !ui.json
     {
         ui.say("Git merges this clone's records item by item.");
+    }
+    if !args.no_model {
+        model::offer(ui, context, &args.consent);
     }
     Ok(outcome)
 }

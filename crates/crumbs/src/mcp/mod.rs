@@ -1,5 +1,6 @@
 //! The MCP server. Only this module knows the protocol.
 
+mod idle;
 mod prompts;
 mod schema;
 mod tools;
@@ -23,6 +24,7 @@ usage limit or a switch. Edits and commands are recorded for you; record what th
 - Call `checkpoint` after each finished step, when an approach fails (`rejected`, with the reason), \
 and before you stop with work left. Send only what changed, always with the next action. Pass `new` \
 and `intent` for unrelated work.
+- When the user refers to earlier work, or before you try a new approach, call `recall`.
 - Do not retry what is ruled out, or redo what is done, without a new reason.
 - For work of several steps, call `plan`: add a goal with tasks, start and finish each task, and \
 finish the goal. Before you leave the current task for something that cannot wait, start a detour; \
@@ -35,6 +37,7 @@ Never store secrets.";
 
 struct Server {
     context: Context,
+    activity: idle::Activity,
 }
 
 impl ServerHandler for Server {
@@ -68,11 +71,9 @@ impl ServerHandler for Server {
         let tool = tool.ok_or_else(|| {
             ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
         })?;
-        let result = match tool.call(
-            &self.context,
-            &call.meta.0.0,
-            request.arguments.unwrap_or_default(),
-        ) {
+        let arguments = request.arguments.unwrap_or_default();
+        let run = || tool.call(&self.context, &call.meta.0.0, arguments);
+        let result = match self.activity.during(run) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
         };
@@ -103,7 +104,9 @@ pub fn run(context: &Context) -> Result {
         .build()?;
     let server = Server {
         context: context.clone(),
+        activity: idle::Activity::default(),
     };
+    idle::embed_when_idle(context.clone(), server.activity.clone());
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(service) => service

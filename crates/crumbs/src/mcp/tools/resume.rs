@@ -1,15 +1,16 @@
+use crumbtrail_model::frame;
 use crumbtrail_project::Result;
 
 use super::{Call, Tool};
 use crate::mcp::schema::{object, text};
-use crate::view::Resumed;
+use crate::view::{Resumed, Returned};
 
 pub const TOOL: Tool = Tool {
     name: "resume",
     description: "Get the brief: next action, rules, what happened, what is ruled out. \
-        Every tool takes `project`, another project's name or path.",
+        `context` finds the goal from a description. Every tool takes `project`, another project's name or path.",
     read_only: true,
-    schema: || object([("goal", text())], &[]),
+    schema: || object([("goal", text()), ("context", text())], &[]),
     run,
 };
 
@@ -17,14 +18,22 @@ pub const TOOL: Tool = Tool {
 #[serde(deny_unknown_fields)]
 struct Arguments {
     goal: Option<String>,
+    context: Option<String>,
 }
 
 fn run(mut call: Call) -> Result<String> {
-    let Arguments { goal } = call.arguments()?;
-    let brief = call
-        .project
-        .resume(goal.as_deref().filter(|goal| !goal.is_empty()))?;
-    Ok(brief
-        .framed(call.project.brief_budget())
-        .unwrap_or_else(|| Resumed::NOTHING.to_owned()))
+    let Arguments { goal, context } = call.arguments()?;
+    let [goal, context] = [goal, context].map(|text| text.filter(|text| !text.trim().is_empty()));
+    let project = &call.project;
+    // A model that knows the goal may describe it as well.
+    let Some(context) = context.filter(|_| goal.is_none()) else {
+        let brief = project.hand_over(&project.resume(goal.as_deref())?);
+        return Ok(brief.unwrap_or_else(|| Resumed::NOTHING.to_owned()));
+    };
+    let found = project.resume_from(&context)?;
+    let brief = found.brief.and_then(|brief| project.hand_over(&brief));
+    let brief = brief.unwrap_or_else(|| Returned::NOTHING.to_owned());
+    let notices = found.notices.iter().map(|notice| frame::quote(notice));
+    let lines: Vec<_> = [brief].into_iter().chain(notices).collect();
+    Ok(lines.join("\n"))
 }

@@ -1,0 +1,82 @@
+use std::fs::File;
+use std::io::{self, BufReader, IsTerminal};
+use std::path::PathBuf;
+
+use crumbtrail_project::ops::SaveTo;
+use crumbtrail_project::recall::{Capture, CaptureFailed, Models, Notes};
+
+use crate::context::Context;
+use crate::report::{Report, Result};
+use crate::ui::Ui;
+
+const EXAMPLE: &str = r#"It is off until config.toml in your data folder names a model:
+
+  [language_model]
+  provider = "openai"                # any compatible server, or "anthropic"
+  url = "http://localhost:11434/v1"  # may be left out for Anthropic
+  model = "llama3.2"
+  key_env = "MY_API_KEY"             # the variable that holds the key, if one is needed"#;
+
+/// Have a language model turn notes or an agent's transcript into a checkpoint
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Args {
+    /// Notes, or a transcript of Claude Code, Codex or Gemini CLI; by default standard input
+    file: Option<PathBuf>,
+    /// Save to this goal
+    #[arg(long, value_name = "REF")]
+    goal: Option<String>,
+    /// Start a new goal, even if one has the same title
+    #[arg(long, conflicts_with = "goal")]
+    new: bool,
+    /// Keep a new goal out of the repository
+    #[arg(long)]
+    private: bool,
+}
+
+pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
+    let project = context.project()?;
+    let file = args.file.filter(|file| file.as_os_str() != "-");
+    let file = file.map(|file| context.folder.join(file));
+    let notes = match &file {
+        Some(path) => File::open(path).and_then(|file| Notes::read(BufReader::new(file))),
+        None if io::stdin().is_terminal() => {
+            // Nobody should type a page only to hear that capture is off.
+            Models::of(&context.env).language_model()?;
+            let end = if cfg!(windows) { "Ctrl-Z" } else { "Ctrl-D" };
+            ui.say(&format!(
+                "Say where the work stands, then press {end} on a new line."
+            ));
+            Notes::read(io::stdin().lock())
+        }
+        None => Notes::read(io::stdin().lock()),
+    };
+    let notes = notes.map_err(|error| {
+        let name = file
+            .as_ref()
+            .map_or("standard input".into(), |path| path.to_string_lossy());
+        Report::new("IO_FAILED", format!("cannot read {name}: {error}"))
+    })?;
+    // A pipe with a name, as from `<(…)`, is as gone as standard input is.
+    let lasting = file.filter(|path| path.is_file());
+    let capture = Capture {
+        notes,
+        to: SaveTo::of(args.goal, args.new),
+        private: args.private,
+        keep: lasting.is_none(),
+    };
+    let CaptureFailed { error, kept } = match project.capture(&capture) {
+        Ok(captured) => return ui.show(&captured),
+        Err(failed) => failed,
+    };
+    let mut report = Report::from(*error);
+    report.message += &match (lasting.or(kept), capture.notes.as_str()) {
+        (_, "") => String::new(),
+        (Some(path), _) => format!(
+            "\nNo checkpoint was saved. Your text is in {}",
+            path.display()
+        ),
+        (None, text) => format!("\nNothing could be saved, so here is your text:\n{text}"),
+    };
+    Err(report)
+}

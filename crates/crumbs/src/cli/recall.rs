@@ -1,0 +1,37 @@
+use crumbtrail_project::Project;
+use crumbtrail_project::recall::Recall;
+
+use crate::report::Result;
+use crate::ui::Ui;
+use crate::view::Hits;
+
+/// Search goals, their history, cards and past sessions, by words and by meaning
+#[derive(clap::Args)]
+pub struct Args {
+    /// Whatever you remember of it; there is no syntax
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// The most hits to give
+    #[arg(long, value_name = "N", default_value_t = Recall::DEFAULT_LIMIT,
+          value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    limit: usize,
+    /// Search every project that is not switched off
+    #[arg(long)]
+    all_projects: bool,
+    /// Show each hit's vector distance, matched words and facts
+    #[arg(long)]
+    why: bool,
+}
+
+pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
+    let recalled = project.recall(&Recall {
+        query: args.query.join(" "),
+        limit: args.limit,
+        all_projects: args.all_projects,
+    })?;
+    ui.show(&Hits {
+        recalled,
+        why: args.why,
+        now: project.now(),
+    })
+}

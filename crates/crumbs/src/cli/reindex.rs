@@ -1,0 +1,10 @@
+use crumbtrail_project::Project;
+
+use super::progress;
+use crate::report::Result;
+use crate::ui::Ui;
+
+pub fn run(ui: &mut Ui, project: &Project) -> Result {
+    let bar = progress::bar("Embedding {wide_bar} {pos}/{len}, {eta} left");
+    ui.show(&project.reindex(bar)?)
+}

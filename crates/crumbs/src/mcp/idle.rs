@@ -1,0 +1,52 @@
+//! What the server does between calls: it embeds what has been saved, since writes do not.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use crumbtrail_project::Project;
+
+use crate::context::Context;
+
+/// The server is idle once a whole tick has passed without a call.
+const TICK: Duration = Duration::from_secs(1);
+/// How many idle ticks pass between two looks for what other processes have saved.
+const TICKS_BETWEEN_LOOKS: u32 = 60;
+
+/// Counts the beginnings and ends of calls, so it is odd during one.
+#[derive(Clone, Default)]
+pub struct Activity(Arc<AtomicU64>);
+
+impl Activity {
+    /// Runs a call. Work in the background stops at its next step.
+    pub fn during<T>(&self, call: impl FnOnce() -> T) -> T {
+        self.0.fetch_add(1, Ordering::Relaxed);
+        let result = call();
+        self.0.fetch_add(1, Ordering::Relaxed);
+        result
+    }
+
+    fn count(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Starts a thread that nobody waits for. Each of its steps is a transaction, so the process may
+/// end at any moment.
+pub fn embed_when_idle(context: Context, activity: Activity) {
+    thread::spawn(move || {
+        let mut idle_ticks = 0;
+        loop {
+            let before = activity.count();
+            let is_idle = || before.is_multiple_of(2) && activity.count() == before;
+            thread::sleep(TICK);
+            idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
+            if idle_ticks % TICKS_BETWEEN_LOOKS == 1 {
+                // Whatever stops this stops the next search too, which has someone to tell.
+                let _ = Project::open(&context.env, &context.folder)
+                    .and_then(|project| project.embed_backlog(is_idle));
+            }
+        }
+    });
+}

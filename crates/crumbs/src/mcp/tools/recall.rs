@@ -1,0 +1,45 @@
+use crumbtrail_model::frame;
+use crumbtrail_project::Result;
+use crumbtrail_project::recall::Recall;
+
+use super::{Call, Tool, answer};
+use crate::mcp::schema::{flag, object, text};
+use crate::view::Hits;
+
+pub const TOOL: Tool = Tool {
+    name: "recall",
+    description: "Search past goals, dead ends, cards and sessions by meaning or exact words.",
+    read_only: true,
+    schema: || {
+        object(
+            [("query", text()), ("all_projects", flag()), ("why", flag())],
+            &["query"],
+        )
+    },
+    run,
+};
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    query: String,
+    #[serde(default)]
+    all_projects: bool,
+    #[serde(default)]
+    why: bool,
+}
+
+fn run(mut call: Call) -> Result<String> {
+    let arguments: Arguments = call.arguments()?;
+    let recalled = call.project.recall(&Recall {
+        query: arguments.query,
+        limit: Recall::DEFAULT_LIMIT,
+        all_projects: arguments.all_projects,
+    })?;
+    let hits = Hits {
+        recalled,
+        why: arguments.why,
+        now: call.project.now(),
+    };
+    Ok(frame::wrap(&answer(&hits)?))
+}
