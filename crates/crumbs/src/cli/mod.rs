@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod capture;
 mod cards;
 mod check;
 mod checkpoint;
@@ -12,7 +13,11 @@ mod init;
 mod log;
 mod merge_driver;
 mod note;
+mod model;
+mod progress;
 mod projects;
+mod recall;
+mod reindex;
 mod restore;
 mod resume;
 mod setup;
@@ -62,6 +67,8 @@ struct Cli {
 enum Command {
     Resume(resume::Args),
     Checkpoint(checkpoint::Args),
+    Recall(recall::Args),
+    Capture(capture::Args),
     Show(show::Args),
     Log(log::Args),
     /// Plan and claim goals
@@ -101,6 +108,11 @@ enum Command {
     Tidy(tidy::Args),
     /// Print all records, versions and sessions as JSON Lines
     Export,
+    /// Rebuild recall's index, and embed all that is not embedded yet
+    Reindex,
+    /// The model that lets recall search by meaning
+    #[command(subcommand)]
+    Model(model::Command),
     Init(init::Args),
     Setup(setup::Args),
     Uninstall(uninstall::Args),
@@ -127,6 +139,10 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
     match command {
         Command::Resume(args) => resume::run(ui, &project()?, args),
         Command::Checkpoint(args) => checkpoint::run(ui, &project()?, args),
+        Command::Recall(args) => recall::run(ui, &project()?, args),
+        Command::Capture(args) => capture::run(ui, context, args),
+        Command::Reindex => reindex::run(ui, &project()?),
+        Command::Model(command) => model::run(ui, context, command),
         Command::Show(args) => show::run(ui, &project()?, args),
         Command::Log(args) => log::run(ui, &project()?, args),
         Command::Goal(command) => goal::run(ui, &project()?, command),

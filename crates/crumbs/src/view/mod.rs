@@ -3,6 +3,7 @@
 mod lists;
 pub mod notes;
 mod outcomes;
+mod recall;
 mod show;
 
 use anstyle::{AnsiColor, Style};
@@ -12,6 +13,7 @@ use unicode_width::UnicodeWidthStr;
 
 pub use lists::{Cards, Findings, Goals, Log, Projects};
 pub use outcomes::{CardChanged, Resumed, Switched, Trusted};
+pub use recall::{Hits, Returned};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

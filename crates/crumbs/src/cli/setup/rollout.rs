@@ -16,7 +16,7 @@ pub struct Consent {
     pub(super) dry_run: bool,
     /// Do it without asking
     #[arg(long, short)]
-    yes: bool,
+    pub(super) yes: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -5,6 +5,7 @@ mod checkpoint;
 mod note;
 mod plan;
 mod projects;
+mod recall;
 mod resume;
 mod show;
 
@@ -25,6 +26,7 @@ pub static ALL: &[Tool] = &[
     plan::TOOL,
     card::TOOL,
     note::TOOL,
+    recall::TOOL,
     show::TOOL,
     projects::TOOL,
 ];
