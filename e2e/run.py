@@ -1,6 +1,7 @@
 """Runs the end-to-end scenarios, each in isolation. `scripts/test` calls this."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig.registry import load_scenarios
-from rig.world import CRUMBS
+from rig.world import CRUMBS, MODEL
 
 ISOLATE = Path(__file__).resolve().parent / "isolate.sh"
 # Only there to end a hang. A scenario takes well under a minute.
@@ -21,6 +22,7 @@ PATIENCE_SECONDS = 600
 class Runner:
     binary: Path
     clients: Path
+    model: Path
     scratch: Path
 
     def passes(self, name: str) -> bool:
@@ -29,6 +31,7 @@ class Runner:
         installed = root / CRUMBS.relative_to("/")
         installed.parent.mkdir(parents=True)
         shutil.copy(self.binary, installed)
+        shutil.copytree(self.model, root / MODEL.relative_to("/"), copy_function=os.link)
 
         started = time.monotonic()
         passed, output = self.play(name, root)
@@ -56,7 +59,7 @@ class Runner:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--binary", "--clients", "--scratch"):
+    for option in ("--binary", "--clients", "--model", "--scratch"):
         parser.add_argument(option, type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("names", nargs="*", help="run the scenarios whose names hold one of these")
     args = parser.parse_args()
@@ -67,7 +70,7 @@ def main() -> int:
             parser.error(f"no scenario matches {part!r}; there are:\n  " + "\n  ".join(known))
     names = [name for name in known if any(part in name for part in args.names or [""])]
 
-    runner = Runner(args.binary, args.clients, args.scratch)
+    runner = Runner(args.binary, args.clients, args.model, args.scratch)
     with ThreadPoolExecutor(max_workers=2) as pool:
         results = list(pool.map(runner.passes, names))
     print(f"e2e: {results.count(True)} passed, {results.count(False)} failed")

@@ -39,7 +39,7 @@ class Client(ABC):
 
     def set_up(self, *flags: str) -> None:
         """Runs the real installer, then does what it leaves to the user."""
-        self.world.crumbs("setup", "--agent", self.name, "--yes", *flags)
+        self.world.crumbs("setup", "--agent", self.name, "--yes", "--no-model", *flags)
 
     def run(self, prompt: str, *script: Step) -> Session:
         """Gives the client one request, to which its model answers with `script`."""

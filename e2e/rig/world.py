@@ -8,6 +8,8 @@ from pathlib import Path
 HOME = Path("/home/dev")
 SHOP = Path("/srv/shop")
 OUT = Path("/srv/out")
+# The embedding model's files, for `model fetch --from`: there is no network.
+MODEL = Path("/srv/model")
 # Not on PATH, and awkward to quote, so that every scenario tests the commands that setup writes.
 CRUMBS = HOME / "Ana Gómez's tools" / "crumbs"
 

@@ -85,7 +85,8 @@ def gemini_without_the_binary(world: World) -> None:
 def codex_trust(world: World) -> None:
     """Trust is the user's to give, `doctor` knows whether it was, and nobody else's is lost."""
     codex = Codex(world)
-    assert_has(world.crumbs("setup", "--agent", "codex", "--yes"), "until you trust them")
+    said = world.crumbs("setup", "--agent", "codex", "--yes", "--no-model")
+    assert_has(said, "until you trust them")
     assert_has(world.crumbs("doctor", exits=1), "not trusted")
 
     hooks_file = HOME / ".codex/hooks.json"
@@ -113,8 +114,7 @@ def setup_asks_on_a_terminal(world: World) -> None:
     for answer, installed in ((b"\n", False), (b"y\n", True)):
         keyboard, terminal = os.openpty()
         os.write(keyboard, answer)
-        subprocess.run(
-            [CRUMBS, "setup"], env=world.env, stdin=terminal, stderr=terminal, check=True
-        )
+        setup = [str(CRUMBS), "setup", "--no-model"]
+        subprocess.run(setup, env=world.env, stdin=terminal, stderr=terminal, check=True)
         assert_has(os.read(keyboard, 4096).decode(), "Make these changes?")
         assert settings.exists() == installed

@@ -7,6 +7,7 @@
 mod support;
 
 mod brief;
+mod capture;
 mod cards;
 mod checkpoint;
 mod doctor;
@@ -19,10 +20,13 @@ mod hook;
 mod mcp;
 mod merge;
 mod notes;
+mod model;
 mod plan;
 mod project;
 mod projects;
+mod recall;
 mod setup;
 mod shelves;
 mod tidy;
+mod unasked;
 mod uninstall;

@@ -31,6 +31,8 @@ impl Desk {
             let found = repo.run(repo.command("sh").args(["-c", "command -v $0", tool]), b"");
             symlink(found.success().stdout.trim(), bin.join(tool)).unwrap();
         }
+        // Or `setup` would download the model.
+        repo.configure("[embedder]\nprovider = 'none'\n");
         // By a child, like the script below: a file that this process has open for writing while
         // another test forks cannot be executed.
         repo.run(repo.command("cp").arg(CRUMBS).arg(&binary), b"")

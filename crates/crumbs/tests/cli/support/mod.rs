@@ -4,6 +4,7 @@
 
 mod agent;
 mod mcp;
+mod models;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -16,6 +17,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use agent::Agent;
+pub use models::{MODEL, Reply, StandIn};
 
 pub const CRUMBS: &str = env!("CARGO_BIN_EXE_crumbs");
 
@@ -26,6 +28,7 @@ pub struct TestRepo {
     pub home: PathBuf,
     pub root: PathBuf,
     session: Option<String>,
+    models: Option<PathBuf>,
 }
 
 pub struct Output {
@@ -45,6 +48,7 @@ impl TestRepo {
             home: top.join("home"),
             root: top.join("shop"),
             session: None,
+            models: None,
         };
         fs::create_dir(&repo.root).unwrap();
         repo.with_home("home")
@@ -140,6 +144,7 @@ impl TestRepo {
         command
             .env("GIT_EDITOR", "true")
             .envs(self.session.iter().map(|id| ("CRUMBS_SESSION", id)));
+        command.envs(self.models.iter().map(|cache| ("CRUMBS_MODELS", cache)));
         command
     }
 
