@@ -185,7 +185,7 @@ impl View for Reindexed {
         let indexed = format!("indexed {}", text::count(self.documents, "text"));
         page.sentence(&match &self.model {
             Some(model) => format!("{indexed}, and embedded {} with {model}", self.embedded),
-            None => format!("{indexed} by their words; there is no model to embed them"),
+            None => format!("{indexed} by words alone, since there is no model"),
         });
     }
 }

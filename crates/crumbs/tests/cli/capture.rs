@@ -176,6 +176,7 @@ fn of_a_transcript_only_the_conversation_is_sent() {
         repo.crumbs(["capture", &format!("{fixtures}/{host}-basic.jsonl")])
             .success();
     }
+    // Gemini CLI's recording was cut in its `session_context`, and its toy hook speaks as the user.
     assert_snapshot!(sent(&server).join("\n---\n"), @r"
     User: Raise the tax rate
     Agent: Tax raised.
@@ -290,7 +291,11 @@ fn a_real_llama_cpp_server_turns_notes_into_a_brief() {
     let brief = repo.brief();
     assert_says(
         &brief,
-        &["checkout header", "Next: Mock up the phone layout"],
+        &[
+            "checkout header",
+            "Next: Mock up the phone layout",
+            "logo (Testers stopped",
+        ],
         &[],
     );
 }

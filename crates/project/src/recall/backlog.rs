@@ -151,13 +151,13 @@ impl Project {
             return Err(Error::DataReadOnly(self.env.data.clone()));
         }
         Index::open(&self.data, store.journal.writable)?.clear()?;
-        let catalogue = store.catalogue(Scope::Everything, None)?;
+        let catalogue = store.catalogue(&store.work_elsewhere(), Scope::Everything, None)?;
         catalogue.index.sweep(&catalogue.stale, self.now())?;
         Ok(Library::of(vec![catalogue]))
     }
 
-    /// Works through the backlog in small steps for as long as `is_idle`, without the project's
-    /// lock while it embeds. Of several processes, one at a time does so.
+    /// Indexes and embeds what is new, in small steps for as long as `is_idle`, and without the
+    /// project's lock while it embeds. Of several processes, one at a time does so.
     pub fn embed_backlog(&self, is_idle: impl Fn() -> bool) -> Result {
         // Without a data folder there is nothing to embed, or nowhere to keep the result.
         let turn = (!self.is_off()).then(|| disk::open_or_create(&self.data.join("embed.lock")));
@@ -167,9 +167,6 @@ impl Project {
         else {
             return Ok(());
         };
-        let Some(embedder) = Models::of(&self.env).embedder()? else {
-            return Ok(());
-        };
         let mut slice = IDLE_SLICE;
         while is_idle() {
             let catalogue = self.catalogue(Scope::Everything, Some(Instant::now() + slice))?;
@@ -177,6 +174,9 @@ impl Project {
                 break;
             }
             if catalogue.is_complete {
+                let Some(embedder) = Models::of(&self.env).embedder()? else {
+                    break;
+                };
                 let library = Library::of(vec![catalogue]);
                 return Backlog::new(&library, embedder.as_ref(), None)?.work(|_| is_idle());
             }
@@ -194,7 +194,10 @@ impl Store<'_> {
         let (data, now) = (&self.project.data, self.project.now());
         let path = data.join(index::FILE);
         let purged = || {
-            let catalogue = self.catalogue(Scope::Everything, None).ok()?;
+            // Nothing is added, least of all another worktree's copy of what was forgotten.
+            let catalogue = self
+                .catalogue(&[], Scope::Everything, Some(Instant::now()))
+                .ok()?;
             catalogue.index.sweep(&catalogue.stale, now).ok()?;
             catalogue.index.compact().ok()?;
             catalogue.index.is_lasting().then_some(())

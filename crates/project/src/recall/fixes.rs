@@ -11,8 +11,8 @@ use crate::sessions::host_title;
 use crate::{Project, Result};
 
 /// How much is searched, from the newest trail back. It bounds the time that a failure costs.
-const MAX_TRAILS: usize = 200;
-const MAX_BYTES: u64 = 8 << 20;
+const MAX_TRAILS: usize = 100;
+const MAX_BYTES: u64 = 4 << 20;
 /// Of each kind of change.
 const MAX_LISTED: usize = 6;
 

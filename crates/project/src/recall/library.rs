@@ -7,7 +7,7 @@ use crumbtrail_recall::{Corpus, CorpusSize, Posting, Prior};
 
 use super::index::{Index, Row};
 use super::sources::{Scope, Source, Subject};
-use crate::store::{Store, db};
+use crate::store::{Elsewhere, Store, db};
 use crate::{Error, Project, Result};
 
 /// One project's index, narrowed to what its sources are now. It holds no lock of the project.
@@ -26,7 +26,7 @@ impl Project {
     /// Indexes the words of whatever has changed, the newest first and no longer than `until`.
     pub(super) fn catalogue(&self, scope: Scope, until: Option<Instant>) -> Result<Catalogue> {
         let store = Store::read(self)?;
-        let catalogue = store.catalogue(scope, until)?;
+        let catalogue = store.catalogue(&store.work_elsewhere(), scope, until)?;
         let (index, stale, now) = (&catalogue.index, &catalogue.stale, self.now());
         // In a narrower scope, stale cannot be told from unasked for.
         let is_whole = scope == Scope::Everything && catalogue.is_complete;
@@ -39,9 +39,13 @@ impl Project {
 }
 
 impl Store<'_> {
-    pub(super) fn catalogue(&self, scope: Scope, until: Option<Instant>) -> Result<Catalogue> {
-        let away = self.work_elsewhere();
-        let sources = self.sources(&away, scope)?;
+    pub(super) fn catalogue(
+        &self,
+        away: &[Elsewhere],
+        scope: Scope,
+        until: Option<Instant>,
+    ) -> Result<Catalogue> {
+        let sources = self.sources(away, scope)?;
         let fill = |writable| {
             let index = Index::open(&self.project.data, writable)?;
             self.fill(index, &sources, until)
@@ -175,7 +179,13 @@ impl Corpus for Library {
     type Error = rusqlite::Error;
 
     fn size(&self) -> rusqlite::Result<CorpusSize> {
-        let documents = || self.catalogues.iter().flat_map(|c| &c.documents);
+        // What is part of a goal has been counted with it.
+        let documents = || {
+            self.catalogues.iter().flat_map(|catalogue| {
+                let all = catalogue.documents.iter();
+                all.filter(|&&(_, subject)| catalogue.subjects[subject].part_of.is_none())
+            })
+        };
         Ok(CorpusSize {
             documents: documents().count() as u64,
             total_length: documents().map(|(row, _)| u64::from(row.length)).sum(),

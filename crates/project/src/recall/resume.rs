@@ -63,9 +63,11 @@ impl Project {
     }
 
     fn relevant_work(&self, context: &str) -> Result<Recollection> {
-        let mut library = Library::of(vec![self.catalogue(Scope::Everything, None)?]);
-        library.retain(|subject| matches!(subject.kind, Some(Kind::Goal) | None));
-        let (query, notices) = self.prepare(&mut library, context)?;
+        let (mut library, query, notices) = self.prepare(context, || {
+            let mut library = Library::of(vec![self.catalogue(Scope::Everything, None)?]);
+            library.retain(|subject| matches!(subject.kind, Some(Kind::Goal) | None));
+            Ok(library)
+        })?;
         // What was observed never displaces what was stated, so sessions are only asked after goals.
         let mut memories = library.convincing(Some(Kind::Goal), &query, CANDIDATES)?;
         if memories.is_empty() {

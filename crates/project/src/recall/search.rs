@@ -1,6 +1,8 @@
 //! `recall`: one ranking over all that a project, or every project, remembers.
 
+use std::panic::resume_unwind;
 use std::path::PathBuf;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::record::{Kind, Ref};
@@ -83,23 +85,27 @@ impl Project {
             others.retain(|other| other.data != self.data && !other.is_off());
         }
         retrying(|| {
-            let (mut catalogues, mut folders, mut unread) = (Vec::new(), Vec::new(), Vec::new());
-            if !(recall.all_projects && self.is_off()) {
-                catalogues.push(self.catalogue(Scope::Everything, None)?);
-                folders.push(None);
-            }
-            for other in &others {
-                // One project that cannot be read must not hide the others.
-                match other.catalogue(Scope::Everything, None) {
-                    Ok(catalogue) => {
-                        catalogues.push(catalogue);
-                        folders.push(Some(&other.root));
-                    }
-                    Err(error) => unread.push(format!("{} was left out: {error}", other.name())),
+            let (mut folders, mut unread) = (Vec::new(), Vec::new());
+            let (library, query, notices) = self.prepare(&recall.query, || {
+                let mut catalogues = Vec::new();
+                if !(recall.all_projects && self.is_off()) {
+                    catalogues.push(self.catalogue(Scope::Everything, None)?);
+                    folders.push(None);
                 }
-            }
-            let mut library = Library::of(catalogues);
-            let (query, notices) = self.prepare(&mut library, &recall.query)?;
+                for other in &others {
+                    // One project that cannot be read must not hide the others.
+                    match other.catalogue(Scope::Everything, None) {
+                        Ok(catalogue) => {
+                            catalogues.push(catalogue);
+                            folders.push(Some(&other.root));
+                        }
+                        Err(error) => {
+                            unread.push(format!("{} was left out: {error}", other.name()))
+                        }
+                    }
+                }
+                Ok(Library::of(catalogues))
+            })?;
             let mut hits = library.search(&query, recall.limit)?;
             for hit in &mut hits {
                 hit.project = folders[hit.catalogue].cloned();
@@ -109,24 +115,38 @@ impl Project {
         })
     }
 
-    /// The query, with meaning if that can be had, and what the user should know if it cannot.
+    /// The library that `gather` makes and the query for `text`, both with meaning if that can be
+    /// had, and what the user should know if it cannot.
     pub(super) fn prepare(
         &self,
-        library: &mut Library,
         text: &str,
-    ) -> Result<(Query, Vec<String>)> {
+        gather: impl FnOnce() -> Result<Library>,
+    ) -> Result<(Library, Query, Vec<String>)> {
         if text.trim().is_empty() {
             return Err(Error::Invalid("say in a few words what to recall".into()));
         }
         let (mut query, models) = (Query::new(text), Models::of(&self.env));
-        if library.is_empty() {
-            return Ok((query, Vec::new()));
-        }
-        let left = models.embedder().and_then(|embedder| {
-            let left = embedder.map(|embedder| library.give_meaning(&mut query, embedder.as_ref()));
+        // Neither half needs the other, and on a large shelf they take about as long.
+        let (library, embedder) = thread::scope(|scope| {
+            let meaning = scope.spawn(|| -> Result<_> {
+                let embedder = models.embedder()?;
+                if let Some(embedder) = &embedder {
+                    query.add_meaning(embedder.as_ref())?;
+                }
+                Ok(embedder)
+            });
+            (
+                gather(),
+                meaning.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            )
+        });
+        let mut library = library?;
+        let left = embedder.and_then(|embedder| {
+            let left = embedder.map(|embedder| library.catch_up(&query, embedder.as_ref()));
             left.transpose()
         });
         let notice = match left {
+            _ if library.is_empty() => None,
             Ok(Some(0)) => None,
             Ok(Some(left)) => Some(format!(
                 "{} could be searched by words alone so far. `crumbs reindex` embeds them all.",
@@ -135,20 +155,22 @@ impl Project {
             Ok(None) => models.missing_notice(),
             Err(error) => Some(format!("Not all could be searched by meaning: {error}")),
         };
-        Ok((query, notice.into_iter().collect()))
+        Ok((library, query, notice.into_iter().collect()))
     }
 }
 
 impl Library {
-    /// Embeds the query and what there is time for of the backlog. Returns how much is left.
-    fn give_meaning(&mut self, query: &mut Query, embedder: &dyn Embedder) -> Result<usize> {
+    /// Embeds what there is time for of the backlog. Returns how much is left.
+    fn catch_up(&mut self, query: &Query, embedder: &dyn Embedder) -> Result<usize> {
         let is_kept = self.catalogues.iter().any(|c| c.index.is_lasting());
         let until = Instant::now() + if is_kept { PATIENCE } else { PATIENCE_UNKEPT };
+        // Before the model is named, so that the backlog is put in order by words alone.
+        let worked = Backlog::new(self, embedder, Some(query)).and_then(|mut backlog| {
+            backlog.work(|_| Instant::now() < until)?;
+            Ok(backlog.len())
+        });
         embedder.model().clone_into(&mut self.model);
-        let mut backlog = Backlog::new(self, embedder, Some(query))?;
-        query.add_meaning(embedder)?;
-        backlog.work(|_| Instant::now() < until)?;
-        Ok(backlog.len())
+        worked
     }
 
     /// The best `limit` subjects, each shown by the document that speaks best for it.
@@ -202,6 +224,17 @@ impl Library {
                 *kept = Hit { score, ..hit };
             }
         }
+        // Alone, a dead end's few words come close to a query by chance more often than its whole
+        // goal does. So it is no better and no surer a hit than that goal.
+        for nth in 0..best.len() {
+            let id = best[nth].id;
+            let goal = self.subject(id).part_of.as_ref();
+            if let Some(&goal) = goal.and_then(|goal| places.get(&(id.0, goal))) {
+                best[nth].score = best[nth].score.min(best[goal].score.next_down());
+                best[nth].weak |= best[goal].weak;
+            }
+        }
+        best.sort_by(|a, b| b.score.total_cmp(&a.score));
         best
     }
 

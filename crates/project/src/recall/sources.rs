@@ -32,6 +32,8 @@ pub struct Subject {
     /// Why it ranks lower, or is not open here.
     pub label: Option<String>,
     pub at: Timestamp,
+    /// For a dead end, the goal that is ranked with it and whose text includes its own.
+    pub part_of: Option<String>,
 }
 
 pub struct Source<'s> {
@@ -102,6 +104,7 @@ impl<'s> File<'s> {
             label: (closed.map(|status| status.word().to_owned()))
                 .or(away.map(|branch| format!("on {branch}"))),
             at: record.at(),
+            part_of: None,
         }
     }
 }
@@ -137,8 +140,17 @@ impl Store<'_> {
         if scope != Scope::DeadEnds {
             sources = goals(&files(Kind::Goal), &files(Kind::Checkpoint), &dead_ends);
         }
+        let mut ruled_out = self.cards(&dead_ends);
         if scope == Scope::Everything {
-            let history = self.history(&sources)?;
+            let goals: HashSet<&str> = sources
+                .iter()
+                .map(|goal| goal.subject.id.as_str())
+                .collect();
+            for (source, file) in ruled_out.iter_mut().zip(&dead_ends) {
+                let goal = file.record().summary.goal.clone();
+                source.subject.part_of = goal.filter(|goal| goals.contains(goal.as_str()));
+            }
+            let history = self.history(&goals)?;
             sources.extend(history);
             sources.extend(self.trails());
             let has_own_source =
@@ -147,7 +159,7 @@ impl Store<'_> {
                 sources.extend(self.cards(&files(kind)));
             }
         }
-        sources.extend(self.cards(&dead_ends));
+        sources.extend(ruled_out);
         Ok(sources)
     }
 
@@ -173,8 +185,7 @@ impl Store<'_> {
     }
 
     /// Each step from one version of these goals, or of a checkpoint of theirs, to the next.
-    fn history<'s>(&self, goals: &[Source]) -> Result<Vec<Source<'s>>> {
-        let goals: HashSet<&str> = goals.iter().map(|goal| goal.subject.id.as_str()).collect();
+    fn history<'s>(&self, goals: &HashSet<&str>) -> Result<Vec<Source<'s>>> {
         let sql = "SELECT number, id, iif(path GLOB '*goals/*', id, goal), at FROM versions
                    WHERE (path GLOB '*goals/*' OR path GLOB '*checkpoints/*') AND hash != ''
                    ORDER BY number";
@@ -195,6 +206,7 @@ impl Store<'_> {
                     prior: Prior::Superseded,
                     label: Some("earlier version".into()),
                     at,
+                    part_of: None,
                 },
                 origin: Origin::Change { old, new },
             })
@@ -216,6 +228,7 @@ impl Store<'_> {
                     prior: Prior::Finished,
                     label: None,
                     at,
+                    part_of: None,
                 },
                 origin: Origin::Trail(trail),
             })
@@ -272,7 +285,7 @@ fn goals<'s>(
 /// Each goal's files: archived ones first, then from the oldest to the newest.
 pub fn by_goal<'s>(files: &[File<'s>]) -> HashMap<&'s str, Vec<File<'s>>> {
     let mut files = files.to_vec();
-    files.sort_by_key(|file| (!file.record().place.archived, file.record().at()));
+    files.sort_by_key(|file| (!file.record().place.archived, file.record().summary.at));
     let mut groups: HashMap<_, Vec<_>> = HashMap::new();
     for file in files {
         if let Some(goal) = &file.record().summary.goal {

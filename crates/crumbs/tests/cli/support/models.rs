@@ -31,8 +31,12 @@ pub static MODEL: LazyLock<ModelFiles> = LazyLock::new(|| {
 impl TestRepo {
     /// The same place, for a user who has the model.
     pub fn with_model(&self) -> Self {
+        self.with_models_in(MODEL.folder().parent().unwrap())
+    }
+
+    pub fn with_models_in(&self, cache: &Path) -> Self {
         Self {
-            models: MODEL.folder().parent().map(Path::to_owned),
+            models: Some(cache.to_owned()),
             ..self.clone()
         }
     }
