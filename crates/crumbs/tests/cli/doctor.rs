@@ -46,6 +46,7 @@ fn it_tries_each_hook_and_server_and_leaves_no_trace() {
     assert_snapshot!(varying.replace_all(&report, "…"), @"
     ok      git                     …
     ok      data folder             $TMP/home/crumbs-data
+    ok      model                   $TMP/home/models/all-MiniLM-L6-v2
     ok      Claude Code hooks       10 events; $TMP/home/Ana Gómez's/crumbs gave a brief
     ok      Claude Code MCP server  $TMP/home/Ana Gómez's/crumbs listed …
     ok      Codex hooks             8 events; $TMP/home/Ana Gómez's/crumbs gave a brief

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::support::{CRUMBS, Output, TestRepo};
+use crate::support::{CRUMBS, MODEL, Output, TestRepo};
 
 pub struct Desk {
     pub repo: TestRepo,
@@ -31,8 +31,10 @@ impl Desk {
             let found = repo.run(repo.command("sh").args(["-c", "command -v $0", tool]), b"");
             symlink(found.success().stdout.trim(), bin.join(tool)).unwrap();
         }
-        // Or `setup` would download the model.
-        repo.configure("[embedder]\nprovider = 'none'\n");
+        // Or each `setup` would download the model.
+        let models = repo.home.join("models");
+        symlink(MODEL.folder().parent().unwrap(), &models).unwrap();
+        let repo = repo.with_models_in(&models);
         // By a child, like the script below: a file that this process has open for writing while
         // another test forks cannot be executed.
         repo.run(repo.command("cp").arg(CRUMBS).arg(&binary), b"")
