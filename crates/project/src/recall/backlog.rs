@@ -15,8 +15,9 @@ use super::sources::Scope;
 use crate::store::Store;
 use crate::{Error, Project, Result, disk};
 
-/// The terms in one batch: about a fifth of a second for the local model.
+/// The terms in one batch: about a third of a second for the local model.
 const BATCH_TERMS: u32 = 400;
+const SMALL_BATCH_TERMS: u32 = 30;
 /// How long an idle server holds the project's lock at a time to index words.
 const IDLE_SLICE: Duration = Duration::from_millis(100);
 
@@ -25,6 +26,7 @@ pub struct Backlog<'l> {
     library: &'l Library,
     embedder: &'l dyn Embedder,
     waiting: VecDeque<Id>,
+    batch_terms: u32,
 }
 
 impl<'l> Backlog<'l> {
@@ -60,6 +62,8 @@ impl<'l> Backlog<'l> {
             library,
             embedder,
             waiting: waiting.into(),
+            // A server's time goes into the round trip, not the text.
+            batch_terms: BATCH_TERMS * if embedder.is_offline() { 1 } else { 5 },
         })
     }
 
@@ -67,11 +71,13 @@ impl<'l> Backlog<'l> {
         self.waiting.len()
     }
 
-    /// Leaves out what would take longer than a few batches by itself.
-    pub fn without_long_documents(mut self) -> Self {
+    /// For a caller with a deadline, which must hold on a busy machine too: batches are tiny, and a
+    /// long document is left for someone with time.
+    pub fn in_small_steps(mut self) -> Self {
         let library = self.library;
         self.waiting
-            .retain(|&id| library.get(id).1.length <= 3 * BATCH_TERMS);
+            .retain(|&id| library.get(id).1.length <= BATCH_TERMS);
+        self.batch_terms = SMALL_BATCH_TERMS;
         self
     }
 
@@ -87,10 +93,8 @@ impl<'l> Backlog<'l> {
     }
 
     fn embed_batch(&mut self) -> Result {
-        // A server's time goes into the round trip, not the text.
-        let room = BATCH_TERMS * if self.embedder.is_offline() { 1 } else { 5 };
         let (mut batch, mut terms) = (Vec::new(), 0);
-        while terms < room
+        while terms < self.batch_terms
             && let Some(id) = self.waiting.pop_front()
         {
             let (index, row, _) = self.library.get(id);

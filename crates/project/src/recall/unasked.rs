@@ -139,13 +139,13 @@ impl Project {
             embedder.model().clone_into(&mut library.model);
             // Work that was saved a moment ago, with no server running, has no vectors yet.
             let backlog = Backlog::new(&library, &embedder, queries.first())?;
-            let mut backlog = backlog.without_long_documents();
+            let mut backlog = backlog.in_small_steps();
+            for query in &mut queries {
+                query.add_meaning(&embedder)?;
+            }
             if library.catalogues.iter().all(|c| c.index.is_lasting()) {
                 // The next search tries again, and this one still has the words.
                 let _ = backlog.work(|_| Instant::now() < until);
-            }
-            for query in &mut queries {
-                query.add_meaning(&embedder)?;
             }
         }
         Ok((library, queries))
