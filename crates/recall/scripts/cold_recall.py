@@ -69,7 +69,9 @@ def fill_in_vectors(index: Path) -> None:
         real = db.execute("SELECT model, embedding FROM vectors").fetchall()
         hashes = db.execute("SELECT hash FROM documents").fetchall()
         rows = (pair + hashed for pair, hashed in zip(itertools.cycle(real), hashes))
-        db.executemany("INSERT OR IGNORE INTO vectors (model, embedding, hash) VALUES (?,?,?)", rows)
+        db.executemany(
+            "INSERT OR IGNORE INTO vectors (model, embedding, hash) VALUES (?,?,?)", rows
+        )
 
 
 def measure(argv: list[str], folder: Path, env: dict[str, str]) -> tuple[float, float]:

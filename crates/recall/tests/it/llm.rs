@@ -317,7 +317,8 @@ fn a_real_llama_cpp_server_captures_and_welcomes_back() {
     let state = llm.capture(notes).unwrap();
     println!("{state:#?}");
     assert!(state.intent.contains("checkout header"));
-    // A model this small files some facts under the wrong field, so only the plainest are checked.
+    // Which approach was rejected is NOT checked: it should be hiding the logo, and this model
+    // names another. The test shows that the protocol works, not that a capture is right.
     assert!(state.rejected[0].reason.contains("trust"));
 
     let paragraph = llm.welcome_back(&[state]).unwrap();
