@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs `capture` and `welcome_back` against a real llama.cpp server on loopback.
+# Runs the language-model client and `crumbs capture` against a real llama.cpp server on loopback.
 #
 # Usage: llama-test.sh WORK_FOLDER
 #
@@ -41,4 +41,4 @@ curl -fs --noproxy '*' --retry 120 --retry-delay 1 --retry-all-errors -o /dev/nu
     exit 1
 }
 LLAMA_URL=http://127.0.0.1:$port/v1 \
-    cargo test -p crumbtrail-recall --test it llama_cpp -- --ignored --nocapture
+    cargo test --workspace --test it --test cli llama_cpp -- --ignored --nocapture
