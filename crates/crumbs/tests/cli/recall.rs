@@ -96,12 +96,12 @@ fn why_shows_the_distance_the_words_and_the_facts_of_each_memory() {
         "Safari drops it",
     ]);
     assert_snapshot!(timeless(repo.crumbs(["recall", "--why", "safari", "cookies"])), @r#"
-    dead end "SameSite=None on the cookie" (crumb://samesite-none-on-the-cookie-XXXXXX), just now
-      score 18.4, distance 0.37, matched safari, cookies
-      Ruled out: SameSite=None on the cookie (Safari drops it)
     goal "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX), just now
-      score 17.4, distance 0.40, matched safari, cookies
+      score 18.0, distance 0.40, matched safari, cookies
       Next: accept the state cookie
+      Ruled out: SameSite=None on the cookie (Safari drops it)
+    dead end "SameSite=None on the cookie" (crumb://samesite-none-on-the-cookie-XXXXXX), just now
+      score 18.0, distance 0.37, matched safari, cookies
       Ruled out: SameSite=None on the cookie (Safari drops it)
     "#);
     assert_snapshot!(timeless(repo.crumbs(["resume", "--why", "OAuth sign-in"])), @r#"

@@ -135,9 +135,9 @@ impl Document {
         }
     }
 
-    fn stating(mut self, statements: Statements, foreign: bool) -> Self {
+    fn stating(mut self, statements: Statements, is_foreign: impl Fn(&str) -> bool) -> Self {
         let stated = statements.into_iter().filter(|(_, text)| !text.is_empty());
-        let facts = stated.map(|(field, text)| fact(field, &text, foreign));
+        let facts = stated.map(|(field, text)| fact(field, &text, is_foreign(&text)));
         self.shown.facts.extend(facts);
         self.shown.facts.sort_by_key(|fact| fact.field);
         self
@@ -171,6 +171,11 @@ impl Store<'_> {
         })
     }
 
+    /// Whether a text of a record is the repository's. It stays so when a save carries it forward.
+    fn attribution(&self, record_is_foreign: bool) -> impl Fn(&str) -> bool {
+        move |text| record_is_foreign || self.journal.is_foreign_text(text)
+    }
+
     fn goal_document(
         &self,
         file: File,
@@ -202,12 +207,16 @@ impl Store<'_> {
 
         let text = format!("{}\n{}", state.index_text(), lines(&plan));
         let foreign = self.is_foreign(file.record());
-        let mut document = Document::new(text.trim(), &goal.title, foreign);
+        let mut document = Document::new(
+            text.trim(),
+            &goal.title,
+            self.attribution(foreign)(&goal.title),
+        );
         document.shown.facts.extend(ruled_out.into_iter().rev());
         let saved_by_others = checkpoint.is_some_and(|file| self.is_foreign(file.record()));
         Ok(document
-            .stating(plan, foreign)
-            .stating(stated, saved_by_others))
+            .stating(plan, self.attribution(foreign))
+            .stating(stated, self.attribution(saved_by_others)))
     }
 
     fn card_document(&self, file: File) -> Result<Document> {
@@ -229,7 +238,7 @@ impl Store<'_> {
                 lines(&stated)
             }
         };
-        Ok(Document::new(&text, &record.summary.title, foreign).stating(stated, foreign))
+        Ok(Document::new(&text, &record.summary.title, foreign).stating(stated, |_| foreign))
     }
 
     /// Only what was dropped: with the rest, an old version would compete with the current one.
@@ -238,7 +247,7 @@ impl Store<'_> {
         dropped.retain(|statement| !kept.contains(statement));
         let foreign =
             old.place.shelf == Shelf::Shared && !self.journal.wrote(old.place.id(), &old.hash);
-        Document::new(&lines(&dropped), "", foreign).stating(dropped, foreign)
+        Document::new(&lines(&dropped), "", foreign).stating(dropped, self.attribution(foreign))
     }
 }
 
@@ -358,5 +367,5 @@ fn turn_document(turn: &[Entry]) -> Option<Document> {
         .collect();
     stated.retain(|(_, text)| !text.is_empty());
     let (_, title) = stated.first()?;
-    Some(Document::new(&lines(&stated), title, false).stating(stated, false))
+    Some(Document::new(&lines(&stated), title, false).stating(stated, |_| false))
 }

@@ -101,15 +101,18 @@ impl Store<'_> {
         };
         let plan = Goal::read(id, &File::Away(goal).doc(self)?);
         let checkpoint = saved.map(|file| file.doc(self)).transpose()?;
-        let mut records = saved.map(File::record).into_iter().chain([&goal.record]);
+        let checkpoint = checkpoint.as_ref().map(Checkpoint::read);
+        let mut foreign = plan.statements();
+        foreign.extend(checkpoint.iter().flat_map(Checkpoint::statements));
+        foreign.retain(|text| self.journal.is_foreign_text(text));
         let branch = goal.branch.as_deref().unwrap_or("a detached HEAD");
         Ok(Some(Brief {
             focus: Some(Focus {
-                checkpoint: checkpoint.as_ref().map(Checkpoint::read),
+                checkpoint,
                 next_task: plan.next_task(&|other| self.is_open(other)).cloned(),
                 waits_on: Vec::new(),
                 claimed_by: self.rival(id),
-                foreign: records.any(|record| self.is_foreign(record)),
+                foreign,
                 goal: plan,
             }),
             branch: self.project.branch.clone(),
