@@ -2,8 +2,8 @@
 //!
 //! No hook writes to the work tree. [`tool`] is the hot path, and opens no store.
 
-mod notes;
 mod failure;
+mod notes;
 mod start;
 mod tool;
 mod turn;

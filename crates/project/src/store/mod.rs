@@ -20,8 +20,8 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 
 pub use commit::Undo;
-pub use index::{FILE as INDEX_FILE, Filing, Index, Slot};
 pub use elsewhere::Elsewhere;
+pub use index::{FILE as INDEX_FILE, Filing, Index, Slot};
 pub use journal::{Journal, Version, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};
