@@ -32,6 +32,8 @@ pub struct Project {
     pub(crate) session: Session,
     /// Set in a hook: whatever can be done without is given up at this moment.
     pub(crate) deadline: Option<Instant>,
+    /// Set for a view that nobody waits on: it takes no lock and writes nothing.
+    pub(crate) is_onlooker: bool,
     config: OnceCell<Config>,
     status: OnceCell<Option<Status>>,
     branches: OnceCell<Option<Branches>>,
@@ -76,6 +78,7 @@ impl Project {
             worktree_id,
             data,
             deadline: None,
+            is_onlooker: false,
             config: OnceCell::new(),
             status: OnceCell::new(),
             branches: OnceCell::new(),

@@ -48,6 +48,10 @@ impl Worktree {
         })
     }
 
+    pub fn git_folder(&self) -> &Path {
+        &self.dir
+    }
+
     /// Empty for the main worktree. It survives a move, and differs from that of an earlier
     /// worktree of the same name.
     pub fn id(&self) -> String {

@@ -147,7 +147,7 @@ impl Store<'_> {
             .ok_or_else(|| not_found("record", typed))
     }
 
-    fn log_entry(&self, version: &Version) -> Result<LogEntry> {
+    pub(super) fn log_entry(&self, version: &Version) -> Result<LogEntry> {
         let operation = version
             .operation
             .map(|id| self.journal.operation("id = ?", [id]));

@@ -9,12 +9,14 @@ mod forget;
 mod init;
 mod log;
 mod notes;
+mod onlooker;
 mod plan;
 mod projects;
 mod roadmap;
 mod share;
 mod show;
 mod tidy;
+mod timeline;
 mod undo;
 
 use crumbtrail_model::record::{Kind, Ref};
@@ -33,12 +35,14 @@ pub use notes::{
     NoteEdit, NoteEdited, NoteFields, NoteFilter, NoteMatch, NoteSearch, NoteVerify, NotesChecked,
     NotesVerified, Overlapping, Staleness, Tally,
 };
+pub use onlooker::{Checkout, Watched, serves_dashboard, watched_projects};
 pub use plan::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask};
 pub(crate) use projects::known_projects;
 pub use projects::{ProjectStatus, find_project, list_projects, scan_for_projects};
 pub use roadmap::ListedGoal;
 pub use show::{Content, Shown};
 pub use tidy::{Tidied, TidyStep};
+pub use timeline::{Moment, Stint};
 
 use crate::store::{Record, Shelf, Store};
 

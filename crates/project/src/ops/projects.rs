@@ -21,9 +21,9 @@ const SCAN_DEPTH: usize = 8;
 
 /// Where a project's data folder says that the project is.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Registration {
+pub(super) struct Registration {
     format: u32,
-    name: String,
+    pub(super) name: String,
     path: PathBuf,
 }
 
@@ -32,7 +32,7 @@ impl Registration {
         serde_json::from_slice(&fs::read(data.join(FILE)).ok()?).ok()
     }
 
-    fn all(env: &Env) -> Vec<(PathBuf, Self)> {
+    pub(super) fn all(env: &Env) -> Vec<(PathBuf, Self)> {
         let folders = fs::read_dir(env.projects()).into_iter().flatten().flatten();
         folders
             .filter_map(|data| Some((data.path(), Self::read(&data.path())?)))
@@ -40,7 +40,7 @@ impl Registration {
     }
 
     /// The project, unless its folder is gone or now holds another.
-    fn open(&self, env: &Env, data: &Path) -> Option<Project> {
+    pub(super) fn open(&self, env: &Env, data: &Path) -> Option<Project> {
         Project::open_at(env, &self.path)
             .ok()
             .filter(|project| project.data == data)
@@ -92,7 +92,7 @@ impl Project {
         disk::replace(&self.data.join(FILE), &json)
     }
 
-    fn describe(&self, status: &mut ProjectStatus) -> Result {
+    pub(super) fn describe(&self, status: &mut ProjectStatus) -> Result {
         let store = Store::read(self)?;
         let survey = Survey::new(&store);
         let choice = survey.latest();

@@ -106,7 +106,8 @@ impl Project {
         }
         let trail = self.trail(&seen.id);
         // A trail that has moved on meanwhile will be caught up with again.
-        if let Ok(tail) = trail.tail()
+        if !self.is_onlooker
+            && let Ok(tail) = trail.tail()
             && trail.heartbeat() == Some(seen.heartbeat)
         {
             let _ = tail.append(&entries, seen.heartbeat);

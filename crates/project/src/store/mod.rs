@@ -288,6 +288,9 @@ impl<'p> Store<'p> {
 /// A sandbox that may not write there can still lock the file. Where it does not exist yet, the
 /// shared shelf's own folder keeps writers apart.
 fn lock(project: &Project, to_write: bool) -> Result<(Vec<File>, bool)> {
+    if project.is_onlooker && !to_write {
+        return Ok((Vec::new(), false));
+    }
     let patience = match project.deadline {
         Some(deadline) => deadline.saturating_duration_since(Instant::now()) / 3,
         None if to_write => PATIENCE,
