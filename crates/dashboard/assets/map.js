@@ -1,0 +1,183 @@
+// Zooming, panning and pulling at the map. It sits in an ordinary scrolling box, so wheels, touch and
+// arrow keys pan it without help; zooming only changes its width.
+
+const [MIN_ZOOM, MAX_ZOOM] = [0.05, 3];
+/** A map opens no smaller than can be read, and is never blown up to fill a large screen. */
+const [READABLE, LARGEST_FIT] = [0.72, 1.15];
+/** Pixels that a press must move to be a drag and not a click. */
+const SLACK = 4;
+
+let zoom = 1;
+/** Until the reader zooms, the map follows the size of its box. */
+let isAutomatic = true;
+
+function parts() {
+  const [box, map] = [document.getElementById("viewport"), document.getElementById("map")];
+  return box && map instanceof SVGSVGElement ? { box, map, size: map.viewBox.baseVal } : null;
+}
+
+/**
+ * Keeps the point under `x` and `y`, by default the middle, where it is.
+ * @param {number} wanted
+ * @param {number} [x]
+ * @param {number} [y]
+ */
+function setZoom(wanted, x, y) {
+  const found = parts();
+  if (!found) return;
+  const { box, map, size } = found;
+  const [frame, before] = [box.getBoundingClientRect(), map.getBoundingClientRect()];
+  x ??= frame.left + frame.width / 2;
+  y ??= frame.top + frame.height / 2;
+  zoom = Math.min(MAX_ZOOM, Math.max(MIN_ZOOM, wanted));
+  map.style.width = `${Math.floor(size.width * zoom)}px`;
+  const after = map.getBoundingClientRect();
+  const growth = after.width / before.width;
+  box.scrollBy(after.left + (x - before.left) * growth - x, after.top + (y - before.top) * growth - y);
+}
+
+/** The zoom at which the map's width, and all of it, would fill the box. */
+function fits() {
+  const found = parts();
+  if (!found) return { width: 1, whole: 1 };
+  const width = Math.min(LARGEST_FIT, found.box.clientWidth / found.size.width);
+  return { width, whole: Math.min(width, (found.box.clientHeight - 1) / found.size.height) };
+}
+
+function comfortable() {
+  const { width, whole } = fits();
+  return whole >= READABLE ? whole : Math.max(READABLE, Math.min(1, width));
+}
+
+/**
+ * @param {number} factor
+ * @param {WheelEvent} [around]
+ */
+export function zoomBy(factor, around) {
+  isAutomatic = false;
+  setZoom(zoom * factor, around?.clientX, around?.clientY);
+}
+
+export function fit() {
+  zoomBy(fits().whole / zoom);
+}
+
+const resizes = new ResizeObserver(() => {
+  // A frame later: zooming can bring a scroll bar, which is a resize itself.
+  if (isAutomatic) requestAnimationFrame(() => setZoom(comfortable()));
+});
+
+/**
+ * Called after every patch. A new map opens where the work is; one that only changed stays put.
+ * @param {boolean} isNew
+ */
+export function settle(isNew) {
+  const found = parts();
+  if (!found) return;
+  const { box, map, size } = found;
+  if (!isNew && map.style.width) {
+    map.style.width = `${Math.floor(size.width * zoom)}px`;
+    return;
+  }
+  isAutomatic = true;
+  resizes.disconnect();
+  resizes.observe(box, { box: "border-box" });
+  setZoom(comfortable());
+  box.scrollTo(0, 0);
+  const here = (map.querySelector(".chosen") ?? map.querySelector(".here"))?.getBoundingClientRect();
+  const frame = box.getBoundingClientRect();
+  /** @type {(start: number, end: number, from: number, to: number) => number} */
+  const toCentre = (start, end, from, to) => (end > to ? Math.min((start + end - from - to) / 2, start - from - 16) : 0);
+  if (here) {
+    box.scrollBy(
+      toCentre(here.left, here.right, frame.left, frame.right),
+      toCentre(here.top, here.bottom, frame.top, frame.bottom),
+    );
+  }
+}
+
+/**
+ * Lets `stop` be pulled away from its place, on a tether.
+ * @param {SVGElement} stop
+ */
+function grab(stop) {
+  const tether = document.createElementNS("http://www.w3.org/2000/svg", "path");
+  tether.setAttribute("class", "tether");
+  tether.setAttribute("transform", stop.querySelector(".marker")?.getAttribute("transform") ?? "");
+  stop.prepend(tether);
+  let [x, y] = [0, 0];
+  /** @param {number} share */
+  const draw = (share) => {
+    stop.style.translate = `${x * share}px ${y * share}px`;
+    tether.setAttribute("d", `M0 0L${-x * share} ${-y * share}`);
+  };
+  return {
+    /** @type {(dx: number, dy: number) => void} */
+    move(dx, dy) {
+      [x, y] = [x + dx / zoom, y + dy / zoom];
+      draw(1);
+    },
+    release() {
+      const start = performance.now();
+      const seconds = matchMedia("(prefers-reduced-motion)").matches ? 0 : 0.7;
+      const swing = () => {
+        const time = (performance.now() - start) / 1000;
+        if (time < seconds) {
+          draw(Math.exp(-8 * time) * Math.cos(22 * time));
+          requestAnimationFrame(swing);
+        } else {
+          stop.style.translate = "";
+          tether.remove();
+        }
+      };
+      swing();
+    },
+  };
+}
+
+/** @param {PointerEvent} press */
+function drag(press) {
+  const box = press.target instanceof Element && press.target.closest("#viewport");
+  if (!box || press.button !== 0 || press.pointerType === "touch") return;
+  // A press on a scroll bar is the browser's.
+  if (press.target === box && (press.offsetX >= box.clientWidth || press.offsetY >= box.clientHeight)) return;
+  const stop = /** @type {Element} */ (press.target).closest(".stop");
+  const pan = { move: (/** @type {number} */ dx, /** @type {number} */ dy) => box.scrollBy(-dx, -dy), release() {} };
+  const over = new AbortController();
+  let last = press;
+  /** @type {typeof pan | undefined} */
+  let held;
+  /** @param {PointerEvent} now */
+  const move = (now) => {
+    const [dx, dy] = [now.clientX - last.clientX, now.clientY - last.clientY];
+    if (!held && Math.hypot(dx, dy) < SLACK) return;
+    held ??= stop instanceof SVGElement ? grab(stop) : pan;
+    held.move(dx, dy);
+    last = now;
+  };
+  const release = () => {
+    held?.release();
+    // The click that ends a drag comes right after this, and must not open anything.
+    if (held) addEventListener("click", (click) => click.preventDefault(), { capture: true, signal: over.signal });
+    removeEventListener("pointermove", move);
+    setTimeout(() => over.abort());
+  };
+  addEventListener("pointermove", move);
+  for (const end of ["pointerup", "pointercancel"]) addEventListener(end, release, { signal: over.signal });
+}
+
+/** @param {Event} event */
+const isOnMap = (event) => event.target instanceof Element && event.target.closest("#viewport") !== null;
+
+addEventListener("pointerdown", drag);
+addEventListener("dragstart", (event) => isOnMap(event) && event.preventDefault());
+addEventListener(
+  "wheel",
+  (wheel) => {
+    // A pinch on a touchpad arrives as a wheel with the control key.
+    if (!isOnMap(wheel) || !(wheel.ctrlKey || wheel.metaKey)) return;
+    wheel.preventDefault();
+    zoomBy(Math.exp(-Math.max(-30, Math.min(30, wheel.deltaY)) / 150), wheel);
+  },
+  { passive: false },
+);

@@ -1,0 +1,24 @@
+//! The dashboard: every project's work in a browser, and a goal as a metro map.
+//!
+//! It only translates. Each request opens its project anew as an onlooker, calls operations of
+//! `crumbtrail_project` and renders the answer, so a view never locks or writes anything.
+//!
+//! - [`Station`] is the one address and token of a data folder, and decides which process serves it.
+//! - `server` admits requests, and tells open pages when what they show has changed.
+//! - `pages` renders whole pages for an `Address`. The script in `assets/` fetches the page again
+//!   and patches the difference in; it holds no data and no templates.
+//! - [`map`] lays a goal out and draws it, for a page or as a file of its own.
+//!
+//! Stored text reaches a page only through `stored`, which masks secrets; `maud` escapes the rest.
+
+mod address;
+mod editors;
+pub mod map;
+mod pages;
+mod server;
+mod station;
+mod stored;
+
+pub use editors::Editor;
+pub use server::Server;
+pub use station::{Error, Station, Turn};

@@ -1,0 +1,126 @@
+//! The pages, one file each, and the way from an address to one of them.
+
+mod cards;
+mod details;
+mod goal;
+mod home;
+mod icon;
+mod parts;
+mod prompt;
+mod resume;
+mod settings;
+mod shell;
+mod sidebar;
+
+use crumbtrail_model::record::Kind;
+use crumbtrail_project::ops::{ListedGoal, Watched, watched_projects};
+use crumbtrail_project::{Env, Project, Result};
+use maud::{Markup, html};
+
+use crate::address::{Address, Page};
+use crate::{Editor, stored};
+use icon::Icon;
+use shell::{Body, Shell};
+pub use shell::{locked, nowhere};
+
+/// What lasts from one request to the next.
+pub struct Site {
+    pub env: Env,
+    editor: Editor,
+    overviews: home::Overviews,
+}
+
+/// The project that a request is about.
+struct Here<'a> {
+    project: &'a Project,
+    name: String,
+    address: Address,
+    /// The whole roadmap.
+    goals: Vec<ListedGoal>,
+}
+
+impl Site {
+    pub fn new(env: Env, editor: Editor) -> Self {
+        let overviews = home::Overviews::default();
+        Self {
+            env,
+            editor,
+            overviews,
+        }
+    }
+
+    /// Where there is nothing to show the page says why, and stays live: that may change.
+    pub fn render(&self, address: Address) -> Markup {
+        let all = watched_projects(&self.env);
+        let Some(id) = &address.project else {
+            return self.without_project(&all, &address, home::page(self, &all));
+        };
+        let Some(watched) = all.iter().find(|watched| watched.id == *id) else {
+            let why = html! { "It may have been moved, forgotten or switched off." };
+            let body = Body::notice("This project is not here", why);
+            return self.without_project(&all, &address, body);
+        };
+        let linked = (address.worktree.as_ref()).and_then(|key| watched.project.look_into(key));
+        let project = linked.as_ref().unwrap_or(&watched.project);
+        let mut here = Here {
+            name: stored::line(&watched.name),
+            address: Address {
+                worktree: project.checkout().key,
+                ..address
+            },
+            goals: Vec::new(),
+            project,
+        };
+        let body = here.body().unwrap_or_else(|error| {
+            Body::notice("This cannot be shown", parts::rich(&error.to_string()))
+        });
+        let shell = Shell {
+            sidebar: sidebar::of_project(&all, &here),
+            details: (here.address.item.as_ref()).map(|item| details::panel(&here, item)),
+            address: &here.address,
+            editor: &self.editor,
+        };
+        shell.around(Body {
+            title: format!("{} · {}", body.title, here.name),
+            ..body
+        })
+    }
+
+    fn without_project(&self, all: &[Watched], address: &Address, body: Body) -> Markup {
+        let shell = Shell {
+            sidebar: sidebar::of_home(all),
+            details: None,
+            editor: &self.editor,
+            address,
+        };
+        shell.around(body)
+    }
+}
+
+impl Here<'_> {
+    /// Also completes the address, with the goal or page that stands in for one left out.
+    fn body(&mut self) -> Result<Body> {
+        self.goals = self.project.goals(true)?;
+        let address = &mut self.address;
+        if address.page.is_none() && address.goal.is_none() {
+            address.goal = goal::foremost(&self.goals).map(|goal| goal.id.clone());
+        }
+        match (address.page, address.goal.clone()) {
+            (None, Some(id)) => goal::page(self, &id),
+            (None | Some(Page::Resume), _) => {
+                address.page = Some(Page::Resume);
+                resume::page(self)
+            }
+            (Some(Page::Rules), _) => cards::page(self, Kind::Rule),
+            (Some(Page::Decisions), _) => cards::page(self, Kind::Decision),
+            (Some(Page::DeadEnds), _) => cards::page(self, Kind::DeadEnd),
+            (Some(Page::Ideas), _) => cards::page(self, Kind::Idea),
+            (Some(Page::Notes | Page::Recall), _) => cards::page(self, Kind::Note),
+        }
+    }
+
+    fn listed(&self, id: &str) -> Option<&ListedGoal> {
+        let mut goals = self.goals.iter();
+        goals.find(|goal| goal.located.reference.id == id)
+    }
+}

@@ -1,0 +1,89 @@
+//! An item as text to paste into an agent's prompt.
+
+use std::fmt::Write as _;
+
+use crumbtrail_model::frame;
+use crumbtrail_model::goal::Goal;
+use crumbtrail_model::record::Ref;
+use crumbtrail_project::ops::{Content, Shown};
+
+use crate::map::{Route, Stop};
+
+/// Labelled lines. Each value is one line, so stored text cannot pose as another label.
+struct Prompt(String);
+
+impl Prompt {
+    fn add<S: AsRef<str>>(&mut self, label: &str, stored: impl IntoIterator<Item = S>) {
+        let values = stored.into_iter().map(|value| frame::quote(value.as_ref()));
+        let values: Vec<_> = values.filter(|value| !value.is_empty()).collect();
+        if !values.is_empty() {
+            let _ = writeln!(self.0, "{label}: {}", values.join("; "));
+        }
+    }
+
+    fn neighbours(&mut self, goal: &Goal, item: &Ref) {
+        let stops = Route::of(goal, false).stops;
+        let Some(at) = stops.iter().position(|stop| stop.reference() == item) else {
+            return;
+        };
+        let is_task = |stop: &&Stop| matches!(stop, Stop::Task(..));
+        let name = |stop: &Stop| format!("{} ({})", stop.title(), stop.words());
+        self.add("Before it", stops[..at].iter().rfind(is_task).map(name));
+        self.add("After it", stops[at + 1..].iter().find(is_task).map(name));
+    }
+}
+
+/// `goal` is the one that the item is part of or belongs to.
+pub fn of(shown: &Shown, goal: Option<&Goal>) -> String {
+    let mut prompt = Prompt(String::new());
+    prompt.add(&format!("About this {}", shown.kind), [&shown.title]);
+    prompt.add("Status", status(&shown.content));
+    prompt.add("Ref", [shown.reference.to_string()]);
+    prompt.add("Recorded in", [format!("{}:{}", shown.file, shown.line)]);
+    prompt.add("Only on the branch", &shown.only_on);
+    prompt.add(
+        "Goal",
+        goal.map(|goal| format!("{} ({})", goal.title, goal.reference)),
+    );
+    match &shown.content {
+        Content::Goal {
+            goal, checkpoints, ..
+        } => {
+            prompt.add("Outcome", [&goal.outcome]);
+            prompt.add("Current task", goal.current_task().map(|task| &task.title));
+            prompt.add("Next", checkpoints.first().map(|saved| &saved.next));
+        }
+        Content::Task { task } => {
+            prompt.add("Summary", &task.summary);
+            prompt.add("Why", &task.reason);
+            prompt.add("Files", &task.files);
+        }
+        Content::Detour { detour } => prompt.add("Why", &detour.reason),
+        Content::Checkpoint { checkpoint } => prompt.add("Next", [&checkpoint.next]),
+        Content::Card { card } => {
+            prompt.add(
+                "Text",
+                Some(&card.card.text).filter(|text| **text != shown.title),
+            );
+            prompt.add("Why", [&card.card.reason]);
+        }
+        Content::Session { agent, work, .. } => {
+            prompt.add("Agent", [agent]);
+            prompt.add("Files", &work.edited);
+        }
+    }
+    if let Some(goal) = goal {
+        prompt.neighbours(goal, &shown.reference);
+    }
+    prompt.0
+}
+
+fn status(content: &Content) -> Option<&'static str> {
+    match content {
+        Content::Goal { goal, .. } => Some(goal.status.word()),
+        Content::Task { task } => Some(Stop::Task(task, None).words()),
+        Content::Detour { detour } => Some(Stop::Detour(detour).words()),
+        Content::Session { standing, .. } => Some(standing.words()),
+        _ => None,
+    }
+}
