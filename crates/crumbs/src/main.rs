@@ -3,6 +3,7 @@
 
 mod cli;
 mod context;
+mod dashboard;
 mod hook;
 mod mcp;
 mod report;

@@ -39,6 +39,12 @@ impl Ui {
         Ok(Outcome::Success)
     }
 
+    /// Prints a result that is already in its final form, unmasked.
+    pub fn show_verbatim(&mut self, text: &str) -> Result {
+        io::stdout().write_all(text.as_bytes())?;
+        Ok(Outcome::Success)
+    }
+
     /// A message for the person, not part of the result.
     pub fn say(&self, message: &str) {
         let _ = writeln!(

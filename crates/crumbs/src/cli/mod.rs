@@ -4,6 +4,7 @@ mod capture;
 mod cards;
 mod check;
 mod checkpoint;
+mod dashboard;
 mod detour;
 mod doctor;
 mod export;
@@ -11,6 +12,7 @@ mod forget;
 mod goal;
 mod init;
 mod log;
+mod map;
 mod merge_driver;
 mod model;
 mod note;
@@ -95,6 +97,8 @@ enum Command {
     #[command(subcommand)]
     DeadEnd(cards::DeadEnd),
     Projects(projects::Args),
+    Dashboard(dashboard::Args),
+    Map(map::Args),
     /// Take back the last change made through the tool
     Undo,
     Restore(restore::Args),
@@ -154,6 +158,8 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Decision(command) => cards::decision(ui, &project()?, command),
         Command::DeadEnd(command) => cards::dead_end(ui, &project()?, command),
         Command::Projects(args) => projects::run(ui, context, args),
+        Command::Dashboard(args) => dashboard::run(ui, context, args),
+        Command::Map(args) => map::run(ui, &project()?, &context.folder, args),
         Command::Undo => undo::run(ui, &project()?),
         Command::Restore(args) => restore::run(ui, &project()?, args),
         Command::Forget(args) => forget::run(ui, &project()?, args),

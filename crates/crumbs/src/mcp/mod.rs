@@ -99,6 +99,7 @@ impl ServerHandler for Server {
 
 pub fn run(context: &Context) -> Result {
     exit_with_parent();
+    crate::dashboard::beside_mcp(&context.env);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?;

@@ -2,6 +2,7 @@ use crumbtrail_model::frame;
 use crumbtrail_project::Result;
 
 use super::{Call, Tool};
+use crate::dashboard::with_link;
 use crate::mcp::schema::{object, text};
 use crate::view::{Resumed, Returned};
 
@@ -28,7 +29,8 @@ fn run(mut call: Call) -> Result<String> {
     // A model that knows the goal may describe it as well.
     let Some(context) = context.filter(|_| goal.is_none()) else {
         let brief = project.hand_over(&project.resume(goal.as_deref())?);
-        return Ok(brief.unwrap_or_else(|| Resumed::NOTHING.to_owned()));
+        let brief = brief.unwrap_or_else(|| Resumed::NOTHING.to_owned());
+        return Ok(with_link(brief, &call.context.env, project));
     };
     let found = project.resume_from(&context)?;
     let brief = found.brief.and_then(|brief| project.hand_over(&brief));

@@ -1,6 +1,7 @@
 use crumbtrail_project::Result;
 
 use super::{Call, Tool, answer};
+use crate::dashboard::with_link;
 use crate::mcp::schema::{flag, object, text};
 use crate::view::{Goals, Log};
 
@@ -34,6 +35,7 @@ fn run(mut call: Call) -> Result<String> {
         Some(reference) => answer(&project.show(reference)?),
         None => answer(&Goals {
             goals: project.goals(false)?,
-        }),
+        })
+        .map(|roadmap| with_link(roadmap, &call.context.env, project)),
     }
 }

@@ -140,6 +140,7 @@ impl TestRepo {
             .env("USERPROFILE", &self.home);
         command
             .env("CRUMBS_HOME", self.data())
+            .env("CRUMBS_DASHBOARD", "off")
             .env("GIT_CONFIG_NOSYSTEM", "1");
         command
             .env("GIT_EDITOR", "true")
