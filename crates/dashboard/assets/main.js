@@ -154,7 +154,8 @@ function activate(control) {
   if (action) ACTIONS[action]?.(control);
   else if (href?.startsWith("/")) {
     const query = new URL(href, location.href).searchParams;
-    if (control.hasAttribute("data-remember")) save({ view: query.get("view") ?? "", detours: query.get("detours") ?? "" });
+    if (control.hasAttribute("data-remember"))
+      save({ view: query.get("view") ?? "", detours: query.get("detours") ?? "" });
     go(href);
   } else return false;
   return true;
@@ -163,7 +164,7 @@ function activate(control) {
 /** @param {number} by */
 function step(by) {
   const items = [...app.querySelectorAll("#main [data-item]")];
-  const focused = items.findIndex((item) => item === document.activeElement);
+  const focused = items.findIndex((item) => item.matches(":focus"));
   const at = focused >= 0 ? focused : items.findIndex((item) => item.matches(".chosen"));
   const next = items[Math.max(0, at + by)];
   if (next instanceof HTMLElement || next instanceof SVGElement) next.focus();

@@ -87,7 +87,8 @@ export function settle(isNew) {
   const here = (map.querySelector(".chosen") ?? map.querySelector(".here"))?.getBoundingClientRect();
   const frame = box.getBoundingClientRect();
   /** @type {(start: number, end: number, from: number, to: number) => number} */
-  const toCentre = (start, end, from, to) => (end > to ? Math.min((start + end - from - to) / 2, start - from - 16) : 0);
+  const toCentre = (start, end, from, to) =>
+    end > to ? Math.min((start + end - from - to) / 2, start - from - 16) : 0;
   if (here) {
     box.scrollBy(
       toCentre(here.left, here.right, frame.left, frame.right),

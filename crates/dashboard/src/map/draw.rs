@@ -7,7 +7,7 @@ use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
 use maud::{Markup, PreEscaped, html};
 
-use super::label::{self, CHIP_HEIGHT, LINE, TAG_LINE};
+use super::label::{self, CHIP_HEIGHT, LINE};
 use super::layout::{Map, Placed, Point};
 use super::{STYLE, Stop, THEME};
 use crate::stored;
@@ -22,7 +22,7 @@ pub fn embedded(goal: &Goal, map: &Map, link: &dyn Fn(&Ref) -> String) -> Markup
             (tracks(map))
             @for placed in &map.stops {
                 a id={ "stop-" (placed.stop.reference().bare()) }
-                    href=(link(placed.stop.reference())) aria-label=(name(placed.stop))
+                    href=(link(placed.stop.reference()))
                     class=(classes(placed)) data-item {
                     (stop(placed, map.is_centred))
                 }
@@ -62,10 +62,6 @@ pub fn standalone(goal: &Goal, map: &Map) -> Markup {
     }
 }
 
-fn name(stop: Stop) -> String {
-    format!("{} ({})", stored::line(stop.title()), stop.words())
-}
-
 fn classes(placed: &Placed) -> String {
     let here = if placed.is_here { " here" } else { "" };
     format!("stop {}{here}", placed.stop.state())
@@ -76,6 +72,9 @@ fn tracks(map: &Map) -> Markup {
         @for track in &map.tracks {
             path class={ "track " (track.kind) } d=(rounded(&track.corners)) {}
         }
+        @for (x, y) in &map.arrows {
+            path.arrow d={ "M" (x - 5) " " (y - 3) "l5 5 5-5" } {}
+        }
     }
 }
 
@@ -85,13 +84,13 @@ fn stop(placed: &Placed, is_centred: bool) -> Markup {
         true => ("middle", label.width / 2),
         false => ("start", 0),
     };
-    let first_line = label.tag.map_or(0, |_| TAG_LINE) + 15;
+    let first_line = label.title_top + 15;
     html! {
-        title { (name(placed.stop)) }
+        title { (stored::line(placed.stop.title())) " (" (placed.stop.words()) ")" }
         g.marker transform={ "translate(" (x) " " (y) ")" } { (marker(placed.stop)) }
-        g.label transform={ "translate(" (left) " " (top) ")" } text-anchor=(anchor) {
-            @if let Some(tag) = label.tag {
-                text.tag x=(text_x) y="11" { (tag) }
+        g.caption transform={ "translate(" (left) " " (top) ")" } text-anchor=(anchor) {
+            @if let Some((tag, top)) = label.tag {
+                text.tag x=(text_x) y=(top + 11) { (tag) }
             }
             @for (line, nth) in label.lines.iter().zip(0..) {
                 text.name x=(text_x) y=(first_line + LINE * nth) { (line) }

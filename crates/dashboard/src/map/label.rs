@@ -12,7 +12,7 @@ use crate::stored;
 const TITLE_SIZE: f32 = 14.0;
 const CHIP_SIZE: f32 = 11.0;
 pub const LINE: i32 = 19;
-pub const TAG_LINE: i32 = 17;
+const TAG_LINE: i32 = 17;
 pub const CHIP_HEIGHT: i32 = 19;
 const CHIP_GAP: i32 = 4;
 const CHIP_PADDING: i32 = 6;
@@ -23,9 +23,10 @@ const MAX_CHIPS: usize = 3;
 
 #[derive(Debug)]
 pub struct Label {
-    /// Above the title, where the stop's shape alone does not say it.
-    pub tag: Option<&'static str>,
+    /// The stop's state, where its shape alone does not say it, and the top of that line.
+    pub tag: Option<(&'static str, i32)>,
     pub lines: Vec<String>,
+    pub title_top: i32,
     pub chips: Vec<Chip>,
     pub width: i32,
     pub height: i32,
@@ -50,14 +51,21 @@ impl Label {
             Stop::Detour(_) => (Some(stop.words()), &[][..]),
         };
         let lines = wrap(&stored::line(stop.title()), TITLE_SIZE, width);
-        let text_height = tag.map_or(0, |_| TAG_LINE) + LINE * lines.len() as i32;
+        let title_height = LINE * lines.len() as i32;
+        let text_height = title_height + tag.map_or(0, |_| TAG_LINE);
+        // The titles of tasks line up with one another; a detour leads with its ending.
+        let (tag_top, title_top) = match stop {
+            Stop::Task(..) => (title_height + 3, 0),
+            Stop::Detour(_) => (0, TAG_LINE),
+        };
         let chips = chips(files, (width, text_height + CHIP_GAP + 1), is_centred);
         let height = chips
             .last()
             .map_or(text_height, |chip| chip.y + CHIP_HEIGHT);
         Self {
-            tag,
+            tag: tag.map(|tag| (tag, tag_top)),
             lines,
+            title_top,
             chips,
             width,
             height,
@@ -134,8 +142,10 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
         let mut pairs = rest
             .graphemes(true)
             .zip(rest.grapheme_indices(true).skip(1));
-        let next = pairs.find(|&(before, (_, after))| {
-            let may_break = [" ", "/", "-"].contains(&before) || before.width() > 1;
+        let next = pairs.find(|&(before, (at, after))| {
+            // `/login` and `--flag` stay whole.
+            let is_joint = ["/", "-"].contains(&before) && at > 2;
+            let may_break = before == " " || is_joint || before.width() > 1;
             (may_break || after.width() > 1) && after != " " && !CLOSERS.contains(after)
         });
         let word;

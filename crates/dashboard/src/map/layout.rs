@@ -11,7 +11,7 @@ use super::Direction;
 use super::label::Label;
 use super::route::{Branch, Route, Stop};
 
-const MARGIN: i32 = 32;
+const MARGIN: i32 = 24;
 /// From the middle of a stop to its label.
 const CLEARANCE: i32 = 24;
 /// From the line to the first lane. A ramp is as long as this, so it climbs at 45°.
@@ -22,9 +22,9 @@ const CELL: i32 = 164;
 const GUTTER: i32 = 8;
 const ROW_GAP: i32 = 36;
 /// Between tracks that turn into the next row side by side.
-const TURN: i32 = 20;
+const TURN: i32 = 24;
 
-const DOWN_LABEL: i32 = 400;
+const DOWN_LABEL: i32 = 380;
 const DOWN_GAP: i32 = 24;
 
 pub type Point = (i32, i32);
@@ -35,6 +35,8 @@ pub struct Map<'g> {
     pub stops: Vec<Placed<'g>>,
     /// In the order to paint them.
     pub tracks: Vec<Track>,
+    /// Where the line turns into the next row: every other one reads from right to left.
+    pub arrows: Vec<Point>,
     pub is_centred: bool,
 }
 
@@ -92,6 +94,7 @@ impl<'g> Map<'g> {
             size: (2 * MARGIN, 2 * MARGIN),
             stops: Vec::new(),
             tracks: Vec::new(),
+            arrows: Vec::new(),
             is_centred: direction == Direction::Across,
         };
         let cells = match direction {
@@ -103,6 +106,11 @@ impl<'g> Map<'g> {
         }
         let branches = route.branches.iter().map(|branch| track_of(branch, &cells));
         map.tracks = branches.chain(line(route, &cells)).collect();
+        if let Some(last) = cells.len().checked_sub(1) {
+            let corners = turns(&cells, 0..=last, 0);
+            let middle = |turn: &[Point]| (turn[0].0, turn[0].1.midpoint(turn[1].1));
+            map.arrows = corners.chunks_exact(2).map(middle).collect();
+        }
         // A faded track passes under those in use.
         map.tracks.sort_by_key(|track| track.kind != "old");
         map
@@ -175,7 +183,7 @@ impl<'g> Map<'g> {
             let label = Label::of(stop, DOWN_LABEL, false);
             let y = top + if lane > 0 { LANE + 14 } else { DOWN_GAP };
             // A stop is level with the first line of its title.
-            let label_top = y - 10 - label.tag.map_or(0, |_| super::label::TAG_LINE);
+            let label_top = y - 10 - label.title_top;
             let ends_branch = route.branches.iter().any(|b| *b.stops.end() == index);
             let least = y + if ends_branch { LANE + 14 } else { DOWN_GAP };
             let bottom = least.max(label_top + label.height + DOWN_GAP / 2);

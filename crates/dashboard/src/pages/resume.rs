@@ -3,7 +3,7 @@
 use crumbtrail_model::brief::{Brief, Quoted, Standing};
 use crumbtrail_model::text;
 use crumbtrail_project::Result;
-use crumbtrail_project::ops::{LogEntry, Moment, Stint};
+use crumbtrail_project::ops::{LogEntry, Stint, TimelineEntry};
 use maud::{Markup, html};
 
 use super::{Body, Here, Icon, details, parts};
@@ -13,7 +13,7 @@ const TIMELINE: usize = 40;
 
 pub fn page(here: &Here) -> Result<Body> {
     let (brief, budget) = (here.project.resume(None)?, here.project.brief_budget());
-    let moments = here.project.timeline(TIMELINE)?;
+    let entries = here.project.timeline(TIMELINE)?;
     let content = html! {
         div.columns {
             div {
@@ -27,14 +27,14 @@ pub fn page(here: &Here) -> Result<Body> {
                 }
                 @if brief.focus.is_some() || brief.observed.is_some() { (work_state(here, &brief)) }
             }
-            @if !moments.is_empty() {
+            @if !entries.is_empty() {
                 section.card aria-labelledby="timeline" {
                     header { h2 #timeline { "Timeline" } }
                     ol.timeline {
-                        @for moment in &moments {
-                            @match moment {
-                                Moment::Session(stint) => (session(here, stint)),
-                                Moment::Checkpoint(entry) => (checkpoint(here, entry)),
+                        @for entry in &entries {
+                            @match entry {
+                                TimelineEntry::Session(stint) => (session(here, stint)),
+                                TimelineEntry::Checkpoint(entry) => (checkpoint(here, entry)),
                             }
                         }
                     }
@@ -120,7 +120,7 @@ fn session(here: &Here, stint: &Stint) -> Markup {
             }
         }
         @if let Some(before) = &stint.took_over_from {
-            li.handover { "From " (stored::line(before)) " to " (stored::line(&stint.agent)) }
+            li.handover { "Agent changed: " (stored::line(before)) " → " (stored::line(&stint.agent)) }
         }
     }
 }

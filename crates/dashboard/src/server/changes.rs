@@ -9,7 +9,7 @@ use std::convert::Infallible;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use axum::extract::{RawQuery, State};
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -62,18 +62,22 @@ fn watch(env: &Env, address: &Address, tell: &tokio::sync::mpsc::Sender<()>) {
 /// The state of what a page shows, and where a change to it would happen.
 struct Look {
     stamp: u64,
-    /// Each with whether its subfolders count.
-    folders: HashSet<(PathBuf, bool)>,
+    folders: HashSet<Folder>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Folder {
+    path: PathBuf,
+    /// Whether its subfolders count.
+    is_deep: bool,
+    /// One that a checkout removes and makes again is another folder, and needs another watch.
+    created: Option<SystemTime>,
 }
 
 impl Look {
     fn at(env: &Env, address: &Address) -> Self {
         let mut hasher = DefaultHasher::new();
-        let mut folders = HashSet::from([(env.data.clone(), false)]);
-        let projects = env.data.join("projects");
-        if projects.is_dir() {
-            folders.insert((projects, true));
-        }
+        let mut folders = vec![(env.data.clone(), true)];
         for watched in watched_projects(env) {
             (&watched.id, &watched.name).hash(&mut hasher);
             if address.project.as_ref().is_none_or(|id| *id == watched.id) {
@@ -81,8 +85,15 @@ impl Look {
                 folders.extend(watched.project.folders_to_watch());
             }
         }
-        let stamp = hasher.finish();
-        Self { stamp, folders }
+        let folder = |(path, is_deep): (PathBuf, bool)| Folder {
+            created: path.metadata().and_then(|folder| folder.created()).ok(),
+            path,
+            is_deep,
+        };
+        Self {
+            stamp: hasher.finish(),
+            folders: folders.into_iter().map(folder).collect(),
+        }
     }
 }
 
@@ -90,7 +101,7 @@ impl Look {
 struct Alarm {
     /// `None` once the system has refused, for lack of watches say. From then on it always rings.
     watcher: Option<RecommendedWatcher>,
-    folders: HashSet<(PathBuf, bool)>,
+    folders: HashSet<Folder>,
     bell: mpsc::Receiver<()>,
 }
 
@@ -111,23 +122,21 @@ impl Alarm {
     }
 
     /// Watches exactly `folders`, and tells whether any of them is new.
-    fn cover(&mut self, folders: HashSet<(PathBuf, bool)>) -> bool {
+    fn cover(&mut self, folders: HashSet<Folder>) -> bool {
         let Some(watcher) = self.watcher.as_mut().filter(|_| folders != self.folders) else {
             return false;
         };
         let mut paths = watcher.paths_mut();
-        for (gone, _) in self.folders.difference(&folders) {
-            let _ = paths.remove(gone);
+        for gone in self.folders.difference(&folders) {
+            let _ = paths.remove(&gone.path);
         }
-        let added = folders
-            .difference(&self.folders)
-            .try_for_each(|(folder, is_deep)| {
-                let depth = match is_deep {
-                    true => RecursiveMode::Recursive,
-                    false => RecursiveMode::NonRecursive,
-                };
-                paths.add(folder, depth)
-            });
+        let added = folders.difference(&self.folders).try_for_each(|folder| {
+            let depth = match folder.is_deep {
+                true => RecursiveMode::Recursive,
+                false => RecursiveMode::NonRecursive,
+            };
+            paths.add(&folder.path, depth)
+        });
         if added.and(paths.commit()).is_err() {
             self.watcher = None;
         }

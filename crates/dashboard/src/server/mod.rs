@@ -24,7 +24,7 @@ use guard::Guard;
 const ASSETS: [(&str, &str, &str); 9] = [
     ("/theme.css", CSS, crate::map::THEME),
     ("/map.css", CSS, crate::map::STYLE),
-    ("/pages.css", CSS, include_str!("../../assets/pages.css")),
+    ("/pages.css", CSS, PAGE_STYLES),
     ("/main.js", SCRIPT, include_str!("../../assets/main.js")),
     ("/patch.js", SCRIPT, include_str!("../../assets/patch.js")),
     ("/map.js", SCRIPT, include_str!("../../assets/map.js")),
@@ -40,6 +40,12 @@ const ASSETS: [(&str, &str, &str); 9] = [
         include_str!("../../assets/icon.svg"),
     ),
 ];
+const PAGE_STYLES: &str = concat!(
+    include_str!("../../assets/base.css"),
+    include_str!("../../assets/frame.css"),
+    include_str!("../../assets/pages.css"),
+    include_str!("../../assets/narrow.css")
+);
 const CSS: &str = "text/css; charset=utf-8";
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 

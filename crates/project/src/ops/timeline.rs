@@ -11,7 +11,7 @@ use crate::store::Store;
 use crate::{Project, Result};
 
 #[derive(Clone, Debug)]
-pub enum Moment {
+pub enum TimelineEntry {
     Session(Box<Stint>),
     Checkpoint(Box<LogEntry>),
 }
@@ -31,7 +31,7 @@ pub struct Stint {
     pub work: Work,
 }
 
-impl Moment {
+impl TimelineEntry {
     /// For a session, when it began: what it saved comes after it.
     pub fn at(&self) -> Timestamp {
         match self {
@@ -43,20 +43,20 @@ impl Moment {
 
 impl Project {
     /// The last `limit` sessions and checkpoints, newest first.
-    pub fn timeline(&self, limit: usize) -> Result<Vec<Moment>> {
+    pub fn timeline(&self, limit: usize) -> Result<Vec<TimelineEntry>> {
         let store = Store::read(self)?;
         let saves = "path GLOB 'checkpoints/*' AND operation NOT NULL AND content NOT NULL";
-        let mut moments = Vec::new();
+        let mut entries = Vec::new();
         for version in store.journal.versions(saves, [], limit)? {
             let entry = store.log_entry(&version)?;
             if entry.kind == LogKind::Checkpoint && !entry.undone {
-                moments.push(Moment::Checkpoint(Box::new(entry)));
+                entries.push(TimelineEntry::Checkpoint(Box::new(entry)));
             }
         }
-        moments.extend(self.stints(limit).map(Box::new).map(Moment::Session));
-        moments.sort_by_key(|moment| std::cmp::Reverse(moment.at()));
-        moments.truncate(limit);
-        Ok(moments)
+        entries.extend(self.stints(limit).map(Box::new).map(TimelineEntry::Session));
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.at()));
+        entries.truncate(limit);
+        Ok(entries)
     }
 
     /// Oldest first, without the sessions that were never asked anything and did nothing.
