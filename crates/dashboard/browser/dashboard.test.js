@@ -1,0 +1,421 @@
+// The dashboard in Chromium. Any console error fails the test in which it happens.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import axe from "axe-core";
+import { neighbours, storefront, stressGoal } from "./demo.js";
+import { firstLine, launchBrowser, stop, World } from "./world.js";
+
+/** @import { BrowserContextOptions, Locator, Page } from "playwright-core" */
+/** @import { TestContext } from "node:test" */
+
+const world = new World();
+world.env.VISUAL = "zed --wait";
+const { shop, goal } = storefront(world);
+neighbours(world);
+const monolith = world.project("monolith");
+stressGoal(monolith);
+const { url } = await world.dashboard();
+const browser = await launchBrowser();
+after(async () => {
+  await browser.close();
+  await world.close();
+});
+
+/**
+ * A page in a browser of its own, which has come in with the token and is at the home page.
+ * @param {TestContext} t
+ * @param {BrowserContextOptions & { entrance?: string, expected?: RegExp }} options
+ */
+async function visit(t, { entrance = url, expected, ...options } = {}) {
+  const permissions = ["clipboard-read", "clipboard-write"];
+  const context = await browser.newContext({ viewport: { width: 1440, height: 860 }, permissions, ...options });
+  const page = await context.newPage();
+  /** @type {string[]} */
+  const errors = [];
+  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("pageerror", (error) => errors.push(String(error)));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(
+      errors.filter((error) => !expected?.test(error)),
+      [],
+    );
+  });
+  await page.goto(entrance);
+  return page;
+}
+
+/**
+ * Follows a link, and waits for the page that it leads to.
+ * @param {Page} page
+ * @param {string} within
+ * @param {string | RegExp} name
+ */
+async function follow(page, within, name) {
+  await page.locator(within).getByRole("link", { name }).first().click();
+  await arrival(page);
+}
+
+/** @param {Page} page */
+async function arrival(page) {
+  // Not `waitForFunction`, which the content security policy would refuse.
+  await page.evaluate(async () => {
+    const isThere = () => document.getElementById("app")?.dataset.address === location.pathname + location.search;
+    while (!isThere()) await new Promise(requestAnimationFrame);
+  });
+}
+
+/**
+ * @param {TestContext} t
+ * @param {string} project
+ * @param {Parameters<typeof visit>[1]} [options]
+ */
+async function visitProject(t, project, options) {
+  const page = await visit(t, options);
+  await follow(page, "main", project);
+  return page;
+}
+
+/** @type {(page: Page, name: string) => string | null} */
+const inAddress = (page, name) => new URL(page.url()).searchParams.get(name);
+
+/** @param {Locator} locator */
+async function boxOf(locator) {
+  return (await locator.boundingBox()) ?? assert.fail(`${locator} is not visible`);
+}
+
+/** @type {(locator: Locator, ...parts: string[]) => Promise<void>} */
+async function assertSays(locator, ...parts) {
+  const text = (await locator.textContent()) ?? "";
+  for (const part of parts) assert.ok(text.includes(part), `"${part}" is missing from: ${text}`);
+}
+
+/** @type {(page: Page, title: string) => Locator} */
+const stopOf = (page, title) => page.locator("#map a", { hasText: new RegExp(`^${title}`) }).locator(".body");
+
+/** Zoom and scroll. @param {Page} page */
+function camera(page) {
+  return page
+    .locator("#viewport")
+    .evaluate((box) => [box.firstElementChild?.clientWidth, box.scrollLeft, box.scrollTop]);
+}
+
+test("the home page tells each project's status, next action, blockers and agents", async (t) => {
+  const page = await visit(t);
+  assert.equal(inAddress(page, "token"), null);
+  const card = (/** @type {string} */ name) => page.locator(".project", { hasText: name });
+  await assertSays(card("storefront"), "active", "Ship OAuth login", "Refuse to link", "Codex");
+  await assertSays(card("billing-api"), "blocked", "Staging has no sandbox key");
+  await assertSays(card("dotfiles"), "idle", "No open work");
+});
+
+test("a goal has three views, each with an address of its own", async (t) => {
+  const page = await visitProject(t, "storefront");
+  assert.equal(`crumb://${inAddress(page, "goal")}`, goal);
+  await assertSays(page.locator(".banner"), "task 5 of 7", "Link accounts by verified email");
+  const offset = async () => {
+    const [first, second] = [await boxOf(stopOf(page, "Register")), await boxOf(stopOf(page, "Write"))];
+    return [Math.sign(Math.round(second.x - first.x)), Math.sign(Math.round(second.y - first.y))];
+  };
+  assert.deepEqual(await offset(), [1, 0]);
+  await assertSays(page.locator("#map"), "merged back", "recalibrated", "returned", "provider.ts");
+  assert.equal(await page.locator("#map .stop.dropped").count(), 2);
+
+  await follow(page, "main", "Down");
+  assert.deepEqual(await offset(), [0, 1]);
+  await follow(page, "main", "Checklist");
+  await page.reload();
+  assert.equal(await page.locator("#checklist li").count(), 12);
+  await follow(page, "main", "Hide detours");
+  assert.equal(await page.locator("#checklist li").count(), 9);
+  await page.goBack();
+  await page.goBack();
+  await page.locator("#map").waitFor();
+  assert.equal(inAddress(page, "view"), "down");
+});
+
+test("the map zooms, pans and fits, and a dragged stop springs back", async (t) => {
+  const page = await visitProject(t, "storefront");
+  const stop = stopOf(page, "Link accounts");
+  const home = await boxOf(stop);
+  await stop.hover();
+  await page.mouse.down();
+  await page.mouse.move(home.x + 120, home.y - 90, { steps: 3 });
+  assert.ok((await boxOf(stop)).x > home.x + 80);
+  await page.mouse.up();
+  await page.locator(".tether").waitFor({ state: "detached" });
+  assert.deepEqual(await boxOf(stop), home);
+  assert.equal(inAddress(page, "item"), null);
+
+  const [map, viewport] = [page.locator("#map"), await boxOf(page.locator("#viewport"))];
+  for (let times = 0; times < 3; times++) await page.getByRole("button", { name: "Zoom in" }).click();
+  const zoomed = await boxOf(map);
+  assert.ok(zoomed.width > 1.5 * viewport.width);
+  await page.mouse.move(viewport.x + 10, viewport.y + viewport.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(viewport.x + 110, viewport.y + viewport.height / 2);
+  await page.mouse.up();
+  assert.equal(Math.round((await boxOf(map)).x - zoomed.x), 100);
+  await page.getByRole("button", { name: "Fit" }).click();
+  const fitted = await boxOf(map);
+  assert.ok(fitted.width <= viewport.width && fitted.height <= viewport.height);
+});
+
+test("a command and a hand edit show at once, keeping scroll and zoom", async (t) => {
+  const page = await visitProject(t, "monolith");
+  // With its timers stopped, only the server's word can make the page look again.
+  await page.evaluate(() => {
+    for (let timer = window.setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
+  });
+  await page.getByRole("button", { name: "Zoom in" }).click();
+  const before = await camera(page);
+  assert.ok(before.every((value) => Number(value) > 0));
+  monolith.crumbs("task", "add", "Added by a command");
+  await stopOf(page, "Added by a command").waitFor({ state: "attached" });
+  monolith.edit(".crumbs/goals/stress.md", "Added by a command", "Changed by hand");
+  await stopOf(page, "Changed by hand").waitFor({ state: "attached" });
+  assert.deepEqual(await camera(page), before);
+
+  await page.keyboard.press("h");
+  world.project("newcomer").agent("claude", "n1", "Say hello");
+  await page.locator(".project", { hasText: "Say hello" }).getByText("Claude Code").waitFor();
+});
+
+test("an item's details copy it as a prompt", async (t) => {
+  const page = await visitProject(t, "storefront");
+  await stopOf(page, "Handle the callback").click();
+  await page.getByRole("button", { name: "Copy as prompt" }).click();
+  await page.getByRole("status").getByText("Copied").waitFor();
+  const { ref, file, line } = shop.json("show", "Handle the callback");
+  const expected = [
+    "About this task: Handle the callback",
+    "Status: done",
+    `Ref: ${ref}`,
+    `Recorded in: ${file}:${line}`,
+    `Goal: Ship OAuth login (${goal})`,
+    "Summary: Check the state, exchange the code, start a session.",
+    "Files: src/auth/callback.ts",
+    "Before it: Store sessions on the server (done)",
+    "After it: Link accounts by verified email (in progress)",
+  ];
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), `${expected.join("\n")}\n`);
+});
+
+test("editor links follow the environment, the chosen editor, or a template", async (t) => {
+  const project = world.project("a b&c");
+  project.write(".crumbs/goals/计划.md", "# Plan\n\n- [ ] Only task\n");
+  const page = await visitProject(t, "a b&c");
+  await stopOf(page, "Only task").click();
+  const href = () => page.locator("#details a", { hasText: "Open in editor" }).getAttribute("href");
+  const relative = ".crumbs/goals/%E8%AE%A1%E5%88%92.md";
+  const absolute = `${world.home}/code/a%20b%26c/${relative}`;
+  assert.equal(await href(), `zed://file${absolute}:3`);
+  await page.getByRole("button", { name: "Settings" }).click();
+  const expected = {
+    "VS Code": `vscode://file${absolute}:3`,
+    "VS Code Insiders": `vscode-insiders://file${absolute}:3`,
+    VSCodium: `vscodium://file${absolute}:3`,
+    Cursor: `cursor://file${absolute}:3`,
+    Windsurf: `windsurf://file${absolute}:3`,
+    PyCharm: `jetbrains://pycharm/navigate/reference?project=a%20b%26c&path=${relative}:3`,
+  };
+  for (const [label, link] of Object.entries(expected)) {
+    await page.locator("#editor").selectOption({ label });
+    assert.equal(await href(), link);
+  }
+  await page.locator("#editor").selectOption("custom");
+  await page.locator("#template").fill("mine://{project}/{relPath}?at={line}&full={path}");
+  await page.reload();
+  assert.equal(await href(), `mine://a%20b%26c/${relative}?at=3&full=${absolute}`);
+});
+
+test("the theme and the view are kept in the browser", async (t) => {
+  const page = await visitProject(t, "storefront", { colorScheme: "dark" });
+  const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const dark = await ground();
+  await follow(page, "main", "Checklist");
+  await page.getByRole("button", { name: "Settings" }).click();
+  await page.locator("#theme").selectOption("light");
+  await page.goto(new URL("/", url).href);
+  assert.notEqual(await ground(), dark);
+  await follow(page, "main", "billing-api");
+  assert.equal(await page.locator("#checklist li").count(), 2);
+  await page.getByRole("button", { name: "Settings" }).click();
+  await page.locator("#theme").selectOption("system");
+  assert.equal(await ground(), dark);
+});
+
+test("a finished goal is marked until it is opened, and any goal can be hidden", async (t) => {
+  const page = await visitProject(t, "storefront");
+  await assertSays(page.locator("#roadmap li").first(), "Move prices", "finished");
+  await follow(page, "#roadmap", /Move prices/);
+  await page.getByRole("button", { name: "Hide Translate the checkout" }).click();
+  await page.reload();
+  const titles = (/** @type {string} */ list) => page.locator(`${list} .title`).allTextContents();
+  assert.deepEqual(await titles("#roadmap"), ["Ship OAuth login", "Speed up product search"]);
+  assert.deepEqual(await titles("#done-goals"), ["Move prices to integer cents"]);
+  await page.locator("#hidden-goals summary").click();
+  await page.getByRole("button", { name: "Hide Translate the checkout" }).click();
+  assert.equal((await titles("#roadmap")).length, 3);
+});
+
+test("the resume page has the work state, the timeline, and the brief that the next agent gets", async (t) => {
+  const page = await visitProject(t, "storefront");
+  await follow(page, "#sidebar", "Resume");
+  await assertSays(page.getByRole("region", { name: "Work state" }), "Safari drops it", "Do subdomains share");
+  await assertSays(page.locator(".timeline"), "cut off by a usage limit", "Claude Code → Codex", "Session table");
+
+  const project = world.project("handover");
+  project.crumbs("checkpoint", "--intent", "Say <b>héllo</b>", "--next", "wave", "--rejected", "shouting", "rude");
+  await page.keyboard.press("h");
+  await follow(page, "main", "handover");
+  await follow(page, "#sidebar", "Resume");
+  const [shown, size] = await page
+    .locator("#brief, #brief-size")
+    .allTextContents()
+    .then((all) => all.reverse());
+  const { brief } = project.agent("claude", "next", "go on");
+  // A minute may turn between the two.
+  const timeless = (text = "") => text.replace(/just now|\d+ min ago/g, "");
+  assert.equal(timeless(shown), timeless(brief));
+  assert.equal(size, `${Buffer.byteLength(shown ?? "")} of 4000 bytes`);
+});
+
+test("rules, decisions, dead ends and ideas are listed, or say how to add one", async (t) => {
+  const page = await visitProject(t, "storefront");
+  const cards = {
+    Rules: "Ask before",
+    Decisions: "Sessions live",
+    "Dead ends": "SameSite=None",
+    Ideas: "Offer passkeys",
+  };
+  for (const [name, text] of Object.entries(cards)) {
+    await follow(page, "#sidebar", name);
+    await follow(page, "main", text);
+    await assertSays(page.locator("#details h2"), text);
+  }
+  await page.locator("#switcher summary").click();
+  await follow(page, "#switcher", "dotfiles");
+  await assertSays(page.locator("main"), "Nothing to resume");
+  await follow(page, "#sidebar", "Ideas");
+  await assertSays(page.locator("main"), "No ideas yet", "crumbs idea add");
+});
+
+test("the keyboard alone gets to a stop, its details and back", async (t) => {
+  const page = await visitProject(t, "storefront");
+  await page.keyboard.press("2");
+  await arrival(page);
+  assert.equal(inAddress(page, "view"), "down");
+  for (const key of ["j", "j", "j", "j", "k", "Enter"]) await page.keyboard.press(key);
+  await assertSays(page.locator("#details:focus h2"), "Register the OAuth apps");
+  await page.keyboard.press("Escape");
+  await assertSays(page.locator("#map a:focus"), "Register the OAuth apps");
+  assert.equal(await page.locator("#details").count(), 0);
+});
+
+test("a narrow window has a menu, and no page is wider than it", async (t) => {
+  const page = await visitProject(t, "storefront", { viewport: { width: 380, height: 760 } });
+  assert.equal(inAddress(page, "view"), "down");
+  for (const name of ["Resume", "Notes", "Dead ends", /Speed up/]) {
+    await page.getByRole("button", { name: "Menu" }).click();
+    await follow(page, "#sidebar", name);
+    assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth), 380);
+  }
+});
+
+/** What is wrong with the text of the map in this document, as the browser has really set it. */
+function faultsOfMap() {
+  const map = /** @type {Element} */ (document.querySelector("svg.map[width]"));
+  const frame = map.getBoundingClientRect();
+  /** @type {(a: DOMRect, b: DOMRect) => boolean} */
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  /** @type {(a: DOMRect, b: DOMRect) => boolean} */
+  const isInside = (a, b) => a.left >= b.left && a.right <= b.right && a.top >= b.top && a.bottom <= b.bottom;
+  const parts = [...map.querySelectorAll(".caption, .body, .heading")].map((part) => ({
+    name: part.parentElement?.textContent,
+    box: part.getBoundingClientRect(),
+  }));
+  const faults = parts.flatMap(({ name, box }, at) => [
+    ...(isInside(box, frame) ? [] : [`${name} is clipped`]),
+    ...parts.slice(0, at).flatMap((other) => (meet(box, other.box) ? [`${name} meets ${other.name}`] : [])),
+  ]);
+  for (const chip of map.querySelectorAll("rect.file")) {
+    const text = /** @type {Element} */ (chip.nextElementSibling);
+    if (text.getBoundingClientRect().width > chip.getBoundingClientRect().width)
+      faults.push(`${text.textContent} spills`);
+  }
+  return { faults, isLarge: parts.length >= 440 };
+}
+
+test("with 200 tasks, 20 detours and long and CJK titles nothing overlaps or is clipped", async (t) => {
+  const page = await visitProject(t, "monolith");
+  for (const view of ["Across", "Down"]) {
+    await follow(page, "main", view);
+    assert.deepEqual(await page.evaluate(faultsOfMap), { faults: [], isLarge: true });
+  }
+  const file = path.join(world.home, "map.svg");
+  fs.writeFileSync(file, monolith.crumbs("map", "stress"));
+  await page.goto(pathToFileURL(file).href);
+  assert.deepEqual(await page.evaluate(faultsOfMap), { faults: [], isLarge: true });
+});
+
+test("a script in a title is shown and not run, and a browser without the token is refused", async (t) => {
+  const title = '<script>document.title = "ran"</script><img src=x onerror=alert(1)>';
+  world.project("markup").goal(title, [title]);
+  const page = await visitProject(t, "markup", { expected: /status of 401/ });
+  assert.equal(await page.locator("h1").textContent(), title);
+  assert.equal(await page.locator("main script, main img").count(), 0);
+  await page.context().clearCookies();
+  assert.equal((await page.reload())?.status(), 401);
+  await assertSays(page.locator("main"), "crumbs dashboard");
+});
+
+test("when its owner is killed an MCP server takes over, and an open page carries on", async (t) => {
+  const own = new World();
+  t.after(() => own.close());
+  const project = own.project("relay");
+  project.goal("Keep going", ["Before"]);
+  const owner = await own.dashboard();
+  const server = own.spawn("mcp");
+  const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+  server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);
+  assert.equal(JSON.parse(await firstLine(server)).id, 1);
+  // The browser itself logs the broken connection.
+  const page = await visitProject(t, "relay", { entrance: owner.url, expected: /net::ERR_/ });
+  await stop(owner.child);
+  project.crumbs("task", "add", "After");
+  await stopOf(page, "After").waitFor({ timeout: 20_000 });
+  await page.locator(".online").waitFor();
+  // Serving does not keep it alive once its host has gone.
+  server.stdin.end();
+  await page.locator(".offline").waitFor();
+});
+
+for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
+  test(`axe finds nothing serious in the ${colorScheme} theme`, async (t) => {
+    const page = await visit(t, { colorScheme });
+    await page.evaluate(axe.source);
+    const audit = async () => {
+      /** @type {axe.AxeResults} */
+      const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      const found = serious.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+      );
+      assert.deepEqual(found, [], page.url());
+    };
+    await audit();
+    const inMain = ["storefront", "Link accounts", "Down", "Checklist"].map((name) => ["main", name]);
+    const inSidebar = ["Resume", "Notes", "Rules", "Dead ends"].map((name) => ["#sidebar", name]);
+    for (const [within = "", name = ""] of [...inMain, ...inSidebar]) {
+      await follow(page, within, name);
+      await audit();
+    }
+    await page.getByRole("button", { name: "Settings" }).click();
+    await audit();
+  });
+}
