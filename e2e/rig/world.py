@@ -34,6 +34,7 @@ class World:
             "LANG": "C.UTF-8",
             "PATH": "/srv/clients/node_modules/.bin:/srv/node/bin:/usr/bin:/bin",
             "TERM": "dumb",
+            "CRUMBS_DASHBOARD": "off",
         }
         OUT.mkdir()
         write(HOME / ".gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n")

@@ -31,6 +31,16 @@ impl Scratch {
         self.home.path().join("data")
     }
 
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(&self.root).env_clear();
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command
+            .env("HOME", self.home.path())
+            .env("CRUMBS_HOME", self.data());
+        command
+    }
+
     /// Runs a program that must succeed. Returns what it printed and how long it took.
     pub fn run(
         &self,
@@ -38,12 +48,8 @@ impl Scratch {
         arguments: &[&str],
         input: &[u8],
     ) -> (String, Duration) {
-        let mut command = Command::new(program.as_ref());
-        command.args(arguments).current_dir(&self.root).env_clear();
-        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        command
-            .env("HOME", self.home.path())
-            .env("CRUMBS_HOME", self.data());
+        let mut command = self.command(program);
+        command.args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let start = Instant::now();
         let mut child = command.spawn().unwrap();

@@ -98,6 +98,6 @@ fn the_server_entries() {
     [mcp_servers.crumbtrail]
     command = "/opt/bin/crumbs"
     args = ["mcp"]
-    env_vars = ["CRUMBS_HOME", "CRUMBS_MODELS", "XDG_DATA_HOME"]
+    env_vars = ["CRUMBS_HOME", "CRUMBS_MODELS", "CRUMBS_DASHBOARD", "XDG_DATA_HOME"]
     "#);
 }

@@ -42,7 +42,7 @@ pub use projects::{ProjectStatus, find_project, list_projects, scan_for_projects
 pub use roadmap::ListedGoal;
 pub use show::{Content, Shown};
 pub use tidy::{Tidied, TidyStep};
-pub use timeline::{Moment, Stint};
+pub use timeline::{Stint, TimelineEntry};
 
 use crate::store::{Record, Shelf, Store};
 

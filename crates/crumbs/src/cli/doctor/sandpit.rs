@@ -56,7 +56,8 @@ impl Sandpit {
         let mut command = Command::new(program);
         command
             .current_dir(self.project())
-            .env("CRUMBS_HOME", self.data());
+            .env("CRUMBS_HOME", self.data())
+            .env(crate::dashboard::SWITCH, "off");
         command.env_remove("CRUMBS_SESSION").env_remove("GIT_DIR");
         command
     }

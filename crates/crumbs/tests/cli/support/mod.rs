@@ -3,6 +3,7 @@
 #![allow(dead_code)] // not every helper is used on every platform
 
 mod agent;
+mod dashboard;
 mod mcp;
 mod models;
 
@@ -18,6 +19,7 @@ use tempfile::TempDir;
 
 pub use agent::Agent;
 pub use models::{MODEL, Reply, StandIn};
+pub use dashboard::Dashboard;
 
 pub const CRUMBS: &str = env!("CARGO_BIN_EXE_crumbs");
 

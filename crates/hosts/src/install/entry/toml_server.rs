@@ -11,7 +11,12 @@ const SERVERS: &str = "mcp_servers";
 
 /// Codex gives a server a bare environment, so it would look for the data elsewhere than the
 /// hooks do. Names, unlike values, stay right when they change and suit a committed file.
-const PASSED_ON: [&str; 3] = ["CRUMBS_HOME", "CRUMBS_MODELS", "XDG_DATA_HOME"];
+const PASSED_ON: [&str; 4] = [
+    "CRUMBS_HOME",
+    "CRUMBS_MODELS",
+    "CRUMBS_DASHBOARD",
+    "XDG_DATA_HOME",
+];
 
 pub struct TomlServer {
     pub program: Program,
