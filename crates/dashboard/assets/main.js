@@ -31,6 +31,11 @@ function draw() {
   scene = ["project", "worktree", "page", "goal", "view", "q"].map((name) => shown.get(name)).join();
   if (scene !== before) {
     for (const box of app.querySelectorAll("#main, #checklist")) box.scrollTo(0, 0);
+    const [list, here] = ["#checklist", "#checklist > :is(.current, .open)"].map((part) => app.querySelector(part));
+    if (list && here) {
+      const [frame, row] = [list.getBoundingClientRect(), here.getBoundingClientRect()];
+      if (row.bottom > frame.bottom) list.scrollBy(0, row.top - frame.top - frame.height / 2);
+    }
     if (document.activeElement !== recallBox()) recallBox()?.form?.reset();
   }
   settle(scene !== before);

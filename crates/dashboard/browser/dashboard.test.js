@@ -97,6 +97,13 @@ async function assertSays(locator, ...parts) {
 /** @type {(page: Page, title: string) => Locator} */
 const stopOf = (page, title) => page.locator("#map a", { hasText: new RegExp(`^${title}`) }).locator(".body");
 
+/** After this, only the server's word can make the page look again. @param {Page} page */
+function stopTimers(page) {
+  return page.evaluate(() => {
+    for (let timer = window.setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
+  });
+}
+
 /** Zoom and scroll. @param {Page} page */
 function camera(page) {
   return page
@@ -167,10 +174,7 @@ test("the map zooms, pans and fits, and a dragged stop springs back", async (t) 
 
 test("a command and a hand edit show at once, keeping scroll and zoom", async (t) => {
   const page = await visitProject(t, "monolith");
-  // With its timers stopped, only the server's word can make the page look again.
-  await page.evaluate(() => {
-    for (let timer = window.setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
-  });
+  await stopTimers(page);
   await page.getByRole("button", { name: "Zoom in" }).click();
   const before = await camera(page);
   assert.ok(before.every((value) => Number(value) > 0));
@@ -303,6 +307,20 @@ test("rules, decisions, dead ends and ideas are listed, or say how to add one", 
   await assertSays(page.locator("main"), "Nothing to resume");
   await follow(page, "#sidebar", "Ideas");
   await assertSays(page.locator("main"), "No ideas yet", "crumbs idea add");
+});
+
+test("a note goes stale, with a diff, as soon as its code is edited", async (t) => {
+  const project = world.project("taxes", { "src/tax.py": "import os\n\ndef rate():\n    return 0.19\n" });
+  project.crumbs("note", "add", "src/tax.py#rate", "Set by law");
+  const page = await visitProject(t, "taxes");
+  await follow(page, "#sidebar", "Notes");
+  await stopTimers(page);
+  await assertSays(page.locator("main section"), "src/tax.py", "Set by law", "verified");
+  assert.equal(await page.locator("main a.chip").getAttribute("href"), `zed://file${project.root}/src/tax.py:3`);
+  project.edit("src/tax.py", "0.19", "0.21");
+  await assertSays(page.locator(".diff ins"), "return 0.21");
+  await assertSays(page.locator(".diff del"), "return 0.19");
+  await assertSays(page.locator("main .badge").first(), "stale");
 });
 
 test("the keyboard alone gets to a stop, its details and back", async (t) => {

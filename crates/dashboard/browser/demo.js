@@ -107,6 +107,22 @@ export function storefront(world) {
     ...["--question", "Do subdomains share one session?"],
     ...["--rejected", "`SameSite=None` on the state cookie", "Safari drops it on localhost"],
   );
+  shop.crumbs("note", "add", "src/money.ts#total", "Amounts are integer cents; never divide before summing");
+  shop.crumbs(
+    "note",
+    "add",
+    "src/auth/provider.ts",
+    "Google refuses any scope that is not registered",
+    "--severity",
+    "info",
+  );
+  shop.crumbs(
+    "note",
+    "add",
+    "src/auth/callback.ts#callback",
+    "Compare the state before anything else, or login CSRF is back",
+  );
+  shop.edit("src/auth/callback.ts", "state !== request.query.state", "!safeEqual(state, request.query.state)");
   shop.goal("Speed up product search", ["Profile the slow queries", "Add a trigram index", "Cache facets"]);
   shop.goal("Translate the checkout", ["Extract the strings", "Add Japanese"], "--waits-on", goal);
   return { shop, goal, finished, codex };

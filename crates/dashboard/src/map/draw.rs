@@ -12,7 +12,9 @@ use super::layout::{Map, Placed, Point};
 use super::{STYLE, Stop, THEME};
 use crate::stored;
 
+/// How far before a corner a track begins to bend: at a right angle, and at a ramp.
 const CORNER: f64 = 22.0;
+const RAMP_CORNER: f64 = 12.0;
 
 pub fn embedded(goal: &Goal, map: &Map, link: &dyn Fn(&Ref) -> String) -> Markup {
     let (width, height) = map.size;
@@ -71,9 +73,9 @@ fn tracks(map: &Map) -> Markup {
     html! {
         @for track in &map.tracks {
             path class={ "track " (track.kind) } d=(rounded(&track.corners)) {}
-        }
-        @for (x, y) in &map.arrows {
-            path.arrow d={ "M" (x - 5) " " (y - 3) "l5 5 5-5" } {}
+            @for (x, y) in &track.arrows {
+                path class={ "track arrow " (track.kind) } d={ "M" (x - 9) " " (y - 5) "l9 10 9-10" } {}
+            }
         }
     }
 }
@@ -147,9 +149,13 @@ fn rounded(corners: &[Point]) -> String {
     let mut path = format!("M{} {}", first.0, first.1);
     for three in points.windows(3) {
         let (x, y) = three[1];
+        let is_square = three
+            .windows(2)
+            .all(|ends| ends[0].0 == ends[1].0 || ends[0].1 == ends[1].1);
+        let bend = if is_square { CORNER } else { RAMP_CORNER };
         let [before, after] = [three[0], three[2]].map(|other| {
             let (dx, dy) = (f64::from(other.0 - x), f64::from(other.1 - y));
-            let share = (CORNER / dx.hypot(dy)).min(0.5);
+            let share = (bend / dx.hypot(dy)).min(0.5);
             format!(
                 "{:.0} {:.0}",
                 f64::from(x) + dx * share,

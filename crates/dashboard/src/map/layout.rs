@@ -35,8 +35,6 @@ pub struct Map<'g> {
     pub stops: Vec<Placed<'g>>,
     /// In the order to paint them.
     pub tracks: Vec<Track>,
-    /// Where the line turns into the next row: every other one reads from right to left.
-    pub arrows: Vec<Point>,
     pub is_centred: bool,
 }
 
@@ -55,6 +53,8 @@ pub struct Track {
     /// The classes that colour it.
     pub kind: String,
     pub corners: Vec<Point>,
+    /// Where it turns into the next row: every other one reads from right to left.
+    pub arrows: Vec<Point>,
 }
 
 /// A stop's stretch of the line.
@@ -94,7 +94,6 @@ impl<'g> Map<'g> {
             size: (2 * MARGIN, 2 * MARGIN),
             stops: Vec::new(),
             tracks: Vec::new(),
-            arrows: Vec::new(),
             is_centred: direction == Direction::Across,
         };
         let cells = match direction {
@@ -106,11 +105,6 @@ impl<'g> Map<'g> {
         }
         let branches = route.branches.iter().map(|branch| track_of(branch, &cells));
         map.tracks = branches.chain(line(route, &cells)).collect();
-        if let Some(last) = cells.len().checked_sub(1) {
-            let corners = turns(&cells, 0..=last, 0);
-            let middle = |turn: &[Point]| (turn[0].0, turn[0].1.midpoint(turn[1].1));
-            map.arrows = corners.chunks_exact(2).map(middle).collect();
-        }
         // A faded track passes under those in use.
         map.tracks.sort_by_key(|track| track.kind != "old");
         map
@@ -244,25 +238,29 @@ fn track_of(branch: &Branch, cells: &[Cell]) -> Track {
         }
     }
     let kind = format!("branch {}", Stop::Detour(branch.detour).state());
-    Track { kind, corners }
+    Track {
+        kind,
+        corners,
+        arrows: Vec::new(),
+    }
 }
 
 /// The line itself, in stretches: travelled, still ahead, or old and passed by.
 fn line(route: &Route, cells: &[Cell]) -> Vec<Track> {
-    let is_reached = |stop: &Stop| match stop {
-        Stop::Task(task, _) => matches!(task.status, Mark::Done | Mark::InProgress),
-        Stop::Detour(detour) => detour.ending.is_some(),
-    };
     // The line is cut at each cell's entry, middle and exit, which are numbered in that order.
-    let reached =
-        route
-            .stops
-            .iter()
-            .rposition(is_reached)
-            .map_or(0, |last| match route.lane(last) {
-                0 => 3 * last + 1,
-                _ => 3 * last + 2,
-            });
+    let reach = |(index, stop): (usize, &Stop)| match stop {
+        Stop::Task(task, _) => {
+            matches!(task.status, Mark::Done | Mark::InProgress).then_some(3 * index + 1)
+        }
+        Stop::Detour(detour) => Some(3 * index + detour.ending.map_or(0, |_| 2)),
+    };
+    let reached = route
+        .stops
+        .iter()
+        .enumerate()
+        .filter_map(reach)
+        .max()
+        .unwrap_or(0);
     let passed_by = |cut: usize| {
         let mut bypasses = route
             .branches
@@ -287,16 +285,19 @@ fn line(route: &Route, cells: &[Cell]) -> Vec<Track> {
             (false, true) => "travelled",
             (false, false) => "ahead",
         };
-        let mut corners = turns(cells, cut / 3..=(cut + 1) / 3, 0);
-        corners.push(point(cut + 1));
-        match tracks.last_mut().filter(|track| track.kind == kind) {
-            Some(track) => track.corners.extend(corners),
-            None => {
-                corners.insert(0, point(cut));
-                let kind = kind.to_owned();
-                tracks.push(Track { kind, corners });
-            }
+        let mut track = tracks
+            .pop_if(|last| last.kind == kind)
+            .unwrap_or_else(|| Track {
+                kind: kind.to_owned(),
+                corners: vec![point(cut)],
+                arrows: Vec::new(),
+            });
+        if let [from, to] = turns(cells, cut / 3..=(cut + 1) / 3, 0)[..] {
+            track.corners.extend([from, to]);
+            track.arrows.push((from.0, from.1.midpoint(to.1)));
         }
+        track.corners.push(point(cut + 1));
+        tracks.push(track);
     }
     tracks.reverse();
     tracks

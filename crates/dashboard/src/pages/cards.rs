@@ -66,6 +66,7 @@ fn entry(here: &Here, listed: &ListedCard) -> Markup {
             @if !card.reason.is_empty() { p.reason { (parts::rich(&card.reason)) } }
             p.meta {
                 (badges(listed))
+                @if let Some(at) = &listed.at { span.chip { (stored::line(at)) } }
                 @if let Some(goal) = card.goal.as_ref().and_then(|id| here.listed(id)) {
                     a href=(here.address.goal(&goal.located.reference)) { (stored::line(&goal.located.title)) }
                 }

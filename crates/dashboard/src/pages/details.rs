@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::parts::{self, fact, row};
-use super::{Here, Icon, cards, prompt};
+use super::{Here, Icon, cards, notes, prompt};
 use crate::map::Stop;
 use crate::stored;
 
@@ -32,7 +32,7 @@ pub fn panel(here: &Here, typed: &str) -> Markup {
 fn goal_of(here: &Here, shown: &Shown) -> Option<Box<Goal>> {
     let id = match &shown.content {
         Content::Task { .. } | Content::Detour { .. } => &shown.reference.id,
-        Content::Card { card } => card.card.goal.as_ref()?,
+        Content::Card { card, .. } => card.card.goal.as_ref()?,
         Content::Checkpoint { checkpoint } => checkpoint.goal.as_ref()?,
         _ => return None,
     };
@@ -74,7 +74,10 @@ fn badges(content: &Content) -> Markup {
         Content::Goal { goal, .. } => parts::badge(goal.status.word(), goal.status.word()),
         Content::Task { task } => of_stop(Stop::Task(task, None)),
         Content::Detour { detour } => of_stop(Stop::Detour(detour)),
-        Content::Card { card } => cards::badges(card),
+        Content::Card { card, note } => html! {
+            (cards::badges(card))
+            @if let Some(note) = note { (notes::badges(note)) }
+        },
         Content::Session { standing, .. } => parts::standing(*standing),
         Content::Checkpoint { .. } => html! {},
     }
@@ -109,10 +112,15 @@ fn facts(here: &Here, shown: &Shown, parent: Option<&Goal>) -> Markup {
         Content::Task { task: one } => task(here, one, parent),
         Content::Detour { detour: one } => detour(here, one, parent),
         Content::Checkpoint { checkpoint: saved } => checkpoint(saved),
-        Content::Card { card: listed } => html! {
+        Content::Card { card: listed, note } => html! {
             @let card = &listed.card;
             (fact("Text", Some(&card.text).filter(|text| **text != shown.title)))
             (fact("Why", [&card.reason]))
+            @if let Some(note) = note {
+                (row("Code", [notes::place(here, note)]))
+                (row("Since it was written", notes::change(note)))
+                (fact("Evidence", (!note.evidence.is_empty()).then(|| note.evidence.line())))
+            }
             (row("Superseded by", listed.superseded_by.iter().map(|later| named(here, None, later))))
             (row("Became", card.promoted_to.iter().map(|later| named(here, None, later))))
             (fact("To make it an order", (listed.trusted == Some(false)).then(|| format!("`crumbs rule trust {}`", shown.reference.id))))

@@ -5,6 +5,7 @@ mod details;
 mod goal;
 mod home;
 mod icon;
+mod notes;
 mod parts;
 mod prompt;
 mod resume;
@@ -115,7 +116,7 @@ impl Here<'_> {
             (Some(Page::Decisions), _) => cards::page(self, Kind::Decision),
             (Some(Page::DeadEnds), _) => cards::page(self, Kind::DeadEnd),
             (Some(Page::Ideas), _) => cards::page(self, Kind::Idea),
-            (Some(Page::Notes | Page::Recall), _) => cards::page(self, Kind::Note),
+            (Some(Page::Notes | Page::Recall), _) => notes::page(self),
         }
     }
 

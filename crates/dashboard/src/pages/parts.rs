@@ -133,17 +133,17 @@ impl Here<'_> {
         }
     }
 
-    /// A file that a record names: a link if it is in the project.
-    pub fn file(&self, named: &str, line: usize) -> Markup {
-        let name = stored::line(named);
-        match self.project.existing_file(&name) {
-            Some(path) => self.editor_link("chip", &path, line, html! { (name) }),
-            None => html! { span.chip { (name) } },
+    /// A file that a record names, shown as `spelled`: a link if it is in the project.
+    pub fn file(&self, named: &str, line: usize, spelled: &str) -> Markup {
+        let spelled = stored::line(spelled);
+        match self.project.existing_file(&stored::line(named)) {
+            Some(path) => self.editor_link("chip", &path, line, html! { (spelled) }),
+            None => html! { @if !spelled.is_empty() { span.chip { (spelled) } } },
         }
     }
 
     pub fn files(&self, named: &[String]) -> Option<Markup> {
-        let chips = || html! { span.chips { @for path in named { (self.file(path, 1)) } } };
+        let chips = || html! { span.chips { @for path in named { (self.file(path, 1, path)) } } };
         (!named.is_empty()).then(chips)
     }
 }

@@ -60,12 +60,17 @@ pub fn of(shown: &Shown, goal: Option<&Goal>) -> String {
         }
         Content::Detour { detour } => prompt.add("Why", &detour.reason),
         Content::Checkpoint { checkpoint } => prompt.add("Next", [&checkpoint.next]),
-        Content::Card { card } => {
+        Content::Card { card, note } => {
             prompt.add(
                 "Text",
                 Some(&card.card.text).filter(|text| **text != shown.title),
             );
             prompt.add("Why", [&card.card.reason]);
+            prompt.add("Code", note.as_ref().map(|note| note.site.to_string()));
+            prompt.add(
+                "Remark",
+                note.as_ref().and_then(|note| note.remark.as_ref()),
+            );
         }
         Content::Session { agent, work, .. } => {
             prompt.add("Agent", [agent]);

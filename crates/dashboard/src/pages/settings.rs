@@ -8,7 +8,7 @@ use crate::Editor;
 const KEYS: [(&str, &str); 10] = [
     ("/", "Recall"),
     ("h", "All projects"),
-    ("1 2 3", "Across, down, checklist"),
+    ("1 2 3", "Switch the view"),
     ("j k", "Next and previous item"),
     ("+ - 0", "Zoom in, out, to fit"),
     ("d", "Show or hide detours"),

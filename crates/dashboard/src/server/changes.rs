@@ -18,7 +18,7 @@ use crumbtrail_project::Env;
 use crumbtrail_project::ops::watched_projects;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::address::Address;
+use crate::address::{Address, Page};
 use crate::pages::Site;
 
 /// An operation writes several files; this lets it finish.
@@ -83,6 +83,15 @@ impl Look {
             if address.project.as_ref().is_none_or(|id| *id == watched.id) {
                 watched.project.stamp().hash(&mut hasher);
                 folders.extend(watched.project.folders_to_watch());
+                if address.page == Some(Page::Notes) {
+                    let linked = address
+                        .worktree
+                        .as_ref()
+                        .and_then(|key| watched.project.look_into(key));
+                    let (stamp, holders) = linked.unwrap_or(watched.project).annotated_code();
+                    stamp.hash(&mut hasher);
+                    folders.extend(holders.into_iter().map(|folder| (folder, false)));
+                }
             }
         }
         let folder = |(path, is_deep): (PathBuf, bool)| Folder {

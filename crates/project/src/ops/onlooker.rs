@@ -4,6 +4,7 @@
 //! mistakes its own reading for a change. The price is that it may catch an operation half-way; the
 //! rest of that operation changes the [`Project::stamp`], and it looks again.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -12,8 +13,8 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::text;
 use toml_edit::Item;
 
-use super::ProjectStatus;
 use super::projects::Registration;
+use super::{NoteFilter, ProjectStatus};
 use crate::git::Worktree;
 use crate::project::SHELF;
 use crate::{Env, Project, Result, Session, Shelf, config, disk};
@@ -122,10 +123,17 @@ impl Project {
     /// for each file and opens none of the records.
     pub fn stamp(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
+        self.stamp_of_records().hash(&mut hasher);
+        stamp_tree(&self.data.join("trails"), 1, &mut hasher);
+        hasher.finish()
+    }
+
+    /// As [`Project::stamp`], without the trails, which change with every tool call of an agent.
+    pub fn stamp_of_records(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
         for shelf in self.shelf_folders() {
             stamp_tree(&shelf, SHELF_DEPTH, &mut hasher);
         }
-        stamp_tree(&self.data.join("trails"), 1, &mut hasher);
         // The index is left out: it says nothing that the files do not.
         for file in [self.data.join("journal.db"), self.off_switch()] {
             stamp_tree(&file, 0, &mut hasher);
@@ -135,6 +143,21 @@ impl Project {
             stamp_tree(&worktree.git_folder().join("logs/HEAD"), 0, &mut hasher);
         }
         hasher.finish()
+    }
+
+    /// A stamp of the files that notes are on, and the folders that hold them.
+    pub fn annotated_code(&self) -> (u64, BTreeSet<PathBuf>) {
+        let notes = self.notes(&NoteFilter::default()).unwrap_or_default();
+        let (mut hasher, mut folders) = (DefaultHasher::new(), BTreeSet::new());
+        for file in notes.iter().filter_map(|note| self.file(&note.path)) {
+            stamp_tree(&file, 0, &mut hasher);
+            folders.extend(
+                file.ancestors()
+                    .find(|above| above.is_dir())
+                    .map(Path::to_owned),
+            );
+        }
+        (hasher.finish(), folders)
     }
 
     /// The folders outside the user's data in which something stirs when the [`Project::stamp`]
