@@ -116,6 +116,7 @@ async function go(href) {
   document.getElementById("switcher")?.removeAttribute("open");
   listen();
   await load();
+  document.getElementById("details")?.scrollTo(0, 0);
   const focus = address().has("item") ? document.getElementById("details") : hadDetails && closing;
   if (focus instanceof HTMLElement || focus instanceof SVGElement) focus.focus({ preventScroll: true });
 }
@@ -153,7 +154,10 @@ const ACTIONS = {
   "zoom-out": () => zoomBy(0.8),
 };
 
-/** @param {Element} control Returns whether it was one of ours. */
+/**
+ * Returns whether the control was one of ours.
+ * @param {Element} control
+ */
 function activate(control) {
   const [action, href] = [control.getAttribute("data-action"), control.getAttribute("href")];
   if (action) ACTIONS[action]?.(control);
@@ -175,7 +179,10 @@ function step(by) {
   if (next instanceof HTMLElement || next instanceof SVGElement) next.focus();
 }
 
-/** Keys without a control of their own. The others name theirs in `data-key`. @type {Record<string, () => void>} */
+/**
+ * Keys without a control of their own. The others name theirs in `data-key`.
+ * @type {Record<string, () => void>}
+ */
 const KEYS = {
   "/"() {
     toggleMenu(true);

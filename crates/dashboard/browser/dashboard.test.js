@@ -97,14 +97,20 @@ async function assertSays(locator, ...parts) {
 /** @type {(page: Page, title: string) => Locator} */
 const stopOf = (page, title) => page.locator("#map a", { hasText: new RegExp(`^${title}`) }).locator(".body");
 
-/** After this, only the server's word can make the page look again. @param {Page} page */
+/**
+ * After this, only the server's word can make the page look again.
+ * @param {Page} page
+ */
 function stopTimers(page) {
   return page.evaluate(() => {
     for (let timer = window.setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
   });
 }
 
-/** Zoom and scroll. @param {Page} page */
+/**
+ * Zoom and scroll.
+ * @param {Page} page
+ */
 function camera(page) {
   return page
     .locator("#viewport")
@@ -278,10 +284,7 @@ test("the resume page has the work state, the timeline, and the brief that the n
   await page.keyboard.press("h");
   await follow(page, "main", "handover");
   await follow(page, "#sidebar", "Resume");
-  const [shown, size] = await page
-    .locator("#brief, #brief-size")
-    .allTextContents()
-    .then((all) => all.reverse());
+  const [size, shown] = await page.locator("#brief-size, #brief").allTextContents();
   const { brief } = project.agent("claude", "next", "go on");
   // A minute may turn between the two.
   const timeless = (text = "") => text.replace(/just now|\d+ min ago/g, "");
