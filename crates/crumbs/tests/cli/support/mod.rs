@@ -18,8 +18,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use agent::Agent;
-pub use models::{MODEL, Reply, StandIn};
 pub use dashboard::Dashboard;
+pub use models::{MODEL, Reply, StandIn};
 
 pub const CRUMBS: &str = env!("CARGO_BIN_EXE_crumbs");
 
