@@ -107,6 +107,13 @@ function stopTimers(page) {
   });
 }
 
+/** @type {(page: Page, query: string) => Promise<void>} */
+async function recall(page, query) {
+  await page.keyboard.press("/");
+  await page.keyboard.type(`${query}\n`);
+  await arrival(page);
+}
+
 /**
  * Zoom and scroll.
  * @param {Page} page
@@ -326,6 +333,19 @@ test("a note goes stale, with a diff, as soon as its code is edited", async (t) 
   await assertSays(page.locator("main .badge").first(), "stale");
 });
 
+test("the recall box finds earlier work, and says why", async (t) => {
+  const page = await visitProject(t, "storefront");
+  await recall(page, "safari cookie");
+  assert.equal(inAddress(page, "q"), "safari cookie");
+  const hit = page.locator("main li", { has: page.getByRole("link", { name: "SameSite=None" }) });
+  await hit.getByText("Why this recall").click();
+  await assertSays(hit.locator("details[open] .chips"), "safari", "cookie");
+  await follow(page, "main", "SameSite=None");
+  await assertSays(page.locator("#details"), "Safari drops it on localhost");
+  await recall(page, "zeppelin");
+  await assertSays(page.locator("main"), "Nothing relevant is remembered");
+});
+
 test("the keyboard alone gets to a stop, its details and back", async (t) => {
   const page = await visitProject(t, "storefront");
   await page.keyboard.press("2");
@@ -436,6 +456,9 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
       await follow(page, within, name);
       await audit();
     }
+    await recall(page, "safari cookie");
+    await page.getByText("Why this recall").first().click();
+    await audit();
     await page.getByRole("button", { name: "Settings" }).click();
     await audit();
   });

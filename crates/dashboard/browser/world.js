@@ -31,6 +31,7 @@ export class World {
     PATH: process.env.PATH,
     HOME: this.home,
     CRUMBS_HOME: path.join(this.home, "data"),
+    CRUMBS_MODELS: path.join(this.home, "models"),
     GIT_CONFIG_NOSYSTEM: "1",
   };
   /** @type {Child[]} */

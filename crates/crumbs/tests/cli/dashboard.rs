@@ -12,11 +12,13 @@ fn dashboard(repo: &TestRepo) -> Dashboard {
     Dashboard::start(repo.command(CRUMBS), &[])
 }
 
-/// Every page that links lead to from the home page, by its query; each item's details only once.
+/// Every page that links lead to from the home page and a recall, by its query;
+/// each item's details only once.
 fn crawl(dashboard: &Dashboard) -> BTreeMap<String, String> {
     let link = regex_lite::Regex::new(r#"href="/\?([^"]*?(item=[^"]*)?)""#).unwrap();
     let (mut pages, mut known) = (BTreeMap::new(), BTreeSet::new());
-    let mut waiting = vec![String::new()];
+    let recall = format!("{}&page=recall&q=more", dashboard.project());
+    let mut waiting = vec![String::new(), recall];
     while let Some(query) = waiting.pop() {
         let page = dashboard.page(&query);
         for link in link.captures_iter(&page) {

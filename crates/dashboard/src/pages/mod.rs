@@ -8,6 +8,7 @@ mod icon;
 mod notes;
 mod parts;
 mod prompt;
+mod recall;
 mod resume;
 mod settings;
 mod shell;
@@ -29,6 +30,7 @@ pub struct Site {
     pub env: Env,
     editor: Editor,
     overviews: home::Overviews,
+    last_recall: recall::LastAnswer,
 }
 
 /// The project that a request is about.
@@ -42,11 +44,11 @@ struct Here<'a> {
 
 impl Site {
     pub fn new(env: Env, editor: Editor) -> Self {
-        let overviews = home::Overviews::default();
         Self {
             env,
             editor,
-            overviews,
+            overviews: home::Overviews::default(),
+            last_recall: recall::LastAnswer::default(),
         }
     }
 
@@ -72,7 +74,7 @@ impl Site {
             goals: Vec::new(),
             project,
         };
-        let body = here.body().unwrap_or_else(|error| {
+        let body = here.body(self).unwrap_or_else(|error| {
             Body::notice("This cannot be shown", parts::rich(&error.to_string()))
         });
         let shell = Shell {
@@ -100,7 +102,7 @@ impl Site {
 
 impl Here<'_> {
     /// Also completes the address, with the goal or page that stands in for one left out.
-    fn body(&mut self) -> Result<Body> {
+    fn body(&mut self, site: &Site) -> Result<Body> {
         self.goals = self.project.goals(true)?;
         let address = &mut self.address;
         if address.page.is_none() && address.goal.is_none() {
@@ -116,7 +118,8 @@ impl Here<'_> {
             (Some(Page::Decisions), _) => cards::page(self, Kind::Decision),
             (Some(Page::DeadEnds), _) => cards::page(self, Kind::DeadEnd),
             (Some(Page::Ideas), _) => cards::page(self, Kind::Idea),
-            (Some(Page::Notes | Page::Recall), _) => notes::page(self),
+            (Some(Page::Notes), _) => notes::page(self),
+            (Some(Page::Recall), _) => recall::page(self, &site.last_recall),
         }
     }
 
