@@ -6,6 +6,7 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_project::ops::find_project;
 use crumbtrail_project::{Env, Project, Session};
 
+use crate::lasting;
 use crate::report::{Report, Result};
 
 #[derive(Clone, Debug)]
@@ -20,22 +21,21 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// The folder that a variable names. An empty one names none.
-fn folder_in(variable: &str) -> Option<PathBuf> {
+/// The path that a variable names. An empty one names none.
+fn path_in(variable: &str) -> Option<PathBuf> {
     std::path::absolute(std::env::var_os(variable)?).ok()
 }
 
 pub fn env() -> Result<Env> {
-    let data =
-        folder_in("CRUMBS_HOME").or_else(|| Some(dirs::data_local_dir()?.join("crumbtrail")));
+    let data = path_in("CRUMBS_HOME").or_else(|| Some(dirs::data_local_dir()?.join("crumbtrail")));
     let data = data.ok_or_else(|| {
         Report::new("NO_HOME", "there is no home folder to keep data in").hint("set CRUMBS_HOME")
     })?;
     Ok(Env {
-        models: folder_in("CRUMBS_MODELS").unwrap_or_else(|| data.join("models")),
+        models: path_in("CRUMBS_MODELS").unwrap_or_else(|| data.join("models")),
+        program: path_in("CRUMBS_PROGRAM").unwrap_or_else(|| lasting::path(&data)),
         data,
         home: dirs::home_dir(),
-        program: std::env::current_exe().unwrap_or_else(|_| "crumbs".into()),
         clock: jiff::Timestamp::now,
         var,
         proxy: crumbtrail_recall::Proxy::try_from_env,

@@ -1,10 +1,12 @@
 //! `crumbs`: the command line, the MCP server and the hook. Each only translates, to and from the
 //! operations of `crumbtrail_project`.
 
+mod c_libraries;
 mod cli;
 mod context;
 mod dashboard;
 mod hook;
+mod lasting;
 mod mcp;
 mod report;
 mod ui;
@@ -17,7 +19,13 @@ fn main() -> ExitCode {
     // A hook runs inside every tool call, and must not fail even on a usage error. So it is
     // recognised before the command line's parser is built.
     match hook::requested(&arguments) {
-        Some(request) => hook::run(request),
-        None => cli::run(arguments),
+        Some(request) => {
+            c_libraries::trim_sqlite();
+            hook::run(request)
+        }
+        None => {
+            c_libraries::resolve_names_without_modules();
+            cli::run(arguments)
+        }
     }
 }

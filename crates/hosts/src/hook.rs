@@ -78,4 +78,6 @@ pub enum Reply {
     Context(String),
     /// Keep the turn going, for this reason. Only an answer to [`HookEvent::Stop`].
     Hold(String),
+    /// Do not run the tool, for this reason. Only an answer to [`HookEvent::BeforeTool`].
+    Refuse(String),
 }

@@ -110,6 +110,7 @@ pub(crate) fn reply(payload: &Value, hook: &Hook, reply: &Reply) -> Option<Strin
     match (reply, &hook.event) {
         (Reply::Context(text), event) if delivers_context(event) => context(payload, text),
         (Reply::Hold(reason), HookEvent::Stop { .. }) => Some(hold(reason)),
+        (Reply::Refuse(reason), HookEvent::BeforeTool(_)) => Some(refusal(reason)),
         _ => None,
     }
 }
@@ -122,4 +123,13 @@ pub(crate) fn context(payload: &Value, text: &str) -> Option<String> {
 
 pub(crate) fn hold(reason: &str) -> String {
     json!({ "decision": "block", "reason": reason }).to_string()
+}
+
+fn refusal(reason: &str) -> String {
+    let output = json!({
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    });
+    json!({ "hookSpecificOutput": output }).to_string()
 }

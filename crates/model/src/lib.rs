@@ -25,6 +25,7 @@ pub mod observed;
 pub mod plan;
 pub mod record;
 pub mod repair;
+pub mod sensitivity;
 pub mod shell;
 pub mod text;
 pub mod trail;

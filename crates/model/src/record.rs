@@ -10,7 +10,7 @@ use crate::checkpoint::Checkpoint;
 use crate::doc::{Doc, Problem};
 use crate::goal::{Goal, Status};
 use crate::note::{About, Note};
-use crate::{frame, mask, text};
+use crate::{frame, mask, sensitivity, text};
 
 /// The version of the record format. A file without a `format` key is read as this version.
 pub const FORMAT: u32 = 1;
@@ -127,7 +127,7 @@ pub fn blank() -> Doc {
 }
 
 /// The id that `key` refers to, however the ref was spelled.
-pub(crate) fn linked_id(doc: &Doc, key: &str) -> Option<String> {
+pub fn linked_id(doc: &Doc, key: &str) -> Option<String> {
     doc.get(key).map(|typed| Ref::typed(typed).id)
 }
 
@@ -155,6 +155,8 @@ pub struct Summary {
     pub problems: Vec<Problem>,
     /// Secrets that someone typed into the file.
     pub secrets: Vec<Problem>,
+    /// The line that marks it as sensitive.
+    pub mark: Option<Problem>,
 }
 
 impl Summary {
@@ -163,6 +165,7 @@ impl Summary {
         let mut summary = Self {
             problems: problems(kind, doc),
             secrets: secrets(doc),
+            mark: sensitivity::mark(doc),
             ..Self::default()
         };
         match kind {
@@ -209,7 +212,8 @@ pub fn statements(kind: Kind, doc: &Doc) -> Vec<String> {
     }
 }
 
-fn secrets(doc: &Doc) -> Vec<Problem> {
+/// The first secrets that someone typed into a file.
+pub fn secrets(doc: &Doc) -> Vec<Problem> {
     let found = mask::find(&doc.text()).into_iter().take(20);
     let problem = |secret: mask::Secret| {
         let message = format!("holds a secret ({})", secret.kind);

@@ -1,7 +1,7 @@
 //! What a shell command does, as far as its text shows.
 //!
 //! `split` cuts the text into simple commands, `unwrap` finds the program behind `sudo`, `npx` and
-//! the like, and `files`, `git` and `runners` know the programs. Nothing is expanded or run, and
+//! the like, and `files`, `git`, `staging` and `runners` know the programs. Nothing is expanded or run, and
 //! text that is not valid shell still gets an answer.
 
 mod files;
@@ -10,10 +10,12 @@ mod git;
 mod options;
 mod runners;
 mod split;
+mod staging;
 mod unwrap;
 
 use folder::Folder;
 use split::{Command, Part, Word};
+pub use staging::{GitAction, GitStep, Pathspec};
 use unwrap::Invocation;
 
 /// How many `sh -c` may be inside each other. Each one splits its text again.
@@ -30,6 +32,8 @@ pub struct Analysis {
     pub hides_exit: bool,
     /// Some part may make a commit.
     pub commits: bool,
+    /// The parts that decide what a commit holds, in order.
+    pub git: Vec<GitStep>,
     /// Some part may switch the branch or replace files in the work tree through git.
     pub moves_head: bool,
     /// Some part runs `crumbs`.
@@ -81,6 +85,11 @@ impl Analysis {
         }
         match program {
             "cd" | "pushd" => folder.enter(options::operands(args, &[]).next()),
+            "eval" if depth < MAX_SHELLS => {
+                let words: Vec<_> = args.iter().map(|word| &*word.text).collect();
+                self.add_effect();
+                self.add_script(&words.join(" "), folder.clone(), depth + 1);
+            }
             "popd" => folder.enter(None),
             "crumbs" => (self.ours, self.read_only) = (true, false),
             "git" => self.add_git(args, folder.clone()),
@@ -103,6 +112,9 @@ impl Analysis {
         self.read_only &= git.is_read_only();
         self.commits |= git.commits();
         self.moves_head |= git.moves_head();
+        let folder = folder.into_path();
+        self.git
+            .extend(git.action().map(|action| GitStep { folder, action }));
         self.only_ours = false;
     }
 

@@ -4,11 +4,12 @@
 //! a model endpoint or a program.
 
 use std::fs;
+use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use crumbtrail_model::brief;
 use crumbtrail_model::doc::{Doc, Problem};
+use crumbtrail_model::{brief, sensitivity};
 use toml_edit::{Document, Item};
 
 use crate::recall::Settings;
@@ -21,6 +22,8 @@ const MAX_BYTES: u64 = 1024 * 1024;
 #[derive(Debug, Default)]
 pub struct File {
     toml: Option<Document<String>>,
+    /// Set if it cannot be parsed, and names a key that can mark the project as sensitive.
+    may_have_mark: bool,
     pub exists: bool,
     pub problems: Vec<Problem>,
 }
@@ -39,6 +42,7 @@ impl File {
             false => Err(Problem::at(0, "not a regular file of at most 1 MiB")),
         };
         let mut file = Self {
+            may_have_mark: parsed.is_err() && metadata.is_file() && names_mark(path),
             exists: true,
             problems: parsed.as_ref().err().cloned().into_iter().collect(),
             toml: parsed.ok(),
@@ -83,6 +87,19 @@ impl File {
         )
     }
 
+    fn has_mark(&self) -> bool {
+        let entries = self.toml.iter().flat_map(|toml| toml.iter());
+        let mut marks = entries.filter_map(|(name, item)| {
+            let key = sensitivity::KEYS
+                .into_iter()
+                .find(|key| is_key(name, key))?;
+            let word = item.as_bool().map(|flag| flag.to_string());
+            let value = item.as_str().or(word.as_deref());
+            Some(value.is_none_or(|value| sensitivity::is_mark(key, value)))
+        });
+        self.may_have_mark || marks.any(|is_mark| is_mark)
+    }
+
     fn number(&mut self, key: &str, range: RangeInclusive<i64>) -> Option<i64> {
         let wanted = format!("a whole number from {} to {}", range.start(), range.end());
         self.value(key, &wanted, |item| {
@@ -105,6 +122,17 @@ fn parse(path: &Path) -> Result<Document<String>, Problem> {
     })
 }
 
+/// For a file that is no TOML, such as one that says `sensitivity: sensitive`.
+fn names_mark(path: &Path) -> bool {
+    let mut bytes = Vec::new();
+    let _ = fs::File::open(path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes));
+    let text = Doc::from_bytes(&bytes).text();
+    let mut keys = text
+        .lines()
+        .filter_map(|line| line.split([':', '=']).next());
+    keys.any(|name| sensitivity::KEYS.iter().any(|key| is_key(name.trim(), key)))
+}
+
 fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&b| b == b'\n').count()
 }
@@ -113,6 +141,8 @@ fn line_at(text: &str, offset: usize) -> usize {
 pub struct Config {
     pub name: Option<String>,
     pub private_plans: bool,
+    /// No record may be committed or leave the machine.
+    pub sensitive: bool,
     pub brief_bytes: usize,
     pub trail_days: i64,
     pub shared: File,
@@ -137,6 +167,7 @@ impl Config {
         Self {
             name: shared.value("name", "a text", |item| item.as_str().map(str::to_owned)),
             private_plans,
+            sensitive: shared.has_mark(),
             brief_bytes: brief_bytes.map_or(brief::DEFAULT_BYTES, |bytes| bytes as usize),
             trail_days: user.number("trail_days", 1..=3650).unwrap_or(30),
             shared,

@@ -59,6 +59,16 @@ pub fn sync_dir(path: &Path) -> io::Result<()> {
         })
 }
 
+#[cfg(unix)]
+pub fn is_read_only_mount(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ROFS)
+}
+
+#[cfg(not(unix))]
+pub fn is_read_only_mount(_path: &Path) -> bool {
+    false
+}
+
 pub fn open_or_create(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.read(true).append(true).create(true).open(path)

@@ -13,7 +13,7 @@ pub struct Env {
     pub models: PathBuf,
     /// The user's home. Folders below it are never taken to be part of a project at the home.
     pub home: Option<PathBuf>,
-    /// This program, as git should start it to merge records.
+    /// This program, as hosts and git should start it later.
     pub program: PathBuf,
     pub clock: fn() -> Timestamp,
     /// Looks up a variable that the user's configuration names, such as one that holds a key.

@@ -16,6 +16,7 @@ mod env;
 mod error;
 pub mod failures;
 mod git;
+mod guard;
 mod hooks;
 mod notes;
 pub mod ops;

@@ -78,6 +78,7 @@ pub enum DeadEnd {
 
 #[derive(clap::Args)]
 pub struct New {
+    #[arg(allow_hyphen_values = true)]
     text: Text,
     /// Why
     #[arg(long, value_name = "TEXT")]

@@ -4,8 +4,19 @@ use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::Findings;
 
-pub fn run(ui: &mut Ui, project: &Project) -> Result {
-    let findings = project.check()?;
+/// Report damaged and overgrown records, secrets and unsaved work; exit 1 on a finding
+#[derive(clap::Args)]
+pub struct Args {
+    /// Look only for secrets and sensitive records among the staged files, as a pre-commit hook
+    #[arg(long)]
+    staged: bool,
+}
+
+pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
+    let findings = match args.staged {
+        true => project.check_staged()?,
+        false => project.check()?,
+    };
     let ok = findings.is_empty();
     ui.show(&Findings { ok, findings })?;
     Ok(Outcome::finding_if(!ok))

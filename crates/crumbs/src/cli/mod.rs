@@ -4,6 +4,7 @@ mod capture;
 mod cards;
 mod check;
 mod checkpoint;
+mod completions;
 mod dashboard;
 mod detour;
 mod doctor;
@@ -12,6 +13,7 @@ mod forget;
 mod goal;
 mod init;
 mod log;
+mod manual;
 mod map;
 mod merge_driver;
 mod model;
@@ -107,8 +109,7 @@ enum Command {
     Share(share::Args),
     /// Move a record out of the repository, to your private shelf
     Unshare(share::Args),
-    /// Report damaged and overgrown records, secrets and unsaved work; exit 1 on a finding
-    Check,
+    Check(check::Args),
     Tidy(tidy::Args),
     /// Print all records, versions and sessions as JSON Lines
     Export,
@@ -126,6 +127,8 @@ enum Command {
     On,
     /// Record nothing and tell agents nothing in this project
     Off,
+    Completions(completions::Args),
+    Manual(manual::Args),
     /// Serve the MCP tools on standard input and output
     Mcp,
     /// Handle one hook event from standard input; always exits 0
@@ -165,12 +168,18 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Forget(args) => forget::run(ui, &project()?, args),
         Command::Share(args) => share::run(ui, &project()?, args, Shelf::Shared),
         Command::Unshare(args) => share::run(ui, &project()?, args, Shelf::Private),
-        Command::Check => check::run(ui, &project()?),
+        Command::Check(args) => check::run(ui, &project()?, args),
         Command::Tidy(args) => tidy::run(ui, &project()?, args),
         Command::Export => export::run(ui, &project()?),
-        Command::Init(args) => init::run(ui, context, args),
+        Command::Init(args) => {
+            // It names this program as git's merge driver.
+            crate::lasting::settle(&context.env)?;
+            init::run(ui, context, args)
+        }
         Command::Setup(args) => setup::run(ui, context, args),
         Command::Uninstall(args) => uninstall::run(ui, context, args),
+        Command::Completions(args) => completions::run(ui, args),
+        Command::Manual(args) => manual::run(ui, context, args),
         Command::Doctor => doctor::run(ui, context),
         Command::On => switch::run(ui, &project()?, true),
         Command::Off => switch::run(ui, &project()?, false),

@@ -170,6 +170,7 @@ impl View for Findings {
         let row = |finding: &Finding| {
             let (style, kind) = match finding.kind {
                 FindingKind::Secret => (BAD, "secret"),
+                FindingKind::Sensitive => (BAD, "sensitive"),
                 FindingKind::Damaged => (BAD, "damaged"),
                 FindingKind::Overgrown => (NOTICE, "overgrown"),
                 FindingKind::Unsaved => (NOTICE, "unsaved"),

@@ -15,6 +15,7 @@ mod doctor;
 mod drift;
 mod durability;
 mod forget;
+mod guard;
 mod handover;
 mod history;
 mod hook;

@@ -54,6 +54,9 @@ impl Host for Gemini {
 
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
         match (&hook.event, reply) {
+            (HookEvent::BeforeTool(_), Reply::Refuse(reason)) => {
+                Some(json!({ "decision": "deny", "reason": reason }).to_string())
+            }
             // Nothing else tells the MCP server which session is calling.
             (HookEvent::BeforeTool(Tool::Ours { .. }), _) => {
                 let mut input = payload["tool_input"]

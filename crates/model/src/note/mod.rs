@@ -11,7 +11,7 @@ use std::str::FromStr;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use glob::Glob;
+pub use glob::Glob;
 pub use pin::{CODE, Pin};
 pub use site::{LineRange, Overlap, Reach, Site, is_within};
 

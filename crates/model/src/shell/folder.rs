@@ -28,6 +28,10 @@ impl Folder {
             .filter(|path| !path.is_empty() && !path.starts_with("/dev/"))
     }
 
+    pub(super) fn into_path(self) -> Option<String> {
+        self.0
+    }
+
     fn join(&self, word: &Word) -> Option<String> {
         let path = &*word.text;
         if word.expands || matches!(path, "" | "-") {

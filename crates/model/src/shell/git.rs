@@ -3,6 +3,7 @@
 use super::folder::Folder;
 use super::options::{self, has, operands};
 use super::split::Word;
+use super::staging::{self, GitAction};
 
 pub(super) struct Call<'a> {
     subcommand: &'a str,
@@ -94,6 +95,11 @@ impl<'a> Call<'a> {
             self.args,
             &["--abort", "--dry-run", "--help", "--no-commit", "--quit"],
         )
+    }
+
+    pub(super) fn action(&self) -> Option<GitAction> {
+        let is_known = self.is_read_only() || self.commits() || self.moves_head();
+        staging::action(self.subcommand, self.args, is_known)
     }
 
     pub(super) fn moves_head(&self) -> bool {

@@ -49,6 +49,33 @@ pub(super) fn has_short(args: &[Word], letter: char) -> bool {
         .any(|arg| cluster(&arg.text).is_some_and(|letters| letters.contains(letter)))
 }
 
+/// The options that are given, without their values, and with clusters taken apart.
+pub(super) fn flags(args: &[Word], valued: &[&str]) -> Vec<String> {
+    let mut flags = Vec::new();
+    let mut args = args
+        .iter()
+        .map(|arg| &*arg.text)
+        .take_while(|arg| *arg != "--");
+    while let Some(arg) = args.find(|arg| is_option(arg)) {
+        if takes_value(arg, valued) {
+            args.next();
+        }
+        let Some(letters) = cluster(arg) else {
+            flags.extend(arg.split('=').next().map(str::to_owned));
+            continue;
+        };
+        for flag in letters.chars().map(|letter| format!("-{letter}")) {
+            // The rest of the cluster is this option's value, as in `-mText` and git's `-uall`.
+            let is_last = valued.contains(&&*flag) || flag == "-u";
+            flags.push(flag);
+            if is_last {
+                break;
+            }
+        }
+    }
+    flags
+}
+
 fn is_option(text: &str) -> bool {
     text.len() > 1 && text.starts_with('-')
 }

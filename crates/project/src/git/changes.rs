@@ -26,6 +26,7 @@ impl Git<'_> {
         )
     }
 
+    /// An empty `commit` stands for the index.
     pub fn content_at(self, commit: &str, path: &str) -> Option<Vec<u8>> {
         self.output(&["cat-file", "blob", &format!("{commit}:{path}")], &[])
     }

@@ -2,6 +2,7 @@
 //! [`query`] asks the program.
 
 mod changes;
+mod pending;
 mod query;
 
 use std::fs;
@@ -12,6 +13,7 @@ use crumbtrail_model::excerpt;
 use crumbtrail_model::trail::Commit;
 use jiff::Timestamp;
 
+pub use pending::Pending;
 pub use query::{Branches, Git, Status, is_record};
 
 use crate::disk;

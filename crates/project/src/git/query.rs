@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 pub struct Git<'a> {
     root: &'a Path,
     deadline: Instant,
+    /// An index file to use in place of the worktree's own.
+    index: Option<&'a str>,
 }
 
 #[derive(Debug, Default)]
@@ -44,7 +46,15 @@ pub fn is_record(path: &str) -> bool {
 impl<'a> Git<'a> {
     pub fn new(root: &'a Path) -> Self {
         let deadline = Instant::now() + Duration::from_secs(20);
-        Self { root, deadline }
+        Self {
+            root,
+            deadline,
+            index: None,
+        }
+    }
+
+    pub fn with_index(self, index: Option<&'a str>) -> Self {
+        Self { index, ..self }
     }
 
     pub fn until(self, deadline: Option<Instant>) -> Self {
@@ -77,6 +87,7 @@ impl<'a> Git<'a> {
             .env_remove("GIT_DIR")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_INDEX_FILE")
+            .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

@@ -3,6 +3,7 @@
 //! No hook writes to the work tree. [`tool`] is the hot path, and opens no store.
 
 mod failure;
+mod guard;
 mod notes;
 mod start;
 mod tool;

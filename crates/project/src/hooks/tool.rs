@@ -1,5 +1,5 @@
-//! The hot path: the hooks before and after every tool call. No git process, and no SQLite write
-//! unless the call moved annotated code.
+//! The hot path: the hooks before and after every tool call. No git process unless the call
+//! commits, and no SQLite write unless it moved annotated code.
 
 use std::path::PathBuf;
 
@@ -28,10 +28,15 @@ impl Call<'_> {
             };
             calls::leave(&project.env, call, &slip)?;
         }
-        let running = match tool {
-            Tool::Shell(call) => kept_command(call).map(|(command, _)| Event::Running { command }),
-            _ => None,
-        };
+        let mut running = None;
+        if let Tool::Shell(call) = tool
+            && let Some((command, analysis)) = kept_command(call)
+        {
+            if let Some(refusal) = self.refusal(call, &analysis) {
+                return Ok(refusal);
+            }
+            running = Some(Event::Running { command });
+        }
         match running {
             Some(running) => drop(self.despite(self.record(false, |_| vec![running]))),
             None => project.own_trail().beat(project.now()),

@@ -21,6 +21,7 @@ const MAX_BYTES: u64 = 64 * 1024;
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     Secret,
+    Sensitive,
     Damaged,
     Overgrown,
     Unsaved,
@@ -35,7 +36,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn in_file(kind: FindingKind, file: &str, problem: &Problem) -> Self {
+    pub(crate) fn in_file(kind: FindingKind, file: &str, problem: &Problem) -> Self {
         Self {
             kind,
             file: Some(file.to_owned()),

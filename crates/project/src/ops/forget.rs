@@ -211,7 +211,7 @@ impl Store<'_> {
                 journal.execute("DELETE FROM sessions WHERE id = ?", [session])?;
                 journal.execute("UPDATE operations SET session = '' WHERE session = ?", [session])?;
             }
-            for table in ["sessions", "visits", "trusted_rules"].iter().filter(|_| everything) {
+            for table in ["sessions", "visits", "trusted_rules", "foreign_texts"].iter().filter(|_| everything) {
                 journal.execute(&format!("DELETE FROM {table}"), [])?;
             }
             let sql = "DELETE FROM operations WHERE id NOT IN (SELECT operation FROM versions WHERE operation NOT NULL)";

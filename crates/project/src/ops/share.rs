@@ -32,16 +32,12 @@ impl Project {
         }
         let (mut records, mut left_shared) = (Vec::new(), Vec::new());
         for member in store.family(&record) {
-            if let Some(secret) = member
-                .summary
-                .secrets
-                .first()
-                .filter(|_| shelf == Shelf::Shared)
-            {
-                let place = format!("{}:{}", self.display(&member.place), secret.line);
+            let obstacle = (member.summary.secrets.first()).or(member.summary.mark.as_ref());
+            if let Some(obstacle) = obstacle.filter(|_| shelf == Shelf::Shared) {
+                let place = format!("{}:{}", self.display(&member.place), obstacle.line);
                 return Err(Error::Refused(format!(
                     "{place} {}; remove it before sharing",
-                    secret.message
+                    obstacle.message
                 )));
             }
             let (from, to) = (member.place.on(shelf.other()), member.place.on(shelf));

@@ -8,7 +8,7 @@ use crumbtrail_model::record::{self, Kind};
 use serde::Serialize;
 
 use crate::project::SHELF;
-use crate::{Error, Project, Result};
+use crate::{Error, Project, Result, disk};
 
 const ARCHIVE: &str = "archive";
 
@@ -189,10 +189,11 @@ impl Project {
         }
     }
 
-    /// The shelf that a new record goes on.
+    /// The shelf that a new record goes on. In a container that mounts the repository read-only,
+    /// that is the private one.
     pub(crate) fn shelf_for(&self, kind: Kind, private: bool) -> Shelf {
         let private = private || (kind == Kind::Goal && self.config().private_plans);
-        match self.is_initialised() && !private {
+        match self.is_initialised() && !private && !disk::is_read_only_mount(&self.root) {
             true => Shelf::Shared,
             false => Shelf::Private,
         }

@@ -1,0 +1,93 @@
+//! Keeps sensitive records and secrets out of git.
+//!
+//! This file says which content must not be committed. [`foresee`] works out what a shell command
+//! would commit, for the hook that runs before it.
+
+mod foresee;
+
+use std::fs;
+
+use crumbtrail_model::doc::{Doc, Problem};
+use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::sensitivity;
+
+use crate::git::{Git, Pending};
+use crate::ops::{Finding, FindingKind};
+use crate::project::SHELF;
+use crate::store::{Place, Shelf};
+use crate::{Error, Project, Result, config};
+
+impl Project {
+    /// Whether `config.toml` marks all of this project's records as sensitive.
+    pub fn is_sensitive(&self) -> bool {
+        self.config().sensitive
+    }
+
+    /// What is staged and must not be committed.
+    pub fn check_staged(&self) -> Result<Vec<Finding>> {
+        // During `git commit -a`, git's hooks are to look at a temporary index.
+        let index = (self.env.var)("GIT_INDEX_FILE");
+        let Some(git) = self.git().map(|git| git.with_index(index.as_deref())) else {
+            let root = self.root.display();
+            return Err(Error::Refused(format!("{root} is not in a git repository")));
+        };
+        let pending = git.pending_records(false);
+        let pending = pending.ok_or(Error::Refused("`git status` failed".to_owned()))?;
+        let objections = pending.iter().map(|file| self.staged_objection(git, file));
+        Ok(objections.flatten().collect())
+    }
+
+    fn staged_objection(&self, git: Git, file: &Pending) -> Option<Finding> {
+        match (file.is_staged, file.is_dirty) {
+            (false, _) => None,
+            (true, false) => self.written_objection(&file.path),
+            (true, true) => self.objection(&file.path, &git.content_at("", &file.path)?),
+        }
+    }
+
+    /// The objection to a file as it is in the work tree.
+    fn written_objection(&self, path: &str) -> Option<Finding> {
+        let file = self.root.join(path);
+        let metadata = fs::symlink_metadata(&file).ok()?;
+        let is_readable = metadata.is_file() && metadata.len() <= record::MAX_BYTES;
+        let bytes = is_readable.then(|| fs::read(file).ok()).flatten();
+        self.objection(path, &bytes.unwrap_or_default())
+    }
+
+    /// Why a file of the shared shelf must not be committed with this content.
+    fn objection(&self, path: &str, bytes: &[u8]) -> Option<Finding> {
+        let on_shelf = path.strip_prefix(SHELF)?.strip_prefix('/')?;
+        let doc = Doc::from_bytes(bytes);
+        if let Some(secret) = record::secrets(&doc).first() {
+            return Some(Finding::in_file(FindingKind::Secret, path, secret));
+        }
+        // These hold no record, and the first takes the project's mark to the team.
+        let name = on_shelf.rsplit('/').next()?;
+        if on_shelf == config::FILE || name.starts_with(".git") {
+            return None;
+        }
+        let of_project = || {
+            let message = format!("is in a project that {SHELF}/config.toml marks as sensitive");
+            self.is_sensitive().then(|| Problem::at(0, message))
+        };
+        let mark = (sensitivity::mark(&doc))
+            .or_else(|| self.mark_of_goal(on_shelf, &doc))
+            .or_else(of_project)?;
+        Some(Finding::in_file(FindingKind::Sensitive, path, &mark))
+    }
+
+    /// A checkpoint or dead end is as sensitive as its goal.
+    fn mark_of_goal(&self, on_shelf: &str, doc: &Doc) -> Option<Problem> {
+        let kind = Place::parse(Shelf::Shared, on_shelf)?.kind;
+        let id = record::linked_id(doc, "goal")?;
+        let is_of_goal = matches!(kind, Kind::Checkpoint | Kind::DeadEnd);
+        if !is_of_goal || id.contains(['/', '\\']) {
+            return None;
+        }
+        let goal = Place::new(Shelf::Shared, Kind::Goal, &id);
+        let read = |archived| self.read_record(&goal.in_archive(archived)).ok()?;
+        let mark = sensitivity::mark(&Doc::from_bytes(&read(false).or_else(|| read(true))?))?;
+        let message = format!("belongs to a goal that {}", mark.message);
+        Some(Problem::at(doc.key_line("goal"), message))
+    }
+}

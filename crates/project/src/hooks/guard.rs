@@ -1,0 +1,39 @@
+//! Refuses a command that would commit a sensitive record or a secret.
+
+use crumbtrail_hosts::{Reply, ShellCall};
+use crumbtrail_model::shell::Analysis;
+use crumbtrail_model::{frame, text};
+
+use super::Call;
+use crate::ops::FindingKind;
+
+const MAX_LISTED: usize = 5;
+
+impl Call<'_> {
+    pub(super) fn refusal(&self, call: &ShellCall, analysis: &Analysis) -> Option<Reply> {
+        let cwd = &self.project.cwd;
+        let folder = (call.dir.as_ref()).map_or(cwd.clone(), |dir| cwd.join(dir));
+        let findings = self.project.foresee(&folder, &analysis.git);
+        if findings.is_empty() {
+            return None;
+        }
+        let mut lines =
+            vec!["Nothing was run: this would commit what must stay out of git.".into()];
+        let listed = findings.iter().take(MAX_LISTED);
+        lines.extend(listed.map(|finding| text::clip(&frame::quote(&finding.to_string()), 400)));
+        if let more @ 1.. = findings.len().saturating_sub(MAX_LISTED) {
+            lines.push(format!("and {more} more"));
+        }
+        if findings.iter().any(|f| f.kind == FindingKind::Secret) {
+            lines.push("Take the secret out of the file first, and stage the file again.".into());
+        }
+        if findings.iter().any(|f| f.kind == FindingKind::Sensitive) {
+            lines.push(
+                "Commit without them: `git reset -q -- .crumbs && git add -A -- ':/' ':!/.crumbs'`, \
+                 or name the files. Only the user may remove a mark."
+                    .into(),
+            );
+        }
+        Some(Reply::Refuse(frame::wrap(&lines.join("\n"))))
+    }
+}
