@@ -147,12 +147,11 @@ def pack(binaries: Mapping[str, Path], url: str, work: Path, out: Path) -> None:
             platform.npm_name, {"os": [platform.os], "cpu": [platform.cpu]}, program, work, out
         )
     launcher = {
-        "type": "module",
-        "bin": {"crumbs": "crumbs.js"},
+        "bin": {"crumbs": "crumbs.mjs"},
         "engines": {"node": ">=18"},
         "optionalDependencies": {PLATFORMS[target].npm_name: VERSION for target in binaries},
     }
-    pack_npm("crumbtrail", launcher, HERE / "npm/crumbs.js", work, out)
+    pack_npm("crumbtrail", launcher, HERE / "npm/crumbs.mjs", work, out)
     for name in ("install.sh", "install.ps1"):
         write(out / name, (HERE / name).read_text().replace("@RELEASE_URL@", url))
     files = sorted(file for file in out.iterdir() if file.name != "SHA256SUMS")

@@ -153,6 +153,8 @@ def container(machine: Machine) -> None:
     # The engine's own folders are scratch ones too.
     machine.shell("for d in /run /var/lib /etc/containers; do mount -t tmpfs none $d; done")
     write(Path("/etc/containers/storage.conf"), storage)
+    # Unlike crun, runc also works where control groups of both versions are mounted.
+    write(Path("/etc/containers/containers.conf"), '[engine]\nruntime = "runc"\n')
     write(Path("/etc/containers/policy.json"), {"default": [{"type": "insecureAcceptAnything"}]})
     machine.env |= {"PATH": f"{machine.env['PATH']}:/usr/sbin", "CRUMBS_BASE": "localhost/base"}
     machine.shell("podman import -q /srv/base.tar localhost/base")
@@ -179,7 +181,7 @@ def container(machine: Machine) -> None:
     assert any("second:" in line and "Connected" in line for line in listed.stdout.splitlines())
 
     launcher("disable", "--yes")
-    assert_lacks((HOME / ".claude/settings.json").read_text(), "crumbs")
+    assert not (HOME / ".claude/settings.json").exists()
     launcher("purge", exits=1)
     assert_has(launcher("run", "resume"), "update the totals")
     launcher("uninstall")

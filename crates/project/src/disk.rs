@@ -61,7 +61,8 @@ pub fn sync_dir(path: &Path) -> io::Result<()> {
 
 #[cfg(unix)]
 pub fn is_read_only_mount(path: &Path) -> bool {
-    rustix::fs::access(path, rustix::fs::Access::WRITE_OK) == Err(rustix::io::Errno::ROFS)
+    use rustix::fs::{StatVfsMountFlags, statvfs};
+    statvfs(path).is_ok_and(|mount| mount.f_flag.contains(StatVfsMountFlags::RDONLY))
 }
 
 #[cfg(not(unix))]
