@@ -1,7 +1,7 @@
 """Packs a binary, and has each story of `stories.py` install it. `scripts/test` calls this.
 
 Without names it runs the stories that take seconds. `cargo-git` and `cargo-crates` build the last
-commit anew, `powershell` needs micromamba, and `container` needs root, podman, runc and debootstrap.
+commit anew. `powershell` needs micromamba; `container` needs root, podman, runc and debootstrap.
 """
 
 import argparse

@@ -17,12 +17,21 @@ pub(crate) fn describe(excerpt: &str, code: &[u8]) -> String {
     let mut new: Vec<_> = lines.by_ref().take(END_LINES).collect();
     let tail: Vec<_> = lines.rev().take(END_LINES).collect();
     new.extend(tail.into_iter().rev());
-    let new: Vec<_> = new.iter().map(String::as_str).collect();
+    shortened(&old, &new)
+}
 
+/// Removed and added lines between two whole versions of some code, marked `-` and `+`.
+pub fn difference(old: &[u8], new: &[u8]) -> String {
+    let [old, new] = [old, new].map(|code| excerpt::display_lines(code).collect::<Vec<_>>());
+    shortened(&old.iter().map(String::as_str).collect::<Vec<_>>(), &new)
+}
+
+fn shortened(old: &[&str], new: &[String]) -> String {
+    let new: Vec<_> = new.iter().map(String::as_str).collect();
     // Indentation is shown only when nothing else differs, or it would bury the real change.
-    let mut changes = compare(&old, &new, str::trim_start);
+    let mut changes = compare(old, &new, str::trim_start);
     if changes.is_empty() {
-        changes = compare(&old, &new, |line| line);
+        changes = compare(old, &new, |line| line);
     }
     if changes.len() > MAX_LINES {
         let hidden = changes.split_off(MAX_LINES - 1).len();

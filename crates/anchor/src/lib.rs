@@ -45,6 +45,7 @@ mod text;
 mod tokens;
 
 pub use anchor::{Anchor, Kind};
+pub use diff::difference;
 pub use error::{Error, Unreadable};
 pub use fingerprint::Fingerprint;
 pub use outcome::{Found, Freshness, Outcome};

@@ -60,7 +60,9 @@ pub fn beside_mcp(env: &Env) {
 /// `status`, with a link for the user if the dashboard is being served.
 pub fn with_link(status: String, env: &Env, project: &Project) -> String {
     match Station::of(env).link(project) {
-        Some(link) => format!("{status}\nThe user can watch this work at {link}"),
+        Some(link) => format!(
+            "{status}\nThe user can watch this work at {link} (a new browser needs `crumbs dashboard` once)"
+        ),
         None => status,
     }
 }

@@ -1,6 +1,6 @@
 // Keeps the page equal to what the server would render for its address, and handles clicks and keys.
 
-import { fit, settle, zoomBy } from "./map.js";
+import { fit, settle, wantedColumns, zoomBy } from "./map.js";
 import { patch } from "./patch.js";
 import { bindDialog, mark, personalise, save, settings } from "./settings.js";
 
@@ -22,7 +22,8 @@ let isStale = false;
 
 const address = () => new URLSearchParams(location.search);
 
-function draw() {
+/** @param {number} [columns] what the map was asked to have */
+function draw(columns) {
   const fresh = /** @type {HTMLElement} */ (rendered.cloneNode(true));
   const shown = new URL(fresh.dataset.address ?? "/", location.href).searchParams;
   personalise(fresh, shown);
@@ -38,7 +39,7 @@ function draw() {
     }
     if (document.activeElement !== recallBox()) recallBox()?.form?.reset();
   }
-  settle(scene !== before);
+  settle(scene !== before, columns);
 }
 
 function recallBox() {
@@ -66,7 +67,9 @@ async function load() {
   const own = new AbortController();
   [loading, isStale] = [own, false];
   try {
-    const response = await fetch(location.href, { signal: own.signal });
+    const [url, columns] = [new URL(location.href), wantedColumns()];
+    url.searchParams.set("columns", String(columns));
+    const response = await fetch(url, { signal: own.signal });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById("app");
     // Refused, or served by another release: this script is no longer the right one.
@@ -74,7 +77,7 @@ async function load() {
     history.replaceState(null, "", fresh.dataset.address);
     document.title = page.title;
     rendered = fresh;
-    draw();
+    draw(columns);
   } catch (error) {
     // The server is gone, or the reader has moved on. The stream speaks up when it is back.
     if (!(error instanceof TypeError || own.signal.aborted)) throw error;
@@ -89,6 +92,8 @@ function refresh() {
   if (loading) isStale = true;
   else if (!document.hidden) load();
 }
+
+addEventListener("reflow", refresh);
 
 /** A browser has few connections for each server, so a tab out of sight gives up its own. */
 function listen() {

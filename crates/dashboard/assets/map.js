@@ -7,7 +7,13 @@ const [READABLE, LARGEST_FIT] = [0.72, 1.15];
 /** Pixels that a press must move to be a drag and not a click. */
 const SLACK = 4;
 
+/** The width of a stop's stretch of the line, that of the margins and turns, and the most in a row. */
+const [CELL, EDGES, COLUMNS] = [164, 144, 6];
+
 let zoom = 1;
+/** How many stops in a row the map on screen was asked to have at most. */
+let columns = COLUMNS;
+let isReflowed = false;
 /** Until the reader zooms, the map follows the size of its box. */
 let isAutomatic = true;
 
@@ -62,18 +68,29 @@ export function fit() {
   zoomBy(fits().whole / zoom);
 }
 
+/** The most stops in a row, for the next request. */
+export const wantedColumns = () => columns;
+
 const resizes = new ResizeObserver(() => {
+  const box = parts()?.box;
+  if (!isAutomatic || !box) return;
   // A frame later: zooming can bring a scroll bar, which is a resize itself.
-  if (isAutomatic) requestAnimationFrame(() => setZoom(comfortable()));
+  requestAnimationFrame(() => setZoom(comfortable()));
+  const fitting = Math.max(2, Math.min(COLUMNS, Math.floor((box.offsetWidth / READABLE - EDGES) / CELL)));
+  if (fitting === columns) return;
+  [columns, isReflowed] = [fitting, true];
+  dispatchEvent(new Event("reflow"));
 });
 
 /**
  * Called after every patch. A new map opens where the work is; one that only changed stays put.
  * @param {boolean} isNew
+ * @param {number} [drawnFor] the columns that were asked for
  */
-export function settle(isNew) {
+export function settle(isNew, drawnFor) {
   const found = parts();
   if (!found) return;
+  if (isReflowed && drawnFor === columns) [isNew, isReflowed] = [isNew || isAutomatic, false];
   const { box, map, size } = found;
   if (!isNew && map.style.width) {
     map.style.width = `${Math.floor(size.width * zoom)}px`;

@@ -368,6 +368,24 @@ test("a narrow window has a menu, and no page is wider than it", async (t) => {
   }
 });
 
+test("the map turns earlier in a window that has no room for a whole row", async (t) => {
+  const page = await visitProject(t, "storefront");
+  await page.setViewportSize({ width: 683, height: 900 });
+  await page.evaluate(async () => {
+    const isNarrow = () => Number(document.getElementById("map")?.getAttribute("width")) < 900;
+    while (!isNarrow()) await new Promise(requestAnimationFrame);
+  });
+  assert.equal(inAddress(page, "view"), "across");
+  assert.ok(await page.locator("#viewport").evaluate((box) => box.scrollWidth <= box.clientWidth));
+});
+
+test("a goal without a plan shows its checkpoint", async (t) => {
+  const thesis = world.project("thesis");
+  thesis.crumbs("checkpoint", "--intent", "Write", "--direction", "Cases first", "--rejected", "By year", "dull");
+  const page = await visitProject(t, "thesis");
+  assert.match(await page.locator("#work-state").innerText(), /Cases first.*By year/s);
+});
+
 /** What is wrong with the text of the map in this document, as the browser has really set it. */
 function faultsOfMap() {
   const map = /** @type {Element} */ (document.querySelector("svg.map[width]"));

@@ -22,6 +22,9 @@ pub struct Address {
     pub q: Option<String>,
     /// The ref whose details are open.
     pub item: Option<String>,
+    /// How many stops fit the reader's window. The script adds it to each request.
+    #[serde(skip_serializing)]
+    pub columns: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -20,11 +20,15 @@ use unwrap::Invocation;
 
 /// How many `sh -c` may be inside each other. Each one splits its text again.
 const MAX_SHELLS: usize = 4;
+/// Each word is held against each of them.
+const MAX_VARIABLES: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Analysis {
     /// The paths that it prints or searches: absolute, or relative to the folder it starts in.
     pub reads: Vec<String>,
+    /// As `reads`, for those that are patterns for the shell to expand.
+    pub read_patterns: Vec<String>,
     /// It is certain that no part writes, builds or runs anything.
     pub read_only: bool,
     pub runs_tests: bool,
@@ -40,6 +44,10 @@ pub struct Analysis {
     pub ours: bool,
     /// Some part runs `crumbs`, and the rest only changes folder or filters its output.
     pub only_ours: bool,
+    /// The variables that the text so far has set to plain words.
+    variables: Vec<(String, String)>,
+    /// The part before was `git diff`, which names only tracked files to the one after it.
+    follows_diff: bool,
 }
 
 pub fn analyze(command: &str) -> Analysis {
@@ -77,9 +85,15 @@ impl Analysis {
         if command.writes {
             self.add_effect();
         }
-        let Some(Invocation { program, args }) = unwrap::invocation(&command.words) else {
-            return;
+        let words: Vec<_> = (command.words.iter())
+            .map(|word| word.with(&self.variables))
+            .collect();
+        let Some(Invocation { program, args }) = unwrap::invocation(&words) else {
+            return self.assign(&words);
         };
+        let follows_diff = std::mem::take(&mut self.follows_diff);
+        let other = staging::action_of_program(program, args);
+        self.add_step(folder, other);
         if let Some(script) = unwrap::script(program, args).filter(|_| depth < MAX_SHELLS) {
             return self.add_script(&script.text, folder.clone(), depth + 1);
         }
@@ -92,7 +106,7 @@ impl Analysis {
             }
             "popd" => folder.enter(None),
             "crumbs" => (self.ours, self.read_only) = (true, false),
-            "git" => self.add_git(args, folder.clone()),
+            "git" => self.add_git(args, folder.clone(), follows_diff),
             _ => {
                 let reads = files::read_by(program, args);
                 self.only_ours &= reads.is_empty();
@@ -106,21 +120,51 @@ impl Analysis {
         }
     }
 
-    fn add_git(&mut self, args: &[Word], mut folder: Folder) {
+    fn assign(&mut self, words: &[Word]) {
+        for word in words {
+            if let Some((name, value)) = word.text.split_once('=') {
+                self.variables.retain(|(known, _)| known != name);
+                let is_plain = !word.expands && !value.contains(char::is_whitespace);
+                if is_plain && self.variables.len() < MAX_VARIABLES {
+                    self.variables.push((name.to_owned(), value.to_owned()));
+                }
+            }
+        }
+    }
+
+    fn add_step(&mut self, folder: &Folder, action: Option<GitAction>) {
+        self.git.extend(action.map(|action| GitStep {
+            folder: folder.clone().into_path(),
+            action,
+        }));
+    }
+
+    fn add_git(&mut self, args: &[Word], mut folder: Folder, follows_diff: bool) {
         let git = git::Call::new(args, &mut folder);
         self.add_reads(&folder, &git.reads());
         self.read_only &= git.is_read_only();
         self.commits |= git.commits();
         self.moves_head |= git.moves_head();
-        let folder = folder.into_path();
-        self.git
-            .extend(git.action().map(|action| GitStep { folder, action }));
+        let mut action = git.action();
+        if let Some(GitAction::Add {
+            paths,
+            tracked_only,
+            ..
+        }) = &mut action
+        {
+            *tracked_only |= follows_diff && *paths == [Pathspec::Unknown];
+        }
+        self.add_step(&folder, action);
+        self.follows_diff = git.subcommand == "diff";
         self.only_ours = false;
     }
 
     fn add_reads<'a>(&mut self, folder: &Folder, paths: impl IntoIterator<Item = &'a Word>) {
-        self.reads
-            .extend(paths.into_iter().filter_map(|path| folder.resolve(path)));
+        for path in paths {
+            self.reads.extend(folder.resolve(path));
+            let pattern = path.pattern().and_then(|pattern| folder.resolve(&pattern));
+            self.read_patterns.extend(pattern);
+        }
     }
 
     /// Notes a part that does, or might do, more than look.

@@ -81,6 +81,7 @@ fn secrets_are_known_by_where_they_stand() {
         ("- **Password:** `§`.", "hunter2"),
         ("| password=§| next |", "hunter2"),
         ("const API_KEY: &str = \"§\";", "abcdefgh"),
+        ("notes password=§", "hunter2secret"),
         ("env['TOKEN'] = '§'", NOISE),
         ("token = §", NOISE),
         ("the admin password is §, try it", "hunter2"),

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crumbtrail_model::note::Glob;
 use jiff::Timestamp;
 
 use crate::{Error, Result};
@@ -146,4 +147,37 @@ pub fn random_id(length: usize) -> Result<String> {
         .map_err(|error| Error::Refused(format!("the system gave no random numbers: {error}")))?;
     let letter = |byte: &u8| char::from(ALPHABET[usize::from(byte % 32)]);
     Ok(bytes.iter().map(letter).collect())
+}
+
+/// What a shell in `folder` makes of a pattern: `*` passes over hidden names, and a pattern that
+/// matches nothing stands for itself. Only so many folders are listed, and so many paths returned.
+pub fn expand(folder: &Path, pattern: &str) -> Vec<String> {
+    const MAX_PATHS: usize = 256;
+    let mut paths = vec![String::new()];
+    for part in pattern.split_inclusive('/') {
+        let (name, slash) = part.split_at(part.trim_end_matches('/').len());
+        if !Glob::is_pattern(name) {
+            paths.iter_mut().for_each(|path| path.push_str(part));
+            continue;
+        }
+        let glob = Glob::new(name);
+        let fits = |entry: &String| {
+            (name.starts_with(['.', '{']) || !entry.starts_with('.')) && glob.matches(entry)
+        };
+        let below = |path: &String| {
+            let entries = folder.join(path).read_dir().into_iter().flatten().flatten();
+            let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+            names
+                .filter(fits)
+                .map(|name| format!("{path}{name}{slash}"))
+                .collect::<Vec<_>>()
+        };
+        paths = paths.iter().flat_map(below).take(MAX_PATHS).collect();
+    }
+    paths.sort();
+    if paths.is_empty() {
+        vec![pattern.to_owned()]
+    } else {
+        paths
+    }
 }

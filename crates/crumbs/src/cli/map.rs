@@ -38,6 +38,7 @@ pub fn run(ui: &mut Ui, project: &Project, folder: &Path, args: Args) -> Result 
         return Err(Error::Invalid(message).into());
     };
     let options = Options {
+        columns: None,
         direction: if args.down {
             Direction::Down
         } else {

@@ -12,6 +12,7 @@ fn state() -> Value {
         "intent": "Simplify the checkout header",
         "rejected": [{"approach": "Hiding the logo", "reason": "testers lost trust"}],
         "direction": "One slim row",
+        "question": null,
         "next": "Mock up the phone layout",
     })
 }

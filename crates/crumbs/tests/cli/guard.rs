@@ -45,7 +45,8 @@ fn assert_foreseen(prepare: impl Fn(&TestRepo), needle: &str, commands: &[&str])
         repo.run(repo.command("cp").arg("-a").arg(source).arg("."), b"")
             .success();
         let refused = refusal(&repo, command).is_some();
-        repo.run(repo.command("bash").args(["-c", command]), b"");
+        let script = format!("crumbs() {{ '{CRUMBS}' \"$@\"; }}; {command}");
+        repo.run(repo.command("bash").args(["-c", &script]), b"");
         let leaked = repo.git(["log", "--all", "-p"]).contains(needle);
         assert_eq!(refused, leaked, "refused and leaked differ for `{command}`");
         outcomes.insert(leaked);
@@ -74,8 +75,16 @@ fn a_new_sensitive_record_stops_exactly_the_commands_that_would_commit_it() {
         "git add -A && git commit --amend --no-edit",
         "git add -A && git ci -m x",
         "git wip",
+        "F=.crumbs; git add $F && git commit -m x",
+        "git add $(git ls-files -o) && git commit -m x",
         // Innocent:
         "git add -A",
+        "crumbs unshare vendor && git add -A && git commit -m x",
+        "rm .crumbs/decisions/vendor.md && git add -A && git commit -m x",
+        "F=cart.py; git add ${F} && git commit -m x",
+        "git diff --name-only | xargs git add && git commit -m x",
+        "git add $(git diff --name-only) && git commit -m x",
+        "mkdir t && cd t && git init -q && git add -A && git commit --allow-empty -m x",
         "git commit -am x",
         "git commit -m x cart.py",
         "git add cart.py && git commit -m 'git add -A'",
@@ -140,7 +149,7 @@ fn what_is_staged_counts_even_when_the_file_has_been_cleaned() {
 
 #[cfg(unix)]
 #[test]
-fn an_ignored_record_needs_force_and_the_advice_works() {
+fn an_ignored_record_needs_force() {
     let prepare = |repo: &TestRepo| {
         repo.write(".gitignore", "vendor.md\n");
         repo.write(DECISION, MARKED);
@@ -150,17 +159,25 @@ fn an_ignored_record_needs_force_and_the_advice_works() {
         "git add -A && git commit -m x",
     ];
     assert_foreseen(prepare, "in March", &commands);
+}
 
+#[test]
+fn a_commit_behind_another_tool_is_seen() {
     let repo = TestRepo::initialised();
     repo.write(DECISION, MARKED);
-    repo.write("cart.py", "TAX = 0.2\n");
     repo.git(["add", "-A"]);
-    let reason = refusal(&repo, "git commit -m x").unwrap();
-    let command = format!("{} && git commit -m x", reason.split('`').nth(3).unwrap());
-    assert_eq!(refusal(&repo, &command), None);
-    repo.run(repo.command("sh").args(["-c", &command]), b"")
-        .success();
-    assert_eq!(repo.git(["show", "--format=", "--name-only"]), "cart.py\n");
+    let wrappers = [
+        "mise exec --",
+        "direnv exec .",
+        "nix develop -c",
+        "rtk",
+        "sudo -u dev",
+    ];
+    let commands = wrappers.map(|wrapper| format!("{wrapper} git commit -m x"));
+    for command in commands.iter().map(String::as_str).chain(["npx cz"]) {
+        assert!(refusal(&repo, command).is_some(), "{command}");
+    }
+    assert_eq!(refusal(&repo, "cz version"), None);
 }
 
 #[test]
@@ -177,7 +194,7 @@ fn the_refusal_names_each_file_and_never_the_secret() {
     .crumbs/decisions/vendor.md:1: holds a secret (GitHub token)
     .crumbs/goals/leave-the-vendor-XXXXXX.md:2: is marked `commit_progress: No`
     Take the secret out of the file first, and stage the file again.
-    Commit without them: `git reset -q -- .crumbs && git add -A -- ':/' ':!/.crumbs'`, or name the files. Only the user may remove a mark.
+    `crumbs unshare ID` keeps a record on this machine; its ID is its file's name. Or unstage it, and add the other files by name. Only the user may remove a mark.
     </crumbtrail>
     ");
 }

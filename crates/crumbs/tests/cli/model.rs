@@ -159,3 +159,40 @@ fn a_wrong_setting_is_named_with_its_line() {
     :1: `url` in [language_model] must be given
     ");
 }
+
+#[test]
+fn a_server_never_gets_sensitive_records() {
+    let repo = TestRepo::initialised();
+    let goal = repo.add([
+        "checkpoint",
+        "--intent",
+        "Leave the vendor",
+        "--rejected",
+        "Suing",
+        "slow",
+    ]);
+    repo.edit(
+        repo.file_of(&goal),
+        "---\n",
+        "---\nsensitivity: sensitive\n",
+    );
+    repo.add(["idea", "add", "Cache the feed"]);
+    let server = StandIn::playing([vectors(&[[1.0, 0.0]; 2])]);
+    let settings = format!(
+        "provider = 'openai'\nurl = '{}/v1'\nmodel = 'm'\n",
+        server.url
+    );
+    repo.configure(&format!(
+        "[embedder]\n{settings}[language_model]\n{settings}"
+    ));
+    repo.crumbs(["reindex"]);
+    let refusal = repo.crumbs(["resume", "--welcome"]).exits(1);
+    assert_says(&refusal.stderr, &["marked as sensitive"], &[]);
+    assert_eq!(repo.recall("vendor"), ["Leave the vendor"]);
+    let sent = server
+        .requests()
+        .into_iter()
+        .map(|request| request.body.to_string());
+    let sent: String = sent.filter(|body| !body.contains("[\"vendor\"]")).collect();
+    assert_says(&sent, &["Cache the feed"], &["vendor", "Suing"]);
+}

@@ -458,3 +458,20 @@ fn an_idle_server_embeds_what_was_saved() {
     assert!(is_embedded);
     assert_eq!(repo.json(["reindex"])["embedded"], 0);
 }
+
+#[test]
+fn a_recalled_goal_does_not_take_on_the_sessions_of_later_work() {
+    let repo = by_words(TestRepo::new());
+    repo.save("Simplify the checkout header", "mock it up");
+    repo.save("Export orders as CSV", "add the columns");
+    let agent = repo.agent("later").asked("add a column for the VAT");
+    agent.write("export.py", "VAT = 1\n");
+    agent.hit_limit();
+    let brief = |context| repo.crumbs(["resume", context]).success().stdout;
+    assert_says(&brief("checkout header"), &["mock it up"], &["export.py"]);
+    assert_says(
+        &brief("export orders"),
+        &["add the columns", "export.py"],
+        &[],
+    );
+}

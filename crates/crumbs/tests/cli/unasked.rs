@@ -222,3 +222,26 @@ fn a_failure_that_went_away_by_itself_is_called_flaky() {
     </crumbtrail>
     ");
 }
+
+#[test]
+fn the_hosts_own_todo_list_brings_back_a_dead_end_once() {
+    let repo = TestRepo::new().with_model();
+    let agent = repo.agent("planner").asked("Fix it");
+    repo.add([
+        "dead-end",
+        "add",
+        "Polling the server every second",
+        "it drains batteries",
+    ]);
+    let plan = |text: &str| {
+        let todos = json!({"todos": [{"content": text, "status": "pending"}]});
+        agent.tool("TodoWrite", todos, || ("PostToolUse", json!({})))
+    };
+    assert_eq!(plan("Translate the footer into French"), "");
+    assert_says(
+        &plan("Poll the server each second"),
+        &["it drains batteries"],
+        &[],
+    );
+    assert_eq!(plan("Poll the server each second"), "");
+}

@@ -7,9 +7,9 @@ use std::ops::RangeInclusive;
 
 use crumbtrail_model::doc::Mark;
 
-use super::Direction;
 use super::label::Label;
 use super::route::{Branch, Route, Stop};
+use super::{Direction, Options};
 
 const MARGIN: i32 = 24;
 /// From the middle of a stop to its label.
@@ -89,7 +89,12 @@ fn lane_offset(lane: usize, gap: i32) -> i32 {
 }
 
 impl<'g> Map<'g> {
-    pub fn of(route: &Route<'g>, direction: Direction) -> Self {
+    pub fn of(
+        route: &Route<'g>,
+        Options {
+            direction, columns, ..
+        }: Options,
+    ) -> Self {
         let mut map = Self {
             size: (2 * MARGIN, 2 * MARGIN),
             stops: Vec::new(),
@@ -97,7 +102,9 @@ impl<'g> Map<'g> {
             is_centred: direction == Direction::Across,
         };
         let cells = match direction {
-            Direction::Across => map.place_across(route),
+            Direction::Across => {
+                map.place_across(route, columns.unwrap_or(COLUMNS).clamp(2, COLUMNS))
+            }
             Direction::Down => map.place_down(route),
         };
         if let Some(here) = route.here().filter(|_| route.goal.status.is_open()) {
@@ -122,10 +129,10 @@ impl<'g> Map<'g> {
     }
 
     /// Tasks have their labels below the line, and detours above their branch.
-    fn place_across(&mut self, route: &Route<'g>) -> Vec<Cell> {
+    fn place_across(&mut self, route: &Route<'g>, most: usize) -> Vec<Cell> {
         let count = route.stops.len();
         // Rows of equal length look planned; a last row of one stop does not.
-        let columns = count.div_ceil(count.div_ceil(COLUMNS).max(1)).max(1);
+        let columns = count.div_ceil(count.div_ceil(most).max(1)).max(1);
         let turns = TURN * (1 + route.width_at(0..=count) as i32);
         let left = MARGIN + if count > 2 * columns { turns } else { 0 };
         let (mut cells, mut top) = (Vec::new(), MARGIN);

@@ -30,19 +30,21 @@ pub enum Direction {
 pub struct Options {
     pub direction: Direction,
     pub hide_detours: bool,
+    /// The most stops in a row, if there is no room for the usual six.
+    pub columns: Option<usize>,
 }
 
 /// The map as an SVG file, with the goal's title. It refers to nothing outside itself, and is light
 /// or dark as its reader prefers.
 pub fn standalone(goal: &Goal, options: Options) -> String {
     let route = Route::of(goal, options.hide_detours);
-    draw::standalone(goal, &layout::Map::of(&route, options.direction)).into_string() + "\n"
+    draw::standalone(goal, &layout::Map::of(&route, options)).into_string() + "\n"
 }
 
 /// The map within a page, each stop a link.
 pub(crate) fn embedded(goal: &Goal, options: Options, link: &dyn Fn(&Ref) -> String) -> Markup {
     let route = Route::of(goal, options.hide_detours);
-    draw::embedded(goal, &layout::Map::of(&route, options.direction), link)
+    draw::embedded(goal, &layout::Map::of(&route, options), link)
 }
 
 #[cfg(test)]

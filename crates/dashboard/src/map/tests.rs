@@ -2,6 +2,7 @@ use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::Goal;
 use proptest::prelude::*;
 
+use super::Options;
 use super::layout::{Map, Point};
 use super::{Direction, Route, label};
 
@@ -100,9 +101,10 @@ fn meet(a: [Point; 2], b: [Point; 2]) -> bool {
 
 proptest! {
     #[test]
-    fn no_label_meets_another_a_stop_a_track_or_the_edge(goal in any_goal(), down: bool) {
+    fn no_label_meets_another_a_stop_a_track_or_the_edge(goal in any_goal(), down: bool, columns in 0..9usize) {
         let route = Route::of(&goal, false);
-        let map = Map::of(&route, if down { Direction::Down } else { Direction::Across });
+        let direction = if down { Direction::Down } else { Direction::Across };
+        let map = Map::of(&route, Options { direction, hide_detours: false, columns: Some(columns) });
         prop_assert_eq!(map.stops.len(), goal.tasks.len() + goal.detours.len());
         let around = |(x, y): Point, r| [(x - r, y - r), (x + r, y + r)];
         let stops = map.stops.iter().map(|placed| around(placed.at, 13));

@@ -1,6 +1,7 @@
 //! Rules, decisions, dead ends and ideas.
 
 use crumbtrail_model::record::Kind;
+use crumbtrail_model::text;
 use crumbtrail_project::ops::ListedCard;
 use crumbtrail_project::{Result, Shelf};
 use maud::{Markup, html};
@@ -63,6 +64,8 @@ fn entry(here: &Here, listed: &ListedCard) -> Markup {
     html! {
         li id={ "card-" (located.reference.id) } .retired[retirement(listed).is_some()] {
             p.name { (here.item(&located.reference, parts::rich(&located.title))) }
+            @let body = card.text.split_once('\n').map_or("", |(_, body)| body.trim());
+            @if !body.is_empty() { p.reason { (parts::rich(&text::clip(body, 400))) } }
             @if !card.reason.is_empty() { p.reason { (parts::rich(&card.reason)) } }
             p.meta {
                 (badges(listed))

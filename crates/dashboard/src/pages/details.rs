@@ -83,7 +83,7 @@ fn badges(content: &Content) -> Markup {
     }
 }
 
-fn facts(here: &Here, shown: &Shown, parent: Option<&Goal>) -> Markup {
+pub fn facts(here: &Here, shown: &Shown, parent: Option<&Goal>) -> Markup {
     match &shown.content {
         Content::Goal {
             goal,

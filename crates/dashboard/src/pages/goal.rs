@@ -7,7 +7,7 @@ use crumbtrail_project::ops::{Content, ListedGoal};
 use crumbtrail_project::{Error, Result};
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, parts};
+use super::{Body, Here, Icon, details, parts};
 use crate::address::{Address, Detours, View};
 use crate::map::{self, Direction, Route, Stop};
 use crate::stored;
@@ -49,6 +49,7 @@ pub fn page(here: &Here, id: &str) -> Result<Body> {
             map::Options {
                 direction,
                 hide_detours,
+                columns: here.address.columns,
             },
         )
     };
@@ -58,7 +59,10 @@ pub fn page(here: &Here, id: &str) -> Result<Body> {
             (parts::problems(&shown.problems))
             (banner(here, goal, listed, saved.or(checkpoints.first())))
             section.plan aria-label="Plan" {
-                @if goal.tasks.is_empty() && goal.detours.is_empty() {
+                @let is_unplanned = goal.tasks.is_empty() && goal.detours.is_empty();
+                @if is_unplanned && !checkpoints.is_empty() {
+                    dl.facts #work-state tabindex="0" { (details::facts(here, &shown, None)) }
+                } @else if is_unplanned {
                     (parts::empty(
                         "No tasks yet",
                         "Ask your agent to plan this goal, or add the first stop yourself.",
@@ -144,6 +148,9 @@ fn banner(here: &Here, goal: &Goal, listed: &ListedGoal, saved: Option<&Checkpoi
                 Some(what),
                 None,
             )
+        }
+        _ if goal.tasks.is_empty() && saved.is_some() => {
+            ("current", "Last checkpoint".to_owned(), None, None)
         }
         _ => ("pending", "No task in progress".to_owned(), None, None),
     };

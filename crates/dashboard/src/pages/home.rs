@@ -1,7 +1,7 @@
 //! Every project at a glance.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -109,6 +109,10 @@ fn card(site: &Site, watched: &Watched, status: &Result<ProjectStatus, String>) 
 }
 
 fn work(status: &ProjectStatus, now: Timestamp) -> Markup {
+    let mut working = BTreeMap::<_, usize>::new();
+    for agent in &status.working {
+        *working.entry(agent).or_default() += 1;
+    }
     html! {
         @match &status.work {
             Some(work) => p.work { (parts::rich(work)) },
@@ -119,7 +123,10 @@ fn work(status: &ProjectStatus, now: Timestamp) -> Markup {
             (parts::blockers(&status.blockers))
         }
         footer {
-            @for agent in &status.working { (parts::badge("live", &stored::line(agent))) }
+            @for (agent, sessions) in working {
+                @let times = if sessions > 1 { format!(" ×{sessions}") } else { String::new() };
+                (parts::badge("live", &(stored::line(agent) + &times)))
+            }
             (parts::branch(status.branch.as_ref()))
             span.end {
                 @if status.open_goals > 1 { (status.open_goals) " open goals · " }

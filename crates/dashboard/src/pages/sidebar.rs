@@ -152,8 +152,10 @@ fn entry(here: &Here, goal: &ListedGoal) -> Markup {
             a href=(here.address.goal(reference)) aria-current=[current(is_current)] {
                 span.title { (title) }
                 span.meter {
-                    (parts::progress(goal.tasks_done, goal.tasks))
-                    span { (goal.tasks_done) "/" (goal.tasks) }
+                    @if goal.tasks > 0 {
+                        (parts::progress(goal.tasks_done, goal.tasks))
+                        span { (goal.tasks_done) "/" (goal.tasks) }
+                    } @else { span { "no tasks" } }
                     @if goal.claimed_by.is_some() { (parts::badge("live", "live")) }
                     @else if stage == "finished" { (parts::badge("fresh", "finished")) }
                     @else if goal.status != Status::Active { span { (goal.status.word()) } }

@@ -112,7 +112,12 @@ pub(super) fn classify(name: &str) -> Option<Name> {
 
 /// Whether a value is itself the name of a secret, as in `connect(password=db_password)`.
 pub(super) fn is_name(text: &str) -> bool {
-    !is_random(text) && text.chars().all(|c| is_word(c) || c == '.') && classify(text).is_some()
+    // `hunter2secret` is a password; a variable would be `oauth2_secret` or `oauth2Secret`.
+    let is_one_word = text
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+    let is_value = is_random(text) || (is_one_word && has_digit(text));
+    !is_value && text.chars().all(|c| is_word(c) || c == '.') && classify(text).is_some()
 }
 
 pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {

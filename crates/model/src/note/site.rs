@@ -107,6 +107,19 @@ impl Site {
         }
     }
 
+    /// A part of `file` as other tools spell it: `:20:5`, `:10,12`, `::Cart::total` or `#(*Cart).Total`.
+    pub fn part_of(file: &str, spelled: &str) -> Result<Self, String> {
+        let part = spelled.trim_matches([':', '#']);
+        let mut site = Self::file(file);
+        if part.starts_with(|c: char| c.is_ascii_digit()) {
+            let without_column = part.split(':').next().unwrap_or(part);
+            site.lines = Some(without_column.replace(',', "-").parse()?);
+        } else if !part.is_empty() {
+            site.symbol = Some(part.replace(['(', ')', '*'], ""));
+        }
+        Ok(site)
+    }
+
     /// Tidies a path that was written from the project's top, and tells its reach from its looks
     /// unless it is known to be `literal`.
     pub fn settled(self, literal: bool) -> Result<Self, String> {

@@ -6,7 +6,7 @@ use super::split::Word;
 use super::staging::{self, GitAction};
 
 pub(super) struct Call<'a> {
-    subcommand: &'a str,
+    pub subcommand: &'a str,
     args: &'a [Word],
 }
 

@@ -31,6 +31,40 @@ pub(super) struct Word {
     pub expands: bool,
 }
 
+impl Word {
+    /// The word as plain text, if all that the shell would do to it is match it against files.
+    pub fn pattern(&self) -> Option<Self> {
+        let is_plain =
+            !self.text.is_empty() && self.text != "{}" && !self.text.contains(['$', '~']);
+        (self.expands && is_plain).then(|| Self {
+            text: self.text.clone(),
+            expands: false,
+        })
+    }
+
+    /// The word with the variable that it starts with replaced, if that is one of `variables`.
+    pub fn with(&self, variables: &[(String, String)]) -> Self {
+        let replaced = variables
+            .iter()
+            .filter(|_| self.expands)
+            .find_map(|(name, value)| {
+                let rest = self.text.strip_prefix('$')?;
+                let rest = match rest.strip_prefix('{') {
+                    Some(braced) => braced.strip_prefix(name)?.strip_prefix('}')?,
+                    None => rest.strip_prefix(name).filter(|rest| {
+                        !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+                    })?,
+                };
+                let expands = rest.contains(['$', '*', '?', '{']);
+                (value.len() < 1024).then(|| Self {
+                    text: format!("{value}{rest}"),
+                    expands,
+                })
+            });
+        replaced.unwrap_or_else(|| self.clone())
+    }
+}
+
 struct Heredoc {
     delimiter: String,
     expands: bool,

@@ -3,7 +3,7 @@
 use super::options::{flags, operands};
 use super::split::Word;
 
-/// A call of git that stages, unstages or commits.
+/// A part of a command that stages, unstages or commits, or takes files out of git's reach.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GitStep {
     /// Absolute, or relative to where the command starts. `None` if only the shell can know.
@@ -26,6 +26,12 @@ pub enum GitAction {
         /// Whether it takes what is staged, which a commit of named files does not.
         staged: bool,
     },
+    /// Files leave the work tree.
+    Delete(Vec<Pathspec>),
+    /// `crumbs unshare`, with its ref.
+    Unshare(String),
+    /// The folder becomes a repository of its own.
+    Init,
     /// No subcommand that we know, so perhaps an alias.
     Other {
         name: String,
@@ -121,6 +127,7 @@ pub(super) fn action(subcommand: &str, args: &[Word], is_known: bool) -> Option<
         }
         "restore" if has(&["-S", "--staged"]) => Some(GitAction::Unstage(paths)),
         "rm" => Some(GitAction::Unstage(paths)),
+        "init" if paths.is_empty() => Some(GitAction::Init),
         "commit" => {
             let staged = paths.is_empty() || has(&["-i", "--include"]);
             paths.extend(has(&["-a", "--all"]).then_some(Pathspec::Everything));
@@ -141,12 +148,30 @@ pub(super) fn action(subcommand: &str, args: &[Word], is_known: bool) -> Option<
     }
 }
 
+/// What a program other than git does to the next commit.
+pub(super) fn action_of_program(program: &str, args: &[Word]) -> Option<GitAction> {
+    let mut words = operands(args, &[]);
+    match program {
+        "rm" => Some(GitAction::Delete(words.map(pathspec).collect())),
+        "crumbs" if words.next()?.text == "unshare" => {
+            Some(GitAction::Unshare(words.next()?.text.clone()))
+        }
+        "cz" | "git-cz"
+            if words
+                .next()
+                .is_none_or(|word| matches!(&*word.text, "c" | "commit")) =>
+        {
+            action("commit", &[], true)
+        }
+        _ => None,
+    }
+}
+
 fn pathspec(word: &Word) -> Pathspec {
-    let text = word.text.clone();
-    match word.expands {
-        false => Pathspec::Given(text),
-        true if text.is_empty() || text == "{}" || text.contains(['$', '~']) => Pathspec::Unknown,
-        true => Pathspec::Glob(text),
+    match word.pattern() {
+        Some(pattern) => Pathspec::Glob(pattern.text),
+        None if word.expands => Pathspec::Unknown,
+        None => Pathspec::Given(word.text.clone()),
     }
 }
 

@@ -82,6 +82,14 @@ fn wrapped<'a>(program: &str, args: &'a [Word]) -> Option<&'a [Word]> {
         }
         "sudo" | "doas" => Some(options::skip(args, &["-u", "-g"])),
         "env" | "cross-env" => Some(options::skip(args, &["-u"])),
+        "rtk" => Some(args),
+        "direnv" => after(&["exec"])?.get(1..),
+        "mise" | "nix" | "devbox" | "dotenv" | "doppler" | "op" | "aws-vault" => {
+            let is_end = |arg: &Word| {
+                matches!(&*arg.text, "--" | "--command") || (program == "nix" && arg.text == "-c")
+            };
+            args.get(args.iter().position(is_end)? + 1..)
+        }
         "nice" => Some(options::skip(args, &["-n"])),
         "timeout" => options::skip(args, &["-k", "-s"]).get(1..),
         "xargs" => Some(options::skip(

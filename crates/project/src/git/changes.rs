@@ -26,6 +26,12 @@ impl Git<'_> {
         )
     }
 
+    /// The newest `limit` commits that changed a file.
+    pub fn commits_of(self, path: &str, limit: usize) -> Option<Vec<String>> {
+        let output = self.run(&["rev-list", &format!("-{limit}"), "HEAD", "--", path])?;
+        Some(output.lines().map(str::to_owned).collect())
+    }
+
     /// An empty `commit` stands for the index.
     pub fn content_at(self, commit: &str, path: &str) -> Option<Vec<u8>> {
         self.output(&["cat-file", "blob", &format!("{commit}:{path}")], &[])

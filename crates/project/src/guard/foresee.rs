@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::note::Glob;
 use crumbtrail_model::shell::{self, GitAction, GitStep, Pathspec};
 
 use crate::git::{Git, Worktree};
 use crate::ops::Finding;
 use crate::project::SHELF;
+use crate::store::Store;
 use crate::{Project, disk};
 
 /// Aliases may name each other, and themselves.
@@ -31,6 +31,15 @@ struct Suspect {
 impl Project {
     /// What `steps`, started in `folder`, would commit and must not, in any repository.
     pub(crate) fn foresee(&self, folder: &Path, steps: &[GitStep]) -> Vec<Finding> {
+        let may_commit = |step: &GitStep| {
+            matches!(
+                step.action,
+                GitAction::Commit { .. } | GitAction::Other { .. }
+            )
+        };
+        if !steps.iter().any(may_commit) {
+            return Vec::new();
+        }
         let mut by_worktree = BTreeMap::new();
         self.sort_steps(folder, steps, 0, &mut by_worktree);
         let commits = |(_, action): &Step| matches!(action, GitAction::Commit { .. });
@@ -51,6 +60,7 @@ impl Project {
         depth: usize,
         sorted: &mut BTreeMap<PathBuf, Vec<Step>>,
     ) {
+        let mut new_repositories = Vec::new();
         for GitStep { folder, action } in steps {
             // A folder that only the shell can know is nearly always the repository's top.
             let folder = (folder.as_ref()).map_or(self.root.clone(), |f| start.join(f));
@@ -59,6 +69,8 @@ impl Project {
                 continue;
             };
             match action {
+                GitAction::Init if folder != root => new_repositories.push(folder),
+                _ if new_repositories.iter().any(|top| folder.starts_with(top)) => {}
                 _ if !root.join(SHELF).is_dir() => {}
                 GitAction::Other { name, rest } if depth < MAX_ALIASES => {
                     let git = Git::new(&root).until(self.deadline);
@@ -126,10 +138,35 @@ impl Project {
                         return Some(findings);
                     }
                 }
-                GitAction::Other { .. } => {}
+                GitAction::Delete(paths) => {
+                    let is_named = named(paths, false);
+                    suspects
+                        .iter_mut()
+                        .filter(|file| is_named(file))
+                        .for_each(|file| file.written = None);
+                }
+                GitAction::Unshare(typed) => {
+                    let moved = self.files_of_family(typed).unwrap_or_default();
+                    suspects
+                        .iter_mut()
+                        .filter(|file| moved.contains(&file.path))
+                        .for_each(|file| file.written = None);
+                }
+                GitAction::Init | GitAction::Other { .. } => {}
             }
         }
         None
+    }
+
+    fn files_of_family(&self, typed: &str) -> Option<Vec<String>> {
+        let store = Store::read(self).ok()?;
+        let family = store.family(&store.target(typed).ok()??.record);
+        Some(
+            family
+                .iter()
+                .map(|record| self.display(&record.place))
+                .collect(),
+        )
     }
 
     /// Tells whether `paths` name a file. `if_unknown` is the answer where that cannot be known.
@@ -142,7 +179,7 @@ impl Project {
     ) -> impl Fn(&Suspect) -> bool + use<> {
         let spelled = paths.iter().map(|path| match path {
             Pathspec::Given(text) => Some(vec![text.clone()]),
-            Pathspec::Glob(pattern) => Some(expand(folder, pattern)),
+            Pathspec::Glob(pattern) => Some(disk::expand(folder, pattern)),
             Pathspec::Everything => Some(vec![format!(":/{SHELF}")]),
             Pathspec::Unknown => None,
         });
@@ -154,22 +191,5 @@ impl Project {
             }
         });
         move |file| (files.as_ref()).map_or(if_unknown, |files| files.contains(&file.path))
-    }
-}
-
-/// What the shell makes of a pattern, as far as that differs from git's own reading: its `*` passes
-/// over hidden names, such as the shelf's.
-fn expand(folder: &Path, pattern: &str) -> Vec<String> {
-    let pattern = pattern.trim_start_matches("./");
-    let (first, rest) = pattern.split_at(pattern.find('/').unwrap_or(pattern.len()));
-    let glob = Glob::new(first);
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let is_hidden = |name: &str| name.starts_with('.') && !first.starts_with(['.', '{']);
-    let names = names.filter(|name| !is_hidden(name) && glob.matches(name));
-    let expanded: Vec<_> = names.map(|name| format!("./{name}{rest}")).collect();
-    match expanded.is_empty() {
-        true => vec![pattern.to_owned()],
-        false => expanded,
     }
 }

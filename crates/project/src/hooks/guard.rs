@@ -29,8 +29,8 @@ impl Call<'_> {
         }
         if findings.iter().any(|f| f.kind == FindingKind::Sensitive) {
             lines.push(
-                "Commit without them: `git reset -q -- .crumbs && git add -A -- ':/' ':!/.crumbs'`, \
-                 or name the files. Only the user may remove a mark."
+                "`crumbs unshare ID` keeps a record on this machine; its ID is its file's name. Or \
+                 unstage it, and add the other files by name. Only the user may remove a mark."
                     .into(),
             );
         }

@@ -64,7 +64,11 @@ impl Call<'_> {
         };
         let said = brief.as_deref().unwrap_or_default();
         let notes = tool.and_then(|tool| self.notes_after(tool, is_moving, said));
-        let parts = [brief, notes].into_iter().flatten();
+        let attempts = match tool {
+            Some(Tool::Todos(change)) => self.project.attempts_near_todos(change),
+            _ => None,
+        };
+        let parts = [brief, notes, attempts].into_iter().flatten();
         Ok(context(
             parts.reduce(|brief, notes| format!("{brief}\n{notes}")),
         ))

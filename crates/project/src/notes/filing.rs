@@ -120,7 +120,7 @@ pub fn settled_stamp_of(project: &Project, path: &str) -> String {
 
 impl Project {
     /// Those that exist.
-    pub(super) fn card_folders(&self) -> Vec<Folder> {
+    pub(crate) fn card_folders(&self) -> Vec<Folder> {
         let on_shelf = |shelf| {
             let root = self.shelf(shelf).root;
             KINDS.into_iter().filter_map(move |kind| {

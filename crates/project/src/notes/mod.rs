@@ -9,6 +9,7 @@
 
 mod filing;
 mod follow;
+mod history;
 mod near;
 mod pin;
 mod survey;

@@ -54,6 +54,15 @@ impl Project {
             true => Site::file(&typed),
             false => Site::split(&typed),
         };
+        let is_file = |path: &str| self.cwd.join(path).is_file();
+        let mut cuts = typed
+            .match_indices([':', '#'])
+            .map(|(at, _)| typed.split_at(at));
+        if !exists(&site.path)
+            && let Some((file, part)) = cuts.find(|(file, _)| is_file(file))
+        {
+            site = Site::part_of(file, part).map_err(invalid)?;
+        }
         let is_literal = exists(&site.path);
         if !is_literal
             && (!site.path.contains('/') || site.path.starts_with('!'))

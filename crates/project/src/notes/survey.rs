@@ -5,12 +5,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crumbtrail_anchor::Anchor;
+use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{About, KINDS, Note, Reach};
+use crumbtrail_model::record::Summary;
 
 use super::filing::{self, Entry, FOLDERS, NOWHERE};
 use super::tree::{Tree, in_time};
 use super::{Whereabouts, anchor_of};
-use crate::store::{Filing, Index, Record, Slot, Store};
+use crate::store::{Filing, Index, Place, Record, Slot, Store};
 use crate::{Project, Result, disk};
 
 /// How long a hook spends on a survey. The next one goes on from there.
@@ -25,6 +27,32 @@ pub struct Placed {
 }
 
 impl Placed {
+    /// A card that is on no shelf, such as one from git's history, judged by the file that it names.
+    pub fn of_file(project: &Project, place: &Place, doc: &Doc) -> Option<Self> {
+        let (note, summary) = (
+            Note::read(place.kind, doc)?,
+            Summary::of(place.kind, place.id(), doc),
+        );
+        let mut entry = Entry::new("", &summary.digest, summary.about.clone()?);
+        if note.site.reach == Reach::Exact {
+            let code = project.code(&note.site.path);
+            entry.now = Whereabouts::in_file(&note, &code, code.text(&note.site.path).as_ref());
+        }
+        let record = Record {
+            place: place.clone(),
+            hash: String::new(),
+            size: 0,
+            modified: project.now(),
+            summary,
+        };
+        let superseded = false;
+        Some(Self {
+            record,
+            superseded,
+            entry,
+        })
+    }
+
     pub fn about(&self) -> &About {
         &self.entry.about
     }

@@ -109,7 +109,9 @@ impl<'p> Tree<'p> {
         own: &str,
         judge: impl FnOnce(&mut dyn Iterator<Item = (&str, Vec<u8>)>) -> T,
     ) -> Option<T> {
-        let others = suspects.iter().filter(|&&path| path != own);
+        let others = suspects
+            .iter()
+            .filter(|&&path| path != own && !is_backup(path));
         let read = |path| in_time(self.deadline).map(|()| (path, self.read(path)));
         let verdict = judge(&mut others.copied().map_while(read));
         in_time(self.deadline).map(|()| verdict)
@@ -118,6 +120,15 @@ impl<'p> Tree<'p> {
     fn read(&self, path: &str) -> Vec<u8> {
         fs::read(self.project.root.join(path)).unwrap_or_default()
     }
+}
+
+/// What `sed -i`, editors, `patch` and merge tools leave behind holds the old code, and is no new
+/// home for it.
+fn is_backup(path: &str) -> bool {
+    let endings = [
+        ".bak", ".backup", ".old", ".orig", ".rej", ".swp", ".tmp", "~", "-e",
+    ];
+    endings.iter().any(|ending| path.ends_with(ending))
 }
 
 pub fn in_time(deadline: Instant) -> Option<()> {

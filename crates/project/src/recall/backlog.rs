@@ -43,6 +43,7 @@ impl<'l> Backlog<'l> {
             let new = documents.filter(|(_, (row, _))| known.insert(row.hash));
             waiting.extend(new.map(|(place, _)| (nth, place)));
         }
+        waiting.retain(|&id| embedder.is_offline() || !library.subject(id).is_sensitive);
         let likely = query.filter(|_| !waiting.is_empty());
         let likely = likely.map(|query| rank(library, query, 4)).transpose()?;
         let likely = likely.unwrap_or_default();

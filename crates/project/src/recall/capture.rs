@@ -141,6 +141,15 @@ impl Project {
     /// A paragraph for someone who returns, written by their language model from `brief` alone.
     pub fn welcome_back(&self, brief: &Brief) -> Result<Text> {
         let model = Models::of(&self.env).language_model()?;
+        let store = Store::read(self)?;
+        let goal =
+            (brief.focus.as_ref()).and_then(|f| store.find(Kind::Goal, &f.goal.reference.id));
+        let family = goal.map(|goal| store.family(goal)).unwrap_or_default();
+        drop(store);
+        if self.is_sensitive() || family.iter().any(|record| record.summary.mark.is_some()) {
+            let message = "this work is marked as sensitive, so no language model gets it";
+            return Err(Error::Refused(message.into()));
+        }
         let mut state = match (&brief.focus, &brief.observed) {
             (Some(focus), _) => {
                 let saved = focus.checkpoint.clone().unwrap_or_default();

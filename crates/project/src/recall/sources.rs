@@ -34,6 +34,8 @@ pub struct Subject {
     pub at: Timestamp,
     /// For a dead end, the goal that is ranked with it and whose text includes its own.
     pub part_of: Option<String>,
+    /// Its text may not leave the machine.
+    pub is_sensitive: bool,
 }
 
 pub struct Source<'s> {
@@ -105,6 +107,7 @@ impl<'s> File<'s> {
                 .or(away.map(|branch| format!("on {branch}"))),
             at: record.at(),
             part_of: None,
+            is_sensitive: false,
         }
     }
 }
@@ -160,6 +163,30 @@ impl Store<'_> {
             }
         }
         sources.extend(ruled_out);
+        // A goal's text takes in its checkpoints and dead ends, so a mark on one covers them all.
+        let mut marked = HashSet::new();
+        let of_goal = |record: &'s Record| match record.place.kind {
+            Kind::Checkpoint | Kind::DeadEnd => record.summary.goal.as_deref(),
+            _ => None,
+        };
+        // Only this scope is ever embedded by a server.
+        let kinds = Kind::ALL.into_iter().filter(|_| scope == Scope::Everything);
+        for record in kinds.flat_map(files).map(File::record) {
+            if record.summary.mark.is_some() {
+                marked.extend([record.id()].into_iter().chain(of_goal(record)));
+            }
+        }
+        for Source {
+            subject, origin, ..
+        } in &mut sources
+        {
+            let goal = match origin {
+                Origin::Card(card) => of_goal(card.record()),
+                _ => None,
+            };
+            let mut ids = [subject.id.as_str()].into_iter().chain(goal);
+            subject.is_sensitive = self.project.is_sensitive() || ids.any(|id| marked.contains(id));
+        }
         Ok(sources)
     }
 
@@ -207,6 +234,7 @@ impl Store<'_> {
                     label: Some("earlier version".into()),
                     at,
                     part_of: None,
+                    is_sensitive: false,
                 },
                 origin: Origin::Change { old, new },
             })
@@ -229,6 +257,7 @@ impl Store<'_> {
                     label: None,
                     at,
                     part_of: None,
+                    is_sensitive: false,
                 },
                 origin: Origin::Trail(trail),
             })

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crumbtrail_model::brief::Brief;
 use crumbtrail_model::checkpoint::Update;
+use crumbtrail_model::observed::TodoChange;
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::trail::Event;
 use crumbtrail_model::{Text, frame, text};
@@ -85,6 +86,23 @@ impl Project {
     pub(crate) fn attempts_near_plan(&self, changes: &[Change]) -> Option<String> {
         self.attempts_near(changes.iter().flat_map(proposals), &[])
             .ok()?
+    }
+
+    /// A notice of the dead ends that the new entries of the host's own todo list come near. The
+    /// model is only opened for an entry that is new, and only where there are dead ends.
+    pub(crate) fn attempts_near_todos(&self, change: &TodoChange) -> Option<String> {
+        let folders = self.card_folders();
+        folders.iter().find(|folder| folder.kind == Kind::DeadEnd)?;
+        let texts: Vec<&String> = match change {
+            TodoChange::Replace { todos } => todos.iter().map(|todo| &todo.text).collect(),
+            TodoChange::Set { text, .. } => text.iter().collect(),
+        };
+        let new = self
+            .first_showing(texts.iter().map(|text| key(text)).collect(), Vec::new())
+            .ok()?;
+        let texts = texts.into_iter().filter(|text| new.contains(&key(text)));
+        let texts: Vec<Text> = texts.filter_map(|text| text.parse().ok()).collect();
+        self.attempts_near(texts.iter(), &[]).ok()?
     }
 
     fn attempts_near<'t>(

@@ -1,6 +1,6 @@
 //! Chooses the work that a brief is about.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 
 use crumbtrail_model::activity::{Turn, Work};
@@ -343,8 +343,22 @@ impl<'a> Survey<'a> {
         let saved = checkpoints
             .first()
             .map_or(goal.at(), |checkpoint| checkpoint.at());
+        // A session that saved nothing goes with the goal that it was offered, or with the latest.
+        let is_latest = LazyCell::new(|| self.latest_goal().is_some_and(|l| l.id() == goal.id()));
+        let may_belong = |seen: &Seen| match self.store.ledger.goal_of(&seen.id) {
+            Some(own) if own == goal.id() => true,
+            _ if !goal.is_open() => false,
+            _ => match &seen.state.offered {
+                Some((offered, _)) if offered == goal.id() => true,
+                _ => *is_latest || self.latest_goal().is_none(),
+            },
+        };
         let mut trails = Vec::new();
-        for seen in self.sessions.iter().filter(|seen| self.was_here(seen)) {
+        for seen in self
+            .sessions
+            .iter()
+            .filter(|seen| self.was_here(seen) && may_belong(seen))
+        {
             // If it was already changing files, and the save did not adopt it, it is other work.
             let before_save = |own| Work::of(seen.after(own).filter(|entry| entry.at <= saved));
             let is_apart = self

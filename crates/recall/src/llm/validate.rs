@@ -1,5 +1,7 @@
 //! A model's reply is outside data: some servers ignore the schema, and it cannot bound lengths.
 
+use serde_json::Value;
+
 use super::LlmError;
 use crate::state::{WorkState, one_line};
 
@@ -10,7 +12,9 @@ pub fn work_state(reply: &str) -> Result<WorkState, LlmError> {
     // Without an enforced schema, models like to put a code fence or a sentence around the JSON.
     let start = reply.find('{').ok_or_else(|| invalid("it is not JSON"))?;
     let mut json = serde_json::Deserializer::from_str(&reply[start..]);
-    let mut state: WorkState = serde::Deserialize::deserialize(&mut json).map_err(invalid)?;
+    let mut fields: Value = serde::Deserialize::deserialize(&mut json).map_err(invalid)?;
+    drop_nulls(&mut fields);
+    let mut state: WorkState = serde_json::from_value(fields).map_err(invalid)?;
 
     let WorkState {
         intent,
@@ -45,6 +49,21 @@ pub fn paragraph(reply: &str) -> Result<String, LlmError> {
     Some(one_line(reply))
         .filter(|text| !text.is_empty())
         .ok_or_else(|| invalid("it is empty"))
+}
+
+/// Models write `null` for what they do not know.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => {
+            items.retain(|item| !item.is_null());
+            items.iter_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
 }
 
 fn tidy_fact(fact: &mut String) -> Result<(), LlmError> {

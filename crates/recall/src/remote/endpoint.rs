@@ -150,7 +150,10 @@ impl Endpoint {
         if response.status().is_success() {
             return Ok(reply);
         }
-        let (code, message) = explain(&reply);
+        let (code, mut message) = explain(&reply);
+        if response.status() == 404 {
+            message = format!("{}: {message}", self.path(route));
+        }
         let retry_after = response.headers().get("retry-after");
         Err(RemoteError::Status {
             host: self.host().to_owned(),

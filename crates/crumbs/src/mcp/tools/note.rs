@@ -31,6 +31,9 @@ pub const TOOL: Tool = Tool {
             ("diff", text()),
             ("update", flag()),
             ("private", flag()),
+            ("regex", flag()),
+            ("expired", flag()),
+            ("dry_run", flag()),
         ];
         object(properties, &[])
     },
@@ -73,6 +76,9 @@ struct Arguments {
     diff: Option<String>,
     update: bool,
     private: bool,
+    regex: bool,
+    expired: bool,
+    dry_run: bool,
 }
 
 fn run(mut call: Call) -> Result<String> {
@@ -87,15 +93,15 @@ fn run(mut call: Call) -> Result<String> {
         diff,
         update,
         private,
+        regex,
+        expired,
+        dry_run,
     } = call.arguments()?;
     let (project, evidence) = (&call.project, given(evidence));
     let clear_expiration = expires.as_ref().is_some_and(String::is_empty);
     let clear_evidence = evidence.as_ref().is_some_and(Vec::is_empty);
     let fields = fields(severity.clone(), expires, evidence.unwrap_or_default());
-    let filter = NoteFilter {
-        expired: false,
-        severity,
-    };
+    let filter = NoteFilter { expired, severity };
     let needed = |value: Option<String>, what: &str| {
         value.ok_or_else(|| Error::Invalid(format!("pass {what}")))
     };
@@ -149,6 +155,7 @@ fn run(mut call: Call) -> Result<String> {
             let query = needed(text.map(|text| text.as_str().to_owned()), "`text`")?;
             let search = NoteSearch {
                 query,
+                regex,
                 segment: at,
                 filter,
                 ..NoteSearch::default()
@@ -171,7 +178,7 @@ fn run(mut call: Call) -> Result<String> {
             show_uncovered: true,
             limit: LISTED_FILES,
         }),
-        Op::Prune => answer(&Pruned::new(project.prune_notes(false)?, false)),
+        Op::Prune => answer(&Pruned::new(project.prune_notes(dry_run)?, dry_run)),
     };
     answer.map(|text| framed(&text))
 }

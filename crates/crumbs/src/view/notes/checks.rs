@@ -35,6 +35,7 @@ impl Serialize for Checked {
             path,
             notes,
             updated,
+            ..
         } = &self.checked;
         let tally = Tally::of(notes.iter().map(|note| note.staleness));
         let mut answer = json!({"status": self.checked.severity().map_or("clear", Severity::word)});
@@ -65,6 +66,7 @@ impl View for Checked {
                 .iter()
                 .for_each(|note| in_full(page, note)),
         }
+        self.checked.hint.iter().for_each(|hint| page.message(hint));
         say_updated(page, self.checked.updated);
     }
 }

@@ -6,6 +6,7 @@ mod delivery;
 mod edits;
 mod following;
 mod review;
+mod slips;
 
 use serde_json::Value;
 

@@ -62,3 +62,19 @@ fn code_that_was_stale_before_counts_only_if_it_changes_again() {
     --- exit 1
     ");
 }
+
+#[test]
+fn deleting_the_warning_does_not_hide_the_change_from_the_review() {
+    let repo = shop_with_warning();
+    repo.git(["rm", "-rq", ".crumbs/notes"]);
+    repo.crumbs(["note", "check", "--diff", "main"]).success();
+    repo.edit("src/money.js", "Math.ceil", "Math.round");
+    assert_snapshot!(repo.crumbs(["note", "check", "--diff", "main"]), @r"
+    warn  src/money.js:6-9 (vat)  vat-rounds-up-on-purpose-XXXXXX, the repository's text
+      VAT rounds up on purpose.
+      this change deletes the note; stale: the code has changed since
+        -   return Math.ceil(exactAmount);
+        +   return Math.round(exactAmount);
+    --- exit 1
+    ");
+}

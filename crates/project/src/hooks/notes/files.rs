@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crumbtrail_hosts::{ShellCall, Tool};
 use crumbtrail_model::shell;
 
-use crate::Project;
 use crate::project::SHELF;
+use crate::{Project, disk};
 
 /// A call that names more files than this is not about any one of them.
 const MAX_FILES: usize = 64;
@@ -51,6 +51,12 @@ impl Files {
         let runs = |programs: &[&str]| words(&call.command).any(|word| programs.contains(&word));
         let start = call.dir.clone().unwrap_or_default();
         let mut read: Vec<_> = analysis.reads.iter().map(|path| start.join(path)).collect();
+        read.extend(
+            analysis
+                .read_patterns
+                .iter()
+                .flat_map(|pattern| expanded(project, &start, pattern)),
+        );
         if runs(&SEARCHERS) {
             read.extend(found_by_search(call));
         }
@@ -107,7 +113,18 @@ fn named(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec
         looks_so && !word.starts_with('-') && word.len() < 256
     };
     let paths = words(&call.command).filter(is_path);
-    own(project, paths.map(|word| folder.join(word)))
+    own(
+        project,
+        paths.flat_map(|word| match word.contains('*') {
+            true => expanded(project, &folder, word),
+            false => vec![folder.join(word)],
+        }),
+    )
+}
+
+fn expanded(project: &Project, folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    let paths = disk::expand(&project.cwd.join(folder), pattern);
+    paths.iter().map(|path| folder.join(path)).collect()
 }
 
 /// The files that start lines of a search's output, as in `src/cart.rs:12:`.

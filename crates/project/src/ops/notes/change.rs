@@ -72,6 +72,11 @@ pub struct NoteEdited {
 
 impl Project {
     pub fn add_note(&self, new: &NewNote) -> Result<NoteAdded> {
+        let exists = |path: &str| !path.is_empty() && self.cwd.join(path).exists();
+        if new.at.contains(' ') && !exists(&new.at) && exists(new.message.as_str()) {
+            let message = "the path comes first, and then the note's text";
+            return Err(Error::rejected("INVALID_PATH", message.to_owned()));
+        }
         let mut note = Note::new(Kind::Note, self.site(&new.at)?);
         self.set_fields(&mut note, &new.fields)?;
         let card = Card {

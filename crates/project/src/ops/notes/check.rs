@@ -25,6 +25,8 @@ pub struct NotesChecked {
     pub notes: Vec<ListedNote>,
     /// How many were anchored anew, if that was asked for.
     pub updated: Option<usize>,
+    /// Why finding no note may not mean what it seems to.
+    pub hint: Option<String>,
 }
 
 impl NotesChecked {
@@ -70,7 +72,21 @@ impl Project {
         let (store, placed) = self.survey(check.verify)?;
         let matches = |placed: &&Placed| store.is_in_force(placed) && concerns(&placed.now().site);
         let matches: Vec<_> = placed.iter().filter(matches).collect();
+        let is_below =
+            |placed: &&Placed| store.is_in_force(placed) && target.covers(&placed.now().site.path);
+        let hint = match placed.iter().filter(is_below).count() {
+            _ if !matches.is_empty() || target.reach == Reach::Glob => None,
+            _ if !self.root.join(&target.path).exists() => {
+                Some(format!("There is no {} here.", target.path))
+            }
+            below @ 1.. if target.reach == Reach::Directory => Some(format!(
+                "-r shows {} below this folder.",
+                text::count(below, "note")
+            )),
+            _ => None,
+        };
         Ok(NotesChecked {
+            hint,
             path: self.absolute(&target),
             notes: store.listed_notes(matches.iter().copied()),
             updated: check

@@ -4,12 +4,14 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use crumbtrail_anchor::{Outcome, Text};
+use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Note, Reach};
 
-use super::NotesChecked;
+use super::{ListedNote, NotesChecked};
 use crate::git::Git;
 use crate::notes::{Placed, anchor_of, anchor_on};
 use crate::project::SHELF;
+use crate::store::{Place, Shelf, Store};
 use crate::{Error, Project, Result};
 
 /// The files that differ from a commit, and what they held there.
@@ -32,6 +34,12 @@ impl Project {
         let base = git.fork_point(base).ok_or_else(unknown)?;
         let top = self.site(below.unwrap_or(&self.root.to_string_lossy()))?;
         let mut files = git.files_changed_since(&base).ok_or_else(unknown)?;
+        let on_shelf = |path: &String| {
+            path.strip_prefix(SHELF)?
+                .strip_prefix('/')
+                .and_then(|path| Place::parse(Shelf::Shared, path))
+        };
+        let cards: Vec<_> = files.iter().filter_map(on_shelf).collect();
         files.retain(|path| top.covers(path) && path.split('/').next() != Some(SHELF));
         let files = files
             .into_iter()
@@ -49,6 +57,11 @@ impl Project {
             }
         }
         let mut notes = store.listed_notes(notes);
+        let is_gone =
+            |place: &&Place| !place.archived && store.find(place.kind, place.id()).is_none();
+        let removed = cards.iter().filter(is_gone);
+        notes.extend(removed.filter_map(|place| change.removed_note(&store, place)));
+        notes.sort_by_key(|note| note.severity);
         for note in &mut notes {
             let covered = change.files.keys().filter(|path| note.site.covers(path));
             note.changed_files = covered.cloned().collect();
@@ -57,6 +70,7 @@ impl Project {
             path: self.absolute(&top),
             notes,
             updated: None,
+            hint: None,
         })
     }
 }
@@ -89,6 +103,24 @@ impl Change<'_> {
         let before = (follow(paths[0]).or_else(|| follow(paths[1])))
             .or_else(|| anchor.relocate(&written.path, others));
         before.found().map(|found| format!("{:016x}", found.digest)) != now.digest
+    }
+
+    /// A note that the change deletes, if it changes the note's code too.
+    fn removed_note(&self, store: &Store, place: &Place) -> Option<ListedNote> {
+        let project = store.project;
+        let bytes = self.git.content_at(&self.base, &project.display(place))?;
+        let doc = Doc::from_bytes(&bytes);
+        let placed = Placed::of_file(project, place, &doc)?;
+        let note = || Note::read(place.kind, &doc);
+        if !store.is_in_force(&placed) || !self.touches(project, &placed, note) {
+            return None;
+        }
+        let mut listed = store.note_in(&placed, &doc)?;
+        let remarks = ["this change deletes the note".to_owned()].into_iter();
+        listed.remark = remarks
+            .chain(listed.remark)
+            .reduce(|a, b| format!("{a}; {b}"));
+        Some(listed)
     }
 
     /// A site without a fingerprint is read as it stood at the base.

@@ -7,6 +7,7 @@ mod list;
 mod verify;
 
 use crumbtrail_model::card::Card;
+use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Evidence, Note, Reach, Severity, Site, Ttl};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::{mask, text};
@@ -105,14 +106,23 @@ impl Serialize for Moment {
 
 impl Store<'_> {
     pub(super) fn listed_note(&self, placed: &Placed) -> Option<ListedNote> {
+        self.note_in(placed, &self.doc(&placed.record.place).ok()?)
+    }
+
+    fn note_in(&self, placed: &Placed, doc: &Doc) -> Option<ListedNote> {
         let (record, now) = (&placed.record, placed.now());
-        let (kind, doc) = (record.place.kind, self.doc(&record.place).ok()?);
-        let (card, note) = (Card::read(&doc), Note::read(kind, &doc)?);
+        let kind = record.place.kind;
+        let (card, note) = (Card::read(doc), Note::read(kind, doc)?);
         let message = match kind == Kind::Note && card.reason.is_empty() {
             true => card.text.clone(),
             false => card.line(),
         };
         let anchor = anchor_of(&note).and_then(Result::ok);
+        let lacks_diff = now.staleness == Staleness::Stale && now.diff.is_empty();
+        let from_history = (anchor.as_ref().filter(|_| lacks_diff)).and_then(|anchor| {
+            self.project
+                .diff_from_history(anchor, &note.site, &now.site)
+        });
         Some(ListedNote {
             id: record.id().to_owned(),
             reference: record.reference(),
@@ -137,7 +147,7 @@ impl Store<'_> {
             staleness: now.staleness,
             anchor: note.site.to_string(),
             remark: now.remark(&note.site),
-            diff: now.diff.clone(),
+            diff: from_history.unwrap_or_else(|| now.diff.clone()),
             candidates: now.candidates.clone(),
             changed_files: Vec::new(),
             expiration: placed.about().expiry.map(Moment),
