@@ -10,7 +10,7 @@ import json
 import sys
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 from tokenizers import Tokenizer
 
 TEXTS = [
@@ -22,7 +22,7 @@ TEXTS = [
     "修复parseConfig的缓存问题。キャッシュが壊れた 캐시 오류",
     "tabs\tand\r\nbreaks\u00a0zero\u200bwidth\x00nul\x0bvt\ufffd\u0085 \u2028end",
     "ship it 🚀 — “quoted” … 50% of $3.99 ± 1 € <a|b> ^_^ `x` ~y",
-    "Не работает кэш, कैश काम नहीं करता, ذاكرة",
+    "Не работает кэш, कैश काम नहीं करता, ذاكرة",  # noqa: RUF001
     "a" * 101 + " " + "b" * 100,
     "",
     " ".join(f"step {n} retried the upload" for n in range(80)),

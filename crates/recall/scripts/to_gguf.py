@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 
 
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text(encoding="utf-8"))
+def read_json(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_text(encoding="utf-8")))
 
 
 def tensors(path: Path) -> Iterator[tuple[str, Floats]]:
@@ -42,7 +42,7 @@ def interleave(weights: Floats, heads: int) -> Floats:
     return halves.swapaxes(1, 2).reshape(weights.shape)
 
 
-def add_shape(writer: gguf.GGUFWriter, config: Any) -> None:
+def add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
