@@ -30,6 +30,7 @@ mod projects;
 mod recall;
 mod setup;
 mod shelves;
+mod simulation;
 mod tidy;
 mod unasked;
 mod uninstall;
