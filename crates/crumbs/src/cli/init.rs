@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use crumbtrail_model::Text;
 use crumbtrail_project::Project;
-use crumbtrail_project::ops::Init;
+use crumbtrail_project::ops::{Init, Instructions};
 
 use crate::context::Context;
 use crate::report::Result;
 use crate::ui::Ui;
+use crate::view::{Page, View};
 
 /// Keep this project's records in the repository, in .crumbs/
 ///
@@ -23,6 +24,12 @@ pub struct Args {
     /// Keep new goals private, with their checkpoints and dead ends
     #[arg(long)]
     private_plans: bool,
+    /// Add a marked block that tells agents of Crumbtrail to AGENTS.md and CLAUDE.md
+    #[arg(long)]
+    instructions: bool,
+    /// Take that block out again, and do nothing else
+    #[arg(long, conflicts_with_all = ["instructions", "project", "private_plans"])]
+    remove_instructions: bool,
 }
 
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
@@ -32,8 +39,24 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
             .filter(Project::is_initialised)
             .map_or_else(|| Project::open_at(&context.env, &context.folder), Ok)?,
     };
+    if args.remove_instructions {
+        return ui.show(&project.remove_instructions()?);
+    }
     ui.show(&project.init(&Init {
         name: args.project,
         private_plans: args.private_plans,
+        instructions: args.instructions,
     })?)
+}
+
+impl View for Instructions {
+    fn write(&self, page: &mut Page) {
+        let files = self.changed.join(" and ");
+        page.sentence(&match (self.present, self.changed.is_empty()) {
+            (true, false) => format!("wrote the block for agents to {files}"),
+            (true, true) => "the block for agents is up to date".to_owned(),
+            (false, false) => format!("removed the block for agents from {files}"),
+            (false, true) => "there is no block for agents to remove".to_owned(),
+        });
+    }
 }

@@ -229,6 +229,9 @@ impl View for Initialised {
             self.path.display(),
             self.name
         ));
+        if let Some(instructions) = &self.instructions {
+            instructions.write(page);
+        }
         page.message(match self.private_plans {
             true => "New goals stay private; other new records go there.",
             false => "New records go there, unless you mark them --private.",

@@ -1,5 +1,7 @@
 //! The hooks around a turn: the prompt, the stop, and whatever else interrupts a session.
 
+use std::fs::File;
+
 use crumbtrail_hosts::Reply;
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::record::Kind;
@@ -15,6 +17,11 @@ use crate::store::{Shelf, Store, Undo};
 use crate::{Result, failures};
 
 const REQUEST_BYTES: usize = 1200;
+/// One file is often a quick fix.
+const FILES_OF_REAL_WORK: usize = 2;
+const INVITATION: &str = "This project's Crumbtrail records are private to this machine. At the end \
+    of your answer, ask the user whether they should live in the repository, where teammates and \
+    other clones get them. Only on a yes, run `crumbs init`. You will not be told again.";
 
 impl Call<'_> {
     pub(super) fn prompt(&self, raw: &str) -> Result<Reply> {
@@ -50,9 +57,27 @@ impl Call<'_> {
             // The status is still worth giving.
             Err(error) => failures::record(&self.project.env, self.host.name(), &error.to_string()),
         }
+        lines.extend(self.invitation_to_share(own.is_some()));
         Ok(context(
             (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n"))),
         ))
+    }
+
+    /// Has the agent ask, once for each project, whether records should live in the repository.
+    ///
+    /// It comes with a prompt that follows real work, and not as a held stop: a second prompt shows
+    /// that somebody is there to answer, and a script's one-off run keeps its last answer.
+    fn invitation_to_share(&self, has_goal: bool) -> Option<String> {
+        let project = self.project;
+        let mark = project.data.join("invited");
+        if project.worktree.is_none() || project.is_initialised() || mark.exists() {
+            return None;
+        }
+        let work = Work::of(&project.own_trail().entries_with(&["edited", "committed"]));
+        let files_needed = if has_goal { 1 } else { FILES_OF_REAL_WORK };
+        let is_real = work.edited.len() >= files_needed || !work.commits.is_empty();
+        // Of several sessions only one can create the mark. Without a mark nobody is asked.
+        (is_real && File::create_new(mark).is_ok()).then(|| INVITATION.to_owned())
     }
 
     /// Where the claimed goal stands, or that it has been lost.

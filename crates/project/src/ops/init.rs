@@ -8,6 +8,7 @@ use crumbtrail_model::doc::Doc;
 use serde::Serialize;
 use toml_edit::{DocumentMut, value};
 
+use super::Instructions;
 use crate::store::{Shelf, Store};
 use crate::{Error, Project, Result, config, disk};
 
@@ -17,6 +18,8 @@ const CONFIG: &str = "# Crumbtrail's settings for this repository.\n";
 pub struct Init {
     pub name: Option<Text>,
     pub private_plans: bool,
+    /// Whether to add the block to `AGENTS.md` and `CLAUDE.md`.
+    pub instructions: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +31,8 @@ pub struct Initialised {
     pub merge_driver: bool,
     /// Records from before, which stay private until they are shared.
     pub private_records: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<Instructions>,
 }
 
 impl Project {
@@ -47,6 +52,8 @@ impl Project {
                 },
             });
         }
+        let draft = init.instructions.then(|| self.draft_instructions(true));
+        let draft = draft.transpose()?;
         fs::create_dir_all(&shelf.root).map_err(Error::io("create", &shelf.root))?;
         self.ignore_temporary_files()
             .map_err(Error::io("write", &shelf.root))?;
@@ -76,6 +83,7 @@ impl Project {
                 .all_records()
                 .filter(|r| r.place.shelf == Shelf::Private)
                 .count(),
+            instructions: draft.map(|draft| draft.write(self)).transpose()?,
             name,
             private_plans,
         })

@@ -7,6 +7,7 @@ mod driver;
 mod export;
 mod forget;
 mod init;
+mod instructions;
 mod log;
 mod notes;
 mod onlooker;
@@ -29,6 +30,7 @@ pub use checkpoint::{Save, SaveTo, Saved};
 pub use driver::{MERGE_DRIVER_KEY, merge_driver, merge_files};
 pub use forget::{Forget, Forgotten};
 pub use init::{Init, Initialised};
+pub use instructions::Instructions;
 pub use log::{LogEntry, LogKind};
 pub use notes::{
     Author, Coverage, Line, ListedNote, Moment, NewNote, NoteAdded, NoteCheck, NoteCounts,
