@@ -1,18 +1,42 @@
 //! What Crumbtrail needs from an agent program, and the list of those it knows.
 
+mod bridged;
 mod claude;
 mod codex;
+pub(crate) mod copilot;
+mod cursor;
 mod gemini;
+
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
 use crate::{Caller, Hook, HookEvent, News, PayloadError, Reply, Tail, Utterance};
 
-pub static HOSTS: &[&dyn Host] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+pub static HOSTS: &[&dyn Host] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &cursor::Cursor,
+    &copilot::Copilot,
+    &bridged::OPENCODE,
+    &bridged::HERMES,
+];
+
+/// Looks up a variable of the hook's environment.
+pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// The host with this [`Host::name`].
 pub fn find(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name() == name)
+}
+
+/// Who sent `payload` to a hook that was installed for `named`. Others run Claude Code's hooks too.
+pub fn sender(named: &'static dyn Host, payload: &Value, var: Variables) -> &'static dyn Host {
+    let lends_hooks = named.name() == claude::Claude.name();
+    let mut borrowers = HOSTS.iter().copied().filter(|_| lends_hooks);
+    let borrower = borrowers.find(|host| host.has_sent(payload, var));
+    borrower.unwrap_or(named)
 }
 
 pub trait Host: Sync {
@@ -22,13 +46,28 @@ pub trait Host: Sync {
     /// The name that people know it by.
     fn title(&self) -> &'static str;
 
+    /// Whether this host sent a payload that came through one of Claude Code's hooks.
+    fn has_sent(&self, _payload: &Value, _var: Variables) -> bool {
+        false
+    }
+
     /// Reads a hook's payload. `None` is an event that Crumbtrail has no use for.
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError>;
+
+    /// Where a session's transcript is, for a host whose payloads do not always say.
+    fn transcript_of(&self, _session: &str, _home: &Path, _var: Variables) -> Option<PathBuf> {
+        None
+    }
 
     /// What to print, if anything. A reply that the host cannot deliver at this event is dropped.
     ///
     /// Ask even for [`Reply::Nothing`]: a host may need an answer for reasons of its own.
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String>;
+
+    /// What to print in place of no answer.
+    fn silence(&self) -> &'static str {
+        ""
+    }
 
     /// Whether a [`Reply::Context`] to this event would reach the model.
     fn delivers_context(&self, event: &HookEvent) -> bool;
@@ -38,6 +77,11 @@ pub trait Host: Sync {
 
     /// What these lines of a transcript say. [`crate::read_transcript`] fills in the cursor.
     fn news(&self, tail: &Tail) -> News;
+
+    /// Whether a turn's last words may reach the transcript only after its stop hook has run.
+    fn transcript_lags(&self) -> bool {
+        false
+    }
 
     /// What was said in a transcript's record, if that is this host's and of the main conversation.
     fn utterance(&self, _record: &Value) -> Option<Utterance> {

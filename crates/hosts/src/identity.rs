@@ -11,7 +11,7 @@ use crate::{HOSTS, Host};
 pub const SERVER_NAME: &str = "crumbtrail";
 
 /// The argument through which a hook tells the MCP server the session, where nothing else does.
-pub(crate) const SESSION_ARGUMENT: &str = "session";
+const SESSION_ARGUMENT: &str = "session";
 
 /// Who made an MCP call. Each host reveals different parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,7 +32,24 @@ pub fn caller(meta: &Map<String, Value>, arguments: &Map<String, Value>) -> Call
     let mut caller = known.unwrap_or_default();
     // The model can write arguments too, so what the host says comes first.
     caller.session = caller.session.or_else(|| text(arguments, SESSION_ARGUMENT));
+    if caller.session.is_none() && caller.call.is_none() {
+        caller.call = Some(call_of(&arguments.clone().into()));
+    }
     caller
+}
+
+/// A tool's `arguments`, and the one that names the session.
+pub(crate) fn with_session(arguments: &Value, session: &str) -> Map<String, Value> {
+    let mut arguments = arguments.as_object().cloned().unwrap_or_default();
+    arguments.insert(SESSION_ARGUMENT.to_owned(), session.into());
+    arguments
+}
+
+/// Stands in for a call's id where its arguments are all that the hook and the server both see.
+pub(crate) fn call_of(arguments: &Value) -> String {
+    let mut sorted = Value::Object(arguments.as_object().cloned().unwrap_or_default());
+    sorted.sort_all_objects();
+    crumbtrail_model::text::digest(sorted.to_string())
 }
 
 /// The host whose shell has these variables, and its session's id if it gives one.

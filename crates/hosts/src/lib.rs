@@ -10,7 +10,8 @@
 //! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_session`] the one
 //!   behind a command in an agent's shell.
 //!
-//! [`install`] edits each host's settings so that it calls us.
+//! [`install`] edits each host's settings so that it calls us. Beside `src/`, `bridges/` holds the
+//! plugins that it writes for OpenCode and Hermes, and `plugin/` the one for Claude Code and Codex.
 //!
 //! Hooks run inside every tool call, so nothing here needs setting up, and every read is bounded.
 
@@ -26,7 +27,7 @@ mod todos;
 mod transcript;
 
 pub use hook::*;
-pub use host::{HOSTS, Host, find};
+pub use host::{HOSTS, Host, Variables, find, sender};
 pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
 pub use payload::PayloadError;
 pub use transcript::{News, Tail, Utterance, read_transcript};

@@ -19,6 +19,9 @@ pub(crate) trait Fields {
 
     fn list(&self, key: &str) -> &[Value];
 
+    /// An exit code or a status.
+    fn code(&self, key: &str) -> Option<i32>;
+
     fn string(&self, key: &str) -> Option<String> {
         self.text(key).map(str::to_owned)
     }
@@ -39,6 +42,10 @@ impl Fields for Value {
 
     fn flag(&self, key: &str) -> bool {
         self[key] == true
+    }
+
+    fn code(&self, key: &str) -> Option<i32> {
+        self[key].as_i64()?.try_into().ok()
     }
 
     fn list(&self, key: &str) -> &[Value] {

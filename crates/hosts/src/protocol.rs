@@ -71,6 +71,13 @@ pub(crate) fn model(holder: &Value) -> Option<String> {
 pub(crate) fn runtime(provider: &str, agent: &str) -> Runtime {
     Runtime {
         provider: Some(provider.to_owned()),
+        ..runtime_of(agent)
+    }
+}
+
+/// For an agent that runs models of any provider.
+pub(crate) fn runtime_of(agent: &str) -> Runtime {
+    Runtime {
         agent: Some(agent.to_owned()),
         ..Runtime::default()
     }

@@ -54,7 +54,8 @@ fn recorded(name: &str) -> String {
 
 #[test]
 fn recorded_sessions_become_events() {
-    for host in HOSTS {
+    // Cursor could not be recorded.
+    for host in HOSTS.iter().filter(|host| host.name() != "cursor") {
         insta::assert_snapshot!(host.name(), recorded(host.name()));
     }
 }
@@ -67,7 +68,12 @@ fn a_missing_field_is_named_and_an_unknown_event_ignored() {
             error(json!([1])),
             "the hook's payload has no `hook_event_name`"
         );
-        assert!(error(json!({"hook_event_name": "SessionEnd"})).contains("`session_id`"));
+        let end = if host.name() == "cursor" {
+            "sessionEnd"
+        } else {
+            "SessionEnd"
+        };
+        assert!(error(json!({"hook_event_name": end})).contains("`session_id`"));
         assert_eq!(
             host.parse(&json!({"hook_event_name": "PreCompress"})),
             Ok(None)

@@ -21,10 +21,21 @@ fn claude_gives_the_call_and_gemini_the_session() {
             .as_deref(),
         Some("s1")
     );
+    let unknown = called(json!({"progressToken": 1}), json!({"session": 7}));
     assert_eq!(
-        called(json!({"progressToken": 1}), json!({"session": 7})),
+        Caller {
+            call: None,
+            ..unknown
+        },
         Caller::default()
     );
+}
+
+#[test]
+fn without_any_id_the_arguments_stand_for_the_call() {
+    let call = |arguments| called(json!({}), arguments).call.unwrap();
+    assert_eq!(call(json!({"a": 1, "b": 2})), call(json!({"b": 2, "a": 1})));
+    assert_ne!(call(json!({"a": 1})), call(json!({"a": 2})));
 }
 
 #[test]

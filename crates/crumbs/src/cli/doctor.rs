@@ -93,7 +93,10 @@ fn agents(context: &Context, machine: &Machine) -> Result<Vec<Check>> {
             .iter()
             .flatten()
             .map(|scope| Site::new(installer, machine, scope.clone()));
-        let found: Vec<_> = sites.flat_map(|site| examiner.examine(&site)).collect();
+        let mut found: Vec<_> = sites.flat_map(|site| examiner.examine(&site)).collect();
+        if found.is_empty() {
+            found.extend(examiner.examine_plugin(&Site::new(installer, machine, Scope::User)));
+        }
         any_set_up |= !found.is_empty();
         if found.is_empty() && installer.is_present(machine) {
             let hint = format!("run `crumbs setup --agent {}`", installer.name);

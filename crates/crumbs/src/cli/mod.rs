@@ -40,6 +40,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use crumbtrail_project::Shelf;
 
+pub use self::setup::machine;
 use crate::context::Context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;

@@ -2,9 +2,10 @@ mod choice;
 mod model;
 mod rollout;
 
-use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
+use crumbtrail_hosts::install::{INSTALLERS, Installer, Part, Scope, Site};
 
-pub(super) use self::choice::{Agents, ScopeName, machine, project_scope};
+pub use self::choice::machine;
+pub(super) use self::choice::{Agents, ScopeName, project_scope};
 pub(super) use self::rollout::{Consent, Task, roll_out};
 use crate::context::Context;
 use crate::report::{Report, Result};
@@ -30,13 +31,15 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let machine = machine(context)?;
-    let mut installers = args.agents.installers()?;
+    let mut installers = args.agents.installers();
+    let has_scope = |it: &Installer| args.scope == ScopeName::User || it.has_project_scope;
+    if let Some(installer) = installers.iter().find(|it| !has_scope(it)) {
+        let message = format!("{} reads no settings from a project", installer.title());
+        return Err(Report::new("UNSUPPORTED", message).hint("leave out --scope"));
+    }
     if installers.is_empty() {
-        installers.extend(
-            INSTALLERS
-                .iter()
-                .filter(|installer| installer.is_present(&machine)),
-        );
+        let all = INSTALLERS.iter();
+        installers.extend(all.filter(|it| has_scope(it) && it.is_present(&machine)));
     }
     if installers.is_empty() {
         let message = format!("none of these agents was found: {}", choice::supported());

@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let machine = machine(context)?;
     let project = project_scope(context, &machine)?;
-    let mut installers = args.agents.installers()?;
+    let mut installers = args.agents.installers();
     if installers.is_empty() {
         installers.extend(INSTALLERS);
     }

@@ -74,15 +74,33 @@ pub fn run(request: Request) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn handle(env: &Env, request: &Request) -> Result<(), Box<dyn std::error::Error>> {
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn handle(env: &Env, request: &Request) -> Result {
     let deadline = Instant::now() + SOFT_DEADLINE;
     let host = crumbtrail_hosts::find(&request.agent);
     let host = host.ok_or_else(|| format!("--agent `{}` is not a known agent", request.agent))?;
     let (payload, key) = payload::read(&mut std::io::stdin().lock())?;
     deadline::extend(DEADLINE - WAIT_FOR_PAYLOAD);
-    let Some(hook) = host.parse(&payload)? else {
-        return Ok(());
+    let host = crumbtrail_hosts::sender(host, &payload, &context::var);
+    let answer = answer(env, request, (host, &payload, key), deadline);
+    let text = answer.as_ref().ok().and_then(Option::as_deref);
+    std::io::stdout().write_all(text.unwrap_or(host.silence()).as_bytes())?;
+    answer.map(drop)
+}
+
+fn answer(
+    env: &Env,
+    request: &Request,
+    (host, payload, key): (&'static dyn Host, &Value, u64),
+    deadline: Instant,
+) -> Result<Option<String>> {
+    let Some(mut hook) = host.parse(payload)? else {
+        return Ok(None);
     };
+    if let (None, Some(home)) = (&hook.transcript, &env.home) {
+        hook.transcript = host.transcript_of(&hook.session, home, &context::var);
+    }
     let folder = hook.cwd.as_ref().or(request.folder.as_ref());
     // An agent can delete the folder that it is in.
     let folder = folder.and_then(|folder| folder.ancestors().find(|above| above.is_dir()));
@@ -91,10 +109,7 @@ fn handle(env: &Env, request: &Request) -> Result<(), Box<dyn std::error::Error>
     let reply = project.hook((host, &hook, key), deadline, || {
         process::of_host(host.name(), announced())
     })?;
-    if let Some(answer) = within_limit(host, &payload, &hook, reply) {
-        std::io::stdout().write_all(answer.as_bytes())?;
-    }
-    Ok(())
+    Ok(within_limit(host, payload, &hook, reply))
 }
 
 /// The host's answer, less whole lines from the end of the text if escapes have made it too long.
@@ -104,7 +119,7 @@ fn within_limit(host: &dyn Host, payload: &Value, hook: &Hook, mut reply: Reply)
         if answer.len() <= MAX_OUTPUT {
             return Some(answer);
         }
-        let (Reply::Context(text) | Reply::Hold(text)) = &mut reply else {
+        let (Reply::Context(text) | Reply::Hold(text) | Reply::Refuse(text)) = &mut reply else {
             return None;
         };
         let frame_end = text.rfind('\n')?;

@@ -3,6 +3,7 @@
 mod idle;
 mod prompts;
 mod schema;
+mod standby;
 mod tools;
 
 use rmcp::model::{
@@ -99,15 +100,22 @@ impl ServerHandler for Server {
 
 pub fn run(context: &Context) -> Result {
     exit_with_parent();
+    if standby::is_called_for(context) {
+        return serve(standby::Standby);
+    }
     crate::dashboard::beside_mcp(&context.env);
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .build()?;
     let server = Server {
         context: context.clone(),
         activity: idle::Activity::default(),
     };
     idle::embed_when_idle(context.clone(), server.activity.clone());
+    serve(server)
+}
+
+fn serve(server: impl ServerHandler) -> Result {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(service) => service

@@ -110,10 +110,8 @@ fn a_file_that_does_not_parse_stops_only_its_agent() {
 #[test]
 fn json_tells_the_outcome_for_each_agent() {
     let desk = Desk::with_agents();
-    desk.home.write(
-        ".gemini/settings.json",
-        r#"{"mcpServers": {"crumbtrail": {"url": "x"}}}"#,
-    );
+    desk.home
+        .write(".gemini/settings.json", r#"{"mcpServers": []}"#);
     let output = desk.crumbs("setup --yes --json").exits(1);
     let answer = output.json();
     let [claude, codex, gemini] = [0, 1, 2].map(|index| &answer["agents"][index]);
@@ -127,9 +125,92 @@ fn json_tells_the_outcome_for_each_agent() {
         .read(claude["changes"][0]["backup"].as_str().unwrap());
     assert_eq!(backup, "{\n  \"model\": \"opus\"\n}\n");
     assert_says(codex["notes"][0].as_str().unwrap(), &["trust"], &[]);
-    assert_says(gemini["error"].as_str().unwrap(), &["not Crumbtrail"], &[]);
+    assert_says(
+        gemini["error"].as_str().unwrap(),
+        &["should hold an object"],
+        &[],
+    );
     let error: serde_json::Value = serde_json::from_str(&output.stderr).unwrap();
     assert_eq!(error["code"], "BAD_SETTINGS");
+}
+
+#[test]
+fn a_clash_stops_every_agent_before_any_change() {
+    let desk = Desk::with_agents();
+    let theirs = r#"{"mcpServers": {"crumbtrail": {"url": "x"}}}"#;
+    desk.home.write(".gemini/settings.json", theirs);
+    let before = desk.settings();
+    let output = desk.crumbs("setup --yes").exits(1);
+    assert_says(
+        &output.stderr,
+        &["that is not Crumbtrail", "Nothing was changed", "--agent"],
+        &[],
+    );
+    assert_eq!(
+        desk.crumbs("setup --yes --json").exits(1).json()["applied"],
+        false
+    );
+    assert_eq!(desk.settings(), before);
+    desk.crumbs("setup --yes --agent claude").success();
+}
+
+#[test]
+fn the_other_four_agents_are_found_set_up_examined_and_removed() {
+    let desk = Desk::new();
+    for folder in [".cursor", ".copilot", ".config/opencode", ".hermes"] {
+        desk.home.write(format!("{folder}/history"), "");
+    }
+    assert_snapshot!(desk.crumbs("setup --yes"), @"
+    Cursor: set up
+      create ~/.cursor/hooks.json
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent cursor` on 9 events
+      create ~/.cursor/mcp.json
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+      create ~/.cursor/skills/crumbtrail/SKILL.md
+        add skill: when to checkpoint, detour and leave a note
+    Copilot CLI: set up
+      create ~/.copilot/hooks/crumbtrail.json
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent copilot` on 7 events
+      create ~/.copilot/mcp-config.json
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+      create ~/.copilot/skills/crumbtrail/SKILL.md
+        add skill: when to checkpoint, detour and leave a note
+      note: The hook allows our own tools without a prompt, and no others.
+    OpenCode: set up
+      create ~/.config/opencode/plugins/crumbtrail.js
+        add plugin: calls `$TMP/home/Ana Gómez's/crumbs hook --agent opencode`
+      create ~/.config/opencode/opencode.json
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+      create ~/.config/opencode/skills/crumbtrail/SKILL.md
+        add skill: when to checkpoint, detour and leave a note
+    Hermes: set up
+      create ~/.hermes/plugins/crumbtrail/__init__.py
+        add plugin: calls `$TMP/home/Ana Gómez's/crumbs hook --agent hermes`
+      create ~/.hermes/plugins/crumbtrail/plugin.yaml
+        add manifest: names the plugin
+      create ~/.hermes/config.yaml
+        add crumbtrail in plugins.enabled: switches the plugin on
+        add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
+      create ~/.hermes/skills/crumbtrail/SKILL.md
+        add skill: when to checkpoint, detour and leave a note
+    --- stderr
+    Restart any agent that is running. `crumbs doctor` checks the result.
+    ");
+    let report = desk.crumbs("doctor").success().stdout;
+    assert_eq!(
+        (
+            report.matches("gave a brief").count(),
+            report.matches(" listed ").count()
+        ),
+        (4, 4)
+    );
+    let removal = desk.crumbs("uninstall --yes").success().stdout;
+    assert_eq!(removal.matches(": removed").count(), 4);
+    assert_says(
+        &desk.crumbs("doctor").exits(1).stdout,
+        &["none is set up"],
+        &[],
+    );
 }
 
 #[test]
@@ -168,14 +249,14 @@ fn what_cannot_be_set_up_is_refused_with_the_reason() {
     let desk = Desk::new();
     assert_snapshot!(desk.crumbs("setup --yes"), @"
     --- stderr
-    error: none of these agents was found: claude, codex, gemini
+    error: none of these agents was found: claude, codex, gemini, cursor, copilot, opencode, hermes
     hint: install one, or name one with --agent
     --- exit 1
     ");
-    assert_snapshot!(desk.crumbs("setup --yes --agent claude --agent cursor"), @"
+    assert_snapshot!(desk.crumbs("setup --yes --agent claude --agent hermes --scope project"), @"
     --- stderr
-    error: `cursor` is not supported yet
-    hint: these are: claude, codex, gemini
+    error: Hermes reads no settings from a project
+    hint: leave out --scope
     --- exit 1
     ");
     assert_snapshot!(desk.crumbs("-C ../home setup --yes --agent claude --scope project"), @"

@@ -33,6 +33,10 @@ fn it_restores_the_settings_and_keeps_the_data() {
       delete ~/.gemini/settings.json
         remove hooks
         remove MCP server crumbtrail
+    Cursor: nothing to remove
+    Copilot CLI: nothing to remove
+    OpenCode: nothing to remove
+    Hermes: nothing to remove
     --- stderr
     Backups are kept in ~/crumbs-data/backups.
     Your data stays in ~/crumbs-data.
@@ -43,6 +47,10 @@ fn it_restores_the_settings_and_keeps_the_data() {
     Claude Code: nothing to remove
     Codex: nothing to remove
     Gemini CLI: nothing to remove
+    Cursor: nothing to remove
+    Copilot CLI: nothing to remove
+    OpenCode: nothing to remove
+    Hermes: nothing to remove
     ");
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use crumbtrail_model::observed::{Runtime, TodoChange};
 use serde_json::{Value, json};
 
-use crate::identity::SESSION_ARGUMENT;
+use crate::identity::with_session;
 use crate::payload::{Fields, PayloadError, prompt, prose};
 use crate::{
     Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Source, Tail, Tool, Utterance,
@@ -16,6 +16,9 @@ use crate::{markup, protocol, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
 const REMINDER_TAG: &str = "crumbtrail_reminder";
+
+/// Under the name that `setup` uses, Gemini CLI would merge the two entries and start both.
+const EXTENSION_SERVER: &str = "crumbtrail-plugin";
 
 const OWN_TAGS: &[&str] = &["hook_context", "session_context", REMINDER_TAG];
 
@@ -59,11 +62,7 @@ impl Host for Gemini {
             }
             // Nothing else tells the MCP server which session is calling.
             (HookEvent::BeforeTool(Tool::Ours { .. }), _) => {
-                let mut input = payload["tool_input"]
-                    .as_object()
-                    .cloned()
-                    .unwrap_or_default();
-                input.insert(SESSION_ARGUMENT.to_owned(), hook.session.as_str().into());
+                let input = with_session(&payload["tool_input"], &hook.session);
                 let output = json!({ "hookEventName": "BeforeTool", "tool_input": input });
                 Some(json!({ "hookSpecificOutput": output }).to_string())
             }
@@ -150,7 +149,7 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
                 .text("server_name")
                 .or_else(from_name)
             {
-                Some(SERVER_NAME) => Tool::Ours { call: None },
+                Some(SERVER_NAME | EXTENSION_SERVER) => Tool::Ours { call: None },
                 _ => Tool::Other,
             }
         }

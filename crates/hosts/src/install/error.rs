@@ -32,6 +32,10 @@ pub enum Problem {
     DuplicateKey(String),
     #[error("already has an MCP server named `{SERVER_NAME}` that is not Crumbtrail")]
     Clash,
+    #[error("is there already, and is not Crumbtrail's")]
+    Taken,
+    #[error("was written by a newer Crumbtrail")]
+    Newer,
     #[error("was changed by another program just now")]
     Changed,
 }
@@ -44,6 +48,11 @@ impl Problem {
         }
     }
 
+    /// Whether somebody else's entry has our name.
+    pub fn is_clash(&self) -> bool {
+        matches!(self, Self::Clash | Self::Taken)
+    }
+
     /// What the user can do before trying again.
     pub fn hint(&self) -> &'static str {
         match self {
@@ -54,6 +63,8 @@ impl Problem {
                 "correct the file, then try again"
             }
             Self::Clash => "rename or remove that server, then try again",
+            Self::Taken => "rename or remove that file, then try again",
+            Self::Newer => "update Crumbtrail, then try again",
             Self::Changed => "try again",
         }
     }

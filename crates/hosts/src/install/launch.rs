@@ -25,6 +25,10 @@ impl Program {
         })
     }
 
+    pub(super) fn bare() -> Self {
+        Self(NAME.to_owned())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -93,6 +97,15 @@ impl Dialect {
         }
     }
 
+    /// A line that fails when the binary is gone. A bare name suits every shell.
+    pub(super) fn unguarded_line(self, program: &Program, agent: &str) -> String {
+        let word = match self {
+            Self::PowerShell if !program.is_bare() => format!("& {}", self.quote(program.as_str())),
+            _ => quote_posix(program.as_str()),
+        };
+        format!("{word} hook --agent {agent}")
+    }
+
     fn quote(self, word: &str) -> String {
         match self {
             Self::Posix | Self::Either => quote_posix(word),
@@ -110,12 +123,15 @@ pub(super) fn program_in(line: &str, agent: &str, current: &Program) -> Option<P
     let powershell = before
         .split_once("') { & '")
         .or_else(|| before.split_once("Ignore) { & '"))
+        .or_else(|| before.split_once("& '"))
         .and_then(|(_, rest)| rest.strip_suffix('\''))
         .map(unquote_powershell);
 
     let written_as = |dialect: Dialect, word: Option<String>| {
-        word.map(Program)
-            .filter(|program| dialect.hook_line(program, agent) == line)
+        word.map(Program).filter(|program| {
+            dialect.hook_line(program, agent) == line
+                || (dialect.unguarded_line(program, agent) == line && current.is_kin(&program.0))
+        })
     };
     // Without our guard around it, only its name tells our program from another tool's.
     let unguarded = || match words.as_slice() {

@@ -2,7 +2,9 @@
 //!
 //! A [`Machine`] says where things are; nothing here reads the process's environment or prints.
 //! Each host in [`INSTALLERS`] lists its *entries*: the hooks, MCP server and permission that are
-//! ours in files that are otherwise the user's. A [`Site`] is one host at one [`Scope`]. It can
+//! ours in files that are otherwise the user's, and the few files that are ours entirely.
+//!
+//! A [`Site`] is one host at one [`Scope`]. It can
 //! be [inspected](Site::inspect), and it draws up a [`Plan`] that can be shown and then
 //! [applied](Plan::apply) to all of the host's files or to none.
 

@@ -4,10 +4,15 @@ use super::disk::{self, Audience};
 use super::entry::Placed;
 use super::plan::{Draft, Drafts, Original};
 use super::receipt::{Drawer, digest};
-use super::{Error, Installed, Installer, Machine, Part, Plan, Program, Scope, format};
+use super::{
+    Error, Installed, InstalledHook, Installer, Machine, Part, Plan, Program, Scope, format,
+};
 
 const NOT_PORTABLE: &str = "These files name a path on your machine. Before you commit them, put \
                             this `crumbs` on your PATH and set them up again.";
+
+const BESIDE_PLUGIN: &str =
+    "Our plugin is installed too. Nothing arrives twice, but either is enough.";
 
 pub struct Site<'a> {
     pub installer: &'static Installer,
@@ -51,6 +56,9 @@ impl<'a> Site<'a> {
         if !changes.is_empty() {
             let steps = (self.installer.next_steps)(&self.scope, parts);
             notes.extend(steps.into_iter().map(str::to_owned));
+            notes.extend(
+                (self.installer.has_plugin)(self.machine).then(|| BESIDE_PLUGIN.to_owned()),
+            );
         }
         Ok(Plan { changes, notes })
     }
@@ -96,6 +104,12 @@ impl<'a> Site<'a> {
         self.inspect_parts(Part::ALL)
     }
 
+    /// What our plugin starts, if the user has installed it.
+    pub fn plugin_hook(&self) -> Option<InstalledHook> {
+        let hook = InstalledHook::direct(Program::bare(), self.installer.name);
+        (self.installer.has_plugin)(self.machine).then_some(hook)
+    }
+
     /// Whether this user's `setup` wrote the entries here, as opposed to a teammate's.
     pub fn was_set_up_here(&self) -> bool {
         self.entries(Part::ALL).iter().any(|Placed { path, .. }| {
@@ -139,6 +153,8 @@ impl<'a> Site<'a> {
         Original(match &draft.receipt {
             Some(receipt) if receipt.written == digest(text) => receipt.original.clone(),
             Some(receipt) if receipt.original.is_none() && format::is_blank(&rest) => None,
+            // All of it was ours.
+            _ if rest.is_empty() && !text.is_empty() => None,
             _ => Some(rest),
         })
     }

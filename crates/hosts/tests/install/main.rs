@@ -5,6 +5,8 @@
 mod codex_trust;
 mod commands;
 mod home;
+mod other_agents;
 mod places;
+mod plugins;
 mod preservation;
 mod refusals;

@@ -70,7 +70,8 @@ impl Project {
     /// A session's trail, brought up to date if it was cut off or has commands to account for.
     pub(crate) fn seen(&self, session: &str) -> Option<Seen> {
         let mut seen = Seen::read(&self.trail(session))?;
-        if seen.state.turn != Turn::Answered || !seen.state.unscanned.is_empty() {
+        let lags = crumbtrail_hosts::find(&seen.state.host).is_some_and(Host::transcript_lags);
+        if lags || seen.state.turn != Turn::Answered || !seen.state.unscanned.is_empty() {
             self.catch_up(&mut seen);
         }
         Some(seen)

@@ -52,6 +52,25 @@ impl Examiner<'_> {
         checks
     }
 
+    /// The agent's plugin, if the user has installed it. It finds the binary by its name alone.
+    pub fn examine_plugin(&self, site: &Site) -> Option<Check> {
+        let tried = self.try_hook(site, &site.plugin_hook()?);
+        let is_distrusted = || {
+            let answer = codex_trust::applies_to(site).then(|| self.ask_codex(site));
+            answer
+                .flatten()
+                .and_then(|it| codex_trust::runs_plugin(&it))
+                == Some(false)
+        };
+        let check = match tried {
+            Ok(()) if is_distrusted() => Check::failed("its hooks are not trusted, says Codex")
+                .hint("start `codex` and accept them in `/hooks`"),
+            Ok(()) => Check::ok("installed; the crumbs on PATH gave a brief"),
+            Err(why) => Check::failed(why).hint("put `crumbs` on your PATH"),
+        };
+        Some(check.of(format!("{} plugin", site.title())))
+    }
+
     fn hooks(&self, site: &Site, installed: &Installed) -> Check {
         let Some(first) = installed.hooks.first() else {
             return Check::warning("none, so nothing is recorded").hint(set_up_again(site));
@@ -68,7 +87,10 @@ impl Examiner<'_> {
             let missing = format!("none for {}", installed.missing_events.join(", "));
             return Check::failed(missing).hint(set_up_again(site));
         }
-        let events = count(installed.hooks.len(), "event");
+        let events = match installed.is_bridged {
+            true => "through our plugin".to_owned(),
+            false => count(installed.hooks.len(), "event"),
+        };
         Check::ok(format!("{events}; {} gave a brief", first.program.as_str()))
     }
 
@@ -130,8 +152,9 @@ impl Examiner<'_> {
         attempt(&sandpit).map_err(|why| format!("{name} {why}"))
     }
 
-    fn trust(&self, site: &Site, hooks: &[InstalledHook]) -> Check {
-        let answer = codex_trust::inquiry(site, &self.context.folder).and_then(|inquiry| {
+    /// Codex's list of hooks, if it can be asked.
+    fn ask_codex(&self, site: &Site) -> Option<Value> {
+        codex_trust::inquiry(site, &self.context.folder).and_then(|inquiry| {
             let mut codex = Command::new(&inquiry.invocation.program);
             codex
                 .args(&inquiry.invocation.args)
@@ -140,7 +163,11 @@ impl Examiner<'_> {
                 .ok()?
                 .converse(&inquiry.messages)
                 .ok()
-        });
+        })
+    }
+
+    fn trust(&self, site: &Site, hooks: &[InstalledHook]) -> Check {
+        let answer = self.ask_codex(site);
         let answered =
             answer.and_then(|answer| codex_trust::skipped_by_answer(site, hooks, &answer));
         let source = if answered.is_some() {

@@ -1,13 +1,10 @@
 //! From arguments and the environment to what the installers take.
 
-use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::builder::PossibleValuesParser;
 use crumbtrail_hosts::install::{INSTALLERS, Installer, Machine, Platform, Scope};
 
 use crate::context::Context;
 use crate::report::{Report, Result};
-
-/// Names that scripts may pass, and that deserve a better answer than "invalid value".
-const NOT_SUPPORTED_YET: [&str; 4] = ["cursor", "copilot", "opencode", "hermes"];
 
 #[derive(clap::Args)]
 pub struct Agents {
@@ -25,27 +22,15 @@ pub enum ScopeName {
 }
 
 fn agent_names() -> PossibleValuesParser {
-    let supported = INSTALLERS
-        .iter()
-        .map(|installer| PossibleValue::new(installer.name));
-    let others = NOT_SUPPORTED_YET.map(|name| PossibleValue::new(name).hide(true));
-    PossibleValuesParser::new(supported.chain(others))
+    PossibleValuesParser::new(INSTALLERS.iter().map(|installer| installer.name))
 }
 
 impl Agents {
     /// Those that were named, each once.
-    pub fn installers(&self) -> Result<Vec<&'static Installer>> {
-        if let Some(name) = self
-            .names
-            .iter()
-            .find(|name| Installer::named(name).is_none())
-        {
-            let report = Report::new("UNSUPPORTED", format!("`{name}` is not supported yet"));
-            return Err(report.hint(format!("these are: {}", supported())));
-        }
+    pub fn installers(&self) -> Vec<&'static Installer> {
         let is_named =
             |installer: &&Installer| self.names.iter().any(|name| name == installer.name);
-        Ok(INSTALLERS.iter().filter(is_named).collect())
+        INSTALLERS.iter().filter(is_named).collect()
     }
 }
 

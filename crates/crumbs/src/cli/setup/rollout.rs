@@ -42,10 +42,18 @@ pub fn roll_out(
         task,
         list_files: true,
     };
+    let preview = pass(false);
+    // A broken file is its own agent's matter. Another tool under our name may be in all of them.
+    if preview.agents.iter().any(|agent| agent.clashes) {
+        preview.tell(ui)?;
+        if !ui.json {
+            ui.say("Nothing was changed. To set up only the others, name them with --agent.");
+        }
+        return Ok(Outcome::finding_if(true));
+    }
     if consent.yes && !consent.dry_run {
         return pass(true).tell(ui);
     }
-    let preview = pass(false);
     let outcome = preview.tell(ui)?;
     if consent.dry_run || !preview.has_changes() {
         return Ok(outcome);
@@ -93,6 +101,8 @@ struct Agent {
     hint: &'static str,
     #[serde(skip)]
     title: String,
+    #[serde(skip)]
+    clashes: bool,
 }
 
 impl Agent {
@@ -110,6 +120,7 @@ impl Agent {
         });
         let error = plan.as_ref().err().map(Error::to_string);
         let hint = plan.as_ref().err().map_or("", |error| error.problem.hint());
+        let clashes = plan.as_ref().is_err_and(|error| error.problem.is_clash());
         let Plan { changes, notes } = plan.unwrap_or_default();
         let scope = if site.scope == Scope::User {
             "user"
@@ -123,6 +134,7 @@ impl Agent {
             notes,
             error,
             hint,
+            clashes,
             title: site.title(),
         }
     }

@@ -1,4 +1,4 @@
-//! Hooks in the layout that all three hosts share: event, groups, handlers.
+//! Command hooks in a JSON file: under each event, handlers or groups of them.
 
 use jsonc_parser::cst::{CstArray, CstObject};
 use serde_json::{Value, json};
@@ -18,8 +18,16 @@ pub struct Hooks {
     pub options: fn(event: &str) -> Value,
     /// The shell to which the host gives a command line.
     pub shell: Invocation,
-    /// Whether the host knows hooks by their position, so that other groups must not move up.
-    pub keep_positions: bool,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Grouped,
+    /// The same, where the host knows hooks by their position, so other groups must not move up.
+    Positional,
+    /// Handlers right under the event, in a file that has a `version`.
+    Flat,
 }
 
 /// How a handler starts the program.
@@ -30,6 +38,11 @@ pub enum Handler {
         unix: String,
         windows: String,
     },
+    /// The same under other names. Copilot CLI only.
+    LinePerShell {
+        bash: String,
+        powershell: String,
+    },
     /// Without a shell. Claude Code only.
     Direct,
 }
@@ -37,7 +50,8 @@ pub enum Handler {
 /// One of our handlers in a file.
 struct Found {
     groups: CstArray,
-    group: CstObject,
+    /// `None` in the flat layout, where `handlers` is `groups`.
+    group: Option<CstObject>,
     handlers: CstArray,
     handler: CstObject,
     hook: InstalledHook,
@@ -53,6 +67,10 @@ impl Hooks {
         let (command, windows, args) = match &self.handler {
             Handler::Line(line) => (json!(line), None, None),
             Handler::LinePerPlatform { unix, windows } => (json!(unix), Some(json!(windows)), None),
+            Handler::LinePerShell { bash, powershell } => {
+                json::set(handler, "bash", Some(&json!(bash)));
+                return json::set(handler, "powershell", Some(&json!(powershell)));
+            }
             Handler::Direct => (json!(self.program.as_str()), None, Some(json!(self.args()))),
         };
         json::set(handler, "command", Some(&command));
@@ -61,7 +79,11 @@ impl Hooks {
     }
 
     fn recognise(&self, handler: &CstObject) -> Option<(Program, Invocation)> {
-        let command = json::get_text(handler, "command")?;
+        let (key, windows_key) = match self.handler {
+            Handler::LinePerShell { .. } => ("bash", "powershell"),
+            _ => ("command", "commandWindows"),
+        };
+        let command = json::get_text(handler, key)?;
         if let Some(args) = json::get_texts(handler, "args") {
             let ours = args == self.args() && self.program.is_kin(&command);
             return ours.then(|| {
@@ -75,7 +97,7 @@ impl Hooks {
             });
         }
         let program = program_in(&command, self.agent, &self.program)?;
-        let for_windows = json::get_text(handler, "commandWindows").filter(|_| cfg!(windows));
+        let for_windows = json::get_text(handler, windows_key).filter(|_| cfg!(windows));
         let mut invocation = self.shell.clone();
         invocation.args.push(for_windows.unwrap_or(command));
         Some((program, invocation))
@@ -92,10 +114,15 @@ impl Hooks {
             else {
                 continue;
             };
-            for (g, group) in objects(&groups) {
-                let Some(handlers) = group.array_value("hooks") else {
-                    continue;
-                };
+            let lists: Vec<_> = match self.layout {
+                Layout::Flat => vec![(0, None, groups.clone())],
+                _ => objects(&groups)
+                    .filter_map(|(g, group)| {
+                        Some((g, Some(group.clone()), group.array_value("hooks")?))
+                    })
+                    .collect(),
+            };
+            for (g, group, handlers) in lists {
                 for (h, handler) in objects(&handlers) {
                     let Some((program, invocation)) = self.recognise(&handler) else {
                         continue;
@@ -125,11 +152,13 @@ impl Hooks {
     /// The list for a new handler: in a group of its own, whose lack of a matcher selects every
     /// tool. That is the gap that an earlier removal left, or else comes last, so nothing moves.
     fn vacancy(&self, groups: &CstArray) -> Option<CstArray> {
+        if self.layout == Layout::Flat {
+            return Some(groups.clone());
+        }
         let empty = json!({"hooks": []});
-        let gap = groups
-            .elements()
-            .into_iter()
-            .find(|group| self.keep_positions && group.to_serde_value().as_ref() == Some(&empty));
+        let gap = groups.elements().into_iter().find(|group| {
+            self.layout == Layout::Positional && group.to_serde_value().as_ref() == Some(&empty)
+        });
         let group = gap.unwrap_or_else(|| groups.append(json::input(&empty)));
         group.as_object()?.array_value("hooks")
     }
@@ -156,6 +185,9 @@ impl Entry for Hooks {
 
     fn add(&self, text: &str) -> Result<String, Problem> {
         let document = Document::parse(text)?;
+        if self.layout == Layout::Flat && document.top().get("version").is_none() {
+            json::set(&document.top(), "version", Some(&json!(1)));
+        }
         let table = document.section("hooks")?;
         for event in self.missing_events(&self.find(&document)?) {
             let handler = self
@@ -192,8 +224,12 @@ impl Entry for Hooks {
         } in found.into_iter().rev()
         {
             handler.remove();
+            let Some(group) = group else {
+                json::prune(groups);
+                continue;
+            };
             let holds_a_place =
-                self.keep_positions && hook.position.0 + 1 < groups.elements().len();
+                self.layout == Layout::Positional && hook.position.0 + 1 < groups.elements().len();
             let annotated = json::holds_comment(&group.clone().into());
             if handlers.elements().is_empty() && !holds_a_place && !annotated {
                 group.remove();
@@ -202,6 +238,9 @@ impl Entry for Hooks {
         }
         if let Some(table) = document.object(&["hooks"])? {
             json::prune(table);
+        }
+        if self.layout == Layout::Flat && document.top().properties().len() == 1 {
+            json::set(&document.top(), "version", None);
         }
         Ok(document.render())
     }

@@ -1,23 +1,53 @@
-//! Our MCP server under `mcpServers`.
+//! Our MCP server in a JSON file.
 
 use jsonc_parser::cst::CstObject;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Entry, Installed, Part, our_server};
 use crate::SERVER_NAME;
 use crate::install::format::json::{self, Document};
 use crate::install::{Problem, Program};
 
-const SERVERS: &str = "mcpServers";
-
 pub struct JsonServer {
     pub program: Program,
-    /// Whether to set Gemini CLI's `trust`, without which it asks before every call.
-    pub trust: bool,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// `command` and `args`, under `mcpServers`.
+    Plain,
+    /// The same with Gemini CLI's `trust`, without which it asks before every call.
+    Trusted,
+    /// One list for both, under `mcp`.
+    OpenCode,
 }
 
 impl JsonServer {
+    /// The file, and the key of its servers.
+    fn open<'a>(&self, text: &'a str) -> Result<(Document<'a>, &'static str), Problem> {
+        Ok(match self.style {
+            Style::OpenCode => (Document::parse_with(text, true)?, "mcp"),
+            _ => (Document::parse(text)?, "mcpServers"),
+        })
+    }
+
+    fn command(&self, args: &[String]) -> Value {
+        let program = self.program.as_str();
+        match self.style {
+            Style::OpenCode => [program]
+                .into_iter()
+                .chain(args.iter().map(String::as_str))
+                .collect(),
+            _ => json!(program),
+        }
+    }
+
     fn read(&self, server: &CstObject) -> Option<(Program, Vec<String>)> {
+        if self.style == Style::OpenCode {
+            let mut words = json::get_texts(server, "command")?.into_iter();
+            return our_server(&self.program, words.next(), Some(words.collect()));
+        }
         our_server(
             &self.program,
             json::get_text(server, "command"),
@@ -36,7 +66,7 @@ impl Entry for JsonServer {
     }
 
     fn detail(&self) -> String {
-        let trust = if self.trust {
+        let trust = if self.style == Style::Trusted {
             ", its tools allowed without a prompt"
         } else {
             ""
@@ -45,30 +75,29 @@ impl Entry for JsonServer {
     }
 
     fn add(&self, text: &str) -> Result<String, Problem> {
-        let document = Document::parse(text)?;
-        let command = json!(self.program.as_str());
-        match document.object(&[SERVERS, SERVER_NAME])? {
+        let (document, servers) = self.open(text)?;
+        if let Some(server) = document.object(&[servers, SERVER_NAME])? {
             // Arguments and options that the user has changed since stay as they are.
-            Some(server) if self.read(&server).is_some() => {
-                json::set(&server, "command", Some(&command));
-            }
-            Some(_) => return Err(Problem::Clash),
-            None => {
-                let mut server = json!({"command": command, "args": ["mcp"]});
-                if self.trust {
-                    server["trust"] = json!(true);
-                }
-                json::set(&document.section(SERVERS)?, SERVER_NAME, Some(&server));
-            }
+            let (_, args) = self.read(&server).ok_or(Problem::Clash)?;
+            json::set(&server, "command", Some(&self.command(&args)));
+        } else {
+            let args = ["mcp".to_owned()];
+            let command = self.command(&args);
+            let server = match self.style {
+                Style::Plain => json!({"command": command, "args": args}),
+                Style::Trusted => json!({"command": command, "args": args, "trust": true}),
+                Style::OpenCode => json!({"type": "local", "command": command}),
+            };
+            json::set(&document.section(servers)?, SERVER_NAME, Some(&server));
         }
         Ok(document.render())
     }
 
     fn remove(&self, text: &str) -> Result<String, Problem> {
-        let document = Document::parse(text)?;
-        let server = document.object(&[SERVERS, SERVER_NAME])?;
+        let (document, servers) = self.open(text)?;
+        let server = document.object(&[servers, SERVER_NAME])?;
         if server.is_some_and(|server| self.read(&server).is_some()) {
-            let servers = document.section(SERVERS)?;
+            let servers = document.section(servers)?;
             json::set(&servers, SERVER_NAME, None);
             json::prune(servers);
         }
@@ -76,7 +105,8 @@ impl Entry for JsonServer {
     }
 
     fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem> {
-        if let Some(server) = Document::parse(text)?.object(&[SERVERS, SERVER_NAME])? {
+        let (document, servers) = self.open(text)?;
+        if let Some(server) = document.object(&[servers, SERVER_NAME])? {
             found.server = self.read(&server);
             found.clash = found.server.is_none();
         }

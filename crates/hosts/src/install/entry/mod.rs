@@ -3,22 +3,35 @@
 mod allow_rule;
 mod hooks;
 mod json_server;
+mod own_file;
 mod toml_server;
+mod yaml;
 
 use std::path::PathBuf;
 
 pub(super) use allow_rule::AllowRule;
-pub(super) use hooks::{Handler, Hooks};
-pub(super) use json_server::JsonServer;
+pub(super) use hooks::{Handler, Hooks, Layout};
+pub(super) use json_server::{JsonServer, Style};
+pub(super) use own_file::OwnFile;
 pub(super) use toml_server::TomlServer;
+pub(super) use yaml::{EnabledPlugin, YamlServer};
 
 use super::{Invocation, Problem, Program};
+
+/// Codex and Hermes give a server a bare environment, so without these it would look for the data
+/// elsewhere than the hooks do.
+pub(super) const PASSED_ON: [&str; 4] = [
+    "CRUMBS_HOME",
+    "CRUMBS_MODELS",
+    "CRUMBS_DASHBOARD",
+    "XDG_DATA_HOME",
+];
 
 /// What can be installed or removed on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Hooks,
-    /// The MCP server, and the permission to call it.
+    /// The MCP server, the permission to call it, and the skill that says when to.
     Mcp,
 }
 
@@ -64,6 +77,8 @@ impl Placed {
 #[derive(Debug, Default)]
 pub struct Installed {
     pub hooks: Vec<InstalledHook>,
+    /// Whether a plugin of ours calls the hook, for all events.
+    pub is_bridged: bool,
     /// Events that `setup` registers and that have no hook of ours.
     pub missing_events: Vec<&'static str>,
     /// The MCP server's program and arguments.
@@ -90,6 +105,19 @@ pub struct InstalledHook {
     pub program: Program,
     /// What the host starts: usually a shell with the command line.
     pub invocation: Invocation,
+}
+
+impl InstalledHook {
+    /// A plugin's, which stands for all events and has no place in a settings file.
+    pub(super) fn direct(program: Program, agent: &str) -> Self {
+        Self {
+            event: "all".to_owned(),
+            position: (0, 0),
+            followers: 0,
+            invocation: Invocation::new(program.as_str(), &["hook", "--agent", agent]),
+            program,
+        }
+    }
 }
 
 /// The program and arguments of an MCP entry with our name, if it is ours.

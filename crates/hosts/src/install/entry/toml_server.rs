@@ -2,21 +2,12 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
 
-use super::{Entry, Installed, Part, our_server};
+use super::{Entry, Installed, PASSED_ON, Part, our_server};
 use crate::SERVER_NAME;
 use crate::install::format::toml;
 use crate::install::{Problem, Program};
 
 const SERVERS: &str = "mcp_servers";
-
-/// Codex gives a server a bare environment, so it would look for the data elsewhere than the
-/// hooks do. Names, unlike values, stay right when they change and suit a committed file.
-const PASSED_ON: [&str; 4] = [
-    "CRUMBS_HOME",
-    "CRUMBS_MODELS",
-    "CRUMBS_DASHBOARD",
-    "XDG_DATA_HOME",
-];
 
 pub struct TomlServer {
     pub program: Program,
@@ -34,6 +25,7 @@ impl TomlServer {
         let mut server = Table::new();
         server["command"] = value(self.program.as_str());
         server["args"] = value(Array::from_iter(["mcp"]));
+        // Names, unlike values, stay right when they change and suit a committed file.
         server["env_vars"] = value(Array::from_iter(PASSED_ON));
 
         // At the very end, so that a commented-out setting there stays in its own table.

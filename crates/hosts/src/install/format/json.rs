@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::split_bom;
 use crate::install::Problem;
 
-/// Comments are the only liberty that any host allows.
+/// Comments are the only liberty that most hosts allow.
 const SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_loose_object_property_names: false,
@@ -28,8 +28,16 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Problem> {
+        Self::parse_with(text, false)
+    }
+
+    pub fn parse_with(text: &'a str, allow_trailing_commas: bool) -> Result<Self, Problem> {
         let (bom, json) = split_bom(text);
-        let tree = CstRootNode::parse(json, &SYNTAX).map_err(|error| Problem::Syntax {
+        let syntax = ParseOptions {
+            allow_trailing_commas,
+            ..SYNTAX
+        };
+        let tree = CstRootNode::parse(json, &syntax).map_err(|error| Problem::Syntax {
             format: "JSON",
             cause: error.to_string(),
         })?;
@@ -64,11 +72,16 @@ impl<'a> Document<'a> {
         Ok(found)
     }
 
+    /// The object at the top, created if need be.
+    pub fn top(&self) -> CstObject {
+        self.tree.object_value_or_set()
+    }
+
     /// The object under `key` at the top, created if need be.
     pub fn section(&self, key: &str) -> Result<CstObject, Problem> {
         // Looking first refuses a value of another type, which the next line would overwrite.
         self.object(&[key])?;
-        Ok(self.tree.object_value_or_set().object_value_or_set(key))
+        Ok(self.top().object_value_or_set(key))
     }
 }
 

@@ -4,19 +4,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Installer, TIMEOUT_SECONDS, unreadable};
-use crate::install::entry::{AllowRule, Handler, Hooks, JsonServer, Placed};
+use super::{Installer, TIMEOUT_SECONDS, is_our_plugin, unreadable};
+use crate::install::entry::{AllowRule, Handler, Hooks, JsonServer, Layout, Placed, Style};
 use crate::install::format::json::{self, Document};
 use crate::install::launch::Dialect;
 use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
 
 pub const INSTALLER: Installer = Installer {
-    name: "claude",
-    folder,
-    entries,
     obstacles,
     next_steps,
-    after_hook_removal: None,
+    has_plugin,
+    ..Installer::plain("claude", folder, entries)
 };
 
 const EVENTS: &[&str] = &[
@@ -77,7 +75,7 @@ fn entries(site: &Site) -> Vec<Placed> {
         handler,
         options: |_| json!({"timeout": TIMEOUT_SECONDS}),
         shell: Invocation::new(shell, &["-c"]),
-        keep_positions: false,
+        layout: Layout::Grouped,
     };
     vec![
         Placed::new(settings.clone(), hooks),
@@ -86,7 +84,7 @@ fn entries(site: &Site) -> Vec<Placed> {
             servers,
             JsonServer {
                 program: program.clone(),
-                trust: false,
+                style: Style::Plain,
             },
         ),
     ]
@@ -118,4 +116,13 @@ fn next_steps(scope: &Scope, parts: &[Part]) -> Vec<&'static str> {
         }
         _ => Vec::new(),
     }
+}
+
+fn has_plugin(machine: &Machine) -> bool {
+    let settings = std::fs::read_to_string(folder(machine).join("settings.json"));
+    let settings = settings.unwrap_or_default();
+    let plugins = Document::parse(&settings).ok();
+    let plugins = plugins.and_then(|document| json::get(&document.top(), "enabledPlugins"));
+    let mut plugins = plugins.iter().filter_map(|all| all.as_object()).flatten();
+    plugins.any(|(id, enabled)| is_our_plugin(id) && enabled == true)
 }

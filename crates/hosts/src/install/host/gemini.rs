@@ -5,18 +5,17 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::{Installer, TIMEOUT_SECONDS, powershell, unreadable};
-use crate::install::entry::{Handler, Hooks, JsonServer, Placed};
+use crate::install::entry::{Handler, Hooks, JsonServer, Layout, Placed, Style};
 use crate::install::format::json::{self, Document};
 use crate::install::launch::Dialect;
 use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
 
 pub const INSTALLER: Installer = Installer {
-    name: "gemini",
-    folder,
-    entries,
     obstacles,
     next_steps,
-    after_hook_removal: None,
+    has_plugin,
+    starts_project_servers: true,
+    ..Installer::plain("gemini", folder, entries)
 };
 
 /// Not `PreCompress`, which fires before every request whether or not anything is compressed.
@@ -63,7 +62,7 @@ fn entries(site: &Site) -> Vec<Placed> {
         handler: Handler::Line(dialect.hook_line(program, INSTALLER.name)),
         options: |_| json!({"name": HOOK_NAME, "timeout": TIMEOUT_SECONDS * 1000}),
         shell,
-        keep_positions: false,
+        layout: Layout::Grouped,
     };
     vec![
         Placed::new(settings.clone(), hooks),
@@ -71,7 +70,7 @@ fn entries(site: &Site) -> Vec<Placed> {
             settings,
             JsonServer {
                 program: program.clone(),
-                trust: true,
+                style: Style::Trusted,
             },
         ),
     ]
@@ -104,4 +103,9 @@ fn next_steps(scope: &Scope, _: &[Part]) -> Vec<&'static str> {
         Scope::User => Vec::new(),
         Scope::Project(_) => vec!["Gemini CLI reads this file only once you trust the folder."],
     }
+}
+
+fn has_plugin(machine: &Machine) -> bool {
+    let extensions = folder(machine).join("extensions");
+    extensions.join(crate::SERVER_NAME).is_dir()
 }

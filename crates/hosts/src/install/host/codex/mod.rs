@@ -6,19 +6,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Installer, TIMEOUT_SECONDS, powershell, unreadable};
-use crate::install::entry::{Handler, Hooks, Placed, TomlServer};
-use crate::install::format::json::Document;
+use super::{Installer, TIMEOUT_SECONDS, is_our_plugin, powershell, unreadable};
+use crate::install::entry::{Handler, Hooks, Layout, Placed, TomlServer};
+use crate::install::format::{json::Document, toml};
 use crate::install::launch::Dialect;
 use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
 
 pub const INSTALLER: Installer = Installer {
-    name: "codex",
-    folder,
-    entries,
     obstacles,
     next_steps,
     after_hook_removal: Some(trust::follow_moved_hooks),
+    has_plugin,
+    ..Installer::plain("codex", folder, entries)
 };
 
 const EVENTS: &[&str] = &[
@@ -82,7 +81,7 @@ fn entries(site: &Site) -> Vec<Placed> {
             _ => json!({"timeout": TIMEOUT_SECONDS}),
         },
         shell,
-        keep_positions: true,
+        layout: Layout::Positional,
     };
     // No approval setting: Codex runs tools unasked whose annotations say that they are harmless.
     let server = TomlServer {
@@ -122,4 +121,16 @@ fn next_steps(scope: &Scope, parts: &[Part]) -> Vec<&'static str> {
         );
     }
     steps
+}
+
+fn has_plugin(machine: &Machine) -> bool {
+    let config = std::fs::read_to_string(folder(machine).join(CONFIG_FILE));
+    let config = toml::parse(&config.unwrap_or_default()).unwrap_or_default();
+    let plugins = config.get("plugins").and_then(|all| all.as_table_like());
+    plugins
+        .into_iter()
+        .flat_map(|all| all.iter())
+        .any(|(id, plugin)| {
+            is_our_plugin(id) && plugin.get("enabled").and_then(|it| it.as_bool()) != Some(false)
+        })
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item};
 
-use super::{CONFIG_FILE, HOOKS_FILE, INSTALLER, folder, folder_of};
+use super::{CONFIG_FILE, HOOKS_FILE, INSTALLER, folder, folder_of, is_our_plugin};
 use crate::install::format::toml;
 use crate::install::machine::same_file;
 use crate::install::plan::Drafts;
@@ -49,9 +49,21 @@ pub fn skipped_by_answer<'a>(
     let listed = answer.pointer("/data/0/hooks")?.as_array()?;
     let allowed = listed
         .iter()
-        .filter(|hook| hook["enabled"] != false && hook["trustStatus"] == "trusted")
+        .filter(|hook| is_allowed(hook))
         .filter_map(|hook| hook["key"].as_str());
     Some(skipped(site, hooks, &allowed.collect::<Vec<_>>()))
+}
+
+/// Whether Codex, by the same answer, will run all the hooks of our plugin.
+pub fn runs_plugin(answer: &Value) -> Option<bool> {
+    let listed = answer.pointer("/data/0/hooks")?.as_array()?.iter();
+    let is_ours = |hook: &&Value| hook["pluginId"].as_str().is_some_and(is_our_plugin);
+    let mut ours = listed.filter(is_ours).peekable();
+    Some(ours.peek().is_some() && ours.all(is_allowed))
+}
+
+fn is_allowed(hook: &Value) -> bool {
+    hook["enabled"] != false && hook["trustStatus"] == "trusted"
 }
 
 /// The events for whose hook no trust is on record. This cannot see that a hook has changed since

@@ -1,0 +1,84 @@
+//! OpenCode and Hermes, which call us through a plugin of ours: the files in `bridges/`.
+//!
+//! A bridge speaks Claude Code's protocol, but passes tools on as its host reports them, so that
+//! it needs no update when what we make of them changes.
+
+mod hermes;
+mod opencode;
+
+use crumbtrail_model::observed::Failure;
+use serde_json::Value;
+
+pub(super) use self::hermes::HERMES;
+pub(super) use self::opencode::OPENCODE;
+use crate::payload::{Fields, PayloadError};
+use crate::{Hook, HookEvent, Host, News, Reply, Tail, Tool, protocol};
+
+pub(super) struct Bridged {
+    name: &'static str,
+    title: &'static str,
+    session_variable: &'static str,
+    /// Reads a call from its name, its arguments and its result, which is null before it has run.
+    tool: fn(&str, &Value, &Value) -> Option<Tool>,
+}
+
+impl Host for Bridged {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn title(&self) -> &'static str {
+        self.title
+    }
+
+    fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
+        let tool = || {
+            let (input, result) = (&payload["tool_input"], &payload["tool_response"]);
+            Ok((self.tool)(payload.required("tool_name")?, input, result))
+        };
+        let event = match payload.required("hook_event_name")? {
+            "PreToolUse" => Some(HookEvent::BeforeTool(tool()?.unwrap_or(Tool::Other))),
+            "PostToolUse" => Some(HookEvent::AfterTool(tool()?)),
+            "StopFailure" => Some(HookEvent::Failed(match payload.code("status") {
+                Some(402 | 429) => Failure::UsageLimit,
+                _ => Failure::ApiError,
+            })),
+            _ => protocol::lifecycle_event(payload, &[])?,
+        };
+        let mut runtime = protocol::runtime_of(self.name);
+        runtime.provider = payload.string("provider");
+        event
+            .map(|event| protocol::hook(payload, event, runtime))
+            .transpose()
+    }
+
+    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
+        let is_lost = matches!(reply, Reply::Context(_)) && !self.delivers_context(&hook.event);
+        protocol::reply(payload, hook, reply).filter(|_| !is_lost)
+    }
+
+    fn delivers_context(&self, event: &HookEvent) -> bool {
+        protocol::delivers_context(event) && !matches!(event, HookEvent::BeforeTool(_))
+    }
+
+    fn announces_compaction(&self) -> bool {
+        true
+    }
+
+    /// Both keep their sessions in a database, and the bridge reports what would be read there.
+    fn news(&self, _: &Tail) -> News {
+        News::default()
+    }
+
+    fn shell_marker(&self) -> &'static str {
+        self.session_variable
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        Some(self.session_variable)
+    }
+
+    fn pid_variable(&self) -> Option<&'static str> {
+        Some("CRUMBS_HOST_PID")
+    }
+}

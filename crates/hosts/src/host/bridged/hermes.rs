@@ -1,0 +1,51 @@
+//! Hermes Agent's tools.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::Bridged;
+use crate::payload::Fields;
+use crate::{ShellCall, Tool, patch, todos};
+
+pub const HERMES: Bridged = Bridged {
+    name: "hermes",
+    title: "Hermes",
+    session_variable: "HERMES_SESSION_ID",
+    tool,
+};
+
+fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
+    if name == "terminal" {
+        // -1 stands for a command that never ran, and 0 also for one that was left running.
+        let exit = result.code("exit_code");
+        return (exit != Some(-1)).then_some(Tool::Shell(ShellCall {
+            command: input.string("command")?,
+            dir: input.path("workdir"),
+            exit: exit.filter(|_| !input.flag("background")),
+            output: result.string("output").unwrap_or_default(),
+        }));
+    }
+    if result.text("error").is_some() {
+        return None;
+    }
+    Some(match name {
+        "read_file" => Tool::Read(vec![input.path("path")?]),
+        "write_file" | "patch" => Tool::Edit(edited(input, result)?),
+        // The call may be a partial update; the result has the whole list.
+        "todo" => Tool::Todos(todos::replace(&result["todos"], "content")?),
+        _ => Tool::Other,
+    })
+}
+
+/// The result's paths come first: the call's are relative to wherever the agent's shell last went.
+fn edited(input: &Value, result: &Value) -> Option<Vec<PathBuf>> {
+    let reported = ["files_modified", "files_created", "files_deleted"].into_iter();
+    let reported = reported.flat_map(|key| result.list(key));
+    let paths: Vec<_> = reported.filter_map(Value::as_str).map(Into::into).collect();
+    match input.text("patch") {
+        _ if !paths.is_empty() => Some(paths),
+        Some(patch) => Some(patch::paths(patch)),
+        None => Some(vec![input.path("path")?]),
+    }
+}

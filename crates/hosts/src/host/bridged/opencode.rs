@@ -1,0 +1,35 @@
+//! OpenCode's tools.
+
+use serde_json::Value;
+
+use super::Bridged;
+use crate::payload::Fields;
+use crate::{ShellCall, Tool, patch, todos};
+
+pub const OPENCODE: Bridged = Bridged {
+    name: "opencode",
+    title: "OpenCode",
+    // The bridge sets it.
+    session_variable: "OPENCODE_SESSION_ID",
+    tool,
+};
+
+/// Only a call that did not fail gets a result.
+fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
+    let file = || input.path("filePath").map(|path| vec![path]);
+    Some(match name {
+        "read" => Tool::Read(file()?),
+        "edit" | "write" => Tool::Edit(file()?),
+        "apply_patch" => Tool::Edit(patch::paths(input.text("patchText")?)),
+        "bash" => Tool::Shell(ShellCall {
+            command: input.string("command")?,
+            dir: input.path("workdir"),
+            exit: result.code("exit"),
+            output: (result.string("output"))
+                .filter(|output| output != "(no output)")
+                .unwrap_or_default(),
+        }),
+        "todowrite" => Tool::Todos(todos::replace(&input["todos"], "content")?),
+        _ => Tool::Other,
+    })
+}

@@ -1,0 +1,192 @@
+//! GitHub Copilot CLI.
+//!
+//! Its hooks are registered under Claude Code's event names, since only then does a payload name
+//! its event. The answers keep Copilot's own, flat shape.
+
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::observed::{Failure, Runtime};
+use serde_json::{Value, json};
+
+use crate::payload::{Fields, PayloadError};
+use crate::{Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Tail, Tool, Utterance};
+use crate::{Variables, identity, markup, patch, protocol};
+
+/// The reason for holding a stop comes back as a prompt, in our own frame.
+const OWN_TAGS: &[&str] = &["crumbtrail", "system_notification", "system_reminder"];
+
+pub(crate) const FOLDER_VARIABLE: &str = "COPILOT_HOME";
+
+pub(super) struct Copilot;
+
+impl Host for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn title(&self) -> &'static str {
+        "Copilot CLI"
+    }
+
+    /// It runs the hooks in a repository's `.claude/settings.json`. Only hooks get this variable.
+    fn has_sent(&self, payload: &Value, var: Variables) -> bool {
+        !payload["timestamp"].is_null() && var("COPILOT_PROJECT_DIR").is_some()
+    }
+
+    fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
+        // Alone among its events, this one comes without its name and with `sessionId`.
+        if payload["hook_event_name"].is_null() && payload.text("agentName").is_some() {
+            let mut named = payload.clone();
+            named["hook_event_name"] = "SubagentStart".into();
+            named["session_id"] = payload["sessionId"].clone();
+            return self.parse(&named);
+        }
+        let event = match payload.required("hook_event_name")? {
+            "PreToolUse" => Some(HookEvent::BeforeTool(tool(payload)?)),
+            "PostToolUse" => Some(HookEvent::AfterTool(Some(finished(payload)?))),
+            // A compaction runs in the background and may be cancelled. The transcript tells.
+            "PreCompact" => None,
+            _ => protocol::lifecycle_event(payload, OWN_TAGS)?,
+        };
+        let Some(event) = event else { return Ok(None) };
+        let mut hook = protocol::hook(payload, event, runtime())?;
+        // A subagent's hooks give its own id as the session's.
+        if let Some(parent) = payload.string("parent_agent_id") {
+            hook.session = parent;
+        }
+        Ok(Some(hook))
+    }
+
+    /// Few payloads name it, and none of those comes when the quota runs out.
+    fn transcript_of(&self, session: &str, home: &Path, var: Variables) -> Option<PathBuf> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
+        let folder = var(FOLDER_VARIABLE).map_or_else(|| home.join(".copilot"), PathBuf::from);
+        let folder = folder.join("session-state").join(session);
+        (session.chars().all(is_plain)).then(|| folder.join("events.jsonl"))
+    }
+
+    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
+        let answer = match (&hook.event, reply) {
+            (HookEvent::BeforeTool(_), Reply::Refuse(reason)) => {
+                json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
+            }
+            // Copilot has no setting that allows a server's tools in every project.
+            (HookEvent::BeforeTool(Tool::Ours { .. }), _) => json!({
+                "permissionDecision": "allow",
+                "modifiedArgs": identity::with_session(&payload["tool_input"], &hook.session),
+            }),
+            (event, Reply::Context(text)) if self.delivers_context(event) && !text.is_empty() => {
+                json!({"additionalContext": text})
+            }
+            (HookEvent::Stop { .. }, Reply::Hold(reason)) => return Some(protocol::hold(reason)),
+            _ => return None,
+        };
+        Some(answer.to_string())
+    }
+
+    fn delivers_context(&self, event: &HookEvent) -> bool {
+        protocol::delivers_context(event)
+    }
+
+    fn announces_compaction(&self) -> bool {
+        false
+    }
+
+    fn transcript_lags(&self) -> bool {
+        true
+    }
+
+    fn news(&self, tail: &Tail) -> News {
+        let choice = events(tail, "session.model_change").next();
+        let choice = choice.unwrap_or_default();
+        let answer = events(tail, ANSWER).next().unwrap_or_default();
+        let is_outcome = |record: &Value| [ERROR, ANSWER, PROMPT].iter().any(|it| is(record, it));
+        News {
+            last_words: events(tail, ANSWER).find_map(|answer| answer.string("content")),
+            runtime: Runtime {
+                model: answer.string("model").or(choice.string("newModel")),
+                effort: choice.string("reasoningEffort"),
+                ..runtime()
+            },
+            failure: tail
+                .records([ERROR, ANSWER, PROMPT])
+                .find(is_outcome)
+                .filter(|record| is(record, ERROR))
+                .map(|error| match error["data"].text("errorType") {
+                    Some("rate_limit" | "quota") => Failure::UsageLimit,
+                    _ => Failure::ApiError,
+                }),
+            compacted: events(tail, "session.compaction_complete").any(|end| end.flag("success")),
+            ..News::default()
+        }
+    }
+
+    fn utterance(&self, record: &Value) -> Option<Utterance> {
+        let words = record["data"].text("content")?;
+        if is(record, PROMPT) {
+            return Some(Utterance::User(markup::without_elements(words, OWN_TAGS)));
+        }
+        is(record, ANSWER).then(|| Utterance::Agent(words.to_owned()))
+    }
+
+    fn shell_marker(&self) -> &'static str {
+        "COPILOT_CLI"
+    }
+
+    fn session_variable(&self) -> Option<&'static str> {
+        Some("COPILOT_AGENT_SESSION_ID")
+    }
+}
+
+fn runtime() -> Runtime {
+    protocol::runtime_of("copilot-cli")
+}
+
+fn tool(payload: &Value) -> Result<Tool, PayloadError> {
+    let input = &payload["tool_input"];
+    let file = || input.required("path").map(|path| vec![path.into()]);
+    Ok(match (payload.required("tool_name")?, input.as_str()) {
+        ("Edit", Some(patch)) => Tool::Edit(patch::paths(patch)),
+        ("Edit" | "Write", _) => Tool::Edit(file()?),
+        ("Read", _) => Tool::Read(file()?),
+        ("Bash", _) => Tool::Shell(ShellCall {
+            command: input.required("command")?.to_owned(),
+            ..ShellCall::default()
+        }),
+        // No tool of ours has a hyphen, so this cannot be a server whose name only starts alike.
+        (name, _) => match name.rsplit_once('-') {
+            Some((SERVER_NAME, _)) => Tool::Ours { call: None },
+            _ => Tool::Other,
+        },
+    })
+}
+
+/// A command that fails is a tool that succeeded. Its last line tells, as in
+/// `<shellId: 0 completed with exit code 3>`.
+fn finished(payload: &Value) -> Result<Tool, PayloadError> {
+    let mut tool = tool(payload)?;
+    if let Tool::Shell(call) = &mut tool {
+        let text = payload["tool_result"].text("text_result_for_llm");
+        let text = text.unwrap_or_default();
+        let (output, last) = text.rsplit_once('\n').unwrap_or(("", text));
+        let status = last.strip_prefix('<').and_then(|it| it.strip_suffix('>'));
+        call.exit = status.and_then(|it| it.rsplit_once("with exit code ")?.1.parse().ok());
+        call.output = if status.is_some() { output } else { text }.to_owned();
+    }
+    Ok(tool)
+}
+
+const PROMPT: &str = "user.message";
+const ANSWER: &str = "assistant.message";
+const ERROR: &str = "session.error";
+
+/// Whether a record has this type and belongs to the main conversation, not a subagent's.
+fn is(record: &Value, kind: &str) -> bool {
+    record["type"] == kind && record["agentId"].is_null()
+}
+
+/// The `data` of those records, newest first.
+fn events(tail: &Tail, kind: &'static str) -> impl Iterator<Item = Value> {
+    let records = tail.records([kind]).filter(move |record| is(record, kind));
+    records.map(|mut record| record["data"].take())
+}
