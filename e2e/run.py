@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig.registry import load_scenarios
-from rig.world import CRUMBS, MODEL
+from rig.world import CRUMBS, MODEL, PLUGIN_PARTS, REPOSITORY
 
 ISOLATE = Path(__file__).resolve().parent / "isolate.sh"
 # Only there to end a hang. A scenario takes well under a minute.
@@ -32,6 +32,9 @@ class Runner:
         installed.parent.mkdir(parents=True)
         shutil.copy(self.binary, installed)
         shutil.copytree(self.model, root / MODEL.relative_to("/"), copy_function=os.link)
+        for part in PLUGIN_PARTS:
+            source, copy = ISOLATE.parents[1] / part, root / REPOSITORY.relative_to("/") / part
+            (shutil.copytree if source.is_dir() else shutil.copy)(source, copy)
 
         started = time.monotonic()
         passed, output = self.play(name, root)

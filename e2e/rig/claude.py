@@ -10,9 +10,12 @@ from rig.client import Client
 from rig.model import SUMMARY, Call, Json, Refuse, Request, Say, Step
 from rig.world import HOME, SHOP, write
 
+PLUGIN_SERVER = "mcp__plugin_crumbtrail_crumbtrail"
+
 
 class Claude(Client):
     name = "claude"
+    title = "Claude Code"
 
     def configure(self) -> None:
         self.world.env.update(
@@ -30,11 +33,15 @@ class Claude(Client):
 
     def argv(self, prompt: str) -> list[str]:
         output = ["--output-format", "stream-json", "--verbose"]
-        tools = ["--permission-mode", "default", "--allowedTools", "Bash,Read,Edit"]
+        allowed = "Bash,Read,Edit" + (f",{PLUGIN_SERVER}" if self.uses_plugin else "")
+        tools = ["--permission-mode", "default", "--allowedTools", allowed]
         return ["claude", "-p", prompt, *output, *tools]
 
     def shell(self, command: str) -> Call:
         return Call("Bash", {"command": command})
+
+    def read(self, file: str) -> Call:
+        return Call("Read", {"file_path": str(SHOP / file)})
 
     def edit(self, file: str, old_line: str, new_line: str) -> Sequence[Call]:
         path = {"file_path": str(SHOP / file)}
@@ -42,7 +49,7 @@ class Claude(Client):
         return [Call("Read", path), Call("Edit", path | change)]
 
     def mcp(self, tool: str, **args: object) -> Call:
-        return Call(f"mcp__crumbtrail__{tool}", args)
+        return Call(f"{PLUGIN_SERVER if self.uses_plugin else 'mcp__crumbtrail'}__{tool}", args)
 
     def usage_limit(self) -> Refuse:
         error = {"type": "rate_limit_error", "message": "Usage limit reached."}

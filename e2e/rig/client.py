@@ -28,9 +28,12 @@ class Session:
 
 class Client(ABC):
     name: ClassVar[str]
+    title: ClassVar[str]
     # The key of the session's id in the first event that the client prints.
     session_key: ClassVar[str] = "session_id"
     exit_code_at_limit: ClassVar[int] = 1
+    # With a plugin alone, it is the user who allows our tools.
+    uses_plugin = False
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -48,7 +51,10 @@ class Client(ABC):
         output = self.world.run(self.argv(prompt), self.exit_code_at_limit if cut_off else 0)
         unplayed = [step for step in self.model.script if not isinstance(step, Refuse)]
         assert not unplayed, f"{self.name} stopped before {unplayed}"
-        return Session(json.loads(output.splitlines()[0])[self.session_key], self.model.requests)
+        return Session(self.session_id(output), self.model.requests)
+
+    def session_id(self, output: str) -> str:
+        return str(json.loads(output.splitlines()[0])[self.session_key])
 
     @abstractmethod
     def configure(self) -> None:
@@ -60,6 +66,9 @@ class Client(ABC):
 
     @abstractmethod
     def shell(self, command: str) -> Call: ...
+
+    @abstractmethod
+    def read(self, file: str) -> Call: ...
 
     @abstractmethod
     def edit(self, file: str, old_line: str, new_line: str) -> Sequence[Call]: ...

@@ -35,6 +35,7 @@ trust_level = "trusted"
 
 class Codex(Client):
     name = "codex"
+    title = "Codex"
     session_key = "thread_id"
     sandbox = "danger-full-access"
 
@@ -56,7 +57,10 @@ class Codex(Client):
             for hook in self.listed_hooks():
                 if hook["trustStatus"] == "untrusted":
                     config.write(f'\n[hooks.state."{hook["key"]}"]\n')
-                    config.write(f'trusted_hash = "{hook["currentHash"]}"\n')
+                    # A plugin's hook has a second hash, of the plugin's files.
+                    hashes = hook["currentHash"].split("/")
+                    for key, value in zip(("hash", "content_hash"), hashes, strict=False):
+                        config.write(f'trusted_{key} = "{value}"\n')
 
     def listed_hooks(self) -> list[Json]:
         client = {"name": "e2e", "version": "1"}
@@ -89,6 +93,9 @@ class Codex(Client):
 
     def shell(self, command: str) -> Call:
         return _in_code_mode("exec_command", {"cmd": command})
+
+    def read(self, file: str) -> Call:
+        return self.shell(f"sed -n '1,20p' {file}")
 
     def edit(self, file: str, old_line: str, new_line: str) -> Sequence[Call]:
         hunk = f"*** Update File: {file}\n@@\n-{old_line}\n+{new_line}\n"

@@ -18,6 +18,7 @@ SETTINGS = {
 
 class Gemini(Client):
     name = "gemini"
+    title = "Gemini CLI"
     exit_code_at_limit = 173
 
     def configure(self) -> None:
@@ -29,17 +30,21 @@ class Gemini(Client):
         write(Path(self.world.env.get("GEMINI_CLI_HOME", HOME)) / ".gemini/settings.json", SETTINGS)
 
     def argv(self, prompt: str) -> list[str]:
-        return ["gemini", "-p", prompt, "-m", "gemini-2.5-pro", "-o", "stream-json"]
+        approval = ["--approval-mode", "yolo"] if self.uses_plugin else []
+        return ["gemini", "-p", prompt, "-m", "gemini-2.5-pro", "-o", "stream-json", *approval]
 
     def shell(self, command: str) -> Call:
         return Call("run_shell_command", {"command": command})
+
+    def read(self, file: str) -> Call:
+        return Call("read_file", {"file_path": file})
 
     def edit(self, file: str, old_line: str, new_line: str) -> Sequence[Call]:
         change = {"old_string": old_line, "new_string": new_line}
         return [Call("replace", {"file_path": file, "instruction": "Change it", **change})]
 
     def mcp(self, tool: str, **args: object) -> Call:
-        return Call(f"mcp_crumbtrail_{tool}", args)
+        return Call(f"mcp_crumbtrail{'-plugin' * self.uses_plugin}_{tool}", args)
 
     def usage_limit(self) -> Refuse:
         failure = {

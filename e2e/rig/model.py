@@ -12,6 +12,8 @@ from typing import Any, Protocol
 Json = dict[str, Any]
 
 SUMMARY = "Summary of the conversation: the tax rate is being changed."
+# How the paths of requests for an answer end.
+ANSWERED = ("/messages", "/responses", "/chat/completions", "enerateContent")
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,10 @@ class Request:
 
 
 def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
+    if isinstance(value, str) and value.startswith("{") and '"crumbtrail": ' in value:
+        # Hermes's tool results are JSON in a string.
+        yield from _strings(json.loads(value))
+    elif isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
@@ -121,11 +126,14 @@ class Model:
         as_json = {"content-type": "application/json"}
         if request.path.endswith(("count_tokens", ":countTokens")):
             return 200, as_json, json.dumps({"input_tokens": 100, "totalTokens": 100})
+        if not request.path.endswith(ANSWERED):
+            # Hermes probes for the servers of local models.
+            return 404, as_json, "{}"
         step, serial = self._next(request)
         if isinstance(step, Refuse):
             return 429, {**as_json, **step.headers}, json.dumps(step.body)
         events = self.provider.encode(step, request, serial)
-        if request.path.endswith(":generateContent"):
+        if not request.body.get("stream") and not request.path.endswith(":streamGenerateContent"):
             return 200, as_json, json.dumps(events[0])
         stream = "".join(
             (f"event: {event['type']}\n" if "type" in event else "")

@@ -13,6 +13,7 @@ from rig.gemini import Gemini
 from rig.world import World
 
 Scenario = Callable[[World], None]
+ClientScenario = Callable[[World, Client], None]
 
 _scenarios: dict[str, Scenario] = {}
 
@@ -21,14 +22,20 @@ def scenario(play: Scenario) -> None:
     _register(play.__name__, play)
 
 
-def scenario_for_each_client(play: Callable[[World, Client], None]) -> None:
-    """Makes three scenarios, whose names end in the client's."""
+def scenario_for(*clients: type[Client]) -> Callable[[ClientScenario], None]:
+    """Makes a scenario for each of these clients, whose name ends in the client's."""
 
-    def play_with(client: type[Client], world: World) -> None:
-        play(world, client(world))
+    def register(play: ClientScenario) -> None:
+        def play_with(client: type[Client], world: World) -> None:
+            play(world, client(world))
 
-    for client in (Claude, Codex, Gemini):
-        _register(f"{play.__name__}-{client.name}", partial(play_with, client))
+        for client in clients:
+            _register(f"{play.__name__}-{client.name}", partial(play_with, client))
+
+    return register
+
+
+scenario_for_each_client = scenario_for(Claude, Codex, Gemini)
 
 
 def load_scenarios() -> dict[str, Scenario]:

@@ -10,6 +10,9 @@ SHOP = Path("/srv/shop")
 OUT = Path("/srv/out")
 # The embedding model's files, for `model fetch --from`: there is no network.
 MODEL = Path("/srv/model")
+# The parts of this repository that make it a marketplace and an extension.
+REPOSITORY = Path("/srv/crumbtrail")
+PLUGIN_PARTS = (".claude-plugin", "crates/hosts/plugin", "gemini-extension.json", "hooks", "skills")
 # Not on PATH, and awkward to quote, so that every scenario tests the commands that setup writes.
 CRUMBS = HOME / "Ana Gómez's tools" / "crumbs"
 
@@ -50,6 +53,10 @@ class World:
     def crumbs(self, *args: str, exits: int = 0) -> str:
         """What `crumbs` prints in the user's terminal."""
         return self.run([str(CRUMBS), *args], exits)
+
+    def trail(self, session: str) -> str:
+        [trail] = HOME.rglob(f"trails/{session}.jsonl")
+        return trail.read_text()
 
     def shell(self, command: str) -> str:
         return self.run(["sh", "-c", command])

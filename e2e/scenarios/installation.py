@@ -5,7 +5,6 @@ import os
 import subprocess
 
 from rig import (
-    Claude,
     Client,
     Codex,
     Gemini,
@@ -15,10 +14,11 @@ from rig import (
     scenario,
     scenario_for_each_client,
 )
-from rig.world import CRUMBS, HOME, SHOP, write
+from rig.client import Session
+from rig.world import CRUMBS, HOME, SHOP
 
 
-def assert_connected(world: World, client: Client) -> None:
+def assert_connected(world: World, client: Client) -> Session:
     """The brief arrives once, the MCP server saves, and each event is recorded once."""
     world.crumbs("checkpoint", "--intent", "New tax rate", "--next", "find the rate")
     session = client.run(
@@ -28,8 +28,9 @@ def assert_connected(world: World, client: Client) -> None:
     )
     assert_has(session.first.brief, "Next: find the rate")
     assert_has(world.crumbs("resume"), "Next: update the totals", "expected 119, got 121")
-    [trail] = (path.read_text() for path in HOME.rglob("trails/*.jsonl") if session.id in path.name)
+    trail = world.trail(session.id)
     assert (trail.count("Carry on"), trail.count("expected 119, got 121")) == (1, 1), trail
+    return session
 
 
 @scenario_for_each_client
@@ -52,24 +53,6 @@ def both_scopes(world: World, client: Client) -> None:
     client.set_up()
     client.set_up("--scope", "project")
     assert_connected(world, client)
-
-
-@scenario
-def beside_a_plugin(world: World) -> None:
-    """A plugin brings the same hooks as `setup`."""
-    world.put_crumbs_on_path()
-    claude = Claude(world)
-    claude.set_up()
-    events = json.loads((HOME / ".claude/settings.json").read_text())["hooks"]
-    group = {"hooks": [{"type": "command", "command": "touch ~/ran; crumbs hook --agent claude"}]}
-    market, plugin = HOME / "market", {"name": "twin", "source": "./twin"}
-    listing = {"name": "local", "owner": {"name": "Dev"}, "plugins": [plugin]}
-    write(market / ".claude-plugin/marketplace.json", listing)
-    write(market / "twin/.claude-plugin/plugin.json", {"name": "twin", "version": "1.0.0"})
-    write(market / "twin/hooks/hooks.json", {"hooks": {event: [group] for event in events}})
-    world.shell(f"claude plugin marketplace add {market} && claude plugin install twin@local")
-    assert_connected(world, claude)
-    assert (HOME / "ran").exists()
 
 
 @scenario

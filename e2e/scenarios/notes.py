@@ -1,18 +1,8 @@
 """A note reaches the model when it reads the code, and again when it changes it."""
 
-from rig import Claude, Client, Gemini, World, assert_has, assert_lacks, scenario_for_each_client
-from rig.model import Call
-from rig.world import SHOP
+from rig import Client, Gemini, World, assert_has, assert_lacks, scenario_for_each_client
 
 CHANGED = "You have just changed code that is under a warning"
-
-
-def read(client: Client, file: str) -> Call:
-    if isinstance(client, Claude):
-        return Call("Read", {"file_path": str(SHOP / file)})
-    if isinstance(client, Gemini):
-        return Call("read_file", {"file_path": file})
-    return client.shell(f"sed -n '1,20p' {file}")
 
 
 @scenario_for_each_client
@@ -22,9 +12,9 @@ def notes_on_code(world: World, client: Client) -> None:
     world.crumbs("note", "add", "cart.py#TAX", "The rate is fixed by law")
     session = client.run(
         "Raise the tax",
-        read(client, "prices.csv"),
+        client.read("prices.csv"),
         *client.edit("cart.py", "TAX = 0.19", "TAX = 0.21"),
-        read(client, "prices.csv"),
+        client.read("prices.csv"),
     )
     assert_lacks(session.first.text, "Prices are gross", "fixed by law")
     after_read = "\n".join(session.requests[1].frames)
