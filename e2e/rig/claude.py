@@ -33,7 +33,7 @@ class Claude(Client):
 
     def argv(self, prompt: str) -> list[str]:
         output = ["--output-format", "stream-json", "--verbose"]
-        allowed = "Bash,Read,Edit" + (f",{PLUGIN_SERVER}" if self.uses_plugin else "")
+        allowed = "Bash,Read,Edit,Grep" + (f",{PLUGIN_SERVER}" if self.uses_plugin else "")
         tools = ["--permission-mode", "default", "--allowedTools", allowed]
         return ["claude", "-p", prompt, *output, *tools]
 

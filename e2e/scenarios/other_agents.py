@@ -17,7 +17,6 @@ from rig import (
 )
 from rig.model import SUMMARY
 from rig.world import CRUMBS, HOME
-
 from scenarios.guard import assert_refused, forbidden_commit
 from scenarios.handover import WORK, hand_over
 from scenarios.installation import assert_connected

@@ -3,7 +3,6 @@
 from rig import Client, Codex, World, assert_has, assert_lacks, scenario_for_each_client
 from rig.client import Session
 from rig.world import CRUMBS, HOME, REPOSITORY
-
 from scenarios.installation import assert_connected
 
 INSTALL = {

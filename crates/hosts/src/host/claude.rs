@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use std::path::PathBuf;
+
 use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 use serde_json::{Map, Value};
 
@@ -129,6 +131,7 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
     let todos = |change: Option<TodoChange>| change.map_or(Tool::Other, Tool::Todos);
     Ok(match payload.required("tool_name")? {
         "Read" => Tool::Read(file("file_path")?),
+        "Grep" => Tool::Read(searched(input, result)),
         "Edit" | "MultiEdit" | "Write" => Tool::Edit(file("file_path")?),
         "NotebookEdit" => Tool::Edit(file("notebook_path")?),
         "Bash" | "PowerShell" => Tool::Shell(ShellCall {
@@ -140,6 +143,26 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
         "TaskUpdate" => todos(task_updated(input, result)),
         name => protocol::other_tool(name, payload),
     })
+}
+
+/// The files whose lines a search has shown. Each line names its file, unless only one was searched.
+fn searched(input: &Value, result: &Value) -> Vec<PathBuf> {
+    let shown = result
+        .text("content")
+        .filter(|_| result["mode"] == "content");
+    let lines = shown.unwrap_or_default().lines().take(1000);
+    let mut names: Vec<_> = lines
+        .filter_map(|line| Some(line.split_once(':')?.0))
+        .collect();
+    names.retain(|name| name.contains(['.', '/']) && !name.contains(char::is_whitespace));
+    names.dedup();
+    let alone = input
+        .path("path")
+        .filter(|path| shown.is_some() && path.extension().is_some());
+    alone.map_or_else(
+        || names.into_iter().map(Into::into).collect(),
+        |file| vec![file],
+    )
 }
 
 fn succeeded(payload: &Value) -> Result<Tool, PayloadError> {

@@ -135,6 +135,14 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
                     .collect(),
             )
         }
+        "grep_search" => {
+            let folder = input.path("dir_path").unwrap_or_default();
+            let shown = payload["tool_response"]
+                .text("llmContent")
+                .unwrap_or_default();
+            let files = shown.lines().filter_map(|line| line.strip_prefix("File: "));
+            Tool::Read(files.map(|file| folder.join(file)).collect())
+        }
         "replace" | "write_file" => Tool::Edit(file()?),
         "run_shell_command" => Tool::Shell(ShellCall {
             command: input.required("command")?.to_owned(),
