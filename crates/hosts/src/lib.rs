@@ -15,6 +15,7 @@
 //!
 //! Hooks run inside every tool call, so nothing here needs setting up, and every read is bounded.
 
+pub mod history;
 mod hook;
 mod host;
 mod identity;

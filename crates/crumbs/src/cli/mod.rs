@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 mod forget;
 mod goal;
+mod import;
 mod init;
 mod log;
 mod manual;
@@ -112,6 +113,7 @@ enum Command {
     Unshare(share::Args),
     Check(check::Args),
     Tidy(tidy::Args),
+    Import(import::Args),
     /// Print all records, versions and sessions as JSON Lines
     Export,
     /// Rebuild recall's index, and embed all that is not embedded yet
@@ -131,7 +133,11 @@ enum Command {
     Completions(completions::Args),
     Manual(manual::Args),
     /// Serve the MCP tools on standard input and output
-    Mcp,
+    Mcp {
+        /// Also serve another tool's MCP tools, under their names (repeatable)
+        #[arg(long, value_name = "SET", value_delimiter = ',')]
+        compat: Vec<mcp::Compat>,
+    },
     /// Handle one hook event from standard input; always exits 0
     Hook {
         /// The agent that calls it: claude, codex or gemini
@@ -171,6 +177,7 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Unshare(args) => share::run(ui, &project()?, args, Shelf::Private),
         Command::Check(args) => check::run(ui, &project()?, args),
         Command::Tidy(args) => tidy::run(ui, &project()?, args),
+        Command::Import(args) => import::run(ui, context, args),
         Command::Export => export::run(ui, &project()?),
         Command::Init(args) => {
             // It names this program as git's merge driver.
@@ -184,7 +191,7 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Doctor => doctor::run(ui, context),
         Command::On => switch::run(ui, &project()?, true),
         Command::Off => switch::run(ui, &project()?, false),
-        Command::Mcp => mcp::run(context),
+        Command::Mcp { compat } => mcp::run(context, compat),
         Command::Hook { agent } => {
             hook::run(hook::Request {
                 agent,

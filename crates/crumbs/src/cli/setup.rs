@@ -1,4 +1,5 @@
 mod choice;
+mod history;
 mod model;
 mod rollout;
 
@@ -82,5 +83,6 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     if !args.no_model {
         model::offer(ui, context, &args.consent);
     }
+    history::offer(ui, context, &args.consent);
     Ok(outcome)
 }

@@ -1,5 +1,6 @@
 //! The MCP server. Only this module knows the protocol.
 
+mod compat;
 mod idle;
 mod prompts;
 mod schema;
@@ -14,6 +15,7 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, RoleServer, ServerInitializeError};
 use rmcp::{ErrorData, ServerHandler, ServiceExt};
 
+pub use self::compat::Compat;
 use crate::context::Context;
 use crate::report::{Outcome, Report, Result};
 
@@ -39,6 +41,7 @@ Never store secrets.";
 struct Server {
     context: Context,
     activity: idle::Activity,
+    compat: Vec<Compat>,
 }
 
 impl ServerHandler for Server {
@@ -57,8 +60,10 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> std::result::Result<ListToolsResult, ErrorData> {
+        let native = tools::ALL.iter().map(tools::Tool::describe);
+        let others = self.compat.iter().flat_map(|set| set.describe());
         Ok(ListToolsResult::with_all_items(
-            tools::ALL.iter().map(tools::Tool::describe).collect(),
+            native.chain(others).collect(),
         ))
     }
 
@@ -68,12 +73,22 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         call: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
-        let tool = tools::ALL.iter().find(|tool| tool.name == request.name);
-        let tool = tool.ok_or_else(|| {
+        let native = tools::ALL.iter().map(|tool| (tool, None));
+        let others = self
+            .compat
+            .iter()
+            .flat_map(|&set| set.tools().iter().map(move |tool| (tool, Some(set))));
+        let tool = native
+            .chain(others)
+            .find(|(tool, _)| tool.name == request.name);
+        let (tool, set) = tool.ok_or_else(|| {
             ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None)
         })?;
         let arguments = request.arguments.unwrap_or_default();
-        let run = || tool.call(&self.context, &call.meta.0.0, arguments);
+        let run = || match set {
+            Some(set) => set.call(tool, &self.context, &call.meta.0.0, arguments),
+            None => tool.call(&self.context, &call.meta.0.0, arguments),
+        };
         let result = match self.activity.during(run) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
@@ -98,7 +113,9 @@ impl ServerHandler for Server {
     }
 }
 
-pub fn run(context: &Context) -> Result {
+pub fn run(context: &Context, mut compat: Vec<Compat>) -> Result {
+    compat.sort();
+    compat.dedup();
     exit_with_parent();
     if standby::is_called_for(context) {
         return serve(standby::Standby);
@@ -107,6 +124,7 @@ pub fn run(context: &Context) -> Result {
     let server = Server {
         context: context.clone(),
         activity: idle::Activity::default(),
+        compat,
     };
     idle::embed_when_idle(context.clone(), server.activity.clone());
     serve(server)

@@ -1,5 +1,6 @@
 //! Results as text, for the command line and the MCP server alike.
 
+mod import;
 mod lists;
 pub mod notes;
 mod outcomes;

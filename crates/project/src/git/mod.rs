@@ -2,6 +2,7 @@
 //! [`query`] asks the program.
 
 mod changes;
+mod ignored;
 mod pending;
 mod query;
 

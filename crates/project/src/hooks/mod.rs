@@ -18,6 +18,8 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::{Event, Process};
 use jiff::{SignedDuration, Timestamp};
 
+pub(crate) use self::tool::kept_command;
+pub(crate) use self::turn::REQUEST_BYTES;
 use crate::sessions::{Tail, news_events, read_news};
 use crate::{Project, Result, Session};
 

@@ -132,7 +132,7 @@ impl Call<'_> {
 }
 
 /// The command as a trail keeps it; `None` for one that only looks, or only runs Crumbtrail.
-fn kept_command(call: &ShellCall) -> Option<(String, shell::Analysis)> {
+pub(crate) fn kept_command(call: &ShellCall) -> Option<(String, shell::Analysis)> {
     let analysis = shell::analyze(&call.command);
     if analysis.read_only || analysis.only_ours {
         return None;

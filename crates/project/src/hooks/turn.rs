@@ -16,7 +16,7 @@ use crate::sessions::{Claim, LAST_WORDS_BYTES, Seen};
 use crate::store::{Shelf, Store, Undo};
 use crate::{Result, failures};
 
-const REQUEST_BYTES: usize = 1200;
+pub(crate) const REQUEST_BYTES: usize = 1200;
 /// One file is often a quick fix.
 const FILES_OF_REAL_WORK: usize = 2;
 const INVITATION: &str = "This project's Crumbtrail records are private to this machine. At the end \

@@ -1,14 +1,13 @@
 //! Everything that a project holds, as JSON values: one for each line of an export.
 
+use crumbtrail_import::{EXPORT_FORMAT, Visit};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::record::{Kind, Ref};
 use serde_json::{Value, json};
 
 use crate::store::Store;
 use crate::{Project, Result};
-
-const FORMAT: u32 = 1;
 
 fn masked(doc: &Doc) -> String {
     mask::mask(&doc.text()).into_owned()
@@ -19,7 +18,7 @@ impl Project {
     pub fn export(&self) -> Result<Vec<Value>> {
         let store = Store::read(self)?;
         let mut lines = vec![
-            json!({"type": "export", "format": FORMAT, "project": self.name(), "at": self.now()}),
+            json!({"type": "export", "format": EXPORT_FORMAT, "project": self.name(), "at": self.now()}),
         ];
         for record in store.all_records() {
             let place = &record.place;
@@ -27,6 +26,11 @@ impl Project {
                 "type": "record", "ref": record.reference(), "kind": place.kind,
                 "title": record.summary.title, "shelf": place.shelf, "path": place.path(),
             });
+            match place.kind {
+                Kind::Rule | Kind::Note => line["trusted"] = (!store.is_foreign(record)).into(),
+                Kind::Goal => line["visits"] = json!(store.visits_of(record.id())),
+                _ => {}
+            }
             match store.doc(place) {
                 Ok(doc) => line["text"] = masked(&doc).into(),
                 Err(error) => line["error"] = error.to_string().into(),
@@ -48,10 +52,30 @@ impl Project {
         }
         for (trail, heartbeat) in self.trail_files().into_iter().rev() {
             let goal = store.ledger.goal_of(&trail.id).map(Ref::to);
+            let row = store.ledger.get(&trail.id);
             lines.push(json!({
-                "type": "session", "ref": Ref::to(&trail.id), "goal": goal, "active": heartbeat, "trail": trail.entries(),
+                "type": "session", "ref": Ref::to(&trail.id), "goal": goal, "active": heartbeat,
+                "saved": row.map(|row| row.active), "covered": row.map(|row| row.covered), "trail": trail.entries(),
             }));
         }
+        // So that an import can tell a file that was cut short.
+        lines[0]["lines"] = lines.len().into();
         Ok(lines)
+    }
+}
+
+impl Store<'_> {
+    fn visits_of(&self, goal: &str) -> Vec<Visit> {
+        let visits = self
+            .ledger
+            .visits()
+            .iter()
+            .filter(|visit| visit.goal == goal);
+        visits
+            .map(|visit| Visit {
+                branch: visit.branch.clone(),
+                at: visit.at,
+            })
+            .collect()
     }
 }

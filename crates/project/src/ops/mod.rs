@@ -6,6 +6,7 @@ mod checkpoint;
 mod driver;
 mod export;
 mod forget;
+mod import;
 mod init;
 mod instructions;
 mod log;
@@ -14,6 +15,7 @@ mod onlooker;
 mod plan;
 mod projects;
 mod roadmap;
+mod saves;
 mod share;
 mod show;
 mod tidy;
@@ -29,6 +31,9 @@ pub use check::{Finding, FindingKind};
 pub use checkpoint::{Save, SaveTo, Saved};
 pub use driver::{MERGE_DRIVER_KEY, merge_driver, merge_files};
 pub use forget::{Forget, Forgotten};
+pub use import::{
+    Effect, Import, Imported, ImportedProject, ImportedRecord, ImportedSession, ImportedSource,
+};
 pub use init::{Init, Initialised};
 pub use instructions::Instructions;
 pub use log::{LogEntry, LogKind};
@@ -42,6 +47,7 @@ pub use plan::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTas
 pub(crate) use projects::known_projects;
 pub use projects::{ProjectStatus, find_project, list_projects, scan_for_projects};
 pub use roadmap::ListedGoal;
+pub use saves::PastSave;
 pub use show::{Content, Shown};
 pub use tidy::{Tidied, TidyStep};
 pub use timeline::{Stint, TimelineEntry};

@@ -11,7 +11,7 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::text;
 
 pub use catch_up::{LAST_WORDS_BYTES, news_events, read_news, todo_event};
-pub use ledger::{Claim, Ledger};
+pub use ledger::{Claim, Ledger, Visit};
 pub use seen::Seen;
 pub use trail_file::{Tail, TrailFile};
 

@@ -1,5 +1,6 @@
 //! From what someone typed to the record or item that they mean.
 
+use crumbtrail_import::progressor;
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text;
@@ -81,6 +82,9 @@ impl Store<'_> {
     }
 
     fn lookup(&self, kinds: &[Kind], typed: &str) -> Result<Option<&Record>> {
+        if let Some(old) = progressor::old_ref(typed) {
+            return self.imported_as(kinds, &old);
+        }
         let reference = Ref::typed(typed);
         // A path to the file does as well, and tells apart two kinds that share an id.
         let path = typed.replace('\\', "/");
@@ -112,6 +116,26 @@ impl Store<'_> {
         }
     }
 
+    /// The record that a Progressor ref stands for. Its id is the old one, behind the name of a
+    /// subfolder if it came from one.
+    fn imported_as(&self, kinds: &[Kind], old: &Ref) -> Result<Option<&Record>> {
+        let named = |is_goal: bool, id: &str| {
+            let kinds = kinds
+                .iter()
+                .filter(|&&kind| (kind == Kind::Goal) == is_goal);
+            let all = kinds.flat_map(|&kind| self.records(kind));
+            let alike = all.filter(|r| r.id() == id || r.id().ends_with(&format!("-{id}")));
+            choose(id, alike.collect(), |record| (record.id(), ""))
+        };
+        let Some(item) = &old.item else {
+            return named(true, &old.id);
+        };
+        match named(false, &progressor::card_id(&old.id, item))? {
+            None if old.id == progressor::ROADMAP => named(true, item),
+            card => Ok(card),
+        }
+    }
+
     /// The record or plan item that `typed` names, if any.
     pub fn target(&self, typed: &str) -> Result<Option<Target>> {
         if let Some(record) = self.lookup(&Kind::ALL, typed)? {
@@ -124,6 +148,16 @@ impl Store<'_> {
     /// The task or detour that `typed` names. Without a goal in `typed`, it is looked for in `near`
     /// first, where a task's number does as well.
     pub fn item(&self, typed: &str, near: Option<&Record>) -> Result<Option<Target>> {
+        if let Some(Ref { id, item }) = progressor::old_ref(typed) {
+            let goal = self.imported_as(&[Kind::Goal], &Ref::to(&id))?;
+            let Some((goal, item)) = goal.zip(item) else {
+                return Ok(None);
+            };
+            let found = self.item_among(&[goal], &item)?;
+            return Ok(
+                found.filter(|found| found.item.as_ref().is_some_and(|id| id.ends_with(&item)))
+            );
+        }
         let reference = Ref::typed(typed);
         if let Some(item) = &reference.item
             && let Some(record) = self.lookup(&[Kind::Goal], &reference.id)?

@@ -36,21 +36,21 @@ const MAX_ANSWER: usize = 20_000;
 
 pub struct Tool {
     pub name: &'static str,
-    description: &'static str,
-    read_only: bool,
-    schema: fn() -> Value,
-    run: fn(Call) -> Result<String>,
+    pub(super) description: &'static str,
+    pub(super) read_only: bool,
+    pub(super) schema: fn() -> Value,
+    pub(super) run: fn(Call) -> Result<String>,
 }
 
 /// One call, with its arguments still unread.
-struct Call<'a> {
-    context: &'a Context,
-    project: Project,
+pub(super) struct Call<'a> {
+    pub(super) context: &'a Context,
+    pub(super) project: Project,
     arguments: Map<String, Value>,
 }
 
 impl Call<'_> {
-    fn arguments<T: DeserializeOwned>(&mut self) -> Result<T> {
+    pub(super) fn arguments<T: DeserializeOwned>(&mut self) -> Result<T> {
         // Models send `null` for what they mean to leave out.
         self.arguments.retain(|_, value| !value.is_null());
         let arguments = Value::Object(std::mem::take(&mut self.arguments));
@@ -63,7 +63,7 @@ impl Call<'_> {
     }
 }
 
-fn answer(view: &impl View) -> Result<String> {
+pub(super) fn answer(view: &impl View) -> Result<String> {
     let mut page = Page::default();
     view.write(&mut page);
     let text = page.plain();

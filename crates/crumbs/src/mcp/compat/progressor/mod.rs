@@ -1,0 +1,450 @@
+//! Progressor's core. Its goals, tasks, detours, ideas and instructions are ours by other names.
+
+mod given;
+
+use crumbtrail_model::Text;
+use crumbtrail_model::goal::{Ending, Status};
+use crumbtrail_model::record::Kind;
+use crumbtrail_project::ops::{Change, NewCard, Position, TaskEdit, WhichTask};
+use crumbtrail_project::{Project, Result};
+use serde_json::Value;
+
+use self::given::{Given, NewTask, needed};
+use super::invalid;
+use crate::dashboard::with_link;
+use crate::mcp::schema::{flag, list, object, one_of, text};
+use crate::mcp::tools::{Call, Tool, answer};
+use crate::view::{CardChanged, Goals, Resumed};
+
+const fn writing(
+    name: &'static str,
+    description: &'static str,
+    schema: fn() -> Value,
+    run: fn(Call) -> Result<String>,
+) -> Tool {
+    Tool {
+        name,
+        description,
+        read_only: false,
+        schema,
+        run,
+    }
+}
+
+fn tasks() -> Value {
+    list(object(
+        [
+            ("title", text()),
+            ("summary", text()),
+            ("code", list(text())),
+            ("done", flag()),
+        ],
+        &["title"],
+    ))
+}
+
+pub static TOOLS: &[Tool] = &[
+    Tool {
+        read_only: true,
+        ..writing(
+            "get_status",
+            "The goal in hand with its tasks, the standing instructions and the other goals.",
+            || object([], &[]),
+            status,
+        )
+    },
+    Tool {
+        read_only: true,
+        ..writing(
+            "get_item",
+            "Any item with its details, file and line.",
+            || object([("ref", text())], &["ref"]),
+            |mut call| {
+                let given: Given = call.arguments()?;
+                answer(&call.project.show(&needed("ref", given.reference)?)?)
+            },
+        )
+    },
+    writing(
+        "add_goal",
+        "Add a goal, unclaimed. The answer has its ref.",
+        || {
+            object(
+                [
+                    ("title", text()),
+                    ("id", text()),
+                    ("outcome", text()),
+                    ("tasks", tasks()),
+                    ("allow_duplicate", flag()),
+                    ("done", flag()),
+                ],
+                &["title"],
+            )
+        },
+        add_goal,
+    ),
+    writing(
+        "update_goal",
+        "Change a goal's title or outcome.",
+        || {
+            object(
+                [("goal", text()), ("title", text()), ("outcome", text())],
+                &["goal"],
+            )
+        },
+        |call| {
+            change(call, |_, given| {
+                Ok(Change::EditGoal {
+                    edit: given.goal_edit(),
+                    goal: Some(needed("goal", given.goal)?),
+                })
+            })
+        },
+    ),
+    writing(
+        "move_goal",
+        "Put a goal before or after another.",
+        || {
+            object(
+                [("goal", text()), ("before", text()), ("after", text())],
+                &["goal"],
+            )
+        },
+        |call| {
+            change(call, |_, given| {
+                let to = match (given.before, given.after) {
+                    (Some(other), None) => Position::Before(other),
+                    (None, Some(other)) => Position::After(other),
+                    _ => return invalid("pass either `before` or `after`"),
+                };
+                Ok(Change::MoveGoal {
+                    goal: needed("goal", given.goal)?,
+                    to,
+                })
+            })
+        },
+    ),
+    writing(
+        "drop_goal",
+        "Give a goal up.",
+        || object([("goal", text()), ("reason", text())], &["goal", "reason"]),
+        |call| {
+            change(call, |_, given| {
+                Ok(Change::close(
+                    Some(needed("goal", given.goal)?),
+                    Status::Dropped,
+                    given.reason,
+                ))
+            })
+        },
+    ),
+    writing(
+        "claim_goal",
+        "Take up a goal. `takeover` takes it from a live session.",
+        || object([("goal", text()), ("takeover", flag())], &["goal"]),
+        |call| {
+            change(call, |_, given| {
+                Ok(Change::Claim {
+                    goal: Some(needed("goal", given.goal)?),
+                    takeover: given.takeover,
+                })
+            })
+        },
+    ),
+    writing(
+        "release_goal",
+        "Pause the claimed goal.",
+        || object([], &[]),
+        |call| match claimed(&call.project)? {
+            None => Ok("No goal is claimed.".to_owned()),
+            goal => answer(&call.project.change_plan(&[Change::Release { goal }])?),
+        },
+    ),
+    writing(
+        "complete_goal",
+        "Finish the claimed goal.",
+        || object([], &[]),
+        |call| change(call, |_, _| Ok(Change::close(None, Status::Done, None))),
+    ),
+    writing(
+        "add_tasks",
+        "Add tasks to the claimed goal.",
+        || object([("tasks", tasks())], &["tasks"]),
+        |mut call| {
+            let given: Given = call.arguments()?;
+            let changes = given.tasks.0.iter().map(|task| Change::AddTask {
+                goal: None,
+                edit: task.edit(),
+            });
+            add(&call.project, changes.collect(), &given.tasks.0, false)
+        },
+    ),
+    writing(
+        "start_task",
+        "Start a task.",
+        || object([("task", text())], &["task"]),
+        |call| {
+            change(call, |project, given| {
+                Ok(Change::StartTask {
+                    which: given.which(project)?,
+                })
+            })
+        },
+    ),
+    writing(
+        "complete_task",
+        "Finish a task, adding to its files.",
+        || {
+            object(
+                [
+                    ("task", text()),
+                    ("code", list(text())),
+                    ("summary", text()),
+                ],
+                &["task"],
+            )
+        },
+        |call| {
+            change(call, |project, given| {
+                Ok(Change::FinishTask {
+                    which: given.which(project)?,
+                    edit: given.task_edit(),
+                })
+            })
+        },
+    ),
+    writing(
+        "update_task",
+        "Change a task, replacing its files.",
+        || {
+            object(
+                [
+                    ("task", text()),
+                    ("title", text()),
+                    ("summary", text()),
+                    ("code", list(text())),
+                ],
+                &["task"],
+            )
+        },
+        |call| {
+            change(call, |project, given| {
+                Ok(Change::EditTask {
+                    which: given.which(project)?,
+                    edit: given.task_edit(),
+                    reopen: false,
+                })
+            })
+        },
+    ),
+    writing(
+        "drop_task",
+        "Give a task up.",
+        || object([("task", text()), ("reason", text())], &["task", "reason"]),
+        |call| {
+            change(call, |project, given| {
+                Ok(Change::DropTask {
+                    which: given.which(project)?,
+                    reason: given.reason,
+                })
+            })
+        },
+    ),
+    writing(
+        "start_detour",
+        "Leave the current task for something that cannot wait.",
+        || {
+            object(
+                [("title", text()), ("reason", text())],
+                &["title", "reason"],
+            )
+        },
+        |call| {
+            change(call, |_, given| {
+                Ok(Change::StartDetour {
+                    goal: None,
+                    title: needed("title", given.title)?,
+                    reason: needed("reason", given.reason)?,
+                })
+            })
+        },
+    ),
+    writing(
+        "end_detour",
+        "End the open detour. `return` may add tasks; with `recalibrate` they replace the unfinished ones.",
+        || {
+            object(
+                [
+                    ("ending", one_of(&["merge back", "return", "recalibrate"])),
+                    ("tasks", tasks()),
+                ],
+                &["ending"],
+            )
+        },
+        |call| {
+            change(call, |_, given| {
+                let ending = needed("ending", given.ending)?;
+                let tasks = given
+                    .tasks
+                    .0
+                    .iter()
+                    .filter(|_| ending != Ending::Merge)
+                    .map(NewTask::edit);
+                Ok(Change::EndDetour {
+                    goal: None,
+                    ending,
+                    tasks: tasks.collect(),
+                })
+            })
+        },
+    ),
+    writing(
+        "record_idea",
+        "Park an idea for later.",
+        || object([("title", text()), ("note", text())], &["title"]),
+        |mut call| {
+            let given: Given = call.arguments()?;
+            let text = format!("{}\n{}", &*needed("title", given.title)?, &*given.note);
+            add_card(&call.project, Kind::Idea, text.parse()?)
+        },
+    ),
+    writing(
+        "promote_idea",
+        "Make an idea a task of the claimed goal, or a goal.",
+        || {
+            object(
+                [("idea", text()), ("to", one_of(&["task", "goal"]))],
+                &["idea", "to"],
+            )
+        },
+        |call| {
+            change(call, |_, given| {
+                let as_goal = match given.to.as_deref() {
+                    Some(to @ ("task" | "goal")) => Some(to == "goal"),
+                    _ => return invalid("`to` must be `task` or `goal`"),
+                };
+                Ok(Change::Promote {
+                    idea: needed("idea", given.idea)?,
+                    as_goal,
+                    goal: None,
+                })
+            })
+        },
+    ),
+    writing(
+        "add_standing_instruction",
+        "Keep an instruction of the user's for every later session.",
+        || object([("text", text())], &["text"]),
+        |mut call| {
+            let given: Given = call.arguments()?;
+            add_card(&call.project, Kind::Rule, needed("text", given.text)?)
+        },
+    ),
+];
+
+fn change(
+    mut call: Call,
+    change: impl FnOnce(&Project, Given) -> Result<Change>,
+) -> Result<String> {
+    let given = call.arguments()?;
+    answer(&call.project.change_plan(&[change(&call.project, given)?])?)
+}
+
+/// The id of the goal that this session claims.
+fn claimed(project: &Project) -> Result<Option<String>> {
+    let focus = project
+        .resume(None)?
+        .focus
+        .filter(|focus| focus.claimed_by.is_none());
+    let mut held = project
+        .goals(false)?
+        .into_iter()
+        .filter(|goal| goal.claimed_by.is_some());
+    let own = focus.map(|focus| focus.goal.reference);
+    Ok(own
+        .filter(|own| held.any(|goal| goal.located.reference == *own))
+        .map(|own| own.id))
+}
+
+fn add_card(project: &Project, kind: Kind, text: Text) -> Result<String> {
+    let card = project.add_card(&NewCard::new(kind, text))?;
+    answer(&CardChanged {
+        verb: "Added",
+        card,
+    })
+}
+
+fn add_goal(mut call: Call) -> Result<String> {
+    let given: Given = call.arguments()?;
+    let tasks = &given.tasks.0;
+    if given.done && !tasks.iter().all(|task| task.done) {
+        return invalid("a goal that is `done` needs `done` on every task");
+    }
+    let change = Change::AddGoal {
+        edit: given.goal_edit(),
+        tasks: tasks.iter().map(NewTask::edit).collect(),
+        private: false,
+        allow_duplicate: given.allow_duplicate,
+    };
+    add(&call.project, vec![change], tasks, given.done)
+}
+
+/// Makes `changes`, which end a plan with `tasks`. Then it ticks those that are done already.
+fn add(
+    project: &Project,
+    changes: Vec<Change>,
+    tasks: &[NewTask],
+    is_done: bool,
+) -> Result<String> {
+    let added = project.change_plan(&changes)?;
+    let goal = &added.focus.goal;
+    let new = goal.tasks.iter().rev().zip(tasks.iter().rev());
+    let mut finish: Vec<_> = new
+        .filter(|(_, given)| given.done)
+        .map(|(task, _)| Change::FinishTask {
+            which: WhichTask {
+                goal: Some(goal.id().to_owned()),
+                task: Some(task.id.clone()),
+            },
+            edit: TaskEdit::default(),
+        })
+        .rev()
+        .collect();
+    finish.extend(is_done.then(|| Change::close(Some(goal.id().to_owned()), Status::Done, None)));
+    if !finish.is_empty() {
+        // Ticking a task claims its goal, which adding one must not.
+        let own = Some(goal.id().to_owned());
+        finish.extend(match claimed(project)? {
+            None if !is_done => Some(Change::Release { goal: own }),
+            goal if goal.is_some() && goal != own => Some(Change::Claim {
+                goal,
+                takeover: false,
+            }),
+            _ => None,
+        });
+        project.change_plan(&finish)?;
+    }
+    answer(&project.show(goal.id())?)
+}
+
+fn status(call: Call) -> Result<String> {
+    let project = &call.project;
+    let brief = project.resume(None)?;
+    let plan = brief
+        .focus
+        .as_ref()
+        .map(|focus| answer(&project.show(focus.goal.id())?))
+        .transpose()?;
+    let goals = answer(&Goals {
+        goals: project.goals(false)?,
+    })?;
+    let parts = [answer(&Resumed::new(brief, project.brief_budget()))?]
+        .into_iter()
+        .chain(plan)
+        .chain([goals]);
+    Ok(with_link(
+        parts.collect::<Vec<_>>().join("\n\n"),
+        &call.context.env,
+        project,
+    ))
+}

@@ -1,0 +1,103 @@
+//! Tools that send their whole list each time, in terms of changes to a plan.
+
+use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::doc::Mark;
+use crumbtrail_model::goal::{Goal, Task};
+use crumbtrail_model::text;
+use crumbtrail_project::ops::{Change, TaskEdit, WhichTask};
+use crumbtrail_project::{Project, Result};
+
+/// A goal as it stands, with its checkpoint on this branch.
+pub fn read(project: &Project, goal: &str) -> Result<(Goal, Checkpoint)> {
+    match project.resume(Some(goal))?.focus {
+        Some(focus) => Ok((focus.goal, focus.checkpoint.unwrap_or_default())),
+        None => super::invalid(format!("`{goal}` is not a goal")),
+    }
+}
+
+/// Makes the plan of `goal` have each of `wanted` with its mark, and drops the other open tasks
+/// that `may_drop`.
+pub fn tasks(
+    project: &Project,
+    goal: &Goal,
+    wanted: &[(String, Mark)],
+    may_drop: impl Fn(&Task) -> bool,
+) -> Result {
+    let which = |task: &Task| WhichTask {
+        goal: Some(goal.id().to_owned()),
+        task: Some(task.id.clone()),
+    };
+    let mut changes = Vec::new();
+    let (found, others) = pair(goal, wanted);
+    for task in others
+        .into_iter()
+        .filter(|task| task.status.is_open() && may_drop(task))
+    {
+        let reason = Some("It is no longer on the list".parse()?);
+        changes.push(Change::DropTask {
+            which: which(task),
+            reason,
+        });
+    }
+    for ((title, _), _) in wanted.iter().zip(found).filter(|(_, task)| task.is_none()) {
+        let (goal, edit) = (Some(goal.id().to_owned()), TaskEdit::titled(title.parse()?));
+        changes.push(Change::AddTask { goal, edit });
+    }
+    let grown = apply(project, &changes)?;
+    let (found, _) = pair(grown.as_ref().unwrap_or(goal), wanted);
+    let differing = wanted
+        .iter()
+        .zip(found)
+        .filter_map(|(&(_, mark), task)| Some((task?, mark)));
+    let mut differing: Vec<_> = differing
+        .filter(|(task, mark)| task.status != *mark)
+        .collect();
+    // Only one task can be in progress, so that one starts last.
+    differing.sort_by_key(|&(_, mark)| mark == Mark::InProgress);
+    let mut changes = Vec::new();
+    for (task, mark) in differing {
+        let edit = TaskEdit::default;
+        if mark == Mark::Done {
+            changes.push(Change::FinishTask {
+                which: which(task),
+                edit: edit(),
+            });
+            continue;
+        }
+        if task.status != Mark::Pending {
+            changes.push(Change::EditTask {
+                which: which(task),
+                edit: edit(),
+                reopen: true,
+            });
+        }
+        if mark == Mark::InProgress {
+            changes.push(Change::StartTask { which: which(task) });
+        }
+    }
+    apply(project, &changes).map(drop)
+}
+
+fn apply(project: &Project, changes: &[Change]) -> Result<Option<Goal>> {
+    let changed = (!changes.is_empty()).then(|| project.change_plan(changes));
+    Ok(changed.transpose()?.map(|changed| changed.focus.goal))
+}
+
+/// The task that each of `wanted` is, and the other tasks.
+fn pair<'g>(goal: &'g Goal, wanted: &[(String, Mark)]) -> (Vec<Option<&'g Task>>, Vec<&'g Task>) {
+    let mut others: Vec<_> = goal
+        .tasks
+        .iter()
+        .filter(|task| task.status != Mark::Dropped)
+        .collect();
+    let found = wanted.iter().map(|(title, _)| {
+        let is_it = |task: &&Task| {
+            text::same_words(
+                task.title.trim_end_matches('.'),
+                title.trim_end_matches('.'),
+            )
+        };
+        others.iter().position(is_it).map(|at| others.remove(at))
+    });
+    (found.collect(), others)
+}

@@ -1,0 +1,174 @@
+//! What `crumbs export` prints.
+
+use std::path::Path;
+
+use crumbtrail_model::mask;
+use crumbtrail_model::record::Ref;
+use crumbtrail_model::trail::{self, Entry};
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Copied, EXPORT_FORMAT, Error, Format, Haul, Operation, Result, Session, ShelfFile, Step,
+    Target, Visit, file,
+};
+
+pub const FORMAT: Format = Format {
+    name: "export",
+    title: "Crumbtrail",
+    names: &[],
+    elsewhere: |_| Vec::new(),
+    recognises: |probe| {
+        let first = probe.start.lines().find(|line| !line.trim().is_empty());
+        let first = serde_json::from_str::<Value>(first.unwrap_or_default());
+        first.is_ok_and(|header| header["type"] == "export")
+    },
+    read,
+};
+
+const MAX_BYTES: u64 = 512 << 20;
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Line {
+    Export {
+        format: u32,
+        /// How many lines the export has, with this one.
+        lines: Option<usize>,
+    },
+    Record {
+        #[serde(flatten)]
+        file: File,
+        #[serde(default)]
+        trusted: bool,
+        #[serde(default)]
+        visits: Vec<Visit>,
+    },
+    Version {
+        #[serde(flatten)]
+        file: File,
+        at: Timestamp,
+        branch: Option<String>,
+        operation: Option<Numbered>,
+    },
+    Session {
+        #[serde(rename = "ref")]
+        reference: String,
+        goal: Option<String>,
+        active: Timestamp,
+        saved: Option<Timestamp>,
+        covered: Option<Timestamp>,
+        trail: Vec<Entry>,
+    },
+}
+
+#[derive(Deserialize)]
+struct File {
+    shelf: String,
+    path: String,
+    text: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    id: i64,
+    #[serde(flatten)]
+    operation: Operation,
+}
+
+impl From<File> for ShelfFile {
+    fn from(File { shelf, path, text }: File) -> Self {
+        let private = shelf != "shared";
+        Self {
+            path,
+            private,
+            text,
+        }
+    }
+}
+
+fn read(path: &Path, _: &Target) -> Result<Haul> {
+    let text = file::decode(path, MAX_BYTES)?.text();
+    let lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty());
+    let (mut haul, mut last_operation) = (Haul::default(), None);
+    for (line, number) in lines.clone() {
+        let refusal = |cause: &dyn ToString| Error::new(path, cause.to_string()).on(number);
+        let mut value: Value =
+            serde_json::from_str(line).map_err(|error| refusal(&format!("bad JSON: {error}")))?;
+        file::change_texts(&mut value, &|text| mask::mask(text).into_owned());
+        match serde_json::from_value(value).map_err(|error| refusal(&error))? {
+            Line::Export { format, .. } if format > EXPORT_FORMAT => {
+                return Err(refusal(&format!(
+                    "format {format} needs a newer release of Crumbtrail"
+                )));
+            }
+            Line::Export { lines: stated, .. } => {
+                let found = lines.clone().count();
+                if let Some(stated) = stated.filter(|&stated| stated > found) {
+                    haul.remarks
+                        .push(format!("it has only {found} of its {stated} lines"));
+                }
+            }
+            Line::Record { file, .. } if file.text.is_none() => {
+                haul.remarks.push(format!(
+                    "{} could not be read when it was exported",
+                    file.path
+                ));
+            }
+            Line::Record {
+                file,
+                trusted,
+                visits,
+            } => haul.copies.push(Copied {
+                file: file.into(),
+                trusted,
+                visits,
+            }),
+            Line::Version {
+                file,
+                at,
+                branch,
+                operation,
+            } => {
+                let id = operation.as_ref().map(|numbered| numbered.id);
+                match haul
+                    .past
+                    .last_mut()
+                    .filter(|_| id.is_some() && id == last_operation)
+                {
+                    Some(step) => step.files.push(file.into()),
+                    None => haul.past.push(Step {
+                        at,
+                        branch,
+                        operation: operation.map(|numbered| numbered.operation),
+                        files: vec![file.into()],
+                    }),
+                }
+                last_operation = id;
+            }
+            Line::Session { trail, .. } if trail.iter().any(|e| e.format > trail::FORMAT) => {
+                return Err(refusal(&"the session needs a newer release of Crumbtrail"));
+            }
+            Line::Session {
+                reference,
+                goal,
+                active,
+                saved,
+                covered,
+                trail,
+            } => haul.sessions.push(Session {
+                id: Ref::typed(&reference).id,
+                goal: goal.map(|goal| Ref::typed(&goal).id),
+                active,
+                saved,
+                covered,
+                trail,
+            }),
+        }
+    }
+    Ok(haul)
+}

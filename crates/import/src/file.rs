@@ -1,0 +1,186 @@
+//! From a file, however it was saved, to masked text or JSON.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::doc::Doc;
+use crumbtrail_model::{frame, mask, text};
+use serde_json::Value;
+
+use crate::{Draft, Haul, Result, id_for};
+
+/// A record may have twice as much, which leaves room for what is added to it.
+const MAX_TEXT: u64 = 4 << 20;
+const MAX_JSON: u64 = 32 << 20;
+const MAX_FILES: usize = 10_000;
+
+/// Why a source cannot be read. Nothing of it is imported then.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct Error {
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Error {
+    pub(crate) fn new(path: &Path, cause: impl ToString) -> Self {
+        Self {
+            path: path.to_owned(),
+            line: None,
+            cause: text::gist(&mask::mask(&cause.to_string()), 300),
+        }
+    }
+
+    pub(crate) fn on(self, line: usize) -> Self {
+        let line = Some(line);
+        Self { line, ..self }
+    }
+}
+
+/// As much of a file or folder as it takes to tell its format.
+pub(crate) struct Probe<'a> {
+    pub path: &'a Path,
+    /// The first lines of a file; empty for a folder.
+    pub start: String,
+}
+
+impl<'a> Probe<'a> {
+    pub fn of(path: &'a Path) -> Option<Self> {
+        let (metadata, mut bytes) = (fs::metadata(path).ok()?, Vec::new());
+        if metadata.is_file() {
+            // A file that cannot be opened may still be known by its name.
+            let _ = File::open(path).and_then(|file| file.take(8192).read_to_end(&mut bytes));
+        }
+        let start = Doc::from_bytes(&bytes).text();
+        Some(Self { path, start })
+    }
+
+    /// Whether it looks like JSON with this key near its start.
+    pub fn has_key(&self, key: &str) -> bool {
+        let rest = self.start.split(key).skip(1);
+        let mut rest = rest.map(|after| after.trim_start_matches(['"', '\'']).trim_start());
+        self.start.contains('{') && rest.any(|after| after.starts_with(':'))
+    }
+}
+
+/// The entry of `folder` with this name, in any letter case.
+pub(crate) fn child(folder: &Path, name: &str) -> Option<PathBuf> {
+    let entries = fs::read_dir(folder).ok()?.flatten();
+    let alike = entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(name));
+    let best = alike.max_by_key(|entry| entry.file_name() == name)?;
+    Some(best.path())
+}
+
+pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
+/// A file's text as it is, if it has at most `limit` bytes.
+pub(crate) fn decode(path: &Path, limit: u64) -> Result<Doc> {
+    let metadata = fs::metadata(path).map_err(|error| Error::new(path, error))?;
+    if !metadata.is_file() {
+        return Err(Error::new(path, "not a regular file"));
+    }
+    if metadata.len() > limit {
+        let cause = format!("over the limit of {} MiB", limit >> 20);
+        return Err(Error::new(path, cause));
+    }
+    let bytes = fs::read(path).map_err(|error| Error::new(path, error))?;
+    let doc = Doc::from_bytes(&bytes);
+    match doc.problems().iter().find(|problem| problem.blocks_writes) {
+        Some(problem) if doc.is_valid_text() => {
+            Err(Error::new(path, &problem.message).on(problem.line))
+        }
+        Some(problem) => {
+            Err(Error::new(path, "not valid UTF-8; save it as UTF-8").on(problem.line))
+        }
+        None if doc.text().contains('\0') => Err(Error::new(
+            path,
+            "not text, or UTF-16 without a byte order mark; save it as UTF-8",
+        )),
+        None => Ok(doc),
+    }
+}
+
+/// Text as it may be stored.
+pub(crate) fn clean(raw: &str) -> String {
+    mask::mask(&frame::strip(&text::printable(raw))).into_owned()
+}
+
+/// A Markdown file's masked text, with line feeds, and without garbled characters.
+pub(crate) fn markdown(path: &Path) -> Result<String> {
+    // What comes with a repository must not bring files from elsewhere into its records.
+    if path.is_symlink() {
+        return Err(Error::new(path, "a symbolic link, which is not followed"));
+    }
+    let mut doc = decode(path, MAX_TEXT)?;
+    crumbtrail_model::repair::repair(&mut doc);
+    Ok(crate::markdown::with_plain_spaces(&clean(&doc.text())))
+}
+
+/// A JSON file, which may have comments and trailing commas, with its texts masked.
+pub(crate) fn json(path: &Path) -> Result<Value> {
+    let text = decode(path, MAX_JSON)?.text();
+    let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
+    let parsed = parsed.map_err(|error| {
+        Error::new(path, format!("bad JSON: {}", error.kind())).on(error.line_display())
+    })?;
+    let value = parsed
+        .value
+        .ok_or_else(|| Error::new(path, "the file is empty"))?;
+    let mut value = Value::from(value);
+    change_texts(&mut value, &clean);
+    Ok(value)
+}
+
+pub(crate) fn change_texts(value: &mut Value, change: &impl Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(all) => all.iter_mut().for_each(|v| change_texts(v, change)),
+        Value::Object(all) => all.values_mut().for_each(|v| change_texts(v, change)),
+        _ => {}
+    }
+}
+
+/// Every file below `folder` with its path from there, sorted. Hidden ones are left out.
+pub(crate) fn below(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let (mut files, mut open) = (Vec::new(), vec![(String::new(), folder.to_owned())]);
+    while let Some((prefix, at)) = open.pop() {
+        for entry in fs::read_dir(&at)
+            .map_err(|error| Error::new(&at, error))?
+            .flatten()
+        {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            match entry.file_type() {
+                _ if name.starts_with('.') => {}
+                Ok(kind) if kind.is_dir() => open.push((format!("{prefix}{name}/"), entry.path())),
+                _ => files.push((clean(&format!("{prefix}{name}")), entry.path())),
+            }
+        }
+        if files.len() > MAX_FILES {
+            let cause = format!("over the limit of {MAX_FILES} files");
+            return Err(Error::new(folder, cause));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// A file of no known meaning as an archived note. One that is not text stays behind.
+pub(crate) fn unknown(haul: &mut Haul, scope: &str, name: &str, path: &Path) -> Option<Draft> {
+    match markdown(path) {
+        Ok(text) if text.trim().is_empty() => None,
+        Ok(text) => {
+            let id = id_for(name, &format!("{scope} {name}"));
+            Some(Draft::kept(id, name, &text, path))
+        }
+        Err(error) => {
+            let cause = error.cause.split(';').next().unwrap_or_default();
+            haul.remarks
+                .push(format!("{name} was left where it is: {cause}"));
+            None
+        }
+    }
+}

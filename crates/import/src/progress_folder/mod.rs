@@ -1,0 +1,138 @@
+//! `project-progress/`, the Markdown files of Breadcrumbs, formerly Awesome Progress Tracker.
+//!
+//! The folder is one goal with one checkpoint, and the files beside `Progress.md` add tasks,
+//! decisions and archived notes to it.
+
+mod front;
+mod narrative;
+mod progress;
+mod siblings;
+mod template;
+
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::doc::Mark;
+use crumbtrail_model::sensitivity::{KEYS, is_mark};
+
+use front::Front;
+pub use narrative::Narrative;
+
+use crate::markdown::{self, Entry};
+use crate::{Error, Format, Haul, Marks, Result, Target, file};
+
+/// The id of the goal that the folder at a project's top becomes.
+pub const GOAL: &str = "project-progress";
+/// The heading above the tasks that came from the section of that name.
+pub const REMAINING_WORK: &str = "Remaining work";
+
+const MAIN: &str = "Progress.md";
+
+pub(crate) const FORMAT: Format = Format {
+    name: "progress-folder",
+    title: "Breadcrumbs",
+    names: &["project-progress"],
+    elsewhere: |_| Vec::new(),
+    recognises: |probe| {
+        let is_named = FORMAT.names(probe.path);
+        let main = file::child(probe.path, MAIN);
+        let main = main.as_deref().and_then(file::Probe::of);
+        main.is_some_and(|main| is_named || main.start.contains("progress_schema_version"))
+    },
+    read,
+};
+
+/// The folder being read.
+struct Folder {
+    /// The id of its goal.
+    goal: String,
+    /// The files that are yet to be read, with their names.
+    unread: Vec<(String, PathBuf)>,
+    haul: Haul,
+}
+
+/// One of its files.
+struct Page {
+    path: PathBuf,
+    front: Front,
+    body: String,
+}
+
+impl Folder {
+    fn take(&mut self, name: &str) -> Result<Option<Page>> {
+        let at = self
+            .unread
+            .iter()
+            .position(|(own, _)| own.eq_ignore_ascii_case(name));
+        let Some((_, path)) = at.map(|at| self.unread.remove(at)) else {
+            return Ok(None);
+        };
+        let text = file::markdown(&path)?;
+        let (front, body) = Front::split(&text);
+        Ok(Some(Page { path, front, body }))
+    }
+}
+
+fn read(path: &Path, target: &Target) -> Result<Haul> {
+    let mut folder = Folder {
+        goal: format!("{}{GOAL}", target.scope(path)),
+        unread: file::below(path)?,
+        haul: Haul::default(),
+    };
+    let main = folder.take(MAIN)?;
+    let mut main = main.ok_or_else(|| Error::new(path, format!("it has no {MAIN}")))?;
+    if main.body.trim().is_empty() && main.front.rest().next().is_none() {
+        return Err(Error::new(&main.path, "the file is empty"));
+    }
+    let (marks, is_private) = privacy(&mut main.front);
+    let name = path.parent().and_then(Path::file_name).unwrap_or_default();
+    folder.progress(main, &name.to_string_lossy())?;
+    folder.decisions()?;
+    folder.session_log()?;
+    folder.archive()?;
+    let Folder {
+        goal,
+        unread,
+        mut haul,
+    } = folder;
+    for (name, path) in unread {
+        if let Some(draft) = file::unknown(&mut haul, &goal, &name, &path) {
+            haul.push(draft);
+        }
+    }
+    for draft in &mut haul.drafts {
+        draft.mark(marks);
+        if is_private {
+            draft.doc.set("sensitivity", "private");
+            draft.private = true;
+        }
+    }
+    if marks != Marks::default() {
+        haul.remarks.push("the commit guard covers only Crumbtrail's records; remove this folder, or have git ignore it, before you uninstall the old tool".into());
+    }
+    if goal == GOAL {
+        haul.marks = marks;
+    }
+    Ok(haul)
+}
+
+/// The marks that forbid a commit, and whether the folder is called private, which is only advice.
+fn privacy(front: &mut Front) -> (Marks, bool) {
+    let [sensitivity, commit] = KEYS.map(|key| (key, front.take(key).unwrap_or_default()));
+    let is_private = sensitivity.1.eq_ignore_ascii_case("private");
+    let [sensitive, uncommitted] = [sensitivity, commit].map(|(key, value)| is_mark(key, &value));
+    let marks = Marks {
+        sensitive,
+        uncommitted,
+    };
+    (marks, is_private)
+}
+
+/// The items or paragraphs of a section, each with whether it is ticked. `None.` has none.
+pub fn items(section: &str) -> Vec<(String, bool)> {
+    let entries = markdown::entries(&markdown::lines(section));
+    let item = |entry: &Entry| (entry.unwrapped(), entry.mark == Some(Mark::Done));
+    let items = entries.iter().map(item);
+    items
+        .filter(|(text, _)| !template::is_filler(text))
+        .collect()
+}

@@ -1,0 +1,110 @@
+//! The records and sessions of an export, put back as they were.
+
+use crumbtrail_import::{Copied, Haul, Step};
+use crumbtrail_model::doc::Doc;
+use crumbtrail_model::mask;
+use crumbtrail_model::observed::Runtime;
+use crumbtrail_model::record::{Kind, Ref};
+
+use super::{Effect, ImportedRecord, ImportedSession, ImportedSource};
+use crate::sessions::{Visit, host_title};
+use crate::store::{Place, Record, Shelf, Store};
+use crate::{Result, Session};
+
+impl Store<'_> {
+    /// Leaves in `haul` the sessions whose trails are yet to be written.
+    pub(super) fn take_export(&mut self, haul: &mut Haul, report: &mut ImportedSource) -> Result {
+        for copy in std::mem::take(&mut haul.copies) {
+            let Some(place) = self.place_of_file(&copy.file) else {
+                report
+                    .remarks
+                    .push(format!("{} is not a record's path", copy.file.path));
+                continue;
+            };
+            let (record, effect) = self.take_copy(&copy, place, &haul.past, &mut report.remarks)?;
+            let located = self.locate(&record);
+            report.records.push(ImportedRecord { located, effect });
+        }
+        haul.sessions.retain_mut(|session| {
+            session.id = Session::new(&session.id, None, Runtime::default()).id;
+            let is_new = self.project.trail(&session.id).heartbeat().is_none();
+            report.sessions.push(ImportedSession {
+                reference: Ref::to(&session.id),
+                effect: if is_new {
+                    Effect::New
+                } else {
+                    Effect::Unchanged
+                },
+            });
+            if is_new
+                && session.saved.or(session.covered).is_some()
+                && self.ledger.get(&session.id).is_none()
+            {
+                let row = self.ledger.row_mut(&session.id);
+                row.name =
+                    host_title(session.trail.last().map_or("", |entry| &entry.host)).to_owned();
+                row.goal.clone_from(&session.goal);
+                (row.active, row.covered) = (
+                    session.saved.unwrap_or_default(),
+                    session.covered.unwrap_or_default(),
+                );
+            }
+            is_new
+        });
+        Ok(())
+    }
+
+    fn take_copy(
+        &mut self,
+        copy: &Copied,
+        mut place: Place,
+        past: &[Step],
+        remarks: &mut Vec<String>,
+    ) -> Result<(Record, Effect)> {
+        let text = copy.file.text.as_deref().unwrap_or_default();
+        let mut effect = Effect::New;
+        if let Some(old) = self.find(place.kind, place.id()).cloned() {
+            let ours = mask::mask(&self.doc(&old.place)?.text()).into_owned();
+            if ours == text {
+                return Ok((old, Effect::Unchanged));
+            }
+            // Only what the export has grown out of is replaced.
+            let mut earlier = past.iter().flat_map(|step| &step.files);
+            if !earlier.any(|file| file.text.as_ref() == Some(&ours))
+                || self.doc_to_edit(&old.place).is_err()
+            {
+                let id = old.id();
+                remarks.push(format!("{id} has changed here and stays as it is; `crumbs log {id}` lists the export's versions too"));
+                return Ok((old, Effect::Skipped));
+            }
+            let shelf = if copy.file.private {
+                Shelf::Private
+            } else {
+                old.place.shelf
+            };
+            (place, effect) = (place.on(shelf), Effect::Updated);
+            if place != old.place {
+                self.set(&old.place, None);
+            }
+        }
+        let record = self.put(&place, &Doc::parse(text));
+        if copy.trusted && matches!(place.kind, Kind::Rule | Kind::Note) {
+            if place.kind == Kind::Rule && !self.ledger.trusts(&record.summary.digest) {
+                remarks.push(format!(
+                    "agents will follow the rule: {}",
+                    record.summary.line
+                ));
+            }
+            self.ledger.trust(record.summary.digest.clone());
+        }
+        for visit in &copy.visits {
+            self.ledger.visit(Visit {
+                goal: record.id().to_owned(),
+                branch: visit.branch.clone(),
+                worktree: self.project.worktree_id.clone(),
+                at: visit.at,
+            });
+        }
+        Ok((record, effect))
+    }
+}

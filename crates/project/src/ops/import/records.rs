@@ -1,0 +1,235 @@
+//! From drafts to records, however often the same source is imported.
+//!
+//! A record's key `imported` holds the digest of the draft that it came from. While the source
+//! gives the same draft, the record is left alone. Once it gives another, the two are merged, with
+//! the earlier draft from the journal as their base.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crumbtrail_import::{Draft, Haul, Operation, ShelfFile, Step};
+use crumbtrail_model::doc::Doc;
+use crumbtrail_model::note::Note;
+use crumbtrail_model::record::Kind;
+use crumbtrail_model::{mask, merge, text};
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Effect, IMPORTED, ImportedRecord, ImportedSource};
+use crate::git::Git;
+use crate::sessions::Visit;
+use crate::store::{Place, Record, Shelf, Store};
+use crate::{Result, disk};
+
+const KEY: &str = "imported";
+
+impl Store<'_> {
+    pub(super) fn take_drafts(
+        &mut self,
+        haul: &mut Haul,
+        source: &Path,
+        write: bool,
+        report: &mut ImportedSource,
+    ) -> Result {
+        let mut drafts = std::mem::take(&mut haul.drafts);
+        if drafts.is_empty() {
+            return Ok(());
+        }
+        let written = last_written(&drafts).min(self.project.now());
+        let is_kept_out = self.kept_out_of_git(source);
+        let count = drafts.len();
+        let mut effects = Vec::new();
+        for (draft, nth) in drafts.iter_mut().zip(0..) {
+            draft.private |= draft.files.iter().any(&is_kept_out);
+            // A value that was masked alone can still give itself away by its key.
+            draft.doc = Doc::parse(&mask::mask(&draft.doc.text()));
+            let digest = text::digest(draft.doc.text());
+            draft.doc.set(KEY, &digest);
+            effects.push(self.effect_of(draft, &mut report.remarks)?);
+            if draft.kind != Kind::Checkpoint && draft.doc.get("created").is_none() {
+                // Records are listed by their age, so this keeps the order of the source.
+                let in_order = written - SignedDuration::from_millis(count as i64 - nth);
+                let known = self
+                    .find(draft.kind, &draft.id)
+                    .and_then(|old| old.summary.at);
+                draft
+                    .doc
+                    .set("created", &text::stamp(known.unwrap_or(in_order)));
+            }
+        }
+        if write {
+            let changed = drafts
+                .iter_mut()
+                .zip(&effects)
+                .filter(|(_, effect)| effect.is_change());
+            self.project.pin_drafts(changed.map(|(draft, _)| draft));
+        }
+        for (draft, effect) in drafts.iter().zip(effects) {
+            let record = match (self.find(draft.kind, &draft.id).cloned(), effect) {
+                (Some(old), Effect::Updated) => self.update(&old, draft, &mut haul.past)?,
+                (Some(old), _) => old,
+                (None, Effect::New) => self.put(&self.place_of(draft), &draft.doc),
+                (None, _) => {
+                    Record::from_bytes(self.place_of(draft), &draft.doc.to_bytes(), written)
+                }
+            };
+            if draft.in_hand && effect.is_change() {
+                let own = drafts
+                    .iter()
+                    .filter(|other| other.doc.get("goal") == Some(&draft.id));
+                let saved = own
+                    .filter_map(|other| text::parse_time(other.doc.get("saved")?))
+                    .max();
+                self.ledger.visit(Visit {
+                    goal: draft.id.clone(),
+                    branch: self.project.branch.clone(),
+                    worktree: self.project.worktree_id.clone(),
+                    at: saved.unwrap_or(written),
+                });
+            }
+            let located = self.locate(&record);
+            report.records.push(ImportedRecord { located, effect });
+        }
+        Ok(())
+    }
+
+    /// Tells the files of `source` that were never meant for the repository: git ignores them, or
+    /// a link leads from the project to them.
+    fn kept_out_of_git(&self, source: &Path) -> impl Fn(&PathBuf) -> bool + use<> {
+        let root = &self.project.root;
+        let is_linked = source.starts_with(root) && !disk::resolve(source).starts_with(root);
+        let (folder, name) = (
+            source.parent().unwrap_or(source),
+            source.file_name().unwrap_or_default(),
+        );
+        let ignored = Git::new(folder)
+            .ignored(&name.to_string_lossy())
+            .unwrap_or_default();
+        let ignored: HashSet<_> = ignored.iter().map(|path| folder.join(path)).collect();
+        move |file| is_linked || ignored.contains(file)
+    }
+
+    fn effect_of(&self, draft: &Draft, remarks: &mut Vec<String>) -> Result<Effect> {
+        let mut skip = |why: &str| {
+            remarks.push(format!("{} is left out, because {why}", draft.id));
+            Ok(Effect::Skipped)
+        };
+        let Some(old) = self.find(draft.kind, &draft.id) else {
+            return match self.was_removed(&draft.id)? {
+                true => skip("it was removed here; `crumbs restore` brings it back"),
+                false => Ok(Effect::New),
+            };
+        };
+        match self.doc(&old.place)?.get(KEY) {
+            digest if digest == draft.doc.get(KEY) => Ok(Effect::Unchanged),
+            None => skip("a record that was not imported has that id; rename that record's file"),
+            Some(_) => match self.doc_to_edit(&old.place) {
+                Ok(_) => Ok(Effect::Updated),
+                Err(error) => skip(&error.to_string()),
+            },
+        }
+    }
+
+    /// Whether the last thing to happen to a record was a removal on purpose, and not an `undo`.
+    pub(super) fn was_removed(&self, id: &str) -> Result<bool> {
+        let last = self.journal.versions("id = ?", [id], 1)?.pop();
+        let removal = last
+            .filter(|version| version.content.is_none())
+            .and_then(|version| version.operation);
+        Ok(self
+            .journal
+            .operation("id = ? AND state = 'undoable'", [removal])?
+            .is_some())
+    }
+
+    /// What belongs to a private goal is private, since it names the goal.
+    fn place_of(&self, draft: &Draft) -> Place {
+        let goal = draft
+            .doc
+            .get("goal")
+            .and_then(|id| self.find(Kind::Goal, id));
+        let private = draft.private || goal.is_some_and(|goal| goal.place.shelf == Shelf::Private);
+        let shelf = self.project.shelf_for(draft.kind, private);
+        Place::new(shelf, draft.kind, &draft.id).in_archive(draft.archived)
+    }
+
+    /// Joins what has changed in the source with what has changed here.
+    fn update(&mut self, old: &Record, draft: &Draft, past: &mut Vec<Step>) -> Result<Record> {
+        let (mut ours, mut theirs) = (self.doc(&old.place)?, draft.doc.clone());
+        let condition =
+            "id = ?1 AND operation IN (SELECT id FROM operations WHERE summary GLOB ?2 || '*')";
+        let imports = self
+            .journal
+            .versions(condition, [old.id(), IMPORTED], usize::MAX)?;
+        let mut imports = imports
+            .iter()
+            .rev()
+            .filter_map(|version| Some((version, Doc::from_bytes(version.content.as_ref()?))));
+        let (version, mut base) = imports
+            .find(|(_, doc)| doc.get(KEY) == ours.get(KEY))
+            .unzip();
+        let was_archived = version.map_or(draft.archived, |version| version.place.archived);
+        // A fingerprint is only of use whole, and one that was taken here is the later.
+        let pin_of = |doc: &Doc| Note::read(draft.kind, doc).map(|note| (note.site, note.pin));
+        if let Some(own) =
+            pin_of(&ours).filter(|own| base.as_ref().and_then(pin_of).as_ref() != Some(own))
+        {
+            for doc in base.iter_mut().chain([&mut theirs]) {
+                if let Some(mut note) = Note::read(draft.kind, doc) {
+                    (note.site, note.pin) = own.clone();
+                    note.write(draft.kind, doc);
+                }
+            }
+        }
+        for doc in base.iter_mut().chain([&mut ours]) {
+            doc.set(KEY, draft.doc.get(KEY).unwrap_or_default());
+        }
+        let merged = merge::merge(&base.unwrap_or_default(), &ours, &theirs).unwrap_or(ours);
+        let mut place = old.place.on(if draft.private {
+            Shelf::Private
+        } else {
+            old.place.shelf
+        });
+        if draft.archived != was_archived {
+            place = place.in_archive(draft.archived);
+        }
+        if merged.text() != draft.doc.text() {
+            past.push(self.as_base(&place, draft));
+        }
+        let record = self.put(&place, &merged);
+        if place != old.place {
+            self.set(&old.place, None);
+        }
+        Ok(record)
+    }
+
+    /// A draft as a version of its record, for the next merge to start from.
+    fn as_base(&self, place: &Place, draft: &Draft) -> Step {
+        let session = &self.project.session;
+        Step {
+            at: self.project.now(),
+            branch: self.project.branch.clone(),
+            operation: Some(Operation {
+                session: session.id.clone(),
+                who: session.name().to_owned(),
+                summary: Some(format!("{IMPORTED} a newer version, to be merged")),
+                undone: false,
+            }),
+            files: vec![ShelfFile {
+                path: place.in_archive(draft.archived).path(),
+                private: place.shelf == Shelf::Private,
+                text: Some(draft.doc.text()),
+            }],
+        }
+    }
+}
+
+/// When the last of their files changed.
+fn last_written(drafts: &[Draft]) -> Timestamp {
+    let files: HashSet<_> = drafts.iter().flat_map(|draft| &draft.files).collect();
+    let times = files.into_iter().filter_map(|file| fs::metadata(file).ok());
+    times
+        .map(|metadata| disk::modified(&metadata))
+        .max()
+        .unwrap_or_default()
+}

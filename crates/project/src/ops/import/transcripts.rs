@@ -1,0 +1,137 @@
+//! Agents' earlier sessions, as the trails that hooks would have left.
+
+use std::path::{Path, PathBuf};
+
+use crumbtrail_hosts::history::{self, Transcript, User};
+use crumbtrail_model::observed::Runtime;
+use crumbtrail_model::record::Ref;
+use crumbtrail_model::text;
+use crumbtrail_model::trail::Event;
+use crumbtrail_recall::Progress;
+use jiff::SignedDuration;
+
+use super::{Effect, ImportedSession, ImportedSource};
+use crate::git::Worktree;
+use crate::sessions::TrailFile;
+use crate::{Error, Project, Result, Session, disk};
+
+impl Project {
+    /// Those of sessions in `folders`, but not in another project that lies within them.
+    pub(super) fn transcripts_found(&self, folders: &[PathBuf]) -> Vec<Transcript> {
+        let Some(home) = &self.env.home else {
+            return Vec::new();
+        };
+        let var = self.env.var;
+        let owns_subfolders =
+            self.worktree.is_some() || !disk::resolve(home).starts_with(&self.root);
+        let is_ours = |folder: &Path| {
+            let mut between = folder
+                .ancestors()
+                .take_while(|above| !folders.iter().any(|own| own == above));
+            between.all(|above| owns_subfolders && Worktree::at(above).is_none())
+        };
+        history::find(&User { home, var }, folders, is_ours)
+    }
+
+    /// One report for each host. A transcript that `is_named` is taken however old it is.
+    pub(super) fn take_transcripts(
+        &self,
+        transcripts: Vec<Transcript>,
+        folders: &[PathBuf],
+        (is_named, write): (bool, bool),
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Vec<ImportedSource>> {
+        let days = self.config().trail_days;
+        let is_recent = |transcript: &Transcript| {
+            self.now().duration_since(transcript.modified) < SignedDuration::from_hours(24 * days)
+        };
+        let (mut done, total) = (
+            0,
+            transcripts.iter().map(|transcript| transcript.bytes).sum(),
+        );
+        let mut reports = Vec::new();
+        for host in crumbtrail_hosts::HOSTS {
+            let own: Vec<_> = transcripts
+                .iter()
+                .filter(|t| t.host.name() == host.name())
+                .collect();
+            let mut report =
+                ImportedSource::new(host.name(), host.title(), self.shown(&common_path(&own)));
+            for transcript in &own {
+                let id = Session::new(&transcript.session, None, Runtime::default()).id;
+                let trail = self.trail(&id);
+                let mut effect = effect_on(&trail, transcript);
+                if effect.is_change() && !is_recent(transcript) && !is_named {
+                    effect = Effect::Skipped;
+                } else if effect.is_change() && write {
+                    match self.replay(transcript, folders) {
+                        Ok(entries) => {
+                            disk::remove_if_present(&trail.path)
+                                .map_err(Error::io("replace", &trail.path))?;
+                            let heartbeat =
+                                entries.last().map_or(transcript.modified, |entry| entry.at);
+                            trail.tail()?.append(&entries, heartbeat.min(self.now()))?;
+                        }
+                        Err(error) => {
+                            report.remarks.push(format!(
+                                "{} is left out: {error}",
+                                transcript.path.display()
+                            ));
+                            effect = Effect::Skipped;
+                        }
+                    }
+                }
+                let reference = Ref::to(&id);
+                report.sessions.push(ImportedSession { reference, effect });
+                done += transcript.bytes;
+                progress(Progress { done, total });
+            }
+            if let old @ 1.. = own
+                .iter()
+                .filter(|transcript| !is_recent(transcript))
+                .count()
+            {
+                report.remarks.push(format!(
+                    "{} ended over {} ago, and trails are not kept that long; to keep them, raise `trail_days` in {}",
+ text::count(old, "session"), text::count(days as usize, "day"),
+                    self.env.config_file().display()
+                ));
+            }
+            reports.extend((!own.is_empty()).then_some(report));
+        }
+        Ok(reports)
+    }
+}
+
+/// A trail that hooks have written to is the better one. One that was imported is made anew once
+/// its transcript has grown.
+fn effect_on(trail: &TrailFile, transcript: &Transcript) -> Effect {
+    let entries = trail.entries();
+    let read = entries
+        .iter()
+        .flat_map(|entry| &entry.events)
+        .find_map(|event| match event {
+            Event::Transcript { path, cursor } => Some((Path::new(path), *cursor)),
+            _ => None,
+        });
+    match read {
+        _ if trail.heartbeat().is_none() => Effect::New,
+        _ if entries.iter().any(|entry| entry.key.is_some()) => Effect::Unchanged,
+        Some((path, bytes)) if path == transcript.path && bytes != transcript.bytes => {
+            Effect::Updated
+        }
+        _ => Effect::Unchanged,
+    }
+}
+
+/// The one file, or the folder that holds them all.
+fn common_path(transcripts: &[&Transcript]) -> PathBuf {
+    let mut above = transcripts
+        .first()
+        .into_iter()
+        .flat_map(|first| first.path.ancestors());
+    above
+        .find(|above| transcripts.iter().all(|t| t.path.starts_with(above)))
+        .unwrap_or(Path::new(""))
+        .into()
+}
