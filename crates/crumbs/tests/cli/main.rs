@@ -20,6 +20,7 @@ mod guard;
 mod handover;
 mod history;
 mod hook;
+mod import;
 mod instructions;
 mod map;
 mod mcp;

@@ -15,9 +15,14 @@ pub struct Mcp {
 
 impl TestRepo {
     pub fn mcp(&self) -> Mcp {
+        self.mcp_with(&[])
+    }
+
+    pub fn mcp_with(&self, arguments: &[&str]) -> Mcp {
         let mut command = self.command(CRUMBS);
         let mut child = command
             .arg("mcp")
+            .args(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
