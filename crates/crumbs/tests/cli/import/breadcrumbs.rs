@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::{column, list, sample_json, text};
@@ -165,16 +163,10 @@ fn the_old_commands_give_their_recorded_answers() {
             let wanted = recorded["stdout"].pointer(key).unwrap();
             assert_eq!(ours.pointer(key), Some(wanted), "{key} of {name}");
         }
-        // Notes of one severity come by their place here, and by their age there.
-        let lines = |answer: &Value| {
-            answer["suggestion"]
-                .as_str()
-                .unwrap_or_default()
-                .lines()
-                .map(str::to_owned)
-                .collect::<BTreeSet<_>>()
-        };
-        assert_eq!(lines(&ours), lines(&recorded["stdout"]), "{name}");
+        assert_eq!(
+            ours["suggestion"], recorded["stdout"]["suggestion"],
+            "{name}"
+        );
         if !notes.is_empty() {
             assert_eq!(
                 by_id(&ours[notes], keys),

@@ -35,9 +35,11 @@ impl NotesChecked {
         self.notes.iter().map(|note| note.severity).min()
     }
 
-    /// A line for each note, with its evidence.
+    /// A line for each note, with its evidence, in Breadcrumb CLI's order.
     pub fn suggestion(&self) -> Option<String> {
-        let lines = self.notes.iter().map(suggestion);
+        let mut notes: Vec<_> = self.notes.iter().collect();
+        notes.sort_by_key(|note| (note.severity, note.added_at.0));
+        let lines = notes.into_iter().map(suggestion);
         lines.reduce(|above, line| format!("{above}\n{line}"))
     }
 }
