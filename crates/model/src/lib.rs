@@ -27,6 +27,7 @@ pub mod record;
 pub mod repair;
 pub mod sensitivity;
 pub mod shell;
+pub mod team;
 pub mod text;
 pub mod trail;
 

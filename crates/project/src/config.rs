@@ -145,6 +145,8 @@ pub struct Config {
     pub sensitive: bool,
     pub brief_bytes: usize,
     pub trail_days: i64,
+    /// The project's key on a team server.
+    pub team_project: Option<String>,
     pub shared: File,
     pub user: File,
 }
@@ -170,6 +172,9 @@ impl Config {
             sensitive: shared.has_mark(),
             brief_bytes: brief_bytes.map_or(brief::DEFAULT_BYTES, |bytes| bytes as usize),
             trail_days: user.number("trail_days", 1..=3650).unwrap_or(30),
+            team_project: shared.value("team_project", "a text", |item| {
+                item.as_str().map(|key| key.trim().to_owned())
+            }),
             shared,
             user,
         }

@@ -76,6 +76,16 @@ pub enum Error {
     /// A model could not be fetched, opened or asked; the message says why.
     #[error("{0}")]
     Model(String),
+    #[error("this project is not connected to a team server")]
+    NotLoggedIn,
+    /// The team server does not take the token; the message says why.
+    #[error("{0}")]
+    TeamRefused(String),
+    #[error("{0}")]
+    TeamReadOnly(String),
+    /// The team server gave no usable answer; the message says why.
+    #[error("{0}")]
+    TeamFailed(String),
     /// The request makes no sense; the message says why.
     #[error("{0}")]
     Invalid(String),
@@ -122,6 +132,9 @@ impl Error {
             Self::ChangedSince { .. } => "CHANGED_SINCE",
             Self::NoLanguageModel(_) => "NOT_CONFIGURED",
             Self::Model(_) => "MODEL_FAILED",
+            Self::NotLoggedIn => "NOT_LOGGED_IN",
+            Self::TeamRefused(_) | Self::TeamReadOnly(_) => "TEAM_REFUSED",
+            Self::TeamFailed(_) => "TEAM_FAILED",
             Self::TooLong(_) => "TOO_LONG",
             Self::Invalid(_) | Self::Plan(PlanError::Empty(_)) => "INVALID",
             Self::Dropped { .. } | Self::Plan(_) | Self::Refused(_) => "REFUSED",
@@ -184,6 +197,10 @@ impl Error {
             Self::NoLanguageModel(file) => format!(
                 "add a [language_model] table to {}; `crumbs capture --help` has an example",
                 file.display()
+            ),
+            Self::NotLoggedIn | Self::TeamRefused(_) | Self::TeamReadOnly(_) => either(
+                "get a token from whoever runs the server, and run `crumbs login URL`",
+                "carry on without the team; the user can run `crumbs login URL`",
             ),
             Self::InBatch { source, .. } => return source.hint(surface),
             _ => return None,

@@ -26,6 +26,7 @@ pub mod recall;
 mod resume;
 mod sessions;
 mod store;
+pub mod team;
 
 pub use env::Env;
 pub use error::{Error, Result, Surface};

@@ -3,6 +3,7 @@ use crumbtrail_project::ops::Forget;
 
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
+use crate::view::View;
 
 /// Remove a record or session for good, with its history; a preview unless confirmed
 #[derive(clap::Args)]
@@ -13,15 +14,33 @@ pub struct Args {
     /// Every record and session of this project
     #[arg(long, conflicts_with = "reference")]
     all: bool,
+    /// Only from the team server; a record that is not here needs its full ref
+    #[arg(long, conflicts_with = "all")]
+    team: bool,
     /// Do it without asking
     #[arg(long, short)]
     yes: bool,
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    let what = args.reference.map_or(Forget::Everything, Forget::Named);
-    if !args.yes {
-        ui.show(&project.forget(&what, false)?)?;
+    match args.reference {
+        Some(typed) if args.team => {
+            confirmed(ui, args.yes, |yes| project.forget_on_team(&typed, yes))
+        }
+        typed => {
+            let what = typed.map_or(Forget::Everything, Forget::Named);
+            confirmed(ui, args.yes, |yes| project.forget(&what, yes))
+        }
+    }
+}
+
+fn confirmed<V: View>(
+    ui: &mut Ui,
+    yes: bool,
+    forget: impl Fn(bool) -> crumbtrail_project::Result<V>,
+) -> Result {
+    if !yes {
+        ui.show(&forget(false)?)?;
         if ui.confirm("This cannot be undone. Forget it?") != Some(true) {
             if !ui.json {
                 ui.say("Nothing was removed. To go ahead, add --yes.");
@@ -29,5 +48,5 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
             return Ok(Outcome::Success);
         }
     }
-    ui.show(&project.forget(&what, true)?)
+    ui.show(&forget(true)?)
 }

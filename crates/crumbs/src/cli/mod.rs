@@ -14,6 +14,7 @@ mod goal;
 mod import;
 mod init;
 mod log;
+mod login;
 mod manual;
 mod map;
 mod merge_driver;
@@ -21,10 +22,12 @@ mod model;
 mod note;
 mod progress;
 mod projects;
+mod push;
 mod recall;
 mod reindex;
 mod restore;
 mod resume;
+mod serve;
 mod setup;
 mod share;
 mod show;
@@ -121,6 +124,9 @@ enum Command {
     /// The model that lets recall search by meaning
     #[command(subcommand)]
     Model(model::Command),
+    Login(login::Args),
+    Push(push::Args),
+    Serve(serve::Args),
     Init(init::Args),
     Setup(setup::Args),
     Uninstall(uninstall::Args),
@@ -184,6 +190,9 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
             crate::lasting::settle(&context.env)?;
             init::run(ui, context, args)
         }
+        Command::Login(args) => login::run(ui, &project()?, args),
+        Command::Push(args) => push::run(ui, &project()?, args),
+        Command::Serve(args) => serve::run(ui, context, args),
         Command::Setup(args) => setup::run(ui, context, args),
         Command::Uninstall(args) => uninstall::run(ui, context, args),
         Command::Completions(args) => completions::run(ui, args),

@@ -18,17 +18,24 @@ pub struct Args {
     /// Search every project that is not switched off
     #[arg(long)]
     all_projects: bool,
+    /// Search the team server in place of this machine
+    #[arg(long, conflicts_with = "all_projects")]
+    team: bool,
     /// Show each hit's vector distance, matched words and facts
     #[arg(long)]
     why: bool,
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    let recalled = project.recall(&Recall {
-        query: args.query.join(" "),
-        limit: args.limit,
-        all_projects: args.all_projects,
-    })?;
+    let query = args.query.join(" ");
+    let recalled = match args.team {
+        true => project.recall_from_team(&query, args.limit)?,
+        false => project.recall(&Recall {
+            query,
+            limit: args.limit,
+            all_projects: args.all_projects,
+        })?,
+    };
     ui.show(&Hits {
         recalled,
         why: args.why,

@@ -13,6 +13,9 @@ pub struct Args {
     /// The goal to resume, in place of the latest work here
     #[arg(long, value_name = "REF")]
     goal: Option<String>,
+    /// Take the goal from the team server, in place of this machine
+    #[arg(long)]
+    team: bool,
     /// Show the memories that CONTEXT found: vector distance, matched words and facts
     #[arg(long, requires = "context")]
     why: bool,
@@ -23,13 +26,18 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let (brief, memories, notices) = match args.context.join(" ").trim() {
-        "" => (
-            Some(project.resume(args.goal.as_deref())?),
-            None,
-            Vec::new(),
-        ),
+        "" => {
+            let brief = match args.team {
+                true => project.resume_team(args.goal.as_deref())?,
+                false => project.resume(args.goal.as_deref())?,
+            };
+            (Some(brief), None, Vec::new())
+        }
         context => {
-            let found = project.resume_from(context)?;
+            let found = match args.team {
+                true => project.resume_from_team(context)?,
+                false => project.resume_from(context)?,
+            };
             (found.brief, Some(found.memories), found.notices)
         }
     };
@@ -44,6 +52,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
         welcome: welcome.iter().flatten().next().map(|text| text.to_string()),
         memories,
         notices,
+        from_team: args.team,
         why: args.why,
         now: project.now(),
     })?;

@@ -1,11 +1,12 @@
-//! What the server does between calls: it embeds what has been saved, since writes do not.
+//! What the server does between calls: it embeds what has been saved, since writes do not, and
+//! pushes it to the team if the user has turned that on.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use crumbtrail_project::Project;
+use crumbtrail_project::{Project, Result};
 
 use crate::context::Context;
 
@@ -32,9 +33,17 @@ impl Activity {
     }
 }
 
-/// Starts a thread that nobody waits for. Each of its steps is a transaction, so the process may
+/// Starts threads that nobody waits for. Each of their steps is a transaction, so the process may
 /// end at any moment.
 pub fn embed_when_idle(context: Context, activity: Activity) {
+    when_idle(context.clone(), activity.clone(), |project, is_idle| {
+        project.embed_backlog(is_idle).map(drop)
+    });
+    // By itself, so that a team server that is slow or down holds up nothing else.
+    when_idle(context, activity, |project, _| project.push_in_background());
+}
+
+fn when_idle(context: Context, activity: Activity, work: fn(Project, &dyn Fn() -> bool) -> Result) {
     thread::spawn(move || {
         let mut idle_ticks = 0;
         loop {
@@ -43,9 +52,9 @@ pub fn embed_when_idle(context: Context, activity: Activity) {
             thread::sleep(TICK);
             idle_ticks = if is_idle() { idle_ticks + 1 } else { 0 };
             if idle_ticks % TICKS_BETWEEN_LOOKS == 1 {
-                // Whatever stops this stops the next search too, which has someone to tell.
+                // Whatever stops this stops the next search or push too, which has someone to tell.
                 let _ = Project::open(&context.env, &context.folder)
-                    .and_then(|project| project.embed_backlog(is_idle));
+                    .and_then(|project| work(project, &is_idle));
             }
         }
     });

@@ -6,6 +6,7 @@ pub mod notes;
 mod outcomes;
 mod recall;
 mod show;
+pub mod team;
 
 use anstyle::{AnsiColor, Style};
 use crumbtrail_model::{mask, text};

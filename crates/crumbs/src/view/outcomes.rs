@@ -34,6 +34,10 @@ impl Resumed {
             parts,
         }
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.brief.is_empty()
+    }
 }
 
 impl View for Resumed {
@@ -217,6 +221,9 @@ impl View for Forgotten {
         }
         for copy in &self.other_copies {
             page.line(&[(NOTICE, "Another worktree has a copy: "), (PLAIN, copy)]);
+        }
+        if let Some(team) = &self.team {
+            super::team::forgetting(page, team);
         }
     }
 }

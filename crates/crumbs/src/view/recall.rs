@@ -35,7 +35,7 @@ impl View for Hits {
             headline(page, hit, self.now);
             match self.why {
                 true => explain(page, hit),
-                false => facts(page, gist(hit, in_full)),
+                false => facts(page, hit, gist(hit, in_full)),
             }
         }
         if hits.iter().all(|hit| hit.weak) {
@@ -58,6 +58,8 @@ pub struct Returned {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
     #[serde(skip)]
+    pub from_team: bool,
+    #[serde(skip)]
     pub why: bool,
     #[serde(skip)]
     pub now: Timestamp,
@@ -73,6 +75,9 @@ impl View for Returned {
             page.line(&[(PLAIN, welcome), (PLAIN, "\n")]);
         }
         match self.memories.as_deref() {
+            _ if self.from_team && self.resumed.is_empty() => {
+                page.message("The team has no such work.")
+            }
             Some([]) => page.message(Self::NOTHING),
             _ => self.resumed.write(page),
         }
@@ -101,6 +106,11 @@ fn headline(page: &mut Page, memory: &Memory, now: Timestamp) {
     let detail = |text: &str| format!(", {}", frame::quote(text));
     let project = memory.project.as_ref();
     let project = project.map(|folder| detail(&format!("in {}", folder.display())));
+    let source = match (&memory.pushed_by, memory.foreign) {
+        (Some(name), _) => detail(&format!("pushed by {name}")),
+        (None, true) => detail("the repository's text"),
+        (None, false) => String::new(),
+    };
     page.line(&[
         (FAINT, &format!("{kind} ")),
         (STRONG, &format!("\"{title}\"")),
@@ -112,14 +122,7 @@ fn headline(page: &mut Page, memory: &Memory, now: Timestamp) {
             NOTICE,
             &memory.label.as_deref().map(detail).unwrap_or_default(),
         ),
-        (
-            NOTICE,
-            if memory.foreign {
-                ", the repository's text"
-            } else {
-                ""
-            },
-        ),
+        (NOTICE, &source),
         (PLAIN, &project.unwrap_or_default()),
         (FAINT, &detail(&text::ago(memory.at, now))),
     ]);
@@ -159,10 +162,10 @@ fn explain(page: &mut Page, memory: &Memory) {
     };
     let score = memory.score;
     page.line(&[(FAINT, &format!("  score {score:.1}, {distance}, {matched}"))]);
-    facts(page, memory.facts.iter().collect());
+    facts(page, memory, memory.facts.iter().collect());
 }
 
-fn facts(page: &mut Page, facts: Vec<&Fact>) {
+fn facts(page: &mut Page, memory: &Memory, facts: Vec<&Fact>) {
     // A long list of one field gives way first, so that each field is heard.
     let fields = facts.chunk_by(|a, b| a.field == b.field);
     let each = if facts.len() > MAX_FACTS {
@@ -172,7 +175,11 @@ fn facts(page: &mut Page, facts: Vec<&Fact>) {
     };
     for field in fields {
         for fact in field.iter().take(each) {
-            page.line(&[(PLAIN, &format!("  {}", frame::quote(&fact.to_string())))]);
+            let line = match memory.pushed_by {
+                Some(_) => fact.attributed_to("the team's text"),
+                None => fact.to_string(),
+            };
+            page.line(&[(PLAIN, &format!("  {}", frame::quote(&line)))]);
         }
         if let more @ 1.. = field.len().saturating_sub(each) {
             page.line(&[(FAINT, &format!("  and {more} more"))]);

@@ -41,6 +41,9 @@ pub struct Brief {
     pub others: Vec<OtherWork>,
     /// Damaged or overgrown records, and whatever could not be checked.
     pub warnings: Vec<String>,
+    /// What is foreign in its goal came from a team server, not with the repository.
+    #[serde(skip)]
+    pub from_team: bool,
     #[serde(skip)]
     pub now: Timestamp,
 }

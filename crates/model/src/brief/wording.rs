@@ -14,6 +14,8 @@ const RESUMING: &str = "Resuming";
 const UP_NEXT: &str = "Next on the roadmap:";
 const UNSAVED: &str = "Unsaved work, as observed";
 const FOREIGN: &str = " (the repository's text)";
+const FROM_TEAM: &str = " (the team's text)";
+const UNACCEPTED: &str = "Not accepted as a rule";
 
 /// How every line but a headline starts. [`part`] holds the wording to this list.
 const LABELS: [&str; 24] = [
@@ -23,7 +25,7 @@ const LABELS: [&str; 24] = [
     "Waits on",
     "Claimed by",
     "Rule",
-    "Not accepted as a rule",
+    UNACCEPTED,
     "Intent",
     "Outcome",
     "Done",
@@ -204,6 +206,14 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
         (part("Other open work: ", others.collect(), 500).at_most(1000)).of("other open item"),
         (part("Warning: ", warnings.collect(), 400).at_most(900)).of("warning"),
     ]);
+    if brief.from_team {
+        for part in parts
+            .iter_mut()
+            .filter(|it| !it.label.starts_with(UNACCEPTED))
+        {
+            part.label = part.label.replace(FOREIGN, FROM_TEAM);
+        }
+    }
     parts
 }
 
@@ -216,6 +226,7 @@ pub(super) fn subagent_parts(brief: &Brief, room: usize) -> Vec<Part> {
 
 pub(super) fn way_to_more(brief: &Brief) -> String {
     match &brief.focus {
+        Some(_) if brief.from_team => "add --json to `crumbs resume --team`".to_owned(),
         Some(focus) => {
             let goal = quote(&focus.goal.reference.to_string());
             format!("see `crumbs show {goal}`, `goal ls`, `rule ls` and `check`")
@@ -311,7 +322,7 @@ fn rules(brief: &Brief, room: usize) -> [Part; 2] {
         .map(|e| e.len() + own.label.len() + 1)
         .sum();
     let left = (room / 4).saturating_sub(taken);
-    let [_, foreign] = cards("Not accepted as a rule", &brief.rules, "rule", left);
+    let [_, foreign] = cards(UNACCEPTED, &brief.rules, "rule", left);
     [
         Part {
             whole: true,

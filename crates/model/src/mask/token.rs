@@ -24,6 +24,7 @@ const FORMATS: &[(&str, &[&str], Body, usize)] = &[
     ("Anthropic key", &["sk-ant-"], Body::Plain, 12),
     ("OpenAI key", &["sk-proj-", "sk-svcacct-"], Body::Plain, 12),
     ("OpenRouter key", &["sk-or-v1-"], Body::Plain, 16),
+    ("Crumbtrail token", &["crumbs_pat_"], Body::Plain, 16),
     ("Stripe key", &["sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_"], Body::Plain, 10),
     ("API key", &["sk-", "sk_"], Body::Random, 20),
     ("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], Body::Plain, 16),

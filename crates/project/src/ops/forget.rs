@@ -1,4 +1,5 @@
-//! Removing something for good: from the shelves, the trails, the journal and the index.
+//! Removing something for good: from the shelves, the trails, the journal, the index and the
+//! team server.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,6 +11,7 @@ use serde::Serialize;
 use super::Located;
 use crate::project::SHELF;
 use crate::store::{INDEX_FILE, Place, Record, Shelf, Store, Target, not_found};
+use crate::team::TeamForgetting;
 use crate::{Error, Project, Result, disk};
 
 #[derive(Clone, Debug)]
@@ -31,6 +33,9 @@ pub struct Forgotten {
     pub in_git_history: bool,
     /// Copies in other worktrees, which are not this one's to remove.
     pub other_copies: Vec<String>,
+    /// Set if a team server may have any of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub team: Option<TeamForgetting>,
 }
 
 impl Project {
@@ -85,7 +90,7 @@ impl Project {
         let copies = siblings
             .iter()
             .flat_map(|shelf| shared.iter().map(|place| shelf.root.join(place.path())));
-        let report = Forgotten {
+        let mut report = Forgotten {
             forgotten: confirmed,
             records: records.iter().map(|record| store.locate(record)).collect(),
             sessions: sessions.iter().map(|id| Ref::to(id)).collect(),
@@ -98,6 +103,11 @@ impl Project {
                 .filter(|path| path.exists())
                 .map(|path| path.display().to_string())
                 .collect(),
+            team: self.plan_team_forgetting(
+                &places,
+                everything,
+                confirmed && store.journal.writable,
+            )?,
         };
         if !confirmed {
             return Ok(report);
@@ -121,6 +131,8 @@ impl Project {
         if everything {
             self.forget_kept_notes()?;
         }
+        drop(store);
+        report.team = report.team.map(|_| self.tell_team_to_forget());
         Ok(report)
     }
 

@@ -65,7 +65,7 @@ pub fn serves_dashboard(env: &Env) -> bool {
 
 impl Project {
     /// It acts as a session that has done nothing yet, so its brief is the next agent's.
-    fn for_onlooker(mut self) -> Self {
+    pub(crate) fn for_onlooker(mut self) -> Self {
         self.is_onlooker = true;
         self.acting_as(Session::new("onlooker", None, Runtime::default()))
     }

@@ -105,12 +105,18 @@ impl Field {
     }
 }
 
+impl Fact {
+    /// As a line that says whose text it is.
+    pub fn attributed_to(&self, source: &str) -> String {
+        format!("{} ({source}): {}", self.field.label(), said(&self.text))
+    }
+}
+
 impl std::fmt::Display for Fact {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (label, text) = (self.field.label(), &self.text);
         match self.foreign {
-            true => write!(f, "{label} (the repository's text): {}", said(text)),
-            false => write!(f, "{label}: {text}"),
+            true => f.write_str(&self.attributed_to("the repository's text")),
+            false => write!(f, "{}: {}", self.field.label(), self.text),
         }
     }
 }
@@ -144,7 +150,7 @@ impl Document {
     }
 }
 
-fn fact(field: Field, stored: &str, foreign: bool) -> Fact {
+pub fn fact(field: Field, stored: &str, foreign: bool) -> Fact {
     Fact {
         field,
         text: text::clip(&frame::quote(stored), FACT_BYTES),

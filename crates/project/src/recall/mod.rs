@@ -22,6 +22,7 @@ mod unasked;
 pub use backlog::Reindexed;
 pub use capture::{Capture, CaptureFailed, Captured};
 pub use documents::{Fact, Field};
+pub(crate) use documents::{fact, work_state};
 pub use models::{Embedding, Models};
 pub use notes::Notes;
 pub use resume::Recollection;

@@ -57,8 +57,11 @@ pub struct Memory {
     /// Why it ranks lower or is not open here, such as `done`, `superseded` or `earlier version`.
     pub label: Option<String>,
     pub at: Timestamp,
-    /// The title is the repository's text.
+    /// The title is the repository's text, or the team's.
     pub foreign: bool,
+    /// Set if it is from a team server: the name of the token that it came with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pushed_by: Option<String>,
     /// Its folder, if it is of another project than the one that was asked.
     pub project: Option<PathBuf>,
     /// 1 − cosine, if it has been embedded.
@@ -67,7 +70,7 @@ pub struct Memory {
     pub matched: Vec<String>,
     pub facts: Vec<Fact>,
     #[serde(skip)]
-    catalogue: usize,
+    pub(crate) catalogue: usize,
 }
 
 fn kind_or_session<S: Serializer>(kind: &Option<Kind>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -267,6 +270,7 @@ impl Library {
             label: (!labels.is_empty()).then(|| labels.join(", ")),
             at: subject.at,
             foreign: shown.foreign,
+            pushed_by: None,
             project: None,
             distance: hit.distance,
             matched: hit.matched,

@@ -198,6 +198,7 @@ impl Survey<'_> {
             decisions: cards(Kind::Decision),
             runtime: runtime.cloned().unwrap_or_default(),
             others: Vec::new(),
+            from_team: false,
             now: project.now(),
             focus,
             observed,

@@ -70,6 +70,12 @@ impl Query {
         self.probe.as_ref().map(Probe::vector)
     }
 
+    /// What ranking will ask [`Corpus::postings`](crate::Corpus::postings) for, so that a store
+    /// can fetch it all at once.
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        self.terms.iter().map(|term| term.text.as_str())
+    }
+
     /// The stretches of the query behind `terms`, joined where they touch.
     pub(super) fn as_typed(&self, terms: TermSet) -> Vec<String> {
         let chosen = self

@@ -10,7 +10,7 @@ use serde_json::Value;
 use ureq::Agent;
 use ureq::http::Uri;
 
-use super::{Network, retry};
+use super::{Network, Secret, is_loopback, retry};
 use crate::state::one_line;
 
 const MAX_REPLY_BYTES: u64 = 32 << 20;
@@ -32,7 +32,7 @@ impl Masked {
     }
 }
 
-/// A model server's address, with the mask for everything sent there.
+/// A server's address, with the mask for everything sent there.
 ///
 /// Every remote embedder and language model is built on one, so none can exist without a mask.
 #[derive(Clone, Debug)]
@@ -89,6 +89,31 @@ impl Endpoint {
             timeout: network.timeout,
             retries: network.retries,
         })
+    }
+
+    /// Whether others on the network can read what is sent.
+    pub fn is_exposed(&self) -> bool {
+        self.url.scheme_str() == Some("http") && !is_loopback(&self.url)
+    }
+
+    /// Posts any JSON with a bearer token. Every text in it is masked.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        token: &Secret,
+        mut body: Value,
+    ) -> Result<T, RemoteError> {
+        self.mask_all(&mut body);
+        self.post(route, &vec![token.bearer()], &body.to_string())
+    }
+
+    fn mask_all(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = (self.mask)(text),
+            Value::Array(values) => values.iter_mut().for_each(|value| self.mask_all(value)),
+            Value::Object(fields) => fields.values_mut().for_each(|value| self.mask_all(value)),
+            _ => {}
+        }
     }
 
     pub(crate) fn mask(&self, text: &str) -> Masked {
@@ -214,7 +239,7 @@ fn explain(reply: &[u8]) -> (String, String) {
         let found = pointers.iter().find_map(|at| json.pointer(at)?.as_str());
         found.map(str::to_owned)
     };
-    let code = first(&["/error/code", "/error/type"]).unwrap_or_default();
+    let code = first(&["/error/code", "/error/type", "/code"]).unwrap_or_default();
     let message = first(&["/error/message", "/error", "/message", "/Message"])
         .unwrap_or_else(|| String::from_utf8_lossy(reply).into_owned());
     (code, message)

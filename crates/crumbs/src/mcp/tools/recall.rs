@@ -8,11 +8,16 @@ use crate::view::Hits;
 
 pub const TOOL: Tool = Tool {
     name: "recall",
-    description: "Search past goals, dead ends, cards and sessions by meaning or exact words.",
+    description: "Search past goals, dead ends, cards and sessions by meaning or exact words. `team`: on the team server.",
     read_only: true,
     schema: || {
         object(
-            [("query", text()), ("all_projects", flag()), ("why", flag())],
+            [
+                ("query", text()),
+                ("all_projects", flag()),
+                ("team", flag()),
+                ("why", flag()),
+            ],
             &["query"],
         )
     },
@@ -26,16 +31,21 @@ struct Arguments {
     #[serde(default)]
     all_projects: bool,
     #[serde(default)]
+    team: bool,
+    #[serde(default)]
     why: bool,
 }
 
 fn run(mut call: Call) -> Result<String> {
     let arguments: Arguments = call.arguments()?;
-    let recalled = call.project.recall(&Recall {
-        query: arguments.query,
-        limit: Recall::DEFAULT_LIMIT,
-        all_projects: arguments.all_projects,
-    })?;
+    let recalled = match arguments.team {
+        true => (call.project).recall_from_team(&arguments.query, Recall::DEFAULT_LIMIT)?,
+        false => call.project.recall(&Recall {
+            query: arguments.query,
+            limit: Recall::DEFAULT_LIMIT,
+            all_projects: arguments.all_projects,
+        })?,
+    };
     let hits = Hits {
         recalled,
         why: arguments.why,
