@@ -34,6 +34,7 @@ mod recall;
 mod setup;
 mod shelves;
 mod simulation;
+mod team;
 mod tidy;
 mod unasked;
 mod uninstall;
