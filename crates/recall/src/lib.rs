@@ -37,7 +37,9 @@ pub use self::embed::{
     LocalEmbedder, ModelFiles, OpenAiEmbedder, Progress, Source,
 };
 pub use self::llm::{LanguageModel, LlmError, Provider};
-pub use self::rank::{Corpus, CorpusSize, Hit, MemoryCorpus, Posting, Prior, Query, Terms, rank};
+pub use self::rank::{
+    Corpus, CorpusSize, Hit, MemoryCorpus, Posting, Prior, Query, Terms, is_vague, rank,
+};
 pub use self::remote::{Endpoint, Mask, Network, Proxy, RemoteError, Secret};
 pub use self::state::{Rejection, WorkState};
 

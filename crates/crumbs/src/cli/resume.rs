@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let (brief, memories, notices) = match args.context.join(" ").trim() {
-        "" => {
+        vague if crumbtrail_recall::is_vague(vague) => {
             let brief = match args.team {
                 true => project.resume_team(args.goal.as_deref())?,
                 false => project.resume(args.goal.as_deref())?,

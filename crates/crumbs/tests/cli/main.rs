@@ -31,6 +31,7 @@ mod plan;
 mod project;
 mod projects;
 mod recall;
+mod released;
 mod setup;
 mod shelves;
 mod simulation;

@@ -475,3 +475,23 @@ fn a_recalled_goal_does_not_take_on_the_sessions_of_later_work() {
         &[],
     );
 }
+
+#[test]
+fn a_context_that_names_no_work_gets_the_usual_brief() {
+    let repo = by_words(TestRepo::new());
+    repo.save("Export orders as CSV", "add the columns");
+    repo.save("Export invoices as CSV", "ask accounting");
+    let said = repo.crumbs(["resume", "where was I?"]).success().stdout;
+    assert_says(&said, &["Next: ask accounting"], &[]);
+    let mut mcp = repo.mcp();
+    let said = mcp.call("resume", json!({"context": "continue where we left off"}));
+    assert_says(&said.unwrap(), &["Next: ask accounting"], &[]);
+    let said = mcp.call("resume", json!({"context": "export orders", "why": true}));
+    assert_says(
+        &said.unwrap(),
+        &["Next: add the columns", "export, orders"],
+        &[],
+    );
+    let hits = mcp.call("recall", json!({"query": "export CSV", "limit": 1}));
+    assert_eq!(hits.unwrap().matches("as CSV").count(), 1);
+}

@@ -18,3 +18,14 @@ pub fn is_stop_word(typed: &str) -> bool {
     let mut words = ENGLISH.split(' ').chain(RETURNING.split(' '));
     !capitals && words.any(|word| word.eq_ignore_ascii_case(typed))
 }
+
+/// Whether a text only asks to go on, as "where was I?" does, and says nothing of the subject.
+pub fn is_vague(text: &str) -> bool {
+    const GOING_ON: &str =
+        "back carry go going keep last left off pick stopped time up work working";
+    let mut words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words
+        .all(|word| is_stop_word(word) || GOING_ON.split(' ').any(|w| w.eq_ignore_ascii_case(word)))
+}

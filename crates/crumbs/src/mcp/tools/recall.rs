@@ -1,6 +1,7 @@
 use crumbtrail_model::frame;
 use crumbtrail_project::Result;
 use crumbtrail_project::recall::Recall;
+use serde_json::json;
 
 use super::{Call, Tool, answer};
 use crate::mcp::schema::{flag, object, text};
@@ -17,6 +18,7 @@ pub const TOOL: Tool = Tool {
                 ("all_projects", flag()),
                 ("team", flag()),
                 ("why", flag()),
+                ("limit", json!({"type": "integer"})),
             ],
             &["query"],
         )
@@ -28,6 +30,7 @@ pub const TOOL: Tool = Tool {
 #[serde(deny_unknown_fields)]
 struct Arguments {
     query: String,
+    limit: Option<usize>,
     #[serde(default)]
     all_projects: bool,
     #[serde(default)]
@@ -38,11 +41,15 @@ struct Arguments {
 
 fn run(mut call: Call) -> Result<String> {
     let arguments: Arguments = call.arguments()?;
+    let limit = arguments
+        .limit
+        .unwrap_or(Recall::DEFAULT_LIMIT)
+        .clamp(1, 50);
     let recalled = match arguments.team {
-        true => (call.project).recall_from_team(&arguments.query, Recall::DEFAULT_LIMIT)?,
+        true => (call.project).recall_from_team(&arguments.query, limit)?,
         false => call.project.recall(&Recall {
             query: arguments.query,
-            limit: Recall::DEFAULT_LIMIT,
+            limit,
             all_projects: arguments.all_projects,
         })?,
     };

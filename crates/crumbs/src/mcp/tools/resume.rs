@@ -1,17 +1,23 @@
 use crumbtrail_model::frame;
 use crumbtrail_project::Result;
+use crumbtrail_project::recall::Recalled;
 
-use super::{Call, Tool};
+use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
-use crate::mcp::schema::{object, text};
-use crate::view::{Resumed, Returned};
+use crate::mcp::schema::{flag, object, text};
+use crate::view::{Hits, Resumed, Returned};
 
 pub const TOOL: Tool = Tool {
     name: "resume",
     description: "Get the brief: next action, rules, what happened, what is ruled out. \
         `context` finds the goal from a description. Every tool takes `project`, another project's name or path.",
     read_only: true,
-    schema: || object([("goal", text()), ("context", text())], &[]),
+    schema: || {
+        object(
+            [("goal", text()), ("context", text()), ("why", flag())],
+            &[],
+        )
+    },
     run,
 };
 
@@ -20,14 +26,17 @@ pub const TOOL: Tool = Tool {
 struct Arguments {
     goal: Option<String>,
     context: Option<String>,
+    #[serde(default)]
+    why: bool,
 }
 
 fn run(mut call: Call) -> Result<String> {
-    let Arguments { goal, context } = call.arguments()?;
+    let Arguments { goal, context, why } = call.arguments()?;
     let [goal, context] = [goal, context].map(|text| text.filter(|text| !text.trim().is_empty()));
     let project = &call.project;
     // A model that knows the goal may describe it as well.
-    let Some(context) = context.filter(|_| goal.is_none()) else {
+    let Some(context) = context.filter(|text| goal.is_none() && !crumbtrail_recall::is_vague(text))
+    else {
         let brief = project.hand_over(&project.resume(goal.as_deref())?);
         let brief = brief.unwrap_or_else(|| Resumed::NOTHING.to_owned());
         return Ok(with_link(brief, &call.context.env, project));
@@ -36,6 +45,17 @@ fn run(mut call: Call) -> Result<String> {
     let brief = found.brief.and_then(|brief| project.hand_over(&brief));
     let brief = brief.unwrap_or_else(|| Returned::NOTHING.to_owned());
     let notices = found.notices.iter().map(|notice| frame::quote(notice));
-    let lines: Vec<_> = [brief].into_iter().chain(notices).collect();
+    let mut lines: Vec<_> = [brief].into_iter().chain(notices).collect();
+    if why && !found.memories.is_empty() {
+        let recalled = Recalled {
+            hits: found.memories,
+            notices: Vec::new(),
+        };
+        lines.push(frame::wrap(&answer(&Hits {
+            recalled,
+            why,
+            now: project.now(),
+        })?));
+    }
     Ok(lines.join("\n"))
 }
