@@ -188,7 +188,8 @@ def container(machine: Machine) -> None:
     assert_lacks((HOME / ".claude.json").read_text(), "crumbs-container")
     assert_lacks(machine.shell("podman images"), "crumbtrail")
     assert_has(machine.shell("podman volume ls"), "crumbtrail")
-    machine.run([f"{HOME}/crumbs-container", "purge", "--yes"])
+    launcher("purge", "--yes")
+    assert not (state / "crumbs-container").exists()
     assert_lacks(machine.shell("podman volume ls"), "crumbtrail")
 
 

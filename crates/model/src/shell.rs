@@ -22,6 +22,8 @@ use unwrap::Invocation;
 const MAX_SHELLS: usize = 4;
 /// Each word is held against each of them.
 const MAX_VARIABLES: usize = 16;
+/// With this bound on a variable's bytes, replacing variables takes linear time and space.
+const MAX_VALUE: usize = 512;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Analysis {
@@ -44,8 +46,8 @@ pub struct Analysis {
     pub ours: bool,
     /// Some part runs `crumbs`, and the rest only changes folder or filters its output.
     pub only_ours: bool,
-    /// The variables that the text so far has set to plain words.
-    variables: Vec<(String, String)>,
+    /// The variables that the text so far has set, each with all the words that it may stand for.
+    variables: Vec<(String, Vec<Word>)>,
     /// The part before was `git diff`, which names only tracked files to the one after it.
     follows_diff: bool,
 }
@@ -56,7 +58,13 @@ pub fn analyze(command: &str) -> Analysis {
         only_ours: true,
         ..Analysis::default()
     };
+    let here = Word {
+        text: ".".to_owned(),
+        expands: false,
+    };
+    analysis.set("PWD", vec![here]);
     analysis.add_script(command, Folder::default(), 0);
+    analysis.variables.clear();
     analysis.only_ours &= analysis.ours;
     // After `&&` alone, a failure is passed on.
     analysis.hides_exit &= command.trim().contains(['|', ';', '\n']);
@@ -73,7 +81,10 @@ impl Analysis {
                 Part::Command(command) => self.add_command(&command, &mut folder, depth),
                 Part::Enter => outer.push(folder.clone()),
                 Part::Leave => folder = outer.pop().unwrap_or(folder),
-                Part::Unknown => self.add_effect(),
+                Part::Script(text) if depth < MAX_SHELLS => {
+                    self.add_script(&text, folder.clone(), depth + 1)
+                }
+                Part::Script(_) | Part::Unknown => self.add_effect(),
             }
         }
     }
@@ -86,7 +97,7 @@ impl Analysis {
             self.add_effect();
         }
         let words: Vec<_> = (command.words.iter())
-            .map(|word| word.with(&self.variables))
+            .flat_map(|word| word.with(&self.variables))
             .collect();
         let Some(Invocation { program, args }) = unwrap::invocation(&words) else {
             return self.assign(&words);
@@ -96,6 +107,18 @@ impl Analysis {
         self.add_step(folder, other);
         if let Some(script) = unwrap::script(program, args).filter(|_| depth < MAX_SHELLS) {
             return self.add_script(&script.text, folder.clone(), depth + 1);
+        }
+        if let Some(inner) = unwrap::run_by_find(program, args).filter(|_| depth < MAX_SHELLS) {
+            self.add_effect();
+            let words = inner.to_vec();
+            return self.add_command(
+                &Command {
+                    words,
+                    ..Command::default()
+                },
+                folder,
+                depth + 1,
+            );
         }
         match program {
             "cd" | "pushd" => folder.enter(options::operands(args, &[]).next()),
@@ -120,15 +143,29 @@ impl Analysis {
         }
     }
 
+    /// Takes in `NAME=word` and `for NAME in words`.
     fn assign(&mut self, words: &[Word]) {
+        if let [keyword, name, _, values @ ..] = words
+            && keyword.text == "for"
+        {
+            return self.set(&name.text, values.to_vec());
+        }
         for word in words {
-            if let Some((name, value)) = word.text.split_once('=') {
-                self.variables.retain(|(known, _)| known != name);
-                let is_plain = !word.expands && !value.contains(char::is_whitespace);
-                if is_plain && self.variables.len() < MAX_VARIABLES {
-                    self.variables.push((name.to_owned(), value.to_owned()));
-                }
+            if let Some((name, text)) = word.text.split_once('=') {
+                let value = |text: &str| Word {
+                    text: text.to_owned(),
+                    ..*word
+                };
+                self.set(name, text.split_whitespace().map(value).collect());
             }
+        }
+    }
+
+    fn set(&mut self, name: &str, values: Vec<Word>) {
+        self.variables.retain(|(known, _)| known != name);
+        let size: usize = values.iter().map(|value| value.text.len() + 16).sum();
+        if self.variables.len() < MAX_VARIABLES && size <= MAX_VALUE {
+            self.variables.push((name.to_owned(), values));
         }
     }
 

@@ -151,3 +151,25 @@ fn it_shows_what_a_hook_could_not_show() {
     ];
     assert_says(&findings(&desk, 0), &expected, &["failed: "]);
 }
+
+#[test]
+fn a_server_that_is_switched_off_fails() {
+    let desk = Desk::new();
+    desk.crumbs("setup --yes --agent opencode --agent hermes")
+        .success();
+    let home = &desk.home;
+    home.edit(
+        ".config/opencode/opencode.json",
+        "\"type\"",
+        "\"enabled\": false, \"type\"",
+    );
+    home.edit(
+        ".hermes/config.yaml",
+        "    command:",
+        "    enabled: false\n    command:",
+    );
+    assert_eq!(
+        findings(&desk, 1).matches("server is switched off").count(),
+        2
+    );
+}

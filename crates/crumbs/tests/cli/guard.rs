@@ -75,10 +75,18 @@ fn a_new_sensitive_record_stops_exactly_the_commands_that_would_commit_it() {
         "git add -A && git commit --amend --no-edit",
         "git add -A && git ci -m x",
         "git wip",
+        "find . -name '*.md' -exec git add {} + && git commit -m x",
+        "bash -e <<EOF\ngit add -A\ngit commit -m x\nEOF",
+        "git add \"$PWD\" && git commit -m x",
+        "for f in cart.py .crumbs; do git add $f; done; git commit -m x",
         "F=.crumbs; git add $F && git commit -m x",
         "git add $(git ls-files -o) && git commit -m x",
         // Innocent:
         "git add -A",
+        "git add \"$PWD/cart.py\" && git commit -m x",
+        "for f in cart.py README.md; do git add $f; done; git commit -m x",
+        "cd $(mktemp -d ../tXXX) && git init -q && git add -A && git commit --allow-empty -m x",
+        "cat >../x.sh <<EOF\ngit add -A\ngit commit -m x\nEOF",
         "crumbs unshare vendor && git add -A && git commit -m x",
         "rm .crumbs/decisions/vendor.md && git add -A && git commit -m x",
         "F=cart.py; git add ${F} && git commit -m x",
@@ -171,6 +179,7 @@ fn a_commit_behind_another_tool_is_seen() {
         "direnv exec .",
         "nix develop -c",
         "rtk",
+        "flock /tmp/lock",
         "sudo -u dev",
     ];
     let commands = wrappers.map(|wrapper| format!("{wrapper} git commit -m x"));
@@ -277,4 +286,22 @@ fn check_staged_stops_a_commit_as_a_hook_of_git() {
     repo.git(["add", "-A"]);
     let found = repo.crumbs(["check", "--staged", "--json"]).exits(1).json();
     assert_eq!(found["findings"][0]["kind"], "sensitive");
+}
+
+#[test]
+fn the_old_trackers_marked_folder_stays_guarded() {
+    let repo = TestRepo::new();
+    repo.write("project-progress/Tasks.md", "- [ ] Leave the vendor\n");
+    repo.write(
+        "project-progress/Progress.md",
+        "---\ncommit_progress: true\n---\n",
+    );
+    assert_eq!(refusal(&repo, "git add -A && git commit -m x"), None);
+    repo.edit("project-progress/Progress.md", "true", "false");
+    let reason = refusal(&repo, "git add -A && git commit -m x").unwrap();
+    assert_says(
+        &reason,
+        &["project-progress/Tasks.md", "commit_progress: false"],
+        &[],
+    );
 }

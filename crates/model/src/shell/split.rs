@@ -10,6 +10,8 @@ pub(super) enum Part {
     /// The start of a subshell, whose `cd` ends with it.
     Enter,
     Leave,
+    /// A here-document that a shell is given to run.
+    Script(String),
     /// Text that may run anything.
     Unknown,
 }
@@ -23,7 +25,7 @@ pub(super) struct Command {
     pub writes: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Word {
     /// Without quotes and escapes.
     pub text: String,
@@ -42,26 +44,22 @@ impl Word {
         })
     }
 
-    /// The word with the variable that it starts with replaced, if that is one of `variables`.
-    pub fn with(&self, variables: &[(String, String)]) -> Self {
-        let replaced = variables
-            .iter()
-            .filter(|_| self.expands)
-            .find_map(|(name, value)| {
-                let rest = self.text.strip_prefix('$')?;
-                let rest = match rest.strip_prefix('{') {
-                    Some(braced) => braced.strip_prefix(name)?.strip_prefix('}')?,
-                    None => rest.strip_prefix(name).filter(|rest| {
-                        !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_')
-                    })?,
-                };
-                let expands = rest.contains(['$', '*', '?', '{']);
-                (value.len() < 1024).then(|| Self {
-                    text: format!("{value}{rest}"),
-                    expands,
-                })
-            });
-        replaced.unwrap_or_else(|| self.clone())
+    /// The words that this one stands for, if it starts with one of `variables`; else itself.
+    pub fn with(&self, variables: &[(String, Vec<Self>)]) -> Vec<Self> {
+        let is_name = |c: char| c.is_alphanumeric() || c == '_';
+        let replace = |(name, values): &(String, Vec<Self>)| {
+            let rest = self.text.strip_prefix('$').filter(|_| self.expands)?;
+            let rest = match rest.strip_prefix('{') {
+                Some(braced) => braced.strip_prefix(name)?.strip_prefix('}')?,
+                None => (rest.strip_prefix(name)).filter(|rest| !rest.starts_with(is_name))?,
+            };
+            let joined = |value: &Self| Self {
+                text: format!("{}{rest}", value.text),
+                expands: value.expands || rest.contains(['$', '*', '?', '{']),
+            };
+            Some(values.iter().map(joined).collect())
+        };
+        (variables.iter().find_map(replace)).unwrap_or_else(|| vec![self.clone()])
     }
 }
 
@@ -183,7 +181,11 @@ impl Splitter<'_> {
     }
 
     fn skip_heredocs(&mut self) {
+        let is_shell = |word: &Word| matches!(&*word.text, "sh" | "bash" | "zsh");
+        let feeds_shell = matches!(self.parts.last(), Some(Part::Command(command))
+            if command.words.iter().rfind(|word| !word.text.starts_with('-')).is_some_and(is_shell));
         for Heredoc { delimiter, expands } in mem::take(&mut self.heredocs) {
+            let mut script = String::new();
             while !self.rest.is_empty() {
                 let line;
                 (line, self.rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
@@ -193,7 +195,12 @@ impl Splitter<'_> {
                 if expands && (line.contains("$(") || line.contains('`')) {
                     self.parts.push(Part::Unknown);
                 }
+                if feeds_shell {
+                    script.extend([line, "\n"]);
+                }
             }
+            self.parts
+                .extend(feeds_shell.then_some(Part::Script(script)));
         }
     }
 

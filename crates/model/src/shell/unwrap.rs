@@ -67,6 +67,16 @@ pub(super) fn script<'a>(program: &str, args: &'a [Word]) -> Option<&'a Word> {
     args.get(option + 1)
 }
 
+/// What `find` runs on the files that it finds.
+pub(super) fn run_by_find<'a>(program: &str, args: &'a [Word]) -> Option<&'a [Word]> {
+    let start = args
+        .iter()
+        .position(|arg| program == "find" && arg.text == "-exec")?;
+    args[start + 1..]
+        .split(|arg| matches!(&*arg.text, "+" | ";"))
+        .next()
+}
+
 /// The command that `program` runs for its caller, if it is a wrapper.
 fn wrapped<'a>(program: &str, args: &'a [Word]) -> Option<&'a [Word]> {
     let after = |subcommands: &[&str]| {
@@ -82,6 +92,7 @@ fn wrapped<'a>(program: &str, args: &'a [Word]) -> Option<&'a [Word]> {
         }
         "sudo" | "doas" => Some(options::skip(args, &["-u", "-g"])),
         "env" | "cross-env" => Some(options::skip(args, &["-u"])),
+        "flock" => options::skip(args, &["-w", "-E"]).get(1..),
         "rtk" => Some(args),
         "direnv" => after(&["exec"])?.get(1..),
         "mise" | "nix" | "devbox" | "dotenv" | "doppler" | "op" | "aws-vault" => {

@@ -1,9 +1,8 @@
-//! The files of the shared shelf that the next commit could add or change.
+//! The files that the next commit could add or change.
 
 use std::collections::HashSet;
 
 use super::Git;
-use crate::project::SHELF;
 
 #[derive(Debug)]
 pub struct Pending {
@@ -18,13 +17,13 @@ pub struct Pending {
 }
 
 impl Git<'_> {
-    pub fn pending_records(self, with_ignored: bool) -> Option<Vec<Pending>> {
+    pub fn pending(self, folders: &[&str], with_ignored: bool) -> Option<Vec<Pending>> {
         let ignored = match with_ignored {
             true => "--ignored=traditional",
             false => "--ignored=no",
         };
         let options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"];
-        let output = self.run(&[&["status", ignored], &options[..], &["--", SHELF]].concat())?;
+        let output = self.run(&[&["status", ignored], &options[..], &["--"], folders].concat())?;
         let pending = output.split('\0').filter_map(|line| {
             let (&[index, work_tree, _], path) = line.as_bytes().split_first_chunk()?;
             Some(Pending {

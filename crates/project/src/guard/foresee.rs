@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crumbtrail_model::shell::{self, GitAction, GitStep, Pathspec};
 
+use super::GUARDED;
 use crate::git::{Git, Worktree};
 use crate::ops::Finding;
-use crate::project::SHELF;
 use crate::store::Store;
 use crate::{Project, disk};
 
@@ -52,7 +52,7 @@ impl Project {
         findings.flatten().collect()
     }
 
-    /// Files each step under its worktree, if that has a shared shelf, and spells out aliases.
+    /// Files each step under its worktree, if that has records, and spells out aliases.
     fn sort_steps(
         &self,
         start: &Path,
@@ -60,8 +60,12 @@ impl Project {
         depth: usize,
         sorted: &mut BTreeMap<PathBuf, Vec<Step>>,
     ) {
-        let mut new_repositories = Vec::new();
+        let (mut new_repositories, mut is_unknown_new) = (Vec::new(), false);
         for GitStep { folder, action } in steps {
+            is_unknown_new |= folder.is_none() && *action == GitAction::Init;
+            if folder.is_none() && is_unknown_new {
+                continue;
+            }
             // A folder that only the shell can know is nearly always the repository's top.
             let folder = (folder.as_ref()).map_or(self.root.clone(), |f| start.join(f));
             let folder = disk::resolve(&folder);
@@ -71,7 +75,7 @@ impl Project {
             match action {
                 GitAction::Init if folder != root => new_repositories.push(folder),
                 _ if new_repositories.iter().any(|top| folder.starts_with(top)) => {}
-                _ if !root.join(SHELF).is_dir() => {}
+                _ if !GUARDED.iter().any(|folder| root.join(folder).is_dir()) => {}
                 GitAction::Other { name, rest } if depth < MAX_ALIASES => {
                     let git = Git::new(&root).until(self.deadline);
                     let Some(alias) = git.config(&format!("alias.{name}")) else {
@@ -90,7 +94,7 @@ impl Project {
 
     fn suspects(&self, with_ignored: bool) -> Option<Vec<Suspect>> {
         let git = self.git()?;
-        let pending = git.pending_records(with_ignored)?.into_iter();
+        let pending = git.pending(&GUARDED, with_ignored)?.into_iter();
         let suspects = pending.map(|file| Suspect {
             staged: self.staged_objection(git, &file),
             written: self.written_objection(&file.path),
@@ -180,7 +184,7 @@ impl Project {
         let spelled = paths.iter().map(|path| match path {
             Pathspec::Given(text) => Some(vec![text.clone()]),
             Pathspec::Glob(pattern) => Some(disk::expand(folder, pattern)),
-            Pathspec::Everything => Some(vec![format!(":/{SHELF}")]),
+            Pathspec::Everything => Some(GUARDED.map(|folder| format!(":/{folder}")).into()),
             Pathspec::Unknown => None,
         });
         let files = spelled.collect::<Option<Vec<_>>>().and_then(|spelled| {

@@ -17,6 +17,10 @@ use crate::project::SHELF;
 use crate::store::{Place, Shelf};
 use crate::{Error, Project, Result, config};
 
+/// Whoever switches from Awesome Progress Tracker removes its guard, and may keep its folder.
+const OLD_FOLDER: &str = "project-progress";
+const GUARDED: [&str; 2] = [SHELF, OLD_FOLDER];
+
 impl Project {
     /// Whether `config.toml` marks all of this project's records as sensitive.
     pub fn is_sensitive(&self) -> bool {
@@ -31,7 +35,7 @@ impl Project {
             let root = self.root.display();
             return Err(Error::Refused(format!("{root} is not in a git repository")));
         };
-        let pending = git.pending_records(false);
+        let pending = git.pending(&GUARDED, false);
         let pending = pending.ok_or(Error::Refused("`git status` failed".to_owned()))?;
         let objections = pending.iter().map(|file| self.staged_objection(git, file));
         Ok(objections.flatten().collect())
@@ -47,15 +51,26 @@ impl Project {
 
     /// The objection to a file as it is in the work tree.
     fn written_objection(&self, path: &str) -> Option<Finding> {
+        self.objection(path, &self.written(path)?)
+    }
+
+    /// Empty for what is no regular file, or too large to be a record.
+    fn written(&self, path: &str) -> Option<Vec<u8>> {
         let file = self.root.join(path);
         let metadata = fs::symlink_metadata(&file).ok()?;
         let is_readable = metadata.is_file() && metadata.len() <= record::MAX_BYTES;
         let bytes = is_readable.then(|| fs::read(file).ok()).flatten();
-        self.objection(path, &bytes.unwrap_or_default())
+        Some(bytes.unwrap_or_default())
     }
 
     /// Why a file of the shared shelf must not be committed with this content.
     fn objection(&self, path: &str, bytes: &[u8]) -> Option<Finding> {
+        if path.starts_with(OLD_FOLDER) {
+            let main = self.written(&format!("{OLD_FOLDER}/Progress.md"))?;
+            let mark = sensitivity::mark(&Doc::from_bytes(&main))?.message;
+            let mark = Problem::at(0, format!("is in a folder whose Progress.md {mark}"));
+            return Some(Finding::in_file(FindingKind::Sensitive, path, &mark));
+        }
         let on_shelf = path.strip_prefix(SHELF)?.strip_prefix('/')?;
         let doc = Doc::from_bytes(bytes);
         if let Some(secret) = record::secrets(&doc).first() {

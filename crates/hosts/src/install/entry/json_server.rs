@@ -107,8 +107,9 @@ impl Entry for JsonServer {
     fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem> {
         let (document, servers) = self.open(text)?;
         if let Some(server) = document.object(&[servers, SERVER_NAME])? {
-            found.server = self.read(&server);
-            found.clash = found.server.is_none();
+            let switch = |key| json::get(&server, key);
+            let entry = json!({"enabled": switch("enabled"), "disabled": switch("disabled")});
+            found.note_server(self.read(&server), &entry);
         }
         Ok(())
     }

@@ -90,6 +90,16 @@ pub struct Installed {
 }
 
 impl Installed {
+    /// Notes the entry under our server's name, as JSON. Hosts spell its switch in two ways.
+    fn note_server(&mut self, ours: Option<(Program, Vec<String>)>, entry: &serde_json::Value) {
+        self.clash = ours.is_none() && !entry.is_null();
+        if ours.is_some() && (entry["enabled"] == false || entry["disabled"] == true) {
+            self.obstacles
+                .push("our MCP server is switched off in its settings".to_owned());
+        }
+        self.server = ours;
+    }
+
     pub fn is_empty(&self) -> bool {
         self.hooks.is_empty() && self.server.is_none()
     }

@@ -67,8 +67,7 @@ impl Entry for YamlServer {
 
     fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem> {
         let server = yaml::get(text, &SERVER)?;
-        found.server = self.read(&server);
-        found.clash = found.server.is_none() && !server.is_null();
+        found.note_server(self.read(&server), &server);
         Ok(())
     }
 }
