@@ -197,8 +197,8 @@ paths:
                 properties:
                   outcomes:
                     type: array
-                    description: One for each memory, in order
-                    items: { type: string, enum: [stored, known, forgotten] }
+                    description: One for each memory, in order. With `behind`, another version stays current
+                    items: { type: string, enum: [stored, known, behind, forgotten] }
         default: { $ref: "#/components/responses/Refusal" }
   /api/forget:
     post:
@@ -214,6 +214,13 @@ paths:
               properties:
                 projectId: { $ref: "#/components/schemas/ProjectId" }
                 recordIds: { type: array, items: { type: string } }
+                extent:
+                  type: string
+                  enum: [record, own, versions]
+                  default: record
+                  description: >-
+                    `own` spares the records that a token of another name has added to. `versions` removes
+                    only the records' own versions, and takes new ones afterwards.
                 keys: { type: array, items: { $ref: "#/components/schemas/Key" } }
       responses:
         "200":

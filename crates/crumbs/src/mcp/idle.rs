@@ -1,8 +1,8 @@
 //! What the server does between calls: it embeds what has been saved, since writes do not, and
 //! pushes it to the team if the user has turned that on.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -14,6 +14,8 @@ use crate::context::Context;
 const TICK: Duration = Duration::from_secs(1);
 /// How many idle ticks pass between two looks for what other processes have saved.
 const TICKS_BETWEEN_LOOKS: u32 = 60;
+
+const LAST_PUSH: Duration = Duration::from_secs(3);
 
 /// Counts the beginnings and ends of calls, so it is odd during one.
 #[derive(Clone, Default)]
@@ -41,6 +43,19 @@ pub fn embed_when_idle(context: Context, activity: Activity) {
     });
     // By itself, so that a team server that is slow or down holds up nothing else.
     when_idle(context, activity, |project, _| project.push_in_background());
+}
+
+/// A save is often a session's last call. A server that is down delays the exit by [`LAST_PUSH`].
+pub fn push_before_exit(context: Context) {
+    let (done, waiting) = mpsc::channel();
+    thread::spawn(move || {
+        let _ = done.send(
+            Project::open(&context.env, &context.folder)
+                .and_then(Project::push_in_background)
+                .is_ok(),
+        );
+    });
+    let _ = waiting.recv_timeout(LAST_PUSH);
 }
 
 fn when_idle(context: Context, activity: Activity, work: fn(Project, &dyn Fn() -> bool) -> Result) {

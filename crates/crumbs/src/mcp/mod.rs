@@ -127,7 +127,9 @@ pub fn run(context: &Context, mut compat: Vec<Compat>) -> Result {
         compat,
     };
     idle::embed_when_idle(context.clone(), server.activity.clone());
-    serve(server)
+    let outcome = serve(server);
+    idle::push_before_exit(context.clone());
+    outcome
 }
 
 fn serve(server: impl ServerHandler) -> Result {

@@ -104,6 +104,12 @@ impl View for Pushed {
                 page.sentence(&format!("held back {}{why}", text::count(count, noun)));
             }
         }
+        for reference in &self.behind {
+            let line = format!(
+                "the server has a later save of {reference}, which stays current until you save again"
+            );
+            page.line(&[(NOTICE, &line)]);
+        }
         for reference in &self.left_on_server {
             let line = format!(
                 "{reference} was pushed before; `crumbs forget --team {}` takes it back",
@@ -119,7 +125,11 @@ impl View for Pushed {
 
 pub fn forgetting(page: &mut Page, team: &TeamForgetting) {
     let (style, line) = match team {
-        TeamForgetting::Planned => (
+        TeamForgetting::Planned { own_only: true } => (
+            NOTICE,
+            "The team server would forget what was pushed from here, unless others have added to it.".into(),
+        ),
+        TeamForgetting::Planned { .. } => (
             NOTICE,
             "The team server would forget it too, for everyone.".into(),
         ),

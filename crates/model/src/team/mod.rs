@@ -212,6 +212,8 @@ pub enum Outcome {
     Stored,
     /// It was there already.
     Known,
+    /// It is stored, but another version states a later time and stays current.
+    Behind,
     /// It was not stored, since it is, belongs to or quotes a record that was forgotten.
     Forgotten,
 }
@@ -221,6 +223,20 @@ pub enum Outcome {
 pub struct Forget {
     pub record_ids: Vec<String>,
     pub keys: Vec<Key>,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extent {
+    /// The records go with their dead ends, and are refused from now on.
+    #[default]
+    Record,
+    /// The same, but a record is spared if anyone else has pushed a version of it, a dead end for
+    /// it, or a goal that quotes it.
+    Own,
+    /// Only the records' own versions go, and new ones are welcome.
+    Versions,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -104,6 +104,7 @@ impl Project {
                 .map(|path| path.display().to_string())
                 .collect(),
             team: self.plan_team_forgetting(
+                &store,
                 &places,
                 everything,
                 confirmed && store.journal.writable,

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use crumbtrail_model::record::{Kind, Ref};
-use crumbtrail_model::team::{Forget, Key, MAX_LISTED, States};
+use crumbtrail_model::team::{Extent, Forget, Key, MAX_LISTED, States, WhoAmI};
 use serde::Serialize;
 
 use super::client::{Client, Patience};
+use super::link::Forgetting;
 use crate::store::{Place, Shelf, Store, not_found};
 use crate::{Error, Project, Result};
 
@@ -15,7 +16,10 @@ use crate::{Error, Project, Result};
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum TeamForgetting {
     /// In a preview.
-    Planned,
+    Planned {
+        /// Only what nobody else has added to would go.
+        own_only: bool,
+    },
     Done {
         removed: u64,
     },
@@ -44,44 +48,68 @@ impl Project {
     /// Which of the records at `places` the server is to forget, and if `confirmed`, notes them.
     ///
     /// Someone who clears out a whole project takes back what they sent, not what the team did.
+    /// A checkpoint is on the server as part of its goal's versions, so those go with it.
     pub(crate) fn plan_team_forgetting(
         &self,
+        store: &Store,
         places: &BTreeSet<Place>,
         everything: bool,
         confirmed: bool,
     ) -> Result<Option<TeamForgetting>> {
-        let link = self.link()?;
-        let is_logged_in = || self.team(Patience::ASIDE).is_ok();
-        let has_team = !link.sent.is_empty() || is_logged_in();
-        let places = places
-            .iter()
-            .filter(|place| has_team && place.kind != Kind::Checkpoint);
-        let keys = places.map(|place| (Key::of(place.id()), place.shelf));
-        let keys = keys.filter(|(key, shelf)| *shelf == Shelf::Shared || link.sent.contains(key));
-        let keys: BTreeSet<Key> = match everything {
-            true => link.sent.clone(),
-            false => keys.map(|(key, _)| key).collect(),
+        let (link, client) = (self.link()?, self.team(Patience::ASIDE).ok());
+        let has_team = !link.sent.is_empty() || client.is_some();
+        let named = |place: &Place| {
+            let (id, extent) = match place.kind {
+                Kind::Checkpoint => {
+                    let checkpoint = store.find(place.kind, place.id())?;
+                    (checkpoint.summary.goal.as_deref()?, Extent::Versions)
+                }
+                _ => (place.id(), Extent::Record),
+            };
+            let may_be_there = place.shelf == Shelf::Shared || link.sent.contains(&Key::of(id));
+            (has_team && may_be_there).then(|| (Key::of(id), extent))
+        };
+        let keys: BTreeSet<_> = match everything {
+            true => link.sent.iter().map(|&key| (key, Extent::Own)).collect(),
+            false => places.iter().filter_map(named).collect(),
         };
         if keys.is_empty() {
             return Ok(None);
         }
+        let logged_in_to = client.and_then(|client| client.project).unwrap_or_default();
+        let forgettings = keys.iter().map(|&(key, extent)| Forgetting {
+            project: match link.sent.contains(&key) {
+                true => link.project.clone(),
+                false => logged_in_to.clone(),
+            },
+            extent,
+            key,
+        });
         if confirmed {
-            self.update_link(|link| link.to_forget.extend(&keys))?;
+            self.update_link(|link| link.to_forget.extend(forgettings))?;
         }
-        Ok(Some(TeamForgetting::Planned))
+        Ok(Some(TeamForgetting::Planned {
+            own_only: everything,
+        }))
     }
 
     /// One short try, after the local work is done.
     pub(crate) fn tell_team_to_forget(&self) -> TeamForgetting {
-        let told = self
-            .team(Patience::ASIDE)
-            .and_then(|client| self.send_forgettings(&client));
+        let told = self.team(Patience::ASIDE).and_then(|client| {
+            let removed = self.send_forgettings(&client, &client.ask(&WhoAmI {})?.project_id)?;
+            match self.link()?.to_forget.pop_first() {
+                None => Ok(removed),
+                Some(Forgetting { project, .. }) => Err(Error::TeamRefused(format!(
+                    "it takes a token for {project}"
+                ))),
+            }
+        });
         match told {
             Ok(removed) => TeamForgetting::Done { removed },
             Err(Error::TeamReadOnly(cause)) => {
                 // A reader's wish must not come true by surprise, on the day that they may write.
-                let _ =
-                    self.update_link(|link| link.to_forget.retain(|key| link.sent.contains(key)));
+                let _ = self
+                    .update_link(|link| link.to_forget.retain(|it| link.sent.contains(&it.key)));
                 TeamForgetting::Refused { cause }
             }
             Err(error) => TeamForgetting::Pending {
@@ -90,23 +118,29 @@ impl Project {
         }
     }
 
-    pub(super) fn send_forgettings(&self, client: &Client) -> Result<u64> {
-        let keys = Vec::from_iter(self.link()?.to_forget);
-        keys.chunks(MAX_LISTED)
-            .map(|keys| self.send_forgetting(client, keys))
+    /// Sends those that are meant for `project`, which is the client's.
+    pub(super) fn send_forgettings(&self, client: &Client, project: &str) -> Result<u64> {
+        let mut due = Vec::from_iter(self.link()?.to_forget);
+        due.retain(|it| it.project.is_empty() || it.project == project);
+        let alike = due.chunk_by(|a, b| a.extent == b.extent);
+        let batches = alike.flat_map(|alike| alike.chunks(MAX_LISTED));
+        batches
+            .map(|batch| self.send_forgetting(client, batch))
             .sum()
     }
 
-    fn send_forgetting(&self, client: &Client, keys: &[Key]) -> Result<u64> {
+    /// All of a batch have one extent.
+    fn send_forgetting(&self, client: &Client, batch: &[Forgetting]) -> Result<u64> {
         let forgotten = client.ask(&Forget {
-            keys: keys.to_vec(),
-            ..Forget::default()
+            keys: batch.iter().map(|it| it.key).collect(),
+            extent: batch.first().map(|it| it.extent).unwrap_or_default(),
+            record_ids: Vec::new(),
         })?;
         self.update_link(|link| {
-            for key in keys {
-                link.to_forget.remove(key);
-                link.sent.remove(key);
-                link.records.remove(key);
+            for done in batch {
+                link.to_forget.remove(done);
+                link.sent.remove(&done.key);
+                link.records.remove(&done.key);
             }
         })?;
         Ok(forgotten.removed)
@@ -117,7 +151,15 @@ impl Project {
         let client = self.team(Patience::QUESTION)?;
         let memory = self.team_record(&client, typed)?.memory;
         if confirmed {
-            self.send_forgetting(&client, &[memory.key()])?;
+            let (project, extent, key) = (String::new(), Extent::Record, memory.key());
+            self.send_forgetting(
+                &client,
+                &[Forgetting {
+                    project,
+                    extent,
+                    key,
+                }],
+            )?;
         }
         Ok(Withdrawn {
             forgotten: confirmed,

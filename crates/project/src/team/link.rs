@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crumbtrail_model::team::{Key, MemoryId};
+use crumbtrail_model::team::{Extent, Key, MemoryId};
 use serde::{Deserialize, Serialize};
 
 use super::file;
@@ -24,9 +24,17 @@ pub struct Link {
     /// The records that this machine sent, noted before they were.
     pub sent: BTreeSet<Key>,
     /// Forgotten here, and not yet known to be forgotten there.
-    pub to_forget: BTreeSet<Key>,
+    pub to_forget: BTreeSet<Forgetting>,
     /// A digest of the shelves at the last push that ran to its end.
     pub settled: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Forgetting {
+    /// The project that is to forget it. Empty if none was known, and then the next one asked.
+    pub project: String,
+    pub extent: Extent,
+    pub key: Key,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -14,8 +14,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::link::Reach;
-use crate::Result;
 use crate::store::{Record, Shelf, Store};
+use crate::{Error, Result};
 
 // With these, the largest memory is well within one request.
 const LINE_BYTES: usize = 600;
@@ -106,7 +106,14 @@ impl Store<'_> {
         }
         let cards = free.iter().filter(|record| record.place.kind != Kind::Goal);
         let superseded: HashSet<&String> = cards.flat_map(|card| &card.summary.links).collect();
+        let mut by_id = HashMap::new();
         for record in free {
+            if let Some(other) = by_id.insert(record.id(), record) {
+                let [one, other] = [record, other].map(|it| self.project.display(&it.place));
+                let message =
+                    format!("the team server knows records by name, so rename {one} or {other}");
+                return Err(Error::Refused(message));
+            }
             let mut memory = match record.place.kind {
                 Kind::Goal => {
                     self.goal_memory(record, members.remove(record.id()).unwrap_or_default())?
@@ -167,10 +174,9 @@ impl Store<'_> {
             .tasks
             .iter()
             .flat_map(|task| [task.started, task.finished]);
-        memory.at = steps
-            .chain([saved.saved])
-            .flatten()
-            .fold(memory.at, Timestamp::max);
+        // A step taken in a clone that is behind must not make its old checkpoint the team's.
+        let last_step = steps.flatten().fold(memory.at, Timestamp::max);
+        memory.at = saved.saved.unwrap_or(last_step).max(memory.at);
         let focus = Focus {
             next_task: goal.next_task(&|other| self.is_open(other)).cloned(),
             checkpoint: Some(saved.clone()),

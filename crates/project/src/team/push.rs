@@ -12,10 +12,10 @@ use serde::Serialize;
 
 use super::HeldBack;
 use super::client::{Client, Patience};
-use super::link::{Link, Reach};
+use super::link::{Forgetting, Link, Reach};
 use super::memories::{Gathered, Hold};
 use crate::store::Store;
-use crate::{Error, Project, Result};
+use crate::{Error, Project, Result, failures};
 
 /// A batch is embedded and committed as one, so this is the most that an interruption can waste.
 const BATCH_MEMORIES: usize = 16;
@@ -46,6 +46,8 @@ pub struct Pushed {
     pub unchanged: usize,
     /// Still here, but forgotten on the server.
     pub forgotten: Vec<Ref>,
+    /// Sent, but older than what the server has.
+    pub behind: Vec<Ref>,
     pub held_back: HeldBack,
     /// Held back now, but sent before.
     pub left_on_server: Vec<Ref>,
@@ -79,7 +81,7 @@ impl Project {
         let goes = !push.dry_run && (push.confirmed || link.approved >= reach);
         // The user agreed to these when they forgot them.
         if !push.dry_run {
-            self.send_forgettings(&client)?;
+            self.send_forgettings(&client, project)?;
         }
         let (digest, mut gathered) = {
             let store = Store::read(self)?;
@@ -97,6 +99,7 @@ impl Project {
             records: versions.iter().map(|new| outgoing(&new.memory)).collect(),
             unchanged: gathered.memories.len() - versions.len(),
             forgotten,
+            behind: Vec::new(),
             held_back: gathered.held_back(),
             left_on_server: left_on_server(&gathered, &link),
             background: link.background != Reach::Nothing || (goes && push.background),
@@ -121,6 +124,7 @@ impl Project {
             match outcome {
                 Outcome::Stored => report.records.push(record),
                 Outcome::Known => report.unchanged += 1,
+                Outcome::Behind => report.behind.push(record.reference),
                 Outcome::Forgotten => report.forgotten.push(record.reference),
             }
         }
@@ -138,14 +142,18 @@ impl Project {
     /// Pushes if the user has turned that on and something has changed. Otherwise it uses no network.
     pub fn push_in_background(self) -> Result {
         // An onlooker takes no lock, so no save ever waits for this.
-        self.for_onlooker().push_what_changed()
+        let project = self.for_onlooker();
+        let log =
+            |error: &Error| failures::record(&project.env, "background push", &error.to_string());
+        project.push_what_changed().inspect_err(log)
     }
 
     fn push_what_changed(&self) -> Result {
         let link = self.link()?;
         let is_settled = || -> Result<bool> {
             let digest = Store::read(self)?.digest_for_team(link.background);
-            Ok(link.to_forget.is_empty() && link.settled == digest)
+            let is_due = |it: &Forgetting| it.project.is_empty() || it.project == link.project;
+            Ok(!link.to_forget.iter().any(is_due) && link.settled == digest)
         };
         if link.background == Reach::Nothing || is_settled()? {
             return Ok(());

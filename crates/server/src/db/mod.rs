@@ -23,6 +23,8 @@ use crate::{Error, Result};
 
 /// For a free connection, and for a new one.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// The database ends a statement after 30 s by itself, unless it has stopped answering altogether.
+const FROZEN: Duration = Duration::from_secs(35);
 /// With the waits between them, these tries span up to five seconds: enough for a fail-over.
 const TRIES: u32 = 10;
 
@@ -107,7 +109,8 @@ impl Database {
         loop {
             tries += 1;
             let outcome = match self.pool.get().await {
-                Ok(client) => work(client).await,
+                Ok(client) => (tokio::time::timeout(FROZEN, work(client)).await)
+                    .unwrap_or(Err(Error::Timeout)),
                 Err(error) => Err(error.into()),
             };
             match outcome {

@@ -6,6 +6,7 @@ use crumbtrail_model::team::{Key, MemoryId, Offer, Standing, States, Stored, Wan
 use crumbtrail_recall::{Posting, Prior};
 use tokio_postgres::Row;
 
+use super::Caller;
 use super::Database;
 use super::rows::{from_word, numbers, select_stored, stored};
 use super::sql::{Parameter, column, query, vector};
@@ -136,6 +137,28 @@ impl Database {
         );
         let rows = self.rows(statement, &[&project, &numbers(keys)]).await?;
         rows.iter().map(stored).collect()
+    }
+
+    /// The keys that are named by what others have pushed in connection with `keys`.
+    pub(crate) async fn touched_by_others(
+        &self,
+        caller: &Caller,
+        keys: &[Key],
+    ) -> Result<Vec<i64>> {
+        let statement = "SELECT record_key, goal_key, quotes FROM crumbs_memories
+                         WHERE project = $1 AND pushed_by <> $3
+                           AND (record_key = ANY ($2) OR goal_key = ANY ($2) OR quotes && $2)";
+        let (project, name) = (caller.project(), caller.identity.name.as_str());
+        let mut touched = Vec::new();
+        for row in self
+            .rows(statement, &[&project, &numbers(keys), &name])
+            .await?
+        {
+            touched.push(row.try_get(0)?);
+            touched.extend(row.try_get::<_, Option<i64>>(1)?);
+            touched.extend(row.try_get::<_, Vec<i64>>(2)?);
+        }
+        Ok(touched)
     }
 
     pub(crate) async fn states(&self, project: &str, states: &States) -> Result<Vec<Stored>> {

@@ -52,6 +52,20 @@ impl Database {
         .await
     }
 
+    /// Returns how many memories went.
+    pub(crate) async fn drop_versions(&self, project: &str, keys: &[Key]) -> Result<u64> {
+        let keys = &numbers(keys);
+        self.retrying(|mut client| async move {
+            let writer = Writer::begin(&mut client, self.dialect, project).await?;
+            writer.unindex(keys.clone()).await?;
+            let remove = "DELETE FROM crumbs_memories WHERE project = $1 AND record_key = ANY ($2) RETURNING id";
+            let removed = writer.run(remove, &[&project, keys]).await?.len();
+            writer.transaction.commit().await?;
+            Ok(removed as u64)
+        })
+        .await
+    }
+
     /// Removes every version of these records, of their dead ends, and of whatever quotes them.
     /// The `successors` take the place of the goals that did. Returns how many memories went.
     pub(crate) async fn forget(
@@ -157,11 +171,12 @@ impl<'c> Writer<'c> {
         let current = self
             .run(current, &[&self.project, &memory.key().0, &at])
             .await?;
+        let is_older = current.first().map(|row| row.try_get(1)).transpose()? == Some(false);
         let mut takes_over = match current.first() {
             None => true,
             Some(row) => {
                 let follows = replaces.map(String::from) == Some(row.try_get(0)?);
-                (is_new || follows) && row.try_get(1)?
+                (is_new || follows) && !is_older
             }
         };
         if takes_over && !is_new {
@@ -180,10 +195,10 @@ impl<'c> Writer<'c> {
             }
             self.index(new, at).await?;
         }
-        Ok(if is_new || takes_over {
-            Outcome::Stored
-        } else {
-            Outcome::Known
+        Ok(match takes_over {
+            true => Outcome::Stored,
+            false if is_older && (is_new || replaces.is_some()) => Outcome::Behind,
+            false => Outcome::Known,
         })
     }
 

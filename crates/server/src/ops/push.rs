@@ -2,7 +2,7 @@
 
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{
-    Forget, Forgotten, Key, MAX_LISTED, MAX_PUSHED, Memory, Offer, Push, Pushed, Wanted,
+    Extent, Forget, Forgotten, Key, MAX_LISTED, MAX_PUSHED, Memory, Offer, Push, Pushed, Wanted,
 };
 use crumbtrail_recall::{Embedding, Terms};
 
@@ -44,6 +44,17 @@ impl Server {
             "`recordIds` or `keys` must name what to forget".into()
         })?;
         check_count("records", keys.len(), MAX_LISTED)?;
+        match forget.extent {
+            Extent::Record => {}
+            Extent::Own => {
+                let shared = self.database.touched_by_others(caller, &keys).await?;
+                keys.retain(|key| !shared.contains(&key.0));
+            }
+            Extent::Versions => {
+                let removed = self.database.drop_versions(caller.project(), &keys).await?;
+                return Ok(Forgotten { removed });
+            }
+        }
 
         // A goal does not go with one of its dead ends: it lives on in a version without it.
         let mut quoting = self.database.quoting(caller.project(), &keys).await?;

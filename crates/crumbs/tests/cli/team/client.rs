@@ -3,8 +3,8 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::rig::{PARTIAL_CONTEXT, REJECTED, Served, save_header_work, wait_until, with_ana};
-use crate::support::{CRUMBS, Output, TestRepo, assert_says};
+use super::rig::{PARTIAL_CONTEXT, REJECTED, Served, Site, save_header_work, wait_until, with_ana};
+use crate::support::{CRUMBS, Output, TestRepo, assert_says, files_below};
 
 fn seen(output: Output, served: &Served) -> String {
     output.to_string().replace(&served.api.0, "URL")
@@ -470,4 +470,111 @@ fn the_largest_records_fit_and_a_teammate_s_text_stays_quoted() {
         ana.json(["recall", "--team", "enormous idea"])["hits"][0]["ref"],
         "crumb://huge"
     );
+}
+
+/// Ana's pushed goal, and Bo's clone from before her last save.
+fn with_bo_behind() -> (Site, Served, TestRepo, TestRepo, String) {
+    let (site, served, ana, _) = with_ana();
+    let goal = save_header_work(&ana);
+    ana.commit("Work");
+    let bo = ana.teammate("bo");
+    served.api.log_in(&bo, &site.writer("shop", "bo")).success();
+    ana.crumbs([
+        "checkpoint",
+        "--next",
+        "Ship it",
+        "--rejected",
+        "A carousel",
+        "slow",
+    ])
+    .success();
+    ana.crumbs(["push", "--yes"]).success();
+    (site, served, ana, bo, goal)
+}
+
+#[test]
+#[ignore = "needs a database"]
+fn a_clone_that_is_behind_neither_replaces_nor_clears_out_a_teammates_work() {
+    let (site, _served, ana, bo, goal) = with_bo_behind();
+    bo.crumbs(["task", "add", "Docs", "--goal", &goal])
+        .success();
+    bo.crumbs(["task", "start", "Docs", "--goal", &goal])
+        .success();
+    bo.add(["idea", "add", "Sell gift cards"]);
+    let pushed = bo.crumbs(["push", "--yes"]).success().stdout;
+    assert_says(&pushed, &["has a later save of", &goal], &[]);
+    assert_says(&team_brief(&ana), &["Ship it"], &[]);
+
+    bo.crumbs(["forget", "--all", "--yes"]).success();
+    assert_says(&team_brief(&ana), &["Ship it", "A carousel"], &[]);
+    assert_says(&site.dump(), &[], &["gift"]);
+    site.assert_whole();
+}
+
+#[test]
+#[ignore = "needs a database"]
+fn a_forgotten_checkpoint_leaves_the_server_and_its_goal_comes_back() {
+    let (site, _served, ana, _, goal) = with_bo_behind();
+    let checkpoint = files_below(ana.root.join(".crumbs/checkpoints")).remove(0);
+    let id = checkpoint.file_stem().unwrap().to_str().unwrap();
+    ana.crumbs(["forget", id, "--yes"]).success();
+    assert_says(&site.dump(), &["A carousel"], &["Ship it"]);
+    ana.crumbs(["push"]).success();
+    assert_says(&team_brief(&ana), &[&goal, "A carousel"], &["Ship it"]);
+    site.assert_whole();
+}
+
+#[test]
+#[ignore = "needs a database"]
+fn what_one_project_is_to_forget_is_not_asked_of_another() {
+    let (site, served, _, token) = with_ana();
+    let ana = TestRepo::plain();
+    let other = site.writer("other", "ana");
+    let with = |token: &str, arguments: &[&str]| {
+        let mut command = ana.command(CRUMBS);
+        command
+            .env("CRUMBS_TEAM_URL", &served.api.0)
+            .env("CRUMBS_TEAM_TOKEN", token);
+        ana.run(command.args(arguments), b"").success()
+    };
+    let decision = ana.add(["decision", "add", "Use pelicans"]);
+    with(&token, &["push", "--yes", "--private"]);
+    assert_eq!(
+        ana.json(["forget", &decision, "--yes"])["team"]["state"],
+        "pending"
+    );
+    with(&other, &["push", "--yes"]);
+    assert_eq!(site.count("crumbs_forgotten"), 0);
+    with(&token, &["push", "--yes"]);
+    assert_says(&site.dump(), &[], &["pelicans"]);
+}
+
+#[test]
+#[ignore = "needs a database"]
+fn two_records_of_one_name_are_refused() {
+    let (_site, _served, ana, _) = with_ana();
+    ana.write(".crumbs/decisions/auth.md", "Use OAuth\n");
+    ana.write(".crumbs/rules/auth.md", "Never log tokens\n");
+    let refusal = ana.crumbs(["push", "--yes"]).exits(1).stderr;
+    assert_says(&refusal, &["decisions/auth.md", "rules/auth.md"], &[]);
+}
+
+#[test]
+#[ignore = "needs a database"]
+fn a_sessions_last_save_is_pushed_and_a_failure_reaches_doctor() {
+    let (site, served, ana, _) = with_ana();
+    ana.crumbs(["push", "--yes", "--background", "on"])
+        .success();
+    let save = |next| {
+        ana.mcp()
+            .call("checkpoint", json!({"intent": "Header", "next": next}))
+    };
+    save("Sketch").unwrap();
+    wait_until("it has pushed", || site.dump().contains("Sketch"));
+    drop(served);
+    let mut mcp = ana.mcp();
+    mcp.call("checkpoint", json!({"next": "Paint"})).unwrap();
+    wait_until("doctor tells", || {
+        ana.crumbs(["doctor"]).stdout.contains("background push")
+    });
 }
