@@ -36,6 +36,9 @@ enum Line {
         format: u32,
         /// How many lines the export has, with this one.
         lines: Option<usize>,
+        /// The whole project was marked.
+        #[serde(default)]
+        sensitive: bool,
     },
     Record {
         #[serde(flatten)]
@@ -106,7 +109,12 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                     "format {format} needs a newer release of Crumbtrail"
                 )));
             }
-            Line::Export { lines: stated, .. } => {
+            Line::Export {
+                lines: stated,
+                sensitive,
+                ..
+            } => {
+                haul.marks.sensitive |= sensitive;
                 let found = lines.clone().count();
                 if let Some(stated) = stated.filter(|&stated| stated > found) {
                     haul.remarks
@@ -169,6 +177,11 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 trail,
             }),
         }
+    }
+    if haul.marks.sensitive {
+        let copies = haul.copies.iter_mut().map(|copy| &mut copy.file);
+        let past = haul.past.iter_mut().flat_map(|step| &mut step.files);
+        copies.chain(past).for_each(|file| file.private = true);
     }
     Ok(haul)
 }

@@ -45,6 +45,8 @@ pub struct Draft {
     pub seen: Option<SeenCode>,
     /// For a goal: it is what the other tool would offer here, whatever the branch.
     pub in_hand: bool,
+    /// Why its file may have been cut off. Such a file must not empty a part of the record.
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +79,17 @@ pub struct Marks {
     pub sensitive: bool,
     /// `commit_progress: false`
     pub uncommitted: bool,
+}
+
+impl Marks {
+    pub fn write(self, doc: &mut Doc) {
+        if self.sensitive {
+            doc.set("sensitivity", "sensitive");
+        }
+        if self.uncommitted {
+            doc.set("commit_progress", "false");
+        }
+    }
 }
 
 /// One file of a shelf, at one time.
@@ -153,6 +166,7 @@ impl Draft {
             files: vec![file.to_owned()],
             seen: None,
             in_hand: false,
+            doubt: None,
         }
     }
 
@@ -198,12 +212,7 @@ impl Draft {
     }
 
     pub(crate) fn mark(&mut self, marks: Marks) {
-        if marks.sensitive {
-            self.doc.set("sensitivity", "sensitive");
-        }
-        if marks.uncommitted {
-            self.doc.set("commit_progress", "false");
-        }
+        marks.write(&mut self.doc);
         self.private |= marks != Marks::default();
     }
 

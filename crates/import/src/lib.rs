@@ -167,6 +167,20 @@ pub fn identify(path: &Path) -> Vec<Source> {
     find(&[path], &nobody)
 }
 
+/// The folder that holds the source which a file is, or is in, by the look of its path. That has
+/// `/` between its parts.
+pub fn holder(file: &str) -> Option<&str> {
+    let is_source = |name: &str| {
+        let mut own = FORMATS
+            .iter()
+            .filter(|format| format.name != lists::FORMAT.name);
+        own.any(|format| format.names(Path::new(name)))
+    };
+    let mut splits = file.match_indices('/').map(|(at, _)| file.split_at(at));
+    let found = splits.find(|(_, below)| below.split('/').nth(1).is_some_and(is_source));
+    found.map(|(folder, _)| folder)
+}
+
 impl Format {
     fn within(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
         self.names

@@ -15,8 +15,20 @@ const QUESTION: Section = Section(&["Open question", "Open questions", "Question
 const DONE: Section = Section(&["Done"]);
 const EXPLORED: Section = Section(&["Explored"]);
 pub(crate) const FILES: Section = Section(&["Files"]);
+const STATED_PLAN: Section = Section(&["Plan as stated"]);
+const STATED_DONE: Section = Section(&["Done as stated"]);
+const STATED_PLACE: &str = "stated_step";
 const LAYOUT: &[Section] = &[
-    INTENT, NEXT, BLOCKERS, DIRECTION, QUESTION, DONE, EXPLORED, FILES,
+    INTENT,
+    NEXT,
+    BLOCKERS,
+    DIRECTION,
+    QUESTION,
+    DONE,
+    EXPLORED,
+    FILES,
+    STATED_PLAN,
+    STATED_DONE,
 ];
 
 /// The keys that describe one save, and so must all come from the same one.
@@ -82,6 +94,33 @@ pub struct Update {
 pub struct Rejection {
     pub approach: Text,
     pub reason: Text,
+}
+
+/// A save through another tool's interface, word for word, which that interface must give back.
+/// It lasts until the next save.
+#[derive(Clone, Debug, Default)]
+pub struct Stated {
+    pub plan: Text,
+    pub done: Text,
+    /// Like `2/3 (done)`.
+    pub place: Text,
+}
+
+impl Stated {
+    pub fn read(doc: &Doc) -> Option<Self> {
+        Some(Self {
+            place: doc.get(STATED_PLACE)?.parse().ok()?,
+            plan: doc.section(STATED_PLAN).parse().ok()?,
+            done: doc.section(STATED_DONE).parse().ok()?,
+        })
+    }
+
+    /// The default removes what was stated before.
+    pub fn write(&self, doc: &mut Doc) {
+        doc.set(STATED_PLACE, &self.place);
+        doc.set_section(STATED_PLAN, &self.plan, LAYOUT);
+        doc.set_section(STATED_DONE, &self.done, LAYOUT);
+    }
 }
 
 impl Checkpoint {
@@ -207,6 +246,10 @@ fn append<'a>(list: &mut Vec<String>, new: impl Iterator<Item = &'a str>) {
             list.push(entry.to_owned());
         }
     }
+}
+
+pub fn clear_done(doc: &mut Doc) {
+    doc.set_entries(DONE, &[], LAYOUT);
 }
 
 /// Moves all but the last `keep` done items of `doc` to the end of `archive`, word for word.

@@ -182,6 +182,18 @@ impl Plan {
         Ok(())
     }
 
+    /// Puts these tasks in this order. The others keep their places.
+    pub fn order_tasks(&mut self, ids: &[String]) -> Result {
+        let mut seen = std::collections::HashSet::new();
+        let items = ids
+            .iter()
+            .filter(|&id| seen.insert(id))
+            .map(|id| self.item(id));
+        let items = items.collect::<Result<Vec<_>>>()?;
+        self.doc.reorder_items(&items);
+        Ok(())
+    }
+
     pub fn start_task(&mut self, id: &str, now: Timestamp) -> Result {
         if self.open_task(id)?.status == Mark::InProgress {
             return Ok(());

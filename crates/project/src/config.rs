@@ -87,7 +87,7 @@ impl File {
         )
     }
 
-    fn has_mark(&self) -> bool {
+    pub fn has_mark(&self) -> bool {
         let entries = self.toml.iter().flat_map(|toml| toml.iter());
         let mut marks = entries.filter_map(|(name, item)| {
             let key = sensitivity::KEYS

@@ -143,7 +143,14 @@ impl Project {
     }
 
     pub(crate) fn config(&self) -> &Config {
-        let read = || Config::read(&self.shared_shelf(), &self.env.data);
+        let read = || {
+            let mut config = Config::read(&self.shared_shelf(), &self.env.data);
+            if !config.shared.exists {
+                config.sensitive =
+                    crate::config::File::read(&self.waiting_marks(), false).has_mark();
+            }
+            config
+        };
         self.config.get_or_init(read)
     }
 

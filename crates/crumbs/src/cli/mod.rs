@@ -110,9 +110,9 @@ enum Command {
     Undo,
     Restore(restore::Args),
     Forget(forget::Args),
-    /// Move a record into the repository; a goal takes its checkpoints and dead ends along
+    /// Move records into the repository; a goal takes its checkpoints and dead ends along
     Share(share::Args),
-    /// Move a record out of the repository, to your private shelf
+    /// Move records out of the repository, to your private shelf
     Unshare(share::Args),
     Check(check::Args),
     Tidy(tidy::Args),

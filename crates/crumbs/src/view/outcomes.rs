@@ -243,13 +243,19 @@ impl View for Initialised {
             true => "New goals stay private; other new records go there.",
             false => "New records go there, unless you mark them --private.",
         });
-        if self.merge_driver {
+        if self.merge_driver && self.marks.is_empty() {
             page.message("Commit it with your work. Git now merges records item by item.");
+        }
+        if !self.marks.is_empty() {
+            page.message(format!(
+                "Its settings have {} from the import, so no agent commits this project's records.",
+                self.marks.join(" and ")
+            ));
         }
         if self.private_records > 0 {
             let earlier = text::count(self.private_records, "record");
             page.message(format!(
-                "Still private: {earlier}. `crumbs share REF` moves one."
+                "Still private: {earlier}. `crumbs share REF...` or `crumbs share --all KIND` moves them."
             ));
         }
     }

@@ -215,7 +215,7 @@ fn a_goal_is_shared_and_unshared_with_its_family() {
     --- stderr
     New records go there, unless you mark them --private.
     Commit it with your work. Git now merges records item by item.
-    Still private: 3 records. `crumbs share REF` moves one.
+    Still private: 3 records. `crumbs share REF...` or `crumbs share --all KIND` moves them.
     "#);
     assert_snapshot!(repo.crumbs(["share", "polling"]), @r"
     --- stderr

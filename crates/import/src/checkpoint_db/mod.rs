@@ -148,13 +148,17 @@ fn threads(rows: &[Row]) -> Vec<Vec<&Row>> {
             let is_open = thread
                 .last()
                 .is_some_and(|last| last.goal_status().is_open());
-            let known = thread
-                .iter()
-                .rev()
-                .find_map(|earlier| earlier.steps.as_ref());
+            let known = thread.iter().rev().find_map(|earlier| {
+                Some((
+                    earlier.steps.as_ref()?,
+                    earlier.status.finished(earlier.step),
+                ))
+            });
             match (known, &row.steps) {
-                (Some(known), Some(steps)) if is_open => steps.resembles(&known.titles),
-                (Some(known), Some(steps)) => steps.titles == known.titles,
+                (Some((known, finished)), Some(steps)) if is_open => {
+                    steps.continues(row.status.finished(row.step), &known.titles, finished)
+                }
+                (Some((known, _)), Some(steps)) => steps.titles == known.titles,
                 _ => {
                     is_open
                         && threads

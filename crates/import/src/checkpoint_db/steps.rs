@@ -7,7 +7,7 @@ use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::text;
 
-use crate::markdown::{self, Entry};
+use crate::markdown::{self, Entry, Line};
 
 /// Nothing checks a stated total, so no more steps than this are made up to reach it.
 const MAX_UNNAMED: usize = 100;
@@ -18,13 +18,16 @@ pub struct Steps {
     pub titles: Vec<String>,
     /// What the plan says besides.
     pub prose: String,
+    /// The prose begins before the steps, and so can name them.
+    is_introduced: bool,
 }
 
 impl Steps {
     /// A plan with fewer steps than `total` is filled up with numbered ones.
     pub fn parse(plan: &str, total: usize) -> Self {
         let listed: Vec<_> = plan.lines().flat_map(step_lines).collect();
-        let entries = markdown::entries(&markdown::lines(&listed.join("\n")));
+        let entries = markdown::entries(&apart_from_remarks(&markdown::lines(&listed.join("\n"))));
+        let is_introduced = entries.first().is_some_and(|entry| !entry.is_item);
         let (steps, prose): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.is_item);
         let mut titles: Vec<_> = steps
             .iter()
@@ -41,19 +44,31 @@ impl Steps {
         titles.retain(|title| !title.is_empty());
         let unnamed = titles.len() + 1..=total.clamp(1, MAX_UNNAMED);
         titles.extend(unnamed.map(|number| format!("Step {number}")));
-        Self { titles, prose }
+        Self {
+            titles,
+            prose,
+            is_introduced,
+        }
     }
 
     /// A plan has no title of its own.
     pub fn title(&self) -> String {
-        match self.prose.lines().next() {
+        match self.prose.lines().next().filter(|_| self.is_introduced) {
             Some(first) => text::gist(first.trim_matches(['#', ':', ' ']), 100),
             None => text::gist(&self.titles.join(", "), 100),
         }
     }
 
-    /// Whether this is the plan with `titles`, perhaps revised: half of the longer one is in both.
-    pub fn resembles(&self, titles: &[String]) -> bool {
+    /// Whether this plan, with `finished` steps done, goes on from an earlier one that had `titles`
+    /// and `was_finished`. Plans for different work often share their routine steps, so one that
+    /// leaves a step out and also falls back is a new one.
+    pub fn continues(&self, finished: usize, titles: &[String], was_finished: usize) -> bool {
+        let is_kept = |old: &String| self.titles.iter().any(|own| text::same_words(own, old));
+        self.resembles(titles) && (finished >= was_finished || titles.iter().all(is_kept))
+    }
+
+    /// Half of the longer plan is in both.
+    fn resembles(&self, titles: &[String]) -> bool {
         let is_shared = |own: &&String| titles.iter().any(|other| text::same_words(own, other));
         let named = |title: &&String| {
             title
@@ -63,6 +78,21 @@ impl Steps {
         let shared = self.titles.iter().filter(named).filter(is_shared).count();
         self.titles == titles || 2 * shared >= self.titles.len().max(titles.len())
     }
+}
+
+/// Puts a blank line between a step and a line that is not indented below it, which is a remark.
+fn apart_from_remarks<'a>(lines: &[Line<'a>]) -> Vec<Line<'a>> {
+    let (mut apart, mut in_step) = (Vec::new(), false);
+    for &line in lines {
+        if !line.is_indented() && !line.is_code {
+            if in_step {
+                apart.push(Line { text: "", ..line });
+            }
+            in_step = line.item().is_some();
+        }
+        apart.push(line);
+    }
+    apart
 }
 
 /// A line as list items, if it is `Step 2: …` or holds `1. … 2. …`.
@@ -122,6 +152,11 @@ impl StepStatus {
         }
     }
 
+    /// How many steps are done while the work is at step `current`.
+    pub fn finished(self, current: usize) -> usize {
+        current.saturating_sub(usize::from(self != Self::Done))
+    }
+
     pub fn of_goal(self, current: usize, total: usize) -> Status {
         match self {
             Self::Blocked => Status::Blocked,
@@ -167,6 +202,14 @@ mod tests {
             done_items("schema\nform\n- a long\n  test"),
             ["schema", "form", "a long test"]
         );
+    }
+
+    #[test]
+    fn a_line_after_a_step_is_a_remark_unless_it_is_indented() {
+        let steps = Steps::parse("1. Schema\n   and seeds\n2. Form\nNote: use pnpm", 2);
+        assert_eq!(steps.titles, ["Schema and seeds", "Form"]);
+        assert_eq!(steps.prose, "Note: use pnpm");
+        assert_eq!(steps.title(), "Schema and seeds, Form");
     }
 
     #[test]

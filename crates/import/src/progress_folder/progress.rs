@@ -13,6 +13,14 @@ use super::{Folder, Front, MAIN, Narrative, Page, REMAINING_WORK, items};
 use crate::markdown::{self, Block};
 use crate::{CRITERIA, Draft, GOAL_LAYOUT, Result, record_of, time};
 
+/// The sections that the tool writes last.
+const LAST_SECTIONS: [&str; 4] = [
+    "Blockers",
+    "Deployment",
+    "Completion Criteria",
+    "Resume Instructions",
+];
+
 /// The sections that have not been taken yet. Of two with one name the first counts.
 struct Sections<'a>(Vec<Block<'a>>);
 
@@ -42,6 +50,11 @@ impl Folder {
             body,
         } = main;
         let mut sections = Sections(markdown::blocks(&markdown::lines(&body), 2));
+        let is_whole =
+            (sections.0.iter()).any(|block| LAST_SECTIONS.iter().any(|last| block.is(last)));
+        let doubt = (!is_whole).then(|| {
+            format!("{MAIN} looks cut off: it has no Blockers section, nor any later one")
+        });
         let heading = sections
             .0
             .iter()
@@ -90,6 +103,10 @@ impl Folder {
         goal.files.extend(questions.map(|page| page.path));
 
         goal.in_hand = true;
+        goal.doubt.clone_from(&doubt);
+        self.haul
+            .remarks
+            .extend(unbriefed(&Goal::read(&self.goal, &goal.doc), &saved));
         let files = goal.files.clone();
         self.haul.push(goal);
         if !saved.statements().is_empty() {
@@ -101,7 +118,11 @@ impl Folder {
                 doc,
                 &path,
             );
-            self.haul.push(Draft { files, ..draft });
+            self.haul.push(Draft {
+                files,
+                doubt,
+                ..draft
+            });
         }
         for block in &sections.0 {
             self.keep(MAIN, block, &path);
@@ -140,6 +161,26 @@ impl Folder {
             GOAL_LAYOUT,
         );
     }
+}
+
+/// A remark on a finished goal that still has work in it, which the other tool went on offering.
+fn unbriefed(goal: &Goal, saved: &Checkpoint) -> Option<String> {
+    let open = goal
+        .tasks
+        .iter()
+        .filter(|task| task.status.is_open())
+        .count();
+    let tasks = (open > 0).then(|| text::count(open, "open task"));
+    let next = (!saved.next.is_empty()).then(|| "a next action".to_owned());
+    let work: Vec<_> = tasks.into_iter().chain(next).collect();
+    (!goal.status.is_open() && !work.is_empty()).then(|| {
+        format!(
+            "its status is `{}`, so agents get no brief of it, though it has {}; `crumbs goal edit {} --status active` reopens it",
+            goal.status.word(),
+            work.join(" and "),
+            goal.id()
+        )
+    })
 }
 
 /// The goal's title and tasks: `Tasks.md` as it is written, then the remaining work that it lacks.

@@ -45,13 +45,15 @@ impl List {
     }
 }
 
+const HAND_TESTS: &str = "Hand tests";
+
 const LISTS: [List; 7] = [
     List::of("Ideas", 'i', Kind::Idea),
     List::of("Standing Instructions", 's', Kind::Rule),
     List::of("Decisions", 'c', Kind::Decision),
     List::to_attend("Notes", 'n', "", ["open", "open", "dropped", "resolved"]),
     List::to_attend(
-        "Hand tests",
+        HAND_TESTS,
         'h',
         "Hand test: ",
         ["untried", "failed", "skipped", "works"],
@@ -138,7 +140,11 @@ impl Folder {
         if let Some(target) = &mut promoted_to {
             target.id.insert_str(0, &self.scope);
         }
+        let mark = item.mark.unwrap_or(Mark::Pending);
+        let state = list.states[mark as usize];
         let mut lines = vec![format!("{}{}", list.label, item.text)];
+        // Only a hand test's state is a result, which its words do not give.
+        lines.extend((list.section == HAND_TESTS).then(|| format!("- result: {state}")));
         lines.extend(item.below());
         item.details.retain(|(key, value)| {
             match key.as_str() {
@@ -162,10 +168,9 @@ impl Folder {
             &card,
             &self.roadmap,
         );
-        let mark = item.mark.unwrap_or(Mark::Pending);
         // A ticked rule or decision is still in force.
         draft.archived = mark == Mark::Dropped || (mark == Mark::Done && list.kind == Kind::Idea);
-        draft.keep("state", list.states[mark as usize]);
+        draft.keep("state", state);
         item.details
             .iter()
             .for_each(|(key, value)| draft.keep(key, value));

@@ -176,6 +176,7 @@ impl Folder {
         let mut page = Page::parse(&text);
         let doc = record_of(&plan::body(&item.text, &mut page));
         let mut draft = Draft::new(Kind::Goal, format!("{}{name}", self.scope), doc, &path);
+        draft.doubt = (text.trim().is_empty()).then(|| format!("{plan_name} is empty or missing"));
         // A process id means nothing here, so no claim is carried over.
         let is_claimed = item.details.iter().any(|(key, _)| key == "claimed by");
         let status = match item.mark {

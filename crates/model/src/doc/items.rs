@@ -334,6 +334,17 @@ impl Doc {
         self.remove_block(item.lines.clone());
     }
 
+    /// Puts `items` in this order, in the places that they have between them.
+    pub fn reorder_items(&mut self, items: &[Item]) {
+        let lines_of = |item: &Item| self.lines(item.lines.clone()).map(str::to_owned).collect();
+        let texts: Vec<Vec<String>> = items.iter().map(lines_of).collect();
+        let mut places: Vec<_> = items.iter().map(|item| item.lines.clone()).collect();
+        places.sort_by_key(|place| place.start);
+        for (place, text) in places.into_iter().zip(texts).rev() {
+            self.splice(place, text);
+        }
+    }
+
     pub fn set_mark(&mut self, item: &Item, mark: Mark) {
         let Some(head) = self.head(item.lines.start).filter(|h| h.mark != Some(mark)) else {
             return;

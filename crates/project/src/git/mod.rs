@@ -5,6 +5,7 @@ mod changes;
 mod ignored;
 mod pending;
 mod query;
+mod removals;
 
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
@@ -16,6 +17,7 @@ use jiff::Timestamp;
 
 pub use pending::Pending;
 pub use query::{Branches, Git, Status, is_record};
+pub use removals::Removal;
 
 use crate::disk;
 

@@ -2,7 +2,7 @@
 
 use crumbtrail_model::Text;
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::checkpoint::{Checkpoint, SavedFile, Update};
+use crumbtrail_model::checkpoint::{self, Checkpoint, SavedFile, Stated, Update};
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::plan::{GoalFields, Plan};
@@ -48,6 +48,16 @@ pub struct Save {
     pub update: Update,
 }
 
+/// What a save means in the tool whose interface it came through.
+#[derive(Clone, Copy, Debug)]
+pub enum Manner<'a> {
+    Own,
+    /// The goal keeps its status, even a finished one.
+    KeepingStatus,
+    /// Its done items replace the earlier ones, and its words are kept.
+    Restating(&'a Stated),
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Saved {
     /// The goal's.
@@ -80,6 +90,10 @@ struct Basis {
 
 impl Project {
     pub fn checkpoint(&self, save: &Save) -> Result<Saved> {
+        self.checkpoint_in(Manner::Own, save)
+    }
+
+    pub fn checkpoint_in(&self, manner: Manner, save: &Save) -> Result<Saved> {
         let mut store = Store::write(self)?;
         let basis = Survey::new(&store).basis(save)?;
         let mut notices: Vec<_> = store
@@ -88,6 +102,7 @@ impl Project {
             .chain(basis.notices.clone())
             .collect();
         let goal = match &basis.goal {
+            Some(goal) if matches!(manner, Manner::KeepingStatus) => store.rejoin(goal)?,
             Some(goal) => store.activate(goal, false)?,
             None => store.start_goal(save, &basis)?,
         };
@@ -105,7 +120,7 @@ impl Project {
             };
             dead_ends.push(store.add_card(&card, Some(&goal))?.reference());
         }
-        let (place, saved) = store.write_checkpoint(&goal, &basis, &save.update)?;
+        let (place, saved) = store.write_checkpoint(&goal, &basis, &save.update, manner)?;
         // A save is never refused for a claim, or it would be lost; but it takes none away either.
         let claim = match store.rival(goal.id()) {
             Some(holder) => {
@@ -116,6 +131,7 @@ impl Project {
                 ));
                 Claim::None
             }
+            None if !goal.is_open() => Claim::None,
             None => store.implied_claim(goal.id()),
         };
         store.take(&goal, claim);
@@ -316,6 +332,7 @@ impl Store<'_> {
         goal: &Record,
         basis: &Basis,
         update: &Update,
+        manner: Manner,
     ) -> Result<(Place, Checkpoint)> {
         let project = self.project;
         // Activating the goal may have moved them.
@@ -338,6 +355,13 @@ impl Store<'_> {
         };
         let earlier: Vec<_> = earlier.iter().collect();
         let mut saved = self.focus(goal, &earlier)?.checkpoint.unwrap_or_default();
+        if let Manner::Restating(stated) = manner {
+            saved.done.clear();
+            checkpoint::clear_done(&mut doc);
+            stated.write(&mut doc);
+        } else {
+            Stated::default().write(&mut doc);
+        }
         saved.apply(update);
         let mut runtime = basis.runtime.clone();
         runtime.update(project.session.runtime.clone());

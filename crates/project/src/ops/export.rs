@@ -18,7 +18,8 @@ impl Project {
     pub fn export(&self) -> Result<Vec<Value>> {
         let store = Store::read(self)?;
         let mut lines = vec![
-            json!({"type": "export", "format": EXPORT_FORMAT, "project": self.name(), "at": self.now()}),
+            json!({"type": "export", "format": EXPORT_FORMAT, "project": self.name(), "at": self.now(),
+                   "sensitive": self.is_sensitive()}),
         ];
         for record in store.all_records() {
             let place = &record.place;

@@ -31,6 +31,9 @@ pub struct Initialised {
     pub merge_driver: bool,
     /// Records from before, which stay private until they are shared.
     pub private_records: usize,
+    /// The lines that an earlier import has left for the settings, to mark the project as sensitive.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instructions: Option<Instructions>,
 }
@@ -74,8 +77,10 @@ impl Project {
             let heading = if file.exists { "" } else { CONFIG };
             disk::replace(&path, format!("{heading}{toml}").as_bytes())?;
         }
+        let marks = self.settle_marks(&path)?;
         self.register_as(&name)?;
         Ok(Initialised {
+            marks,
             path: shelf.root.clone(),
             created: !file.exists,
             merge_driver: self.register_merge_driver(),

@@ -28,7 +28,7 @@ use serde::Serialize;
 
 pub use cards::{CardEdit, ListedCard, NewCard};
 pub use check::{Finding, FindingKind};
-pub use checkpoint::{Save, SaveTo, Saved};
+pub use checkpoint::{Manner, Save, SaveTo, Saved};
 pub use driver::{MERGE_DRIVER_KEY, merge_driver, merge_files};
 pub use forget::{Forget, Forgotten};
 pub use import::{
@@ -48,6 +48,7 @@ pub(crate) use projects::known_projects;
 pub use projects::{ProjectStatus, find_project, list_projects, scan_for_projects};
 pub use roadmap::ListedGoal;
 pub use saves::PastSave;
+pub use share::Chosen;
 pub use show::{Content, Shown};
 pub use tidy::{Tidied, TidyStep};
 pub use timeline::{Stint, TimelineEntry};

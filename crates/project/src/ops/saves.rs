@@ -1,7 +1,7 @@
 //! Every save of a checkpoint, each with its plan as that stood.
 
 use crumbtrail_import::checkpoint_db::{KIND_KEY, ROW_KEY, SNAPSHOT};
-use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::checkpoint::{Checkpoint, Stated};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::Kind;
@@ -24,6 +24,7 @@ pub struct PastSave {
     pub is_snapshot: bool,
     pub goal: Goal,
     pub checkpoint: Checkpoint,
+    pub stated: Option<Stated>,
 }
 
 fn doc_of(version: &Version) -> Doc {
@@ -55,10 +56,19 @@ impl Project {
                 .and_then(|number| store.journal.version(number).ok()?)
                 .is_none_or(|before| row_of(&before) != row_of(version))
         };
-        let last_row = versions
+        // Of every goal, and only from before a save, so that its number never changes.
+        let condition = format!(
+            "operation IN ({SAVES}) AND path GLOB 'checkpoints/*' AND instr(CAST(content AS TEXT), ?2)"
+        );
+        let rows = (store.journal).versions(&condition, [SAVED, ROW_KEY], usize::MAX)?;
+        let rows: Vec<_> = rows
             .iter()
-            .find_map(|(version, _)| row_of(version))
-            .unwrap_or(0);
+            .filter_map(|row| Some((row.number, row_of(row)?)))
+            .collect();
+        let last_row = |version: &Version| {
+            let earlier = rows.iter().filter(|(number, _)| *number < version.number);
+            earlier.map(|&(_, row)| row).max().unwrap_or(0)
+        };
         let save = |(version, goal): &(Version, &str)| {
             let (doc, row) = (doc_of(version), row_of(version).filter(|_| is_row(version)));
             let condition = "id = ?1 AND content NOT NULL AND (number < ?2 OR operation = ?3)";
@@ -69,7 +79,7 @@ impl Project {
             )?;
             let operation = store.journal.operation("id = ?", [version.operation])?;
             Ok(PastSave {
-                number: row.unwrap_or(last_row.saturating_add(version.number)),
+                number: row.unwrap_or_else(|| last_row(version).saturating_add(version.number)),
                 at: version.at,
                 session: operation
                     .map(|operation| operation.session)
@@ -77,6 +87,7 @@ impl Project {
                 is_snapshot: row.is_some() && doc.get(KIND_KEY) == Some(SNAPSHOT),
                 goal: Goal::read(goal, &plan.first().map(doc_of).unwrap_or_default()),
                 checkpoint: Checkpoint::read(&doc),
+                stated: Stated::read(&doc),
             })
         };
         versions.iter().take(limit).map(save).collect()

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use crumbtrail_import::checkpoint_db::{StepStatus, Steps, UNKNOWN_WORK, done_items};
-use crumbtrail_model::checkpoint::Update;
+use crumbtrail_model::checkpoint::{Stated, Update};
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::plan::GoalFields;
 use crumbtrail_model::{Text, text};
-use crumbtrail_project::ops::{Change, GoalEdit, PastSave, Save, SaveTo};
+use crumbtrail_project::ops::{Change, GoalEdit, Manner, PastSave, Save, SaveTo};
 use crumbtrail_project::{Error, Project, Result, Shelf};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -113,12 +113,32 @@ fn place(goal: &Goal) -> (usize, usize, StepStatus) {
     )
 }
 
-fn step_of(goal: &Goal) -> String {
-    let (step, total, status) = place(goal);
-    format!("step {step}/{total} ({})", status.word())
+/// Like `2/3 (done)`.
+fn place_in_words((step, total, status): (usize, usize, StepStatus)) -> String {
+    format!("{step}/{total} ({})", status.word())
+}
+
+fn step_of(save: &PastSave) -> String {
+    match &save.stated {
+        Some(stated) => stated.place.as_str().to_owned(),
+        None => place_in_words(place(&save.goal)),
+    }
+}
+
+fn plan_of(goal: &Goal) -> String {
+    let steps = steps_of(goal).into_iter().zip(1..);
+    let steps = steps.map(|(title, number)| format!("{number}. {title}"));
+    let lines = [goal.outcome.clone()].into_iter().chain(steps);
+    lines
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn done_of(save: &PastSave) -> String {
+    if let Some(stated) = &save.stated {
+        return stated.done.as_str().to_owned();
+    }
     let items: Vec<_> = save
         .checkpoint
         .done
@@ -152,7 +172,7 @@ fn save(mut call: Call) -> Result<String> {
         Steps::parse(&arguments.plan, arguments.total_steps),
     );
     let current = arguments.current_step.max(1);
-    let goal = goal_for(project, &steps)?;
+    let goal = goal_for(project, &steps, status.finished(current))?;
     let wanted = steps
         .titles
         .iter()
@@ -171,6 +191,8 @@ fn save(mut call: Call) -> Result<String> {
         Status::Active
     };
     let planned = sync::tasks(project, &goal, &wanted, |_| true);
+    let planned = planned.and_then(|()| sync::order(project, goal.id(), &wanted));
+    let planned = planned.and_then(|()| revise_outcome(project, &goal, &steps));
     let planned = planned.and_then(|()| {
         if open == goal.status {
             Ok(())
@@ -183,15 +205,23 @@ fn save(mut call: Call) -> Result<String> {
         .iter()
         .map(|item| item.parse())
         .collect();
-    let saved = project.checkpoint(&Save {
-        to: SaveTo::Goal(goal.id().to_owned()),
-        private: false,
-        update: Update {
-            next: Some(arguments.what_remains),
-            done: done?,
-            ..Update::default()
+    let stated = Stated {
+        place: place_in_words((arguments.current_step, arguments.total_steps, status)).parse()?,
+        plan: arguments.plan,
+        done: arguments.what_was_done,
+    };
+    let saved = project.checkpoint_in(
+        Manner::Restating(&stated),
+        &Save {
+            to: SaveTo::Goal(goal.id().to_owned()),
+            private: false,
+            update: Update {
+                next: Some(arguments.what_remains),
+                done: done?,
+                ..Update::default()
+            },
         },
-    })?;
+    )?;
     let planned = planned.and_then(|()| {
         if standing.is_open() {
             Ok(())
@@ -201,12 +231,10 @@ fn save(mut call: Call) -> Result<String> {
     });
     let mut lines = Vec::new();
     for save in project.saves(1, |other| other.id() == goal.id())? {
-        let total = steps.titles.len();
+        let (number, at) = (save.number, save.at);
         lines.push(format!(
-            "Checkpoint #{} saved at {:.0}: step {current}/{total} ({}).",
-            save.number,
-            save.at,
-            status.word()
+            "Checkpoint #{number} saved at {at:.0}: step {}.",
+            &*stated.place
         ));
     }
     lines.push(format!("Goal: {}", saved.reference));
@@ -219,18 +247,46 @@ fn save(mut call: Call) -> Result<String> {
     plain(&lines.join("\n"))
 }
 
-/// The open goal that has this plan, the latest first; else a new one.
-fn goal_for(project: &Project, steps: &Steps) -> Result<Goal> {
+/// The plan's prose is the goal's outcome, unless someone has written another.
+fn revise_outcome(project: &Project, goal: &Goal, steps: &Steps) -> Result {
+    if steps.prose == goal.outcome {
+        return Ok(());
+    }
+    let last = project.saves(1, |other| other.id() == goal.id())?.pop();
+    let stated = last.and_then(|save| save.stated);
+    let prose = stated.map(|stated| Steps::parse(&stated.plan, steps_of(goal).len()).prose);
+    if !goal.outcome.is_empty() && prose.as_ref() != Some(&goal.outcome) {
+        return Ok(());
+    }
+    let mut edit = GoalEdit::default();
+    edit.fields.outcome = Some(steps.prose.parse()?);
+    let goal = Some(goal.id().to_owned());
+    project
+        .change_plan(&[Change::EditGoal { goal, edit }])
+        .map(drop)
+}
+
+/// The open goal that has this plan, else the latest one that it is a revision of, else a new one.
+fn goal_for(project: &Project, steps: &Steps, finished: usize) -> Result<Goal> {
     let mut open = project.goals(false)?;
     open.retain(|goal| goal.only_on.is_none());
     open.sort_by_key(|goal| std::cmp::Reverse(goal.updated));
+    let mut revised = None;
     for listed in open {
-        if let Some(doc) = project.goal_document(&listed.located.reference.id)?
-            && let goal = Goal::read(&listed.located.reference.id, &doc)
-            && steps.resembles(&steps_of(&goal))
-        {
+        let id = &listed.located.reference.id;
+        let Some(goal) = project.goal_document(id)?.map(|doc| Goal::read(id, &doc)) else {
+            continue;
+        };
+        let titles = steps_of(&goal);
+        if titles == steps.titles {
             return Ok(goal);
         }
+        if revised.is_none() && steps.continues(finished, &titles, goal.progress().0) {
+            revised = Some(goal);
+        }
+    }
+    if let Some(goal) = revised {
+        return Ok(goal);
     }
     let fields = GoalFields {
         title: Some(steps.title().parse()?),
@@ -258,34 +314,37 @@ fn get(call: Call) -> Result<String> {
         ));
     };
     // Its tasks may have been ticked since, and a snapshot adds to the save before it.
-    (save.goal, save.checkpoint) = sync::read(project, save.goal.id())?;
-    let steps = steps_of(&save.goal)
-        .into_iter()
-        .zip(1..)
-        .map(|(title, number)| format!("{number}. {title}"));
-    let plan: Vec<_> = [save.goal.outcome.clone()]
-        .into_iter()
-        .chain(steps)
-        .filter(|line| !line.is_empty())
-        .collect();
+    let (goal, checkpoint) = sync::read(project, save.goal.id())?;
+    let marks = |goal: &Goal| {
+        let tasks: Vec<_> = goal.tasks.iter().map(|task| task.status).collect();
+        (tasks, goal.status == Status::Blocked)
+    };
+    let stated = (save.stated.take()).filter(|_| plan_of(&goal) == plan_of(&save.goal));
+    let plan =
+        (stated.as_ref()).map_or_else(|| plan_of(&goal), |stated| stated.plan.as_str().to_owned());
+    save.stated = stated.filter(|_| marks(&goal) == marks(&save.goal));
+    // A stated save stands by itself, whatever was saved on this branch before.
+    if save.stated.is_none() || checkpoint.saved == save.checkpoint.saved {
+        save.checkpoint = checkpoint;
+    }
+    save.goal = goal;
+    let step = step_of(&save);
     let origin = if save.is_snapshot {
         "recovered from a transcript"
     } else {
         "saved by the working agent"
     };
     plain(&format!(
-        "# Resume point — {}\n\n\
+        "# Resume point — step {step}\n\n\
          Last checkpoint: {:.0} · session `{:.8}` · {origin}\nProject: {}\n\n\
-         ## The plan\n{}\n\n\
+         ## The plan\n{plan}\n\n\
          ## What was already done (do NOT redo this)\n{}\n\n\
          ## What remains in the current step (step {}) — continue HERE\n{}\n",
-        step_of(&save.goal),
         save.at,
         save.session,
         project.root().display(),
-        plan.join("\n"),
         done_of(&save),
-        place(&save.goal).0,
+        step.split('/').next().unwrap_or_default(),
         save.checkpoint.next,
     ))
 }
@@ -314,11 +373,11 @@ fn list(mut call: Call) -> Result<String> {
             ""
         };
         format!(
-            "#{}  {:.0}  session {:.8}  {}{kind}  — {done}",
+            "#{}  {:.0}  session {:.8}  step {}{kind}  — {done}",
             save.number,
             save.at,
             save.session,
-            step_of(&save.goal)
+            step_of(save)
         )
     };
     let lines: Vec<_> = saves.iter().map(line).collect();

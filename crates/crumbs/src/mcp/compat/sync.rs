@@ -5,7 +5,7 @@ use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Goal, Task};
 use crumbtrail_model::text;
 use crumbtrail_project::ops::{Change, TaskEdit, WhichTask};
-use crumbtrail_project::{Project, Result};
+use crumbtrail_project::{Error, Project, Result};
 
 /// A goal as it stands, with its checkpoint on this branch.
 pub fn read(project: &Project, goal: &str) -> Result<(Goal, Checkpoint)> {
@@ -15,8 +15,8 @@ pub fn read(project: &Project, goal: &str) -> Result<(Goal, Checkpoint)> {
     }
 }
 
-/// Makes the plan of `goal` have each of `wanted` with its mark, and drops the other open tasks
-/// that `may_drop`.
+/// Makes the plan of `goal` have each of `wanted` with its mark, and drops the other tasks that
+/// `may_drop`.
 pub fn tasks(
     project: &Project,
     goal: &Goal,
@@ -29,10 +29,31 @@ pub fn tasks(
     };
     let mut changes = Vec::new();
     let (found, others) = pair(goal, wanted);
-    for task in others
-        .into_iter()
-        .filter(|task| task.status.is_open() && may_drop(task))
+    // Adding a task is allowed under another session's claim, and marking one is not. So that
+    // nothing is half done, the refusal comes first.
+    let marks = found
+        .iter()
+        .map(|task| task.map_or(Mark::Pending, |task| task.status));
+    if marks.ne(wanted.iter().map(|&(_, mark)| mark))
+        && let Some(holder) = project
+            .resume(Some(goal.id()))?
+            .focus
+            .and_then(|focus| focus.claimed_by)
     {
+        let title = text::gist(&goal.title, 100);
+        return Err(Error::Refused(format!(
+            "\"{title}\" is claimed by {}",
+            holder.name
+        )));
+    }
+    for task in others.into_iter().filter(|task| may_drop(task)) {
+        if !task.status.is_open() {
+            changes.push(Change::EditTask {
+                which: which(task),
+                edit: TaskEdit::default(),
+                reopen: true,
+            });
+        }
         let reason = Some("It is no longer on the list".parse()?);
         changes.push(Change::DropTask {
             which: which(task),
@@ -76,6 +97,20 @@ pub fn tasks(
         }
     }
     apply(project, &changes).map(drop)
+}
+
+/// Puts the tasks that are `wanted` in that order.
+pub fn order(project: &Project, goal: &str, wanted: &[(String, Mark)]) -> Result {
+    let goal = Goal::read(goal, &project.goal_document(goal)?.unwrap_or_default());
+    let tasks: Vec<_> = pair(&goal, wanted).0.into_iter().flatten().collect();
+    if tasks.is_sorted_by_key(|task| goal.position(task)) {
+        return Ok(());
+    }
+    let change = Change::OrderTasks {
+        goal: Some(goal.id().to_owned()),
+        tasks: tasks.iter().map(|task| task.id.clone()).collect(),
+    };
+    apply(project, &[change]).map(drop)
 }
 
 fn apply(project: &Project, changes: &[Change]) -> Result<Option<Goal>> {

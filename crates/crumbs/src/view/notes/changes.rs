@@ -123,8 +123,16 @@ pub enum Pruned {
     DryRun {
         dry_run: bool,
         would_remove: usize,
+        #[serde(serialize_with = "oldest_first")]
         expired: Vec<ListedNote>,
     },
+}
+
+fn oldest_first<S: serde::Serializer>(
+    notes: &[ListedNote],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    super::oldest_first(notes, |note| note, serializer)
 }
 
 impl Pruned {

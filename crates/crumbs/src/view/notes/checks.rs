@@ -75,6 +75,7 @@ impl View for Checked {
 pub struct Verified {
     #[serde(flatten)]
     tally: Tally,
+    #[serde(serialize_with = "oldest_first")]
     breadcrumbs: Vec<Judged>,
     #[serde(skip_serializing_if = "Option::is_none")]
     updated: Option<usize>,
@@ -86,6 +87,10 @@ struct Judged {
     note: ListedNote,
     #[serde(skip_serializing_if = "Option::is_none")]
     stored_hash: Option<String>,
+}
+
+fn oldest_first<S: serde::Serializer>(rows: &[Judged], serializer: S) -> Result<S::Ok, S::Error> {
+    super::oldest_first(rows, |judged| &judged.note, serializer)
 }
 
 impl From<NotesVerified> for Verified {

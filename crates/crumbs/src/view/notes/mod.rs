@@ -69,3 +69,14 @@ fn in_full(page: &mut Page, note: &ListedNote) {
         page.line(&[(style, &format!("    {line}"))]);
     }
 }
+
+/// Serialises rows in the order in which their notes were added, as Breadcrumb CLI does.
+fn oldest_first<T: serde::Serialize, S: serde::Serializer>(
+    rows: &[T],
+    note: fn(&T) -> &ListedNote,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut rows: Vec<_> = rows.iter().collect();
+    rows.sort_by_key(|row| note(row).added_at.0);
+    serializer.collect_seq(rows)
+}

@@ -173,6 +173,17 @@ fn the_old_commands_give_their_recorded_answers() {
                 by_id(&recorded["stdout"][notes], keys),
                 "{name}"
             );
+            // The old tool sorted a path with its leading `./`, which ours do not keep.
+            let rows = list(&recorded["stdout"][notes]);
+            let is_by_path = name.starts_with("ls");
+            let rows = rows
+                .iter()
+                .filter(|row| !(is_by_path && text(&row["path"]).starts_with("./")));
+            let wanted = column(rows, "id");
+            let found = list(&ours[notes])
+                .iter()
+                .filter(|row| list(&wanted).contains(&row["id"]));
+            assert_eq!(column(found, "id"), wanted, "the order of {name}");
         }
     }
 }

@@ -384,3 +384,142 @@ fn the_other_tools_are_served_only_when_asked_for() {
     assert_eq!(names.len(), all.len());
     repo.crumbs(["mcp", "--compat", "other"]).exits(2);
 }
+
+/// Saves, asserts that it comes back word for word, and returns the answer to the save.
+#[track_caller]
+fn round_trip(
+    repo: &TestRepo,
+    plan: &str,
+    (step, total, status): (usize, usize, &str),
+    done: &str,
+) -> String {
+    let arguments = json!({
+        "plan": plan, "current_step": step, "total_steps": total, "step_status": status,
+        "what_was_done": done, "what_remains": "go on",
+    });
+    let mut mcp = repo.mcp_with(&COMPAT);
+    let answer = mcp.call("save_checkpoint", arguments).unwrap();
+    assert_says(&answer, &[], &["left as"]);
+    let parts = [
+        format!("step {step}/{total} ({status})\n"),
+        format!(
+            "## The plan\n{plan}\n\n## What was already done (do NOT redo this)\n{done}\n\n## What remains in the current step (step {step})"
+        ),
+    ];
+    assert_says(
+        &mcp.call("get_checkpoint", json!({})).unwrap(),
+        &[&parts[0], &parts[1]],
+        &[],
+    );
+    answer
+}
+
+fn goal_in(answer: &str) -> &str {
+    answer
+        .lines()
+        .find_map(|line| line.strip_prefix("Goal: "))
+        .unwrap()
+}
+
+fn tasks_of(repo: &TestRepo, answer: &str) -> Vec<String> {
+    let goal = repo.json(["show", goal_in(answer)]);
+    let tasks = list(&goal["goal"]["tasks"])
+        .iter()
+        .filter(|task| task["status"] != "dropped");
+    tasks
+        .map(|task| format!("{}: {}", text(&task["title"]), text(&task["status"])))
+        .collect()
+}
+
+#[test]
+fn a_revised_plan_keeps_its_order_and_retracted_work_is_gone() {
+    let repo = TestRepo::new().session("one");
+    let first = round_trip(
+        &repo,
+        "1. Build\n2. Deploy",
+        (1, 2, "done"),
+        "- built\n- signed",
+    );
+    let plan = "1. Build\n2. Back up DB\n3. Deploy\nNote: use pnpm";
+    let second = round_trip(&repo, plan, (2, 3, "done"), "- built");
+    assert_eq!(goal_in(&first), goal_in(&second));
+    assert_eq!(
+        tasks_of(&repo, &second),
+        ["Build: done", "Back up DB: done", "Deploy: pending"]
+    );
+    assert_says(
+        &repo.brief(),
+        &["do not redo: built", "Note: use pnpm"],
+        &["signed"],
+    );
+    let third = round_trip(
+        &repo,
+        "1. Compile\n2. Back up DB\n3. Deploy",
+        (3, 3, "in_progress"),
+        "",
+    );
+    assert_eq!(
+        tasks_of(&repo, &third),
+        ["Compile: done", "Back up DB: done", "Deploy: in_progress"]
+    );
+    assert_says(&repo.brief(), &[], &["pnpm", "built"]);
+
+    // What is changed by other means shows too.
+    repo.json(["task", "add", "Announce", "--goal", goal_in(&third)]);
+    assert_says(
+        &call(&repo, "get_checkpoint", ""),
+        &["step 3/4", "3. Deploy\n4. Announce"],
+        &[],
+    );
+}
+
+#[test]
+fn plans_that_share_only_their_routine_stay_apart() {
+    let repo = TestRepo::new().session("one");
+    let plan = |work: &str| format!("1. Write tests\n2. {work}\n3. Run tests\n4. Commit");
+    let login = round_trip(
+        &repo,
+        &plan("Fix login bug"),
+        (3, 4, "in_progress"),
+        "- login fixed",
+    );
+    let export = round_trip(&repo, &plan("Add CSV export"), (1, 4, "in_progress"), "");
+    assert_ne!(goal_in(&login), goal_in(&export));
+    assert_eq!(tasks_of(&repo, &export).len(), 4);
+    let back = round_trip(
+        &repo,
+        &plan("Fix login bug"),
+        (4, 4, "in_progress"),
+        "- tests pass",
+    );
+    assert_eq!(goal_in(&back), goal_in(&login));
+}
+
+#[test]
+fn free_text_comes_back_as_it_was_saved_and_under_the_number_that_it_got() {
+    let repo = imported("checkpoint-db", "/srv/shop").session("one");
+    let saves = [
+        (
+            "# Release\n\n## Done\n1) Tag\n   - sign it\n2) Push\n```sh\nmake\n```",
+            (1, 2, "blocked"),
+            "Tagged.\n\n## Next\n* twice\n* twice",
+        ),
+        ("Just tidy up", (7, 3, "in_progress"), "<!-- nothing -->"),
+        ("1. Schema, 2. Form", (2, 2, "done"), "- all"),
+    ];
+    let number = |text: &str| {
+        text.split(['#', ' '])
+            .find_map(|word| word.parse::<i64>().ok())
+            .unwrap()
+    };
+    let mut given =
+        Vec::from(saves.map(|(plan, place, done)| number(&round_trip(&repo, plan, place, done))));
+    given.reverse();
+    let history = call(&repo, "list_checkpoints", "");
+    let listed: Vec<_> = history.lines().skip(2).map(number).collect();
+    assert_eq!(listed[..3], given);
+    assert!(
+        listed.is_sorted_by(|later, earlier| later > earlier),
+        "{listed:?}"
+    );
+}

@@ -132,3 +132,33 @@ fn an_export_is_read_as_powershell_saves_it_and_damage_is_named() {
     import(utf16.encode_utf16().flat_map(u16::to_le_bytes).collect()).success();
     assert_eq!(new.records().len(), 6);
 }
+
+#[test]
+fn the_projects_mark_travels_with_its_export() {
+    let (old, _) = exported();
+    let settings = ".crumbs/config.toml";
+    old.write(
+        settings,
+        old.read(settings) + "sensitivity = \"sensitive\"\n",
+    );
+    old.write("../export.jsonl", old.crumbs(["export"]).success().stdout);
+    let path = old.top().join("export.jsonl");
+    let import = ["import", path.to_str().unwrap(), "--yes"];
+    let new = TestRepo::initialised();
+    new.json(import);
+    assert_says(&new.read(settings), &["sensitivity = \"sensitive\""], &[]);
+    assert_eq!(new.records().len(), 6);
+    for record in new.records() {
+        assert_eq!(record["shelf"], "private");
+        assert_eq!(
+            new.key(super::text(&record["ref"]), "sensitivity"),
+            "sensitive"
+        );
+    }
+    assert_says(&new.brief(), &["Rule: Ask before"], &[]);
+    for repo in [&new, &old] {
+        assert_eq!(effects(&repo.json(import)), ["unchanged"]);
+    }
+    new.json(["restore", "dark-mode"]);
+    assert_eq!(new.json(["show", "dark-mode"])["shelf"], "private");
+}

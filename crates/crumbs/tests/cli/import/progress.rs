@@ -474,3 +474,82 @@ fn a_project_without_progress_gets_it_with_the_first_update() {
         &[],
     );
 }
+
+#[test]
+fn the_projects_mark_waits_for_init() {
+    let first = TestRepo::holding("progress-folder/newer").imported();
+    let repo = TestRepo::new().with_sample("progress-folder/newer");
+    let said = repo.crumbs(["import", "--yes"]).success().stdout;
+    assert_says(&said, &["at `crumbs init`, so that no agent commits"], &[]);
+    assert_eq!(repo.import()["sources"][0]["marks_project"], false);
+    assert_eq!(repo.exported()[0]["sensitive"], true);
+    assert!(!repo.root.join(".crumbs").exists());
+    let said = repo.crumbs(["init"]).success().stderr;
+    assert_says(
+        &said,
+        &["`sensitivity = \"sensitive\"` and"],
+        &["Commit it"],
+    );
+    let settings = ".crumbs/config.toml";
+    assert_eq!(repo.read(settings), first.read(settings));
+    repo.json(["decision", "add", "Use the vault"]);
+    repo.git(["add", ".crumbs"]);
+    assert_says(
+        &repo.crumbs(["check", "--staged"]).exits(1).stdout,
+        &["use-the-vault"],
+        &[],
+    );
+
+    // From here on, the settings have the last word.
+    repo.write(settings, "format = 1\n");
+    repo.json(["init"]);
+    assert_eq!(repo.exported()[0]["sensitive"], false);
+}
+
+#[test]
+fn a_finished_project_with_open_work_is_pointed_out_and_takes_updates() {
+    for status in ["deployed", "done"] {
+        let repo = TestRepo::holding("progress-folder/shop");
+        repo.edit(
+            "project-progress/Progress.md",
+            "status: blocked",
+            &format!("status: {status}"),
+        );
+        let said = repo.crumbs(["import", "--yes"]).success().stdout;
+        let reopen = "goal edit project-progress --status active";
+        assert_says(
+            &said,
+            &["no brief", "5 open tasks and a next action", reopen],
+            &[],
+        );
+        let update =
+            json!({"project": "Sock Shop", "section": "Next Action", "content": "ship v2"});
+        let answer = call(&repo, "update_project_progress", update);
+        assert_eq!(answer["updated"], true, "{answer}");
+        let read = call(
+            &repo,
+            "read_project_progress",
+            json!({"project": "Sock Shop"}),
+        );
+        assert_eq!([&read["status"], &read["nextAction"]], [status, "ship v2"]);
+        assert_eq!(repo.brief(), "");
+        repo.json(reopen.split(' '));
+        assert_says(&repo.brief(), &["Next: ship v2"], &[]);
+    }
+}
+
+#[test]
+fn an_update_that_is_refused_for_a_claim_changes_nothing() {
+    let repo = TestRepo::holding("progress-folder/shop").imported();
+    repo.session("first").json(["goal", "claim", GOAL]);
+    let before = repo.records();
+    let update = json!({"project": "Sock Shop", "section": "Remaining Work", "content":
+        "- [x] Show the remaining balance at checkout.\n- [ ] End-to-end test for a part payment.\n- [ ] Email the card as a PDF.\n- [ ] Refunds"});
+    let answer = call(&repo.session("second"), "update_project_progress", update);
+    assert_says(
+        text(&answer["error"]["message"]),
+        &["claimed by first"],
+        &[],
+    );
+    assert_eq!(repo.records(), before);
+}

@@ -448,3 +448,12 @@ fn the_old_tools_take_a_new_goal_to_its_end() {
     assert_eq!(cards(&repo, "idea"), json!(["Sweden\nSame carrier"]));
     assert_says(&repo.brief(), &["Rule: Quote in kroner"], &[]);
 }
+
+#[test]
+fn a_hand_test_shows_its_result() {
+    let repo = TestRepo::holding("progressor/later").imported();
+    for (test, result) in [("h1", "result: works"), ("h2", "result: failed")] {
+        let shown = repo.crumbs(["show", &format!("progressor://express-checkout/{test}")]);
+        assert_says(&shown.success().stdout, &[result], &[]);
+    }
+}

@@ -284,3 +284,113 @@ fn a_link_brings_no_file_from_elsewhere_into_the_records() {
     );
     assert!(repo.files_holding("Dear diary").is_empty());
 }
+
+#[test]
+fn a_source_that_was_cut_off_erases_nothing() {
+    let repo = three_tools().imported();
+    let before = repo.records();
+    let progress = "project-progress/Progress.md";
+    repo.write(progress, &repo.read(progress).as_bytes()[..700]);
+    repo.write(".progressor/goals/sell-gift-cards.md", "");
+    let said = repo.crumbs(["import", "--yes"]).success().stdout;
+    let named = [
+        "Progress.md looks cut off",
+        "would lose its next action, 1 blocker",
+        "goals/sell-gift-cards.md is empty",
+        "would lose 8 tasks",
+    ];
+    assert_says(&said, &named, &["updated"]);
+    assert_eq!(repo.records(), before);
+}
+
+#[test]
+fn a_preview_names_what_an_update_takes_away() {
+    let repo = three_tools().imported();
+    repo.edit(
+        ".progressor/goals/sell-gift-cards.md",
+        "- [ ] Email the card as a PDF ^t8",
+        "",
+    );
+    let blocker = "Finance has not said whether a 25 € card may pay for shipping.";
+    repo.edit("project-progress/Progress.md", blocker, "None.");
+    let said = repo.crumbs(["import", "--dry-run"]).success().stdout;
+    assert_says(
+        &said,
+        &[
+            "no longer has: 1 task (\"Email the card as a PDF\")",
+            "no longer has: 1 blocker (\"Finance",
+        ],
+        &[],
+    );
+    assert_eq!(effects(&repo.import()), ["unchanged", "updated"]);
+}
+
+#[test]
+fn a_committed_removal_holds_for_a_teammate() {
+    let repo = TestRepo::holding("breadcrumbs-json/shop").imported();
+    repo.commit("Import");
+    repo.json(["note", "rm", "b_0gDxU4"]);
+    repo.commit("Remove a note");
+    let teammate = repo.teammate("mara");
+    let imported = teammate.import();
+    assert_eq!(effects(&imported), ["skipped", "unchanged"]);
+    assert_eq!(teammate.git(["status", "--porcelain"]), "");
+    let mut remarks = list(&imported["sources"][0]["remarks"]).iter();
+    let way_back = remarks.find_map(|remark| text(remark).split_once("`git ")?.1.split('`').next());
+    teammate.git(way_back.unwrap().split(' '));
+    assert_eq!(effects(&teammate.import()), ["unchanged"]);
+
+    // Removing the whole shelf is a fresh start.
+    repo.git(["rm", "-rq", ".crumbs"]);
+    repo.commit("Start over");
+    let other = repo.teammate("noor");
+    other.json(["init"]);
+    assert_eq!(effects(&other.import()), ["new"]);
+}
+
+#[test]
+fn what_came_in_before_init_is_shared_in_one_step() {
+    let repo = TestRepo::new()
+        .with_sample("breadcrumbs-json/shop")
+        .imported();
+    let idea = repo.add(["idea", "add", "Quit and farm sheep"]);
+    let marked = repo.add(["note", "add", "cart.py", "The auditor's finding"]);
+    repo.edit(
+        repo.file_of(&marked),
+        "---\n",
+        "---\nsensitivity: sensitive\n",
+    );
+    repo.json(["init"]);
+    let shared = || {
+        repo.records()
+            .iter()
+            .filter(|record| record["shelf"] == "shared")
+            .count()
+    };
+    repo.crumbs(["share", &idea, &marked]).exits(1);
+    repo.crumbs(["share", &idea, "b_000000"]).exits(1);
+    assert_eq!(shared(), 0);
+    let moved = repo.json(["share", "--all", "notes"]);
+    assert_eq!(
+        moved["summary"],
+        "made 19 records shared; a mark or a secret keeps 1 record private"
+    );
+    let moved = repo.json(["unshare", "b_0gDxU4", "b_702UCy", "b_0gDxU4"]);
+    assert_eq!((list(&moved["records"]).len(), shared()), (2, 17));
+    repo.json(["undo"]);
+    assert_eq!(shared(), 19);
+}
+
+#[test]
+fn a_source_in_a_subfolder_is_pointed_out() {
+    let repo = TestRepo::initialised();
+    let below = repo.at("a").with_sample("progress-folder/shop");
+    repo.write("b/project-progress/chart.txt", "no source");
+    let said = repo.crumbs(["import"]).success().stderr;
+    assert_says(
+        &said,
+        &["has a/project-progress", "`crumbs import` in a."],
+        &["b/"],
+    );
+    assert_eq!(effects(&below.import()), ["new"]);
+}

@@ -1,6 +1,6 @@
 //! The records and sessions of an export, put back as they were.
 
-use crumbtrail_import::{Copied, Haul, Step};
+use crumbtrail_import::{Copied, Haul};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
 use crumbtrail_model::observed::Runtime;
@@ -21,7 +21,7 @@ impl Store<'_> {
                     .push(format!("{} is not a record's path", copy.file.path));
                 continue;
             };
-            let (record, effect) = self.take_copy(&copy, place, &haul.past, &mut report.remarks)?;
+            let (record, effect) = self.take_copy(&copy, place, haul, &mut report.remarks)?;
             let located = self.locate(&record);
             report.records.push(ImportedRecord { located, effect });
         }
@@ -58,19 +58,26 @@ impl Store<'_> {
         &mut self,
         copy: &Copied,
         mut place: Place,
-        past: &[Step],
+        haul: &Haul,
         remarks: &mut Vec<String>,
     ) -> Result<(Record, Effect)> {
         let text = copy.file.text.as_deref().unwrap_or_default();
+        // The project's mark goes on each record, since this project may refuse it.
+        let marked = |text: &str| {
+            let mut doc = Doc::parse(text);
+            haul.marks.write(&mut doc);
+            doc
+        };
         let mut effect = Effect::New;
         if let Some(old) = self.find(place.kind, place.id()).cloned() {
             let ours = mask::mask(&self.doc(&old.place)?.text()).into_owned();
-            if ours == text {
+            let is_ours = |text: &str| ours == text || ours == marked(text).text();
+            if is_ours(text) {
                 return Ok((old, Effect::Unchanged));
             }
             // Only what the export has grown out of is replaced.
-            let mut earlier = past.iter().flat_map(|step| &step.files);
-            if !earlier.any(|file| file.text.as_ref() == Some(&ours))
+            let mut earlier = haul.past.iter().flat_map(|step| &step.files);
+            if !earlier.any(|file| file.text.as_deref().is_some_and(is_ours))
                 || self.doc_to_edit(&old.place).is_err()
             {
                 let id = old.id();
@@ -87,7 +94,7 @@ impl Store<'_> {
                 self.set(&old.place, None);
             }
         }
-        let record = self.put(&place, &Doc::parse(text));
+        let record = self.put(&place, &marked(text));
         if copy.trusted && matches!(place.kind, Kind::Rule | Kind::Note) {
             if place.kind == Kind::Rule && !self.ledger.trusts(&record.summary.digest) {
                 remarks.push(format!(

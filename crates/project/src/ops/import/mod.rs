@@ -4,6 +4,8 @@
 //! all records as one operation, which `undo` takes back.
 
 mod export;
+mod losses;
+mod marks;
 mod past;
 mod pins;
 mod projects;
@@ -12,24 +14,22 @@ mod replay;
 mod report;
 mod transcripts;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_hosts::history::{self, Transcript};
 use crumbtrail_import::{Haul, Marks, Source, Target, User};
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_recall::Progress;
-use toml_edit::{DocumentMut, value};
 
 pub use report::{
     Effect, Imported, ImportedProject, ImportedRecord, ImportedSession, ImportedSource,
 };
 
 use crate::store::{Shelf, Store, Undo};
-use crate::{Error, Project, Result, config, disk};
+use crate::{Error, Project, Result, disk};
 
 /// How the summary of an import begins.
 const IMPORTED: &str = "imported";
@@ -148,6 +148,9 @@ impl Project {
         imported
             .sources
             .retain(|source| is_named || !source.is_empty());
+        if !is_named && !import.only_transcripts && imported.records().next().is_none() {
+            imported.notices.extend(self.hints_at_subfolders());
+        }
         Ok(imported)
     }
 
@@ -188,49 +191,27 @@ impl Project {
             .to_string()
     }
 
-    /// Marks the whole project as the other tool had, so that later records are guarded too.
-    /// Returns what to tell the user.
-    fn carry_marks(&self, marks: Marks, write: bool) -> Result<Option<String>> {
-        let Some(old) = self
-            .config()
-            .shared
-            .toml()
-            .filter(|_| self.config().shared.problems.is_empty())
-        else {
-            return Ok(None);
-        };
-        let wanted = [
-            ("sensitivity", marks.sensitive.then(|| value("sensitive"))),
-            ("commit_progress", marks.uncommitted.then(|| value(false))),
-        ];
-        // What the file says already is the user's later word.
-        let is_unset = |key: &str| !old.iter().any(|(name, _)| config::is_key(name, key));
-        let new = wanted
-            .into_iter()
-            .filter_map(|(key, item)| Some((key, item?)))
-            .filter(|(key, _)| is_unset(key));
-        let new: Vec<_> = new.collect();
-        if new.is_empty() {
-            return Ok(None);
-        }
-        let said: Vec<_> = new
-            .iter()
-            .map(|(key, item)| format!("`{key} = {item}`"))
-            .collect();
-        let path = self.shared_shelf().join(config::FILE);
-        if write {
-            let text = Doc::from_bytes(&fs::read(&path).map_err(Error::io("read", &path))?).text();
-            let mut toml: DocumentMut = text
-                .parse()
-                .map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))?;
-            toml.extend(new);
-            disk::replace(&path, toml.to_string().as_bytes())?;
-        }
-        Ok(Some(format!(
-            "{} gets {}, so that no agent commits this project's records",
-            self.shown(&path),
-            said.join(" and ")
-        )))
+    /// Says how to import the sources that lie in subfolders, where none is looked for.
+    fn hints_at_subfolders(&self) -> Vec<String> {
+        const MAX_FILES: usize = 100_000;
+        const MAX_HINTS: usize = 5;
+        let files = self.walk("").take(MAX_FILES);
+        let folders =
+            files.filter_map(|(path, _)| Some(crumbtrail_import::holder(&path)?.to_owned()));
+        let folders: BTreeSet<_> = folders.collect();
+        let folders = folders.iter().map(|folder| self.root.join(folder));
+        folders
+            .filter(|folder| !self.cwd.starts_with(folder))
+            .filter_map(|folder| {
+                let source = crumbtrail_import::identify(&folder).into_iter().next()?;
+                Some(format!(
+                    "A subfolder has {}. To import it, run `crumbs import` in {}.",
+                    self.shown(&source.path),
+                    self.shown(&folder)
+                ))
+            })
+            .take(MAX_HINTS)
+            .collect()
     }
 }
 
@@ -328,7 +309,9 @@ impl Store<'_> {
         }
         if !self.project.is_initialised() && new().any(|located| located.shelf == Shelf::Private) {
             let way = match imported.applied {
-                true => "After `crumbs init`, `crumbs share REF` moves one into the repository.",
+                true => {
+                    "After `crumbs init`, `crumbs share REF...` or `crumbs share --all KIND` moves them into the repository."
+                }
                 false => "To keep them in the repository, run `crumbs init` first.",
             };
             notices.push(format!("All records are private. {way}"));

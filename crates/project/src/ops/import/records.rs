@@ -4,7 +4,8 @@
 //! gives the same draft, the record is left alone. Once it gives another, the two are merged, with
 //! the earlier draft from the journal as their base.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,11 +16,13 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_model::{mask, merge, text};
 use jiff::{SignedDuration, Timestamp};
 
+use super::losses::Losses;
 use super::{Effect, IMPORTED, ImportedRecord, ImportedSource};
-use crate::git::Git;
+use crate::git::{Git, Removal};
+use crate::project::SHELF;
 use crate::sessions::Visit;
 use crate::store::{Place, Record, Shelf, Store};
-use crate::{Result, disk};
+use crate::{Project, Result, config, disk};
 
 const KEY: &str = "imported";
 
@@ -37,6 +40,8 @@ impl Store<'_> {
         }
         let written = last_written(&drafts).min(self.project.now());
         let is_kept_out = self.kept_out_of_git(source);
+        let project = self.project;
+        let removals = LazyCell::new(|| project.committed_removals());
         let count = drafts.len();
         let mut effects = Vec::new();
         for (draft, nth) in drafts.iter_mut().zip(0..) {
@@ -45,7 +50,8 @@ impl Store<'_> {
             draft.doc = Doc::parse(&mask::mask(&draft.doc.text()));
             let digest = text::digest(draft.doc.text());
             draft.doc.set(KEY, &digest);
-            effects.push(self.effect_of(draft, &mut report.remarks)?);
+            let removal = || removals.get(&draft.id).cloned();
+            effects.push(self.effect_of(draft, removal, &mut report.remarks)?);
             if draft.kind != Kind::Checkpoint && draft.doc.get("created").is_none() {
                 // Records are listed by their age, so this keeps the order of the source.
                 let in_order = written - SignedDuration::from_millis(count as i64 - nth);
@@ -57,6 +63,7 @@ impl Store<'_> {
                     .set("created", &text::stamp(known.unwrap_or(in_order)));
             }
         }
+        self.weigh_losses(&drafts, &mut effects, &mut report.remarks)?;
         if write {
             let changed = drafts
                 .iter_mut()
@@ -109,15 +116,27 @@ impl Store<'_> {
         move |file| is_linked || ignored.contains(file)
     }
 
-    fn effect_of(&self, draft: &Draft, remarks: &mut Vec<String>) -> Result<Effect> {
+    /// `removal` looks up a commit that removed the record from the shared shelf.
+    fn effect_of(
+        &self,
+        draft: &Draft,
+        removal: impl Fn() -> Option<Removal>,
+        remarks: &mut Vec<String>,
+    ) -> Result<Effect> {
         let mut skip = |why: &str| {
             remarks.push(format!("{} is left out, because {why}", draft.id));
             Ok(Effect::Skipped)
         };
         let Some(old) = self.find(draft.kind, &draft.id) else {
-            return match self.was_removed(&draft.id)? {
-                true => skip("it was removed here; `crumbs restore` brings it back"),
-                false => Ok(Effect::New),
+            if self.was_removed(&draft.id)? {
+                return skip("it was removed here; `crumbs restore` brings it back");
+            }
+            let is_shared = self.place_of(draft).shelf == Shelf::Shared;
+            return match is_shared.then(removal).flatten() {
+                Some(Removal { commit, path }) => skip(&format!(
+                    "a commit removed it; `git checkout {commit}~ -- {path}` brings it back"
+                )),
+                None => Ok(Effect::New),
             };
         };
         match self.doc(&old.place)?.get(KEY) {
@@ -128,6 +147,47 @@ impl Store<'_> {
                 Err(error) => skip(&error.to_string()),
             },
         }
+    }
+
+    /// Names what each update takes away. A file that may be cut off, and would empty a part of a
+    /// record, updates none of its records.
+    fn weigh_losses(
+        &self,
+        drafts: &[Draft],
+        effects: &mut [Effect],
+        remarks: &mut Vec<String>,
+    ) -> Result {
+        let mut updates = Vec::new();
+        for (draft, effect) in drafts.iter().zip(effects) {
+            if let (Some(old), Effect::Updated) = (self.find(draft.kind, &draft.id), *effect) {
+                let (before, (after, _)) = (self.doc(&old.place)?, self.merged(old, draft)?);
+                updates.push((draft, effect, Losses::between(draft.kind, &before, &after)));
+            }
+        }
+        let emptying = updates.iter().filter(|(.., losses)| losses.empties_a_part);
+        let confirmed: HashSet<_> = emptying
+            .filter_map(|(draft, ..)| draft.doubt.clone())
+            .collect();
+        for (draft, effect, losses) in updates {
+            let id = &draft.id;
+            if let Some(doubt) = draft
+                .doubt
+                .as_ref()
+                .filter(|doubt| confirmed.contains(*doubt))
+            {
+                *effect = Effect::Skipped;
+                let mut remark = format!("{id} stays as it is, because {doubt}");
+                if !losses.is_empty() {
+                    remark += &format!("; it would lose {losses}");
+                }
+                remarks.push(remark);
+            } else if !losses.is_empty() {
+                remarks.push(format!(
+                    "{id} loses what the source no longer has: {losses}"
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Whether the last thing to happen to a record was a removal on purpose, and not an `undo`.
@@ -153,8 +213,9 @@ impl Store<'_> {
         Place::new(shelf, draft.kind, &draft.id).in_archive(draft.archived)
     }
 
-    /// Joins what has changed in the source with what has changed here.
-    fn update(&mut self, old: &Record, draft: &Draft, past: &mut Vec<Step>) -> Result<Record> {
+    /// Joins what has changed in the source with what has changed here. Also tells whether the
+    /// source had the record in the archive last time.
+    fn merged(&self, old: &Record, draft: &Draft) -> Result<(Doc, bool)> {
         let (mut ours, mut theirs) = (self.doc(&old.place)?, draft.doc.clone());
         let condition =
             "id = ?1 AND operation IN (SELECT id FROM operations WHERE summary GLOB ?2 || '*')";
@@ -185,6 +246,11 @@ impl Store<'_> {
             doc.set(KEY, draft.doc.get(KEY).unwrap_or_default());
         }
         let merged = merge::merge(&base.unwrap_or_default(), &ours, &theirs).unwrap_or(ours);
+        Ok((merged, was_archived))
+    }
+
+    fn update(&mut self, old: &Record, draft: &Draft, past: &mut Vec<Step>) -> Result<Record> {
+        let (merged, was_archived) = self.merged(old, draft)?;
         let mut place = old.place.on(if draft.private {
             Shelf::Private
         } else {
@@ -221,6 +287,36 @@ impl Store<'_> {
                 text: Some(draft.doc.text()),
             }],
         }
+    }
+}
+
+impl Project {
+    /// The records that commits took off the shared shelf, by their ids. A teammate's journal knows
+    /// nothing of those. What went with the whole shelf, or before it, does not count.
+    fn committed_removals(&self) -> HashMap<String, Removal> {
+        let removals = Git::new(&self.root).removals(SHELF).unwrap_or_default();
+        let in_shelf = |removal: &Removal| {
+            removal
+                .path
+                .split_once('/')
+                .map(|(_, path)| path.to_owned())
+        };
+        let end = removals
+            .iter()
+            .find(|removal| in_shelf(removal).as_deref() == Some(config::FILE));
+        let end = end.map(|removal| removal.commit.clone());
+        let since = removals
+            .into_iter()
+            .take_while(|removal| Some(&removal.commit) != end.as_ref());
+        let mut by_id = HashMap::new();
+        for removal in since {
+            if let Some(place) =
+                in_shelf(&removal).and_then(|path| Place::parse(Shelf::Shared, &path))
+            {
+                by_id.entry(place.id().to_owned()).or_insert(removal);
+            }
+        }
+        by_id
     }
 }
 

@@ -101,6 +101,11 @@ pub enum Change {
         which: WhichTask,
         reason: Option<Text>,
     },
+    /// Puts the tasks with these ids in this order.
+    OrderTasks {
+        goal: Option<String>,
+        tasks: Vec<String>,
+    },
     StartDetour {
         goal: Option<String>,
         title: Text,
@@ -224,6 +229,9 @@ impl Batch<'_, '_> {
             Change::StartTask { which } => self.start_task(which),
             Change::FinishTask { which, edit } => self.finish_task(which, edit),
             Change::DropTask { which, reason } => self.drop_task(which, reason.as_deref()),
+            Change::OrderTasks { goal, tasks } => {
+                self.order_tasks(&self.goal(goal.as_ref())?, tasks)
+            }
             Change::StartDetour {
                 goal,
                 title,

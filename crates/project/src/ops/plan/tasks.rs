@@ -256,6 +256,15 @@ impl Batch<'_, '_> {
         Ok(step("dropped", &task))
     }
 
+    pub(super) fn order_tasks(&mut self, goal: &Record, ids: &[String]) -> Result<Step> {
+        self.store.refuse_if_claimed(goal)?;
+        self.store.edit_plan(goal, |plan| plan.order_tasks(ids))?;
+        Ok(Step {
+            reference: goal.reference(),
+            summary: format!("reordered the tasks of {}", titled(&goal.summary.title)),
+        })
+    }
+
     pub(super) fn start_detour(
         &mut self,
         goal: &Record,

@@ -11,7 +11,7 @@ use crumbtrail_model::doc::{Mark, Section};
 use crumbtrail_model::goal::{Gate, GateState, Status};
 use crumbtrail_model::plan::GoalFields;
 use crumbtrail_model::{Text, mask, text};
-use crumbtrail_project::ops::{Save, SaveTo, scan_for_projects};
+use crumbtrail_project::ops::{Manner, Save, SaveTo, scan_for_projects};
 use crumbtrail_project::{Project, Result};
 use serde::Deserialize;
 use serde_json::json;
@@ -248,30 +248,34 @@ fn update(mut call: Call) -> Result<String> {
             update.direction = Some(narrative.direction().parse()?);
         }
     }
-    if !matches!(
-        section,
-        "Completion Criteria" | "Deployment" | "Remaining Work"
-    ) {
-        let to = SaveTo::Goal(progress.goal.id().to_owned());
-        project.checkpoint(&Save {
-            to,
-            update,
-            private: false,
-        })?;
+    match section {
+        "Completion Criteria" | "Deployment" => progress.edit(project, fields, None)?,
+        "Remaining Work" => restore_status(project, &progress)?,
+        _ => {
+            let save = Save {
+                to: SaveTo::Goal(progress.goal.id().to_owned()),
+                update,
+                private: false,
+            };
+            project.checkpoint_in(Manner::KeepingStatus, &save)?;
+        }
     }
-    // Here a save takes a goal up again, but there it left the status alone.
-    let status = progress.goal.status;
-    let has_moved = sync::read(project, progress.goal.id())?.0.status != status;
-    let is_unfinished = section == "Remaining Work" && !status.is_open();
-    progress.edit(
-        project,
-        fields,
-        (has_moved && !is_unfinished).then_some(status),
-    )?;
     Ok(json!({
         "updated": true, "operation": "replaced", "project": cut(&progress.name, 1000), "section": section,
         "archived": 0, "updatedAt": now(project), "progressPath": progress.file,
     }).to_string())
+}
+
+/// Here work on a task takes its goal up again, but there it left the status alone. A goal cannot
+/// be finished again while work is open in it, though.
+fn restore_status(project: &Project, before: &Progress) -> Result {
+    let (status, (now, _)) = (before.goal.status, sync::read(project, before.goal.id())?);
+    let has_work =
+        now.open_detour().is_some() || now.tasks.iter().any(|task| task.status.is_open());
+    if now.status == status || (has_work && !status.is_open()) {
+        return Ok(());
+    }
+    before.edit(project, GoalFields::default(), Some(status))
 }
 
 /// Of an imported plan, the tasks that came from `Tasks.md` are not this list's to drop.
@@ -296,7 +300,7 @@ fn remaining(project: &Project, progress: &Progress, content: &str) -> Result {
         project,
         &progress.goal,
         &wanted.collect::<Vec<_>>(),
-        |task| is_own(&task.id),
+        |task| task.status.is_open() && is_own(&task.id),
     )
 }
 
