@@ -107,7 +107,7 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
         }
     }
     if marks != Marks::default() {
-        haul.remarks.push("the commit guard covers only Crumbtrail's records; remove this folder, or have git ignore it, before you uninstall the old tool".into());
+        haul.remarks.push("the commit guard covers this folder only at the project's top; elsewhere, remove it or have git ignore it".into());
     }
     if goal == GOAL {
         haul.marks = marks;
