@@ -1,7 +1,6 @@
 //! `crumbs`: the command line, the MCP server and the hook. Each only translates, to and from the
 //! operations of `crumbtrail_project`.
 
-mod c_libraries;
 mod cli;
 mod context;
 mod dashboard;
@@ -9,6 +8,7 @@ mod hook;
 mod lasting;
 mod mcp;
 mod report;
+mod static_glibc;
 mod ui;
 mod view;
 
@@ -19,12 +19,9 @@ fn main() -> ExitCode {
     // A hook runs inside every tool call, and must not fail even on a usage error. So it is
     // recognised before the command line's parser is built.
     match hook::requested(&arguments) {
-        Some(request) => {
-            c_libraries::trim_sqlite();
-            hook::run(request)
-        }
+        Some(request) => hook::run(request),
         None => {
-            c_libraries::resolve_names_without_modules();
+            static_glibc::resolve_names_without_modules();
             cli::run(arguments)
         }
     }

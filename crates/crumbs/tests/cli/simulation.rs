@@ -165,7 +165,10 @@ impl World {
         let questions: [&[&str]; 3] = [&["goal", "ls"], &["dead-end", "ls"], &["note", "ls"]];
         let ask = || questions.map(|question| self.repo.json(question.iter().copied()));
         let before = ask();
-        fs::remove_file(self.repo.project_data().join("index.db")).unwrap();
+        self.repo
+            .index_files()
+            .iter()
+            .for_each(|file| fs::remove_file(file).unwrap());
         assert_eq!(before, ask(), "{when}");
     }
 }

@@ -103,7 +103,7 @@ impl Call<'_> {
         let now = project.now();
         // Without an id in the payload, the same payload after another one is a new event.
         let calls = tail
-            .entries
+            .entries()
             .iter()
             .rev()
             .filter(|entry| entry.key.is_some());
@@ -172,7 +172,7 @@ impl Call<'_> {
     /// The runtime, if the payload adds to what the trail's end says of it.
     fn runtime_event(&self, tail: &Tail) -> Option<Event> {
         let mut known = Runtime::default();
-        for event in tail.entries.iter().flat_map(|entry| &entry.events) {
+        for event in tail.entries().iter().flat_map(|entry| &entry.events) {
             if let Event::Runtime(runtime) = event {
                 known.update(runtime.clone());
             }

@@ -104,7 +104,7 @@ impl Call<'_> {
         };
         let began = match tail.events().find(is_this) {
             Some((at, Event::Running { .. })) => Some(at),
-            _ => tail.entries.last().map(|previous| previous.at),
+            _ => tail.entries().last().map(|previous| previous.at),
         };
         let began = began.unwrap_or_else(|| self.project.now());
         let mut commits = Vec::new();

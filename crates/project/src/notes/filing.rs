@@ -1,4 +1,4 @@
-//! What the index remembers of a card about code, and the stamps that tell whether it still holds.
+//! What the table remembers of a card about code, and the stamps that tell whether it still holds.
 
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
@@ -10,7 +10,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Whereabouts;
-use crate::store::{Filing, Place, Shelf, Slot};
+use super::table::{Filing, Slot};
+use crate::store::{Place, Shelf};
 use crate::{Project, disk};
 
 /// The key that the folders' own stamps are filed under.

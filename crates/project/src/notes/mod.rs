@@ -2,9 +2,9 @@
 //!
 //! - [`pin`] takes the fingerprint of code when a note is made or updated.
 //! - [`follow`] says where that code is in one file now, and [`tree`] looks in all the others.
-//! - [`survey`] does both for every card, and files the results in the index. It runs at a
+//! - [`survey`] does both for every card, and files the results in a [`table`]. It runs at a
 //!   session's start and in the note commands.
-//! - [`near`] is the hot path. It asks the index which cards concern a file, and checks the answer
+//! - [`near`] is the hot path. It asks the table which cards concern a file, and checks the answer
 //!   against the disk.
 
 mod filing;
@@ -13,6 +13,7 @@ mod history;
 mod near;
 mod pin;
 mod survey;
+mod table;
 mod tree;
 
 pub use filing::stamp_of;

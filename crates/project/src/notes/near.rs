@@ -1,9 +1,10 @@
 //! The cards that concern some files: the per-tool hooks' question.
 //!
-//! It takes no lock and writes nothing. The index names the candidates, and a `stat` of each shows
+//! It takes no lock and writes nothing. The table names the candidates, and a `stat` of each shows
 //! whether it has changed. Only a folder that cards came into since the last survey is listed, so
-//! without an index all of them are.
+//! without a table all of them are.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, Metadata};
 
@@ -14,8 +15,9 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
 use super::filing::{self, Entry, FOLDERS, Folder};
+use super::table::{Filing, Table};
 use super::{Whereabouts, stamp_of};
-use crate::store::{Filing, Index, Place, Shelf};
+use crate::store::{Place, Shelf};
 use crate::{Project, disk};
 
 /// A card that is in force, and a file or folder that it may concern.
@@ -63,7 +65,7 @@ impl Near {
 #[derive(Default)]
 struct Candidates {
     entries: BTreeMap<Place, Entry>,
-    /// By decisions that the index has not seen.
+    /// By decisions that the table has not seen.
     superseded: HashSet<String>,
 }
 
@@ -132,8 +134,8 @@ impl Project {
         }
         let keys = paths.iter().flat_map(|path| Site::keys_of(path));
         let keys: BTreeSet<_> = keys.chain([FOLDERS.to_owned()]).collect();
-        let index = Index::open(&self.data, false);
-        let filed = index.filed(&self.worktree_id, &keys);
+        let table = Table::of(self);
+        let (filed, all) = (table.under(&keys), LazyCell::new(|| table.all()));
         for folder in &folders {
             let (Folder { shelf, kind, .. }, own) = (folder, folder.slot());
             let shelf = self.shelf(*shelf);
@@ -150,11 +152,12 @@ impl Project {
             if !folder.is_behind(&filed) {
                 continue;
             }
-            let stamps = index.filed_in(&self.worktree_id, &own.folder);
             for (place, file) in shelf.list(*kind, false).unwrap_or_default() {
-                let name = filing::slot_of(&place).name;
+                let slot = filing::slot_of(&place);
                 let stamp = filing::card_stamp(file.len(), disk::modified(&file));
-                if stamps.get(&name) != Some(&stamp) && !matched.contains(&name) {
+                if all.get(&slot).is_none_or(|filed| filed.stamp != stamp)
+                    && !matched.contains(&slot.name)
+                {
                     candidates.add(self, place, &file, None);
                 }
             }

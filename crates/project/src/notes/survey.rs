@@ -1,6 +1,6 @@
-//! Works out where the code of every card is now, and files that in the index.
+//! Works out where the code of every card is now, and files that in the table.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -10,9 +10,10 @@ use crumbtrail_model::note::{About, KINDS, Note, Reach};
 use crumbtrail_model::record::Summary;
 
 use super::filing::{self, Entry, FOLDERS, NOWHERE};
+use super::table::{Filing, Slot, Table};
 use super::tree::{Tree, in_time};
 use super::{Whereabouts, anchor_of};
-use crate::store::{Filing, Index, Place, Record, Slot, Store};
+use crate::store::{Place, Record, Store};
 use crate::{Project, Result, disk};
 
 /// How long a hook spends on a survey. The next one goes on from there.
@@ -80,7 +81,8 @@ impl Project {
         };
         // Before the folders are listed, so that a later change cannot hide behind their stamps.
         let mut new: HashMap<_, _> = self.stamp_folders().collect();
-        let old = store.index().filed(&self.worktree_id, &BTreeSet::new());
+        let table = Table::of(self);
+        let old = table.all();
         let deadline = self.deadline.map(|end| end.min(Instant::now() + IN_A_HOOK));
 
         let mut all = store.placed_as_filed(&old);
@@ -100,11 +102,13 @@ impl Project {
                 filing.keys = [placed.about().site.key(), placed.now().site.key()].into();
             }
         }
-        store.index().refile(&self.worktree_id, &old, &new);
+        if old != new && store.journal.writable {
+            table.replace(&new);
+        }
         Ok((store, all))
     }
 
-    /// Brings the index up to date for the per-tool hooks. They work without, only more slowly.
+    /// Brings the table up to date for the per-tool hooks. They work without, only more slowly.
     pub(crate) fn refile_notes(&self) -> Vec<Placed> {
         // A sweep cannot be cut short, and must not cost a late hook the answer that it has ready.
         let is_late = self.deadline.is_some_and(|end| in_time(end).is_none());
@@ -118,8 +122,7 @@ impl Project {
         if folders.is_empty() {
             return;
         }
-        let filed =
-            Index::open(&self.data, false).filed(&self.worktree_id, &[FOLDERS.into()].into());
+        let filed = Table::of(self).under(&[FOLDERS.into()].into());
         if folders.iter().any(|folder| folder.is_behind(&filed)) {
             self.refile_notes();
         }

@@ -1,5 +1,6 @@
 //! A trail on disk: one JSON line for each hook call. Its modification time is the heartbeat.
 
+use std::cell::OnceCell;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -28,7 +29,9 @@ pub struct Tail<'t> {
     length: u64,
     /// A writer died in the middle of the last line.
     is_torn: bool,
-    pub entries: Vec<Entry>,
+    bytes: Vec<u8>,
+    /// Many calls only append, and parsing is a tenth of a hook's time.
+    entries: OnceCell<Vec<Entry>>,
     _lock: File,
 }
 
@@ -105,7 +108,8 @@ impl TrailFile {
                 file,
                 length,
                 is_torn: bytes.last().is_some_and(|&byte| byte != b'\n'),
-                entries: lines(&bytes).filter_map(Entry::parse).collect(),
+                bytes,
+                entries: OnceCell::new(),
                 _lock: lock,
             })
         };
@@ -161,9 +165,13 @@ impl TrailFile {
 }
 
 impl Tail<'_> {
+    pub fn entries(&self) -> &[Entry] {
+        (self.entries).get_or_init(|| lines(&self.bytes).filter_map(Entry::parse).collect())
+    }
+
     /// Its events, newest first.
     pub fn events(&self) -> impl Iterator<Item = (Timestamp, &Event)> {
-        let entries = self.entries.iter().rev();
+        let entries = self.entries().iter().rev();
         entries.flat_map(|entry| entry.events.iter().rev().map(|event| (entry.at, event)))
     }
 

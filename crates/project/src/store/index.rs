@@ -1,16 +1,11 @@
 //! The index: a cache of each file's summary. Any trouble with it is answered by doing without.
 
-mod anchors;
-
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::record::{Kind, Summary};
 use rusqlite::{Connection, params};
 
-pub use anchors::{Filing, Slot};
-
-use super::Store;
 use super::db::{self, Opened};
 use crate::disk;
 
@@ -26,16 +21,6 @@ const MIGRATIONS: &[&str] = &["
         summary TEXT NOT NULL,
         PRIMARY KEY (shelf, kind, path)
     ) WITHOUT ROWID;
-    CREATE TABLE anchors (
-        worktree TEXT NOT NULL,
-        key TEXT NOT NULL,
-        folder TEXT NOT NULL,
-        name TEXT NOT NULL,
-        stamp TEXT NOT NULL,
-        entry TEXT NOT NULL,
-        PRIMARY KEY (worktree, key, folder, name)
-    ) WITHOUT ROWID;
-    CREATE INDEX anchors_by_file ON anchors (worktree, folder, name, stamp);
 "];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,12 +36,6 @@ pub struct Index {
     db: Option<Connection>,
     /// Set if this process may change the file.
     path: Option<PathBuf>,
-}
-
-impl Store<'_> {
-    pub fn index(&self) -> &Index {
-        &self.index
-    }
 }
 
 impl Index {

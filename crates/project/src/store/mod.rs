@@ -21,7 +21,8 @@ use jiff::Timestamp;
 
 pub use commit::Undo;
 pub use elsewhere::Elsewhere;
-pub use index::{FILE as INDEX_FILE, Filing, Index, Slot};
+pub use index::FILE as INDEX_FILE;
+use index::Index;
 pub use journal::{Journal, Version, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};

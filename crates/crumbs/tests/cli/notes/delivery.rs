@@ -125,12 +125,19 @@ fn hooks_notice_notes_that_came_went_or_changed_since_the_last_survey() {
     std::fs::remove_file(file).unwrap();
     assert_says(&read("b"), &["Modules only."], &["VAT"]);
 
-    let index = repo.project_data().join("index.db");
-    std::fs::write(&index, "not a database").unwrap();
+    let caches = repo.index_files();
+    caches
+        .iter()
+        .for_each(|cache| repo.write(cache, "not a database"));
     assert_says(&read("c"), &["Modules only."], &[]);
-    std::fs::remove_file(&index).unwrap();
+    caches
+        .iter()
+        .for_each(|cache| std::fs::remove_file(cache).unwrap());
     assert_says(&read("d"), &["Modules only."], &[]);
-    assert!(!index.exists(), "the hook writes no database");
+    assert!(
+        caches.iter().all(|cache| !cache.exists()),
+        "the hook writes no database"
+    );
 }
 
 #[test]

@@ -131,6 +131,19 @@ impl TestRepo {
         only
     }
 
+    /// The index, and the table of notes beside it.
+    pub fn index_files(&self) -> Vec<PathBuf> {
+        let mut files = files_below(self.project_data());
+        files.retain(|file| {
+            file.file_name()
+                .unwrap()
+                .to_string_lossy()
+                .starts_with("index.db")
+        });
+        assert!(!files.is_empty());
+        files
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(&self.root);

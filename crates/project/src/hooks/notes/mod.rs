@@ -1,6 +1,6 @@
 //! Tells an agent of the notes on the files that it reads and edits, once each.
 //!
-//! Usually that takes one read-only look at the index. The exception is a call that moves annotated
+//! Usually that takes one look at the table of the last survey. The exception is a call that moves annotated
 //! code: it is followed by a survey, so that the notes are there when the agent gets to the new place.
 
 mod files;

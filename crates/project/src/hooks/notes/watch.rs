@@ -118,7 +118,7 @@ impl Call<'_> {
             .iter()
             .filter(|p| lost.iter().any(|lost| lost.place == p.record.place));
         changed.extend(moved.map(|placed| placed.now().site.path.clone()));
-        // The survey has replaced what the index knew, which may have been the only earlier state.
+        // The survey has replaced what the table knew, which may have been the only earlier state.
         let mut before = before;
         for near in &lost {
             let (name, digest) = (

@@ -1,18 +1,6 @@
-//! Settings of the C libraries in the binary. Call these first, while there is only one thread.
+//! What a binary with glibc linked in has to do first, while there is only one thread.
 
 #![allow(unsafe_code)]
-
-/// SQLite sets up pools of memory that pay off over many queries. A hook makes one, and touching
-/// their pages would be a twentieth of its time.
-pub fn trim_sqlite() {
-    use rusqlite::ffi::{SQLITE_CONFIG_LOOKASIDE, SQLITE_CONFIG_PAGECACHE, sqlite3_config};
-    let (no_memory, none) = (std::ptr::null_mut::<u8>(), 0 as std::ffi::c_int);
-    // SAFETY: there is no other thread yet, and each option gets the arguments that it documents.
-    unsafe {
-        sqlite3_config(SQLITE_CONFIG_PAGECACHE, no_memory, none, none);
-        sqlite3_config(SQLITE_CONFIG_LOOKASIDE, none, none);
-    }
-}
 
 /// A static glibc would load the system's name-service modules, and crash on those of another
 /// version. It has `files` and `dns` built in.
