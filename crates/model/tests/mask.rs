@@ -74,7 +74,7 @@ fn secrets_are_known_by_where_they_stand() {
         ("export DB_PASSWORD=§ && run", "swordfish"),
         ("AWS_SECRET_ACCESS_KEY=§", "wJq7/Zr2LmX9+vKd4TnB8w"),
         ("Server=db;Pwd=§;", "hunter"),
-        ("//registry.npmjs.org/:_authToken=§", NOISE),
+        ("//registry.example.com/:_authToken=§", NOISE),
         ("{\"clientSecret\": \"§\", \"id\": 1}", "keyboard cat"),
         ("\"{\\\"password\\\":\\\"§\\\"}\"", "hunter"),
         ("db:\n  password: §\n  port: 1", "swordfish"),
