@@ -198,7 +198,9 @@ impl<'a> Lexer<'a> {
             (_, Dialect::Prose) => false,
             (b'`', dialect) => matches!(dialect, Dialect::Script | Dialect::Curly),
             // Otherwise it is a lifetime.
-            (b'\'', Dialect::Rust) => matches!(self.rest, [_, b'\\', ..] | [_, _, b'\'', ..]),
+            (b'\'', Dialect::Rust) => {
+                matches!(self.rest, [_, b'\\', ..] | [_, b' '..=b'~', b'\'', ..])
+            }
             // Otherwise it is an apostrophe. Python's strings take prefixes.
             (b'\'', dialect) => dialect == Dialect::Python || !after_word,
             _ => true,

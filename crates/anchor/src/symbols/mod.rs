@@ -40,10 +40,31 @@ impl Symbol {
 
 pub(crate) fn list(text: &Text) -> Result<Vec<Symbol>, Error> {
     let language = text.language.ok_or(Error::UnsupportedLanguage)?;
-    let tree = parse(language, &text.bytes).ok_or(Error::TooLarge)?;
+    // The parser weighs its ways out of an error by their bytes, so it must not see the line ends.
+    let (mut source, mut dropped_before) = (Vec::new(), Vec::new());
+    for line in text.bytes.split_inclusive(|&byte| byte == b'\n') {
+        match line.strip_suffix(b"\r\n") {
+            Some(content) => {
+                source.extend(content);
+                dropped_before.push(source.len());
+                source.push(b'\n');
+            }
+            None => source.extend(line),
+        }
+    }
+    let original = |at: usize| at + dropped_before.partition_point(|&dropped| dropped < at);
+    let mut symbols = definitions(language, &source)?;
+    for Symbol { bytes, .. } in &mut symbols {
+        *bytes = original(bytes.start)..original(bytes.end);
+    }
+    Ok(symbols)
+}
+
+fn definitions(language: Language, source: &[u8]) -> Result<Vec<Symbol>, Error> {
+    let tree = parse(language, source).ok_or(Error::TooLarge)?;
     let mut walk = Walk {
         language,
-        source: &text.bytes,
+        source,
         scopes: Vec::new(),
         symbols: Vec::new(),
     };

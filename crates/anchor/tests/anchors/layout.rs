@@ -121,3 +121,11 @@ fn small_changes_of_meaning_are_stale() {
         ],
     );
 }
+
+#[test]
+fn two_apostrophes_around_a_line_break_are_no_character() {
+    assert_eq!(
+        summary(&follow("a.rs", "'\n'", "1-2", "'\r\n'")),
+        "fresh 1-2"
+    );
+}

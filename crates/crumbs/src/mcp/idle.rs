@@ -2,7 +2,7 @@
 //! pushes it to the team if the user has turned that on.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -42,16 +42,25 @@ pub fn embed_when_idle(context: Context, activity: Activity) {
         project.embed_backlog(is_idle).map(drop)
     });
     // By itself, so that a team server that is slow or down holds up nothing else.
-    when_idle(context, activity, |project, _| project.push_in_background());
+    when_idle(context, activity, |project, _| push(project));
 }
 
-/// A save is often a session's last call. A server that is down delays the exit by [`LAST_PUSH`].
+/// Does nothing while another push is under way, which may be waiting for a silent server.
+fn push(project: Project) -> Result {
+    static PUSHING: Mutex<()> = Mutex::new(());
+    match PUSHING.try_lock() {
+        Ok(_turn) => project.push_in_background(),
+        Err(_) => Ok(()),
+    }
+}
+
+/// A save is often a session's last call. A server that is down delays the exit by at most [`LAST_PUSH`].
 pub fn push_before_exit(context: Context) {
     let (done, waiting) = mpsc::channel();
     thread::spawn(move || {
         let _ = done.send(
             Project::open(&context.env, &context.folder)
-                .and_then(Project::push_in_background)
+                .and_then(push)
                 .is_ok(),
         );
     });

@@ -9,7 +9,7 @@ use crate::view::Hits;
 
 pub const TOOL: Tool = Tool {
     name: "recall",
-    description: "Search past goals, dead ends, cards and sessions by meaning or exact words. `team`: on the team server.",
+    description: "Search past goals, dead ends, cards and sessions by meaning or exact words. `team`: on its server.",
     read_only: true,
     schema: || {
         object(
