@@ -47,7 +47,7 @@ impl Project {
         let findings = by_worktree.iter().filter_map(|(root, steps)| {
             let mut project = Project::open(&self.env, root).ok()?;
             project.deadline = self.deadline;
-            project.play(steps).filter(|_| !project.is_off())
+            (!project.is_off()).then(|| project.play(steps))?
         });
         findings.flatten().collect()
     }
@@ -95,12 +95,15 @@ impl Project {
     fn suspects(&self, with_ignored: bool) -> Option<Vec<Suspect>> {
         let git = self.git()?;
         let pending = git.pending(&GUARDED, with_ignored)?.into_iter();
-        let suspects = pending.map(|file| Suspect {
-            staged: self.staged_objection(git, &file),
-            written: self.written_objection(&file.path),
-            is_tracked: file.is_tracked,
-            is_ignored: file.is_ignored,
-            path: file.path,
+        let suspects = pending.map(|file| {
+            let written = self.written_objection(&file.path);
+            Suspect {
+                staged: self.staged_objection(git, &file, || written.clone()),
+                written,
+                is_tracked: file.is_tracked,
+                is_ignored: file.is_ignored,
+                path: file.path,
+            }
         });
         let is_suspect = |file: &Suspect| file.staged.is_some() || file.written.is_some();
         Some(suspects.filter(is_suspect).collect())

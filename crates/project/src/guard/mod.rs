@@ -37,14 +37,22 @@ impl Project {
         };
         let pending = git.pending(&GUARDED, false);
         let pending = pending.ok_or(Error::Refused("`git status` failed".to_owned()))?;
-        let objections = pending.iter().map(|file| self.staged_objection(git, file));
+        let objections = pending
+            .iter()
+            .map(|file| self.staged_objection(git, file, || self.written_objection(&file.path)));
         Ok(objections.flatten().collect())
     }
 
-    fn staged_objection(&self, git: Git, file: &Pending) -> Option<Finding> {
+    /// `written` is the objection to the work tree's file, which stands if the index has the same.
+    fn staged_objection(
+        &self,
+        git: Git,
+        file: &Pending,
+        written: impl FnOnce() -> Option<Finding>,
+    ) -> Option<Finding> {
         match (file.is_staged, file.is_dirty) {
             (false, _) => None,
-            (true, false) => self.written_objection(&file.path),
+            (true, false) => written(),
             (true, true) => self.objection(&file.path, &git.content_at("", &file.path)?),
         }
     }

@@ -344,13 +344,13 @@ impl<'a> Survey<'a> {
             .first()
             .map_or(goal.at(), |checkpoint| checkpoint.at());
         // A session that saved nothing goes with the goal that it was offered, or with the latest.
-        let is_latest = LazyCell::new(|| self.latest_goal().is_some_and(|l| l.id() == goal.id()));
+        let is_latest = LazyCell::new(|| self.latest_goal().is_none_or(|l| l.id() == goal.id()));
         let may_belong = |seen: &Seen| match self.store.ledger.goal_of(&seen.id) {
             Some(own) if own == goal.id() => true,
             _ if !goal.is_open() => false,
             _ => match &seen.state.offered {
                 Some((offered, _)) if offered == goal.id() => true,
-                _ => *is_latest || self.latest_goal().is_none(),
+                _ => *is_latest,
             },
         };
         let mut trails = Vec::new();

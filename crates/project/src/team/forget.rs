@@ -121,7 +121,7 @@ impl Project {
     /// Sends those that are meant for `project`, which is the client's.
     pub(super) fn send_forgettings(&self, client: &Client, project: &str) -> Result<u64> {
         let mut due = Vec::from_iter(self.link()?.to_forget);
-        due.retain(|it| it.project.is_empty() || it.project == project);
+        due.retain(|it| it.is_for(project));
         let alike = due.chunk_by(|a, b| a.extent == b.extent);
         let batches = alike.flat_map(|alike| alike.chunks(MAX_LISTED));
         batches

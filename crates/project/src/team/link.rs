@@ -37,6 +37,12 @@ pub struct Forgetting {
     pub key: Key,
 }
 
+impl Forgetting {
+    pub fn is_for(&self, project: &str) -> bool {
+        self.project.is_empty() || self.project == project
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {

@@ -152,7 +152,7 @@ impl Project {
         let link = self.link()?;
         let is_settled = || -> Result<bool> {
             let digest = Store::read(self)?.digest_for_team(link.background);
-            let is_due = |it: &Forgetting| it.project.is_empty() || it.project == link.project;
+            let is_due = |it: &Forgetting| it.is_for(&link.project);
             Ok(!link.to_forget.iter().any(is_due) && link.settled == digest)
         };
         if link.background == Reach::Nothing || is_settled()? {
