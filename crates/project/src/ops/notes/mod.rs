@@ -3,6 +3,7 @@
 mod change;
 mod check;
 mod diff;
+mod fields;
 mod list;
 mod verify;
 
@@ -14,8 +15,9 @@ use crumbtrail_model::{mask, text};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-pub use change::{NewNote, NoteAdded, NoteEdit, NoteEdited, NoteFields, Overlapping};
+pub use change::{NoteAdded, NoteEdited, Overlapping};
 pub use check::{NoteCheck, NotesChecked};
+pub use fields::{NewNote, NoteEdit, NoteFields};
 pub use list::{Coverage, NoteCounts, NoteFilter, NoteMatch, NoteSearch};
 pub use verify::{NoteVerify, NotesVerified, Tally};
 
