@@ -16,7 +16,7 @@ from rig import (
     scenario_for,
 )
 from rig.model import SUMMARY
-from rig.world import CRUMBS, HOME
+from rig.world import CRUMBS, HOME, SHOP, write
 from scenarios.guard import assert_refused, forbidden_commit
 from scenarios.handover import WORK, hand_over
 from scenarios.installation import assert_connected
@@ -79,6 +79,25 @@ def copilot_in_a_project_of_both(world: World) -> None:
     copilot = Copilot(world)
     copilot.set_up("--agent", "claude", "--scope", "project")
     assert_lacks(world.trail(assert_connected(world, copilot).id), "claude")
+
+
+@scenario
+def doctor_knows_what_switches_copilots_hooks_off(world: World) -> None:
+    copilot = Copilot(world)
+    copilot.set_up()
+    world.crumbs("checkpoint", "--intent", "New tax rate", "--next", "find the rate")
+    for path, is_heeded in [
+        (HOME / ".copilot/hooks/crumbtrail.json", True),
+        (SHOP / ".github/copilot/settings.json", True),
+        (SHOP / ".claude/settings.local.json", True),
+        (HOME / ".copilot/settings.json", False),
+    ]:
+        settings = json.loads(path.read_text()) if path.exists() else {}
+        write(path, {**settings, "disableAllHooks": True})
+        is_briefed = "find the rate" in copilot.run("Carry on", say("Yes.")).first.text
+        assert is_briefed != is_heeded, path
+        world.crumbs("doctor", exits=int(is_heeded))
+        write(path, settings)
 
 
 @scenario

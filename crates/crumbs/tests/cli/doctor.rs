@@ -173,3 +173,39 @@ fn a_server_that_is_switched_off_fails() {
         2
     );
 }
+
+#[test]
+fn hooks_that_are_switched_off_in_their_file_or_by_the_project_fail() {
+    let (desk, off) = (Desk::new(), r#"{"disableAllHooks": true}"#);
+    desk.crumbs("setup --yes --agent claude --agent copilot")
+        .success();
+    let switched_off = |exit| findings(&desk, exit).matches("`disableAllHooks`").count();
+    desk.repo.write(".claude/settings.json", off);
+    assert_eq!(switched_off(1), 2);
+    desk.repo.write(
+        ".claude/settings.local.json",
+        r#"{"disableAllHooks": false}"#,
+    );
+    assert_eq!(switched_off(0), 0);
+    desk.repo.write(".github/copilot/settings.json", off);
+    assert_eq!(switched_off(1), 1);
+    (desk.home).edit(
+        ".copilot/hooks/crumbtrail.json",
+        "{",
+        r#"{"disableAllHooks": true,"#,
+    );
+    assert_eq!(switched_off(1), 2);
+}
+
+#[test]
+fn a_server_behind_npx_is_not_started_and_setup_repairs_it() {
+    let desk = with_gemini_set_up();
+    let mut settings: serde_json::Value = desk.home.read(".gemini/settings.json").parse().unwrap();
+    settings["mcpServers"]["crumbtrail"] =
+        serde_json::json!({"command": "npx", "args": ["-y", "crumbtrail", "mcp"]});
+    desk.home
+        .write(".gemini/settings.json", settings.to_string());
+    assert_snapshot!(findings(&desk, 0), @"warning: Gemini CLI MCP server: not tried: npx starts it, which is slow");
+    desk.crumbs("setup --yes").success();
+    assert_eq!(findings(&desk, 0), "");
+}

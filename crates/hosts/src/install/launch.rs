@@ -38,6 +38,13 @@ impl Program {
         which::which_in(&self.0, machine.var("PATH"), &machine.home).ok()
     }
 
+    /// Whether it fetches a package and runs that. On Windows, hosts start those through `cmd`.
+    pub fn is_runner(&self) -> bool {
+        let file = self.0.rsplit(['/', '\\']).next().unwrap_or_default();
+        let runners = ["npx", "bunx", "pnpx", "pnpm", "yarn", "uvx", "pipx", "cmd"];
+        runners.contains(&file.split('.').next().unwrap_or_default())
+    }
+
     pub(super) fn is_bare(&self) -> bool {
         !self.0.contains(['/', '\\'])
     }

@@ -1,7 +1,10 @@
 //! The operations on one host's settings at one scope.
 
+use std::path::{Path, PathBuf};
+
 use super::disk::{self, Audience};
 use super::entry::Placed;
+use super::host::hook_switch;
 use super::plan::{Draft, Drafts, Original};
 use super::receipt::{Drawer, digest};
 use super::{
@@ -127,6 +130,21 @@ impl<'a> Site<'a> {
             " (project)"
         };
         format!("{}{scope}", self.installer.title())
+    }
+
+    /// What in the work tree at `root` switches these hooks off, whichever scope they have.
+    pub fn obstacles_in(&self, root: &Path) -> Vec<String> {
+        let folders = self.installer.switch_folders.iter();
+        let found = folders.filter_map(|folder| hook_switch::in_folder(&root.join(folder)));
+        found.collect()
+    }
+
+    /// The user's settings folder, or the project's, which has this name.
+    pub(super) fn folder(&self, in_project: &str) -> PathBuf {
+        match &self.scope {
+            Scope::User => (self.installer.folder)(self.machine),
+            Scope::Project(root) => root.join(in_project),
+        }
     }
 
     fn inspect_parts(&self, parts: &[Part]) -> Result<Installed, Error> {

@@ -111,6 +111,11 @@ fn what_keeps_a_host_from_using_our_entries_is_reported() {
         ("claude", CLAUDE, r#"{"disableAllHooks": true}"#),
         ("claude", CLAUDE, "\u{feff}{}"),
         ("codex", CODEX_HOOKS, "\u{feff}{} // mine"),
+        (
+            "codex",
+            CODEX_CONFIG,
+            "[mcp_servers.crumbtrail]\ncommand = 'crumbs'\nargs = ['mcp']\nenabled = false\n",
+        ),
         ("gemini", GEMINI, "\u{feff}{} // mine"),
         (
             "gemini",
@@ -132,7 +137,47 @@ fn what_keeps_a_host_from_using_our_entries_is_reported() {
     `disableAllHooks` in ~/.claude/settings.json switches hooks off
     Codex cannot read ~/.codex/hooks.json while it has comments
     Codex cannot read ~/.codex/hooks.json while it has a byte order mark
+    our MCP server is switched off in its settings
     Gemini CLI cannot read ~/.gemini/settings.json while it has a byte order mark
     `hooksConfig` in ~/.gemini/settings.json switches our hooks off
     ");
+}
+
+#[test]
+fn our_package_behind_a_runner_is_no_clash_and_keeps_its_own_arguments() {
+    let entries = [
+        (
+            "claude",
+            ".claude.json",
+            r#"{"mcpServers": {"crumbtrail": {"command": "cmd", "args": ["/c", "npx", "-y", "crumbtrail@latest", "mcp", "--compat=progress"]}}}"#,
+        ),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            r#"{"mcp": {"crumbtrail": {"command": ["bunx", "crumbtrail", "mcp", "--compat=progress"]}}}"#,
+        ),
+        (
+            "codex",
+            CODEX_CONFIG,
+            "[mcp_servers.crumbtrail]\ncommand = 'uvx'\nargs = ['--from', 'crumbtrail==0.1.0', 'crumbs', 'mcp', '--compat=progress']\n",
+        ),
+        (
+            "hermes",
+            ".hermes/config.yaml",
+            "mcp_servers:\n  crumbtrail:\n    command: npx\n    args: [crumbtrail, mcp, --compat=progress]\n",
+        ),
+    ];
+    for (host, file, text) in entries {
+        let home = Home::with(file, text);
+        home.install(host);
+        let (program, args) = home.site(host).inspect().unwrap().server.unwrap();
+        assert_eq!(program.as_str(), "/opt/bin/crumbs", "{host}");
+        assert_eq!(args, ["mcp", "--compat=progress"], "{host}");
+    }
+    for (command, package) in [("npx", "crumbtrail-maps"), ("docker", "crumbtrail")] {
+        let server = serde_json::json!({"command": command, "args": [package, "mcp"]});
+        let text = serde_json::json!({"mcpServers": {"crumbtrail": server}}).to_string();
+        let refused = Home::with(".claude.json", &text).plan("claude");
+        assert!(refused.unwrap_err().problem.is_clash());
+    }
 }

@@ -1,5 +1,6 @@
 //! The checks of one agent's settings at one scope.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use crumbtrail_hosts::install::{
@@ -33,10 +34,11 @@ impl Examiner<'_> {
                 ];
             }
         };
-        let obstacles = installed
-            .obstacles
-            .iter()
-            .map(|why| Check::failed(why).of(&title));
+        let mut obstacles = BTreeSet::from_iter(installed.obstacles.clone());
+        if let Ok(project) = self.context.project() {
+            obstacles.extend(site.obstacles_in(project.root()));
+        }
+        let obstacles = obstacles.iter().map(|why| Check::failed(why).of(&title));
         let mut checks: Vec<_> = obstacles.collect();
         checks.push(self.hooks(site, &installed).of(format!("{title} hooks")));
         if codex_trust::applies_to(site) && !installed.hooks.is_empty() {
@@ -118,6 +120,11 @@ impl Examiner<'_> {
                 false => Check::warning("none, so the agent has no tools").hint(set_up_again(site)),
             };
         };
+        if program.is_runner() {
+            // Trying it would download a package.
+            let slow = format!("not tried: {} starts it, which is slow", program.as_str());
+            return Check::warning(slow).hint(set_up_again(site));
+        }
         let tools = self.trial(program, |sandpit| {
             let server = Child::start(sandpit.command(program.as_str()).args(args))?;
             let listing = server.converse(&tools_inquiry())?;

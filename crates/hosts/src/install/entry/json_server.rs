@@ -3,14 +3,14 @@
 use jsonc_parser::cst::CstObject;
 use serde_json::{Value, json};
 
-use super::{Entry, Installed, Part, our_server};
+use super::{Entry, Installed, Part, server};
 use crate::SERVER_NAME;
 use crate::install::format::json::{self, Document};
 use crate::install::{Problem, Program};
 
 pub struct JsonServer {
-    pub program: Program,
-    pub style: Style,
+    program: Program,
+    style: Style,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +24,11 @@ pub enum Style {
 }
 
 impl JsonServer {
+    pub fn new(program: &Program, style: Style) -> Self {
+        let program = program.clone();
+        Self { program, style }
+    }
+
     /// The file, and the key of its servers.
     fn open<'a>(&self, text: &'a str) -> Result<(Document<'a>, &'static str), Problem> {
         Ok(match self.style {
@@ -46,9 +51,9 @@ impl JsonServer {
     fn read(&self, server: &CstObject) -> Option<(Program, Vec<String>)> {
         if self.style == Style::OpenCode {
             let mut words = json::get_texts(server, "command")?.into_iter();
-            return our_server(&self.program, words.next(), Some(words.collect()));
+            return server::recognise(&self.program, words.next(), Some(words.collect()));
         }
-        our_server(
+        server::recognise(
             &self.program,
             json::get_text(server, "command"),
             json::get_texts(server, "args"),
@@ -62,7 +67,7 @@ impl Entry for JsonServer {
     }
 
     fn title(&self) -> String {
-        format!("MCP server {SERVER_NAME}")
+        server::title()
     }
 
     fn detail(&self) -> String {
@@ -71,7 +76,7 @@ impl Entry for JsonServer {
         } else {
             ""
         };
-        format!("`{} mcp`{trust}", self.program.as_str())
+        server::detail(&self.program) + trust
     }
 
     fn add(&self, text: &str) -> Result<String, Problem> {
@@ -79,7 +84,11 @@ impl Entry for JsonServer {
         if let Some(server) = document.object(&[servers, SERVER_NAME])? {
             // Arguments and options that the user has changed since stay as they are.
             let (_, args) = self.read(&server).ok_or(Problem::Clash)?;
-            json::set(&server, "command", Some(&self.command(&args)));
+            let own = server::own_args(&args);
+            json::set(&server, "command", Some(&self.command(own)));
+            if own != args && self.style != Style::OpenCode {
+                json::set(&server, "args", Some(&json!(own)));
+            }
         } else {
             let args = ["mcp".to_owned()];
             let command = self.command(&args);

@@ -4,6 +4,7 @@ mod allow_rule;
 mod hooks;
 mod json_server;
 mod own_file;
+mod server;
 mod toml_server;
 mod yaml;
 
@@ -128,14 +129,4 @@ impl InstalledHook {
             program,
         }
     }
-}
-
-/// The program and arguments of an MCP entry with our name, if it is ours.
-fn our_server(
-    current: &Program,
-    command: Option<String>,
-    args: Option<Vec<String>>,
-) -> Option<(Program, Vec<String>)> {
-    let (command, args) = (command?, args?);
-    (current.is_kin(&command) && args.first()? == "mcp").then_some((Program(command), args))
 }

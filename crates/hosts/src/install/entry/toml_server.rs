@@ -1,8 +1,9 @@
 //! Our MCP server in Codex's `config.toml`.
 
+use serde_json::json;
 use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
 
-use super::{Entry, Installed, PASSED_ON, Part, our_server};
+use super::{Entry, Installed, PASSED_ON, Part, server};
 use crate::SERVER_NAME;
 use crate::install::format::toml;
 use crate::install::{Problem, Program};
@@ -18,7 +19,7 @@ impl TomlServer {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         let command = text(server.get("command")?.as_value()?);
         let args = server.get("args")?.as_array()?.iter().map(text).collect();
-        our_server(&self.program, command, args)
+        server::recognise(&self.program, command, args)
     }
 
     fn create(&self, document: &mut DocumentMut) -> Result<(), Problem> {
@@ -75,11 +76,11 @@ impl Entry for TomlServer {
     }
 
     fn title(&self) -> String {
-        format!("MCP server {SERVER_NAME}")
+        server::title()
     }
 
     fn detail(&self) -> String {
-        format!("`{} mcp`", self.program.as_str())
+        server::detail(&self.program)
     }
 
     fn add(&self, text: &str) -> Result<String, Problem> {
@@ -87,7 +88,7 @@ impl Entry for TomlServer {
             let Some(server) = named(document) else {
                 return self.create(document);
             };
-            let (program, _) = self.read(server).ok_or(Problem::Clash)?;
+            let (program, args) = self.read(server).ok_or(Problem::Clash)?;
             let server = &mut document[SERVERS][SERVER_NAME];
             if program != self.program
                 && let Some(command) = server["command"].as_value_mut()
@@ -95,6 +96,10 @@ impl Entry for TomlServer {
                 let comments = command.decor().clone();
                 *command = self.program.as_str().into();
                 *command.decor_mut() = comments;
+            }
+            let own = server::own_args(&args);
+            if own != args {
+                server["args"] = value(Array::from_iter(own));
             }
             server["env_vars"].or_insert(value(Array::from_iter(PASSED_ON)));
             Ok(())
@@ -116,8 +121,8 @@ impl Entry for TomlServer {
 
     fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem> {
         if let Some(server) = named(&toml::parse(text)?) {
-            found.server = self.read(server);
-            found.clash = found.server.is_none();
+            let enabled = server.get("enabled").and_then(Item::as_bool);
+            found.note_server(self.read(server), &json!({"enabled": enabled}));
         }
         Ok(())
     }

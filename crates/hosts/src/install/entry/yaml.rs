@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Entry, Installed, Part, our_server};
+use super::{Entry, Installed, Part, server};
 use crate::SERVER_NAME;
 use crate::install::format::yaml;
 use crate::install::{Problem, Program};
@@ -20,7 +20,7 @@ impl YamlServer {
     fn read(&self, server: &Value) -> Option<(Program, Vec<String>)> {
         let command = server["command"].as_str().map(str::to_owned);
         let args = serde_json::from_value(server["args"].clone()).ok();
-        our_server(&self.program, command, args)
+        server::recognise(&self.program, command, args)
     }
 }
 
@@ -30,11 +30,11 @@ impl Entry for YamlServer {
     }
 
     fn title(&self) -> String {
-        format!("MCP server {SERVER_NAME}")
+        server::title()
     }
 
     fn detail(&self) -> String {
-        format!("`{} mcp`", self.program.as_str())
+        server::detail(&self.program)
     }
 
     fn add(&self, text: &str) -> Result<String, Problem> {
@@ -45,8 +45,12 @@ impl Entry for YamlServer {
                 let server = json!({"command": command, "args": ["mcp"]});
                 yaml::set(text, &SERVER, Some(server))?
             }
-            server if self.read(&server).is_none() => return Err(Problem::Clash),
-            _ => yaml::set(text, &[servers, name, "command"], Some(command))?,
+            server => {
+                let (_, args) = self.read(&server).ok_or(Problem::Clash)?;
+                let args = json!(server::own_args(&args));
+                let text = yaml::set(text, &[servers, name, "command"], Some(command))?;
+                yaml::set(&text, &[servers, name, "args"], Some(args))?
+            }
         };
         for (variable, value) in &self.env {
             text = yaml::set(

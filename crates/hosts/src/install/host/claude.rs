@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Installer, TIMEOUT_SECONDS, is_our_plugin, unreadable};
+use super::{Installer, TIMEOUT_SECONDS, hook_switch, is_our_plugin, unreadable};
 use crate::install::entry::{AllowRule, Handler, Hooks, JsonServer, Layout, Placed, Style};
 use crate::install::format::json::{self, Document};
 use crate::install::launch::Dialect;
@@ -12,6 +12,7 @@ use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
 
 pub const INSTALLER: Installer = Installer {
     obstacles,
+    switch_folders: &[".claude"],
     next_steps,
     has_plugin,
     ..Installer::plain("claude", folder, entries)
@@ -80,13 +81,7 @@ fn entries(site: &Site) -> Vec<Placed> {
     vec![
         Placed::new(settings.clone(), hooks),
         Placed::new(settings, AllowRule),
-        Placed::new(
-            servers,
-            JsonServer {
-                program: program.clone(),
-                style: Style::Plain,
-            },
-        ),
+        Placed::new(servers, JsonServer::new(program, Style::Plain)),
     ]
 }
 
@@ -98,14 +93,7 @@ fn obstacles(path: &Path, text: &str) -> Vec<String> {
     if document.has_comments() {
         found.push(unreadable(path, INSTALLER.title(), "comments"));
     }
-    if let Ok(Some(top)) = document.object(&[])
-        && json::get(&top, "disableAllHooks") == Some(json!(true))
-    {
-        found.push(format!(
-            "`disableAllHooks` in {} switches hooks off",
-            path.display()
-        ));
-    }
+    found.extend(hook_switch::in_file(path, text));
     found
 }
 

@@ -4,13 +4,19 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Installer, TIMEOUT_SECONDS, powershell, skill};
+use super::{Installer, TIMEOUT_SECONDS, hook_switch, powershell, skill};
 use crate::host::copilot::FOLDER_VARIABLE;
 use crate::install::entry::{Handler, Hooks, JsonServer, Layout, Placed, Style};
 use crate::install::launch::Dialect;
 use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
 
 pub const INSTALLER: Installer = Installer {
+    // It heeds the switch in a hooks file and in a repository, but not in the user's settings.
+    obstacles: |path, text| {
+        let found = hook_switch::in_file(path, text).filter(|_| path.ends_with(HOOKS_FILE));
+        found.into_iter().collect()
+    },
+    switch_folders: &[".github/copilot", ".claude"],
     next_steps,
     ..Installer::plain("copilot", folder, entries)
 };
@@ -25,6 +31,8 @@ const EVENTS: &[&str] = &[
     "Stop",
     "SessionEnd",
 ];
+
+const HOOKS_FILE: &str = "crumbtrail.json";
 
 fn folder(machine: &Machine) -> PathBuf {
     machine
@@ -55,12 +63,9 @@ fn entries(site: &Site) -> Vec<Placed> {
         },
         layout: Layout::Flat,
     };
-    let server = JsonServer {
-        program: program.clone(),
-        style: Style::Plain,
-    };
+    let server = JsonServer::new(program, Style::Plain);
     vec![
-        Placed::new(folder.join("hooks").join("crumbtrail.json"), hooks),
+        Placed::new(folder.join("hooks").join(HOOKS_FILE), hooks),
         Placed::new(folder.join(servers), server),
         skill(&folder),
     ]

@@ -38,10 +38,7 @@ fn entries(site: &Site) -> Vec<Placed> {
     let Site {
         machine, program, ..
     } = site;
-    let folder = match &site.scope {
-        Scope::User => folder(machine),
-        Scope::Project(root) => root.join(".cursor"),
-    };
+    let folder = site.folder(".cursor");
     let (dialect, shell) = match machine.platform {
         Platform::Unix => (Dialect::Posix, Invocation::new("/bin/sh", &["-c"])),
         Platform::Windows => (Dialect::PowerShell, powershell()),
@@ -56,10 +53,7 @@ fn entries(site: &Site) -> Vec<Placed> {
         shell,
         layout: Layout::Flat,
     };
-    let server = JsonServer {
-        program: program.clone(),
-        style: Style::Plain,
-    };
+    let server = JsonServer::new(program, Style::Plain);
     vec![
         Placed::new(folder.join("hooks.json"), hooks),
         Placed::new(folder.join("mcp.json"), server),

@@ -44,10 +44,7 @@ fn entries(site: &Site) -> Vec<Placed> {
     let Site {
         machine, program, ..
     } = site;
-    let folder = match &site.scope {
-        Scope::User => folder(machine),
-        Scope::Project(root) => root.join(".gemini"),
-    };
+    let folder = site.folder(".gemini");
     let settings = folder.join("settings.json");
     let (dialect, shell) = match machine.platform {
         Platform::Unix => (Dialect::Posix, Invocation::new("bash", &["-c"])),
@@ -66,13 +63,7 @@ fn entries(site: &Site) -> Vec<Placed> {
     };
     vec![
         Placed::new(settings.clone(), hooks),
-        Placed::new(
-            settings,
-            JsonServer {
-                program: program.clone(),
-                style: Style::Trusted,
-            },
-        ),
+        Placed::new(settings, JsonServer::new(program, Style::Trusted)),
     ]
 }
 

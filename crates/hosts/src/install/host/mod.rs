@@ -6,6 +6,7 @@ mod copilot;
 mod cursor;
 mod gemini;
 mod hermes;
+pub(super) mod hook_switch;
 mod opencode;
 
 use std::path::{Path, PathBuf};
@@ -39,6 +40,8 @@ pub struct Installer {
     pub(super) entries: fn(&Site) -> Vec<Placed>,
     /// Why the host would not heed the file with this path and text.
     pub(super) obstacles: fn(&Path, &str) -> Vec<String>,
+    /// The folders of a work tree whose settings can switch off the user's own hooks too.
+    pub(super) switch_folders: &'static [&'static str],
     /// What the user has to do once these parts are installed.
     pub(super) next_steps: fn(&Scope, &[Part]) -> Vec<&'static str>,
     /// Further edits that the removal of the hooks calls for.
@@ -66,6 +69,7 @@ impl Installer {
             folder,
             entries,
             obstacles: |_, _| Vec::new(),
+            switch_folders: &[],
             next_steps: |_, _| Vec::new(),
             after_hook_removal: None,
             has_project_scope: true,

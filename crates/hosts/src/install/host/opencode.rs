@@ -35,10 +35,7 @@ fn entries(site: &Site) -> Vec<Placed> {
         Scope::User => (settings(&folder(site.machine)), folder(site.machine)),
         Scope::Project(root) => (settings(root), root.join(".opencode")),
     };
-    let server = JsonServer {
-        program: site.program.clone(),
-        style: Style::OpenCode,
-    };
+    let server = JsonServer::new(&site.program, Style::OpenCode);
     let bridge = OwnFile::bridge(BRIDGE, INSTALLER.name, &site.program);
     vec![
         Placed::new(folder.join("plugins").join("crumbtrail.js"), bridge),

@@ -44,10 +44,7 @@ fn folder(machine: &Machine) -> PathBuf {
 }
 
 fn folder_of(site: &Site) -> PathBuf {
-    match &site.scope {
-        Scope::User => folder(site.machine),
-        Scope::Project(root) => root.join(".codex"),
-    }
+    site.folder(".codex")
 }
 
 fn entries(site: &Site) -> Vec<Placed> {
