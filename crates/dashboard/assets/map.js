@@ -4,6 +4,8 @@
 const [MIN_ZOOM, MAX_ZOOM] = [0.05, 3];
 /** A map opens no smaller than can be read, and is never blown up to fill a large screen. */
 const [READABLE, LARGEST_FIT] = [0.72, 1.15];
+/** Below this zoom a title is a smudge. */
+const LEGIBLE = 0.5;
 /** Pixels that a press must move to be a drag and not a click. */
 const SLACK = 4;
 
@@ -64,8 +66,10 @@ export function zoomBy(factor, around) {
   setZoom(zoom * factor, around?.clientX, around?.clientY);
 }
 
+/** The whole map, or the width of one that is too long to be read whole. */
 export function fit() {
-  zoomBy(fits().whole / zoom);
+  const { width, whole } = fits();
+  zoomBy((whole >= LEGIBLE ? whole : Math.min(width, READABLE)) / zoom);
 }
 
 /** The most stops in a row, for the next request. */

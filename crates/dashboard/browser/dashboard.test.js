@@ -185,6 +185,17 @@ test("the map zooms, pans and fits, and a dragged stop springs back", async (t) 
   assert.ok(fitted.width <= viewport.width && fitted.height <= viewport.height);
 });
 
+test("fitting a plan of 200 tasks shows its width, at a size that can be read", async (t) => {
+  const page = await visitProject(t, "monolith");
+  const [map, viewport] = [page.locator("#map"), await boxOf(page.locator("#viewport"))];
+  for (let times = 0; times < 3; times++) await page.getByRole("button", { name: "Zoom in" }).click();
+  assert.ok((await boxOf(map)).width > viewport.width);
+  await page.getByRole("button", { name: "Fit" }).click();
+  const { width } = await boxOf(map);
+  const drawn = Number((await map.getAttribute("viewBox"))?.split(" ")[2]);
+  assert.ok(width <= viewport.width && width / drawn >= 0.5, `${width} of ${drawn}`);
+});
+
 test("a command and a hand edit show at once, keeping scroll and zoom", async (t) => {
   const page = await visitProject(t, "monolith");
   await stopTimers(page);
