@@ -48,7 +48,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
             None => {
                 let report = Report::new(
                     "NOT_CONFIRMED",
-                    "nothing was imported, since nobody can be asked",
+                    "nothing was imported, since there is no terminal to ask in",
                 );
                 return Err(report.hint("to import this, add --yes"));
             }

@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use crumbtrail_model::Text;
 use crumbtrail_project::Project;
-use crumbtrail_project::ops::{Init, Instructions};
+use crumbtrail_project::ops::Init;
 
 use crate::context::Context;
 use crate::report::Result;
 use crate::ui::Ui;
-use crate::view::{Page, View};
 
 /// Keep this project's records in the repository, in .crumbs/
 ///
@@ -47,16 +46,4 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         private_plans: args.private_plans,
         instructions: args.instructions,
     })?)
-}
-
-impl View for Instructions {
-    fn write(&self, page: &mut Page) {
-        let files = self.changed.join(" and ");
-        page.sentence(&match (self.present, self.changed.is_empty()) {
-            (true, false) => format!("wrote the block for agents to {files}"),
-            (true, true) => "the block for agents is up to date".to_owned(),
-            (false, false) => format!("removed the block for agents from {files}"),
-            (false, true) => "there is no block for agents to remove".to_owned(),
-        });
-    }
 }

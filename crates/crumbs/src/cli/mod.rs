@@ -146,7 +146,7 @@ enum Command {
     },
     /// Handle one hook event from standard input; always exits 0
     Hook {
-        /// The agent that calls it: claude, codex or gemini
+        /// The agent that calls it: claude, codex, gemini, cursor, copilot, opencode or hermes
         #[arg(long, value_name = "A")]
         agent: String,
     },

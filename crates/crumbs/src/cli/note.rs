@@ -24,6 +24,7 @@ pub enum Command {
         /// Its id, or the place of its code
         #[arg(value_name = "NOTE")]
         note: Option<String>,
+        /// Its id, in place of NOTE
         #[arg(long, short)]
         id: Option<String>,
     },

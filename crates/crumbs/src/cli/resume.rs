@@ -46,9 +46,11 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     }
     let welcome = brief.as_ref().filter(|_| args.welcome);
     let welcome = welcome.map(|brief| project.welcome_back(brief)).transpose();
+    let resumed = Resumed::new(brief.unwrap_or_default(), project.brief_budget());
+    let is_blank = resumed.is_empty() && memories.is_none() && !args.team;
     // The brief is of use without its paragraph, so it is printed before a failure is.
     ui.show(&Returned {
-        resumed: Resumed::new(brief.unwrap_or_default(), project.brief_budget()),
+        resumed,
         welcome: welcome.iter().flatten().next().map(|text| text.to_string()),
         memories,
         notices,
@@ -56,6 +58,9 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
         why: args.why,
         now: project.now(),
     })?;
+    if is_blank && !ui.json {
+        ui.say("Work shows here once an agent has done some, or after `crumbs checkpoint`.");
+    }
     welcome?;
     Ok(Outcome::Success)
 }

@@ -6,6 +6,7 @@ use crumbtrail_project::ops::{Change, TaskEdit, WhichTask};
 use super::given;
 use crate::report::Result;
 use crate::ui::Ui;
+use crate::view::Tasks;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,6 +29,8 @@ enum Command {
         #[arg(long, value_name = "REF")]
         waits_on: Vec<String>,
     },
+    /// List a goal's tasks
+    Ls,
     /// Start a task, which claims its goal
     Start {
         /// A ref, or the task's number; by default the next one that is ready
@@ -106,6 +109,7 @@ pub fn run(ui: &mut Ui, project: &Project, Args { goal, command }: Args) -> Resu
             goal,
             edit: fields.with(Some(title), waits_on),
         },
+        Command::Ls => return ui.show(&Tasks::from(project.plan(goal.as_deref())?)),
         Command::Start { task } => Change::StartTask { which: which(task) },
         Command::Done { task, fields } => Change::FinishTask {
             which: which(task),

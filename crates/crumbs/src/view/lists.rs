@@ -1,8 +1,8 @@
 //! Lists, as aligned tables.
 
 use anstyle::Style;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::goal::{Goal, Status, Task};
+use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text::{ago, count, gist};
 use crumbtrail_project::Shelf;
 use crumbtrail_project::ops::{
@@ -227,6 +227,30 @@ impl View for Projects {
         page.table("", self.projects.iter().map(row));
         if self.projects.is_empty() {
             page.message("No projects to list. A scan finds those that have a .crumbs folder.");
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Tasks {
+    goal: Ref,
+    tasks: Vec<Task>,
+}
+
+impl From<Goal> for Tasks {
+    fn from(goal: Goal) -> Self {
+        Self {
+            goal: goal.reference,
+            tasks: goal.tasks,
+        }
+    }
+}
+
+impl View for Tasks {
+    fn write(&self, page: &mut Page) {
+        page.table("", self.tasks.iter().map(super::show::task_row));
+        if self.tasks.is_empty() {
+            page.message(format!("{} has no tasks.", self.goal));
         }
     }
 }

@@ -1,21 +1,26 @@
 //! Results as text, for the command line and the MCP server alike.
 
+mod brief;
 mod import;
 mod lists;
 pub mod notes;
-mod outcomes;
+mod project;
 mod recall;
 mod show;
 pub mod team;
+mod upkeep;
+mod work;
 
 use anstyle::{AnsiColor, Style};
 use crumbtrail_model::{mask, text};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-pub use lists::{Cards, Findings, Goals, Log, Projects};
-pub use outcomes::{CardChanged, Resumed, Switched, Trusted};
+pub use brief::Resumed;
+pub use lists::{Cards, Findings, Goals, Log, Projects, Tasks};
+pub use project::Switched;
 pub use recall::{Hits, Returned};
+pub use work::{CardChanged, Trusted};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

@@ -73,6 +73,14 @@ fn where_the_commit_is_gone_the_file_hashes_decide() {
 }
 
 #[test]
+fn a_single_commit_is_not_counted_twice() {
+    let repo = saved(TestRepo::new());
+    repo.write("cart.py", "TAX = 0.25\n");
+    repo.commit("Raise it more");
+    assert_says(&repo.brief(), &["others: 1 commit, touching cart.py;"], &[]);
+}
+
+#[test]
 fn a_reset_is_noticed() {
     let repo = TestRepo::new();
     repo.commit("Second");
@@ -80,8 +88,8 @@ fn a_reset_is_noticed() {
     repo.git(["reset", "-q", "--hard", "HEAD~"]);
     assert_says(
         &repo.brief(),
-        &["HEAD is 1 commit behind the checkpoint"],
-        &[],
+        &["Missing here: HEAD is 1 commit behind the checkpoint"],
+        &["Changed by others"],
     );
 }
 

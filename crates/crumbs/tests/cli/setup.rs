@@ -47,7 +47,7 @@ fn without_a_terminal_it_needs_yes() {
         add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent gemini` on 6 events
         add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`, its tools allowed without a prompt
     --- stderr
-    error: nothing was changed, since nobody can be asked
+    error: nothing was changed, since there is no terminal to ask in
     hint: to make these changes, add --yes
     --- exit 1
     ");

@@ -1,5 +1,6 @@
 //! The text that a returning session gets.
 
+mod labels;
 mod layout;
 mod wording;
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 use crate::activity::Work;
 use crate::checkpoint::Checkpoint;
 use crate::frame;
-use crate::goal::{Goal, Task};
+use crate::goal::{Detour, Goal, Task};
 use crate::observed::Runtime;
 use crate::record::Ref;
 use crate::trail::Run;
@@ -177,27 +178,47 @@ impl Brief {
     }
 }
 
+/// What a session should do first.
+#[derive(Clone, Copy, PartialEq)]
+enum Lead<'a> {
+    Saved(&'a str),
+    Detour(&'a Detour),
+    Task(&'a Task),
+    /// Close the goal, whose tasks are all done.
+    Finish,
+}
+
 impl Focus {
-    /// What the checkpoint says to do next, unless the plan has moved on since; else the plan's.
+    /// What the checkpoint says to do next, unless the plan has moved on to another step since;
+    /// else the plan's.
     pub fn next_action(&self) -> Option<&str> {
-        let goal = &self.goal;
-        let planned = (goal.open_detour().map(|detour| &detour.title))
-            .or(goal.current_task().map(|task| &task.title))
-            .or(self.next_task.as_ref().map(|task| &task.title));
-        let saved = self
-            .checkpoint
-            .as_ref()
-            .filter(|saved| !saved.next.is_empty());
-        let is_outdated = |saved: &&Checkpoint| {
-            planned.is_some()
-                && saved.saved.is_some()
-                && goal.tasks.iter().any(|task| task.finished > saved.saved)
-        };
-        let stated = saved
-            .filter(|saved| !is_outdated(saved))
-            .map(|saved| &saved.next);
-        stated.or(planned).map(String::as_str)
+        match self.lead()? {
+            Lead::Saved(next) => Some(next),
+            Lead::Detour(detour) => Some(&detour.title),
+            Lead::Task(task) => Some(&task.title),
+            Lead::Finish => self.saved_next(),
+        }
     }
+
+    fn saved_next(&self) -> Option<&str> {
+        Some(self.checkpoint.as_ref()?.next.as_str()).filter(|next| !next.is_empty())
+    }
+
+    fn lead(&self) -> Option<Lead<'_>> {
+        let goal = &self.goal;
+        let (done, all) = goal.progress();
+        let task = goal.current_task().or(self.next_task.as_ref());
+        let planned = (goal.open_detour().map(Lead::Detour))
+            .or(task.map(Lead::Task))
+            .or((goal.status.is_open() && all > 0 && done == all).then_some(Lead::Finish));
+        let saved = self.saved_next().map(Lead::Saved);
+        let saved_at = self.checkpoint.as_ref().and_then(|saved| saved.saved);
+        match saved_at.is_some() && goal.tasks.iter().any(|task| task.finished > saved_at) {
+            true => planned.or(saved),
+            false => saved.or(planned),
+        }
+    }
+
     /// Goal, task and next step on one line.
     pub fn status_line(&self) -> String {
         wording::status_line(self)
@@ -208,7 +229,7 @@ impl Focus {
 pub fn strip(text: &str) -> String {
     let mut inside = false;
     let kept = text.split_inclusive('\n').filter(|line| {
-        inside = wording::is_headline(line) || (inside && wording::is_labelled(line));
+        inside = labels::is_headline(line) || (inside && labels::is_labelled(line));
         !inside
     });
     kept.collect()

@@ -31,6 +31,8 @@ pub struct Initialised {
     pub merge_driver: bool,
     /// Records from before, which stay private until they are shared.
     pub private_records: usize,
+    /// Those of them that a mark or a secret keeps from being shared.
+    pub unshareable_records: usize,
     /// The lines that an earlier import has left for the settings, to mark the project as sensitive.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<String>,
@@ -88,6 +90,7 @@ impl Project {
                 .all_records()
                 .filter(|r| r.place.shelf == Shelf::Private)
                 .count(),
+            unshareable_records: store.count_unshareable(),
             instructions: draft.map(|draft| draft.write(self)).transpose()?,
             name,
             private_plans,

@@ -1,5 +1,8 @@
 //! Moving records between the private and the shared shelf.
 
+use std::collections::HashSet;
+
+use crumbtrail_model::doc::Problem;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
@@ -83,11 +86,33 @@ impl Project {
     }
 }
 
+/// The secret or mark that keeps a record out of the repository.
+fn obstacle(record: &Record) -> Option<&Problem> {
+    (record.summary.secrets.first()).or(record.summary.mark.as_ref())
+}
+
+fn follows_goal(record: &Record) -> bool {
+    matches!(record.place.kind, Kind::Checkpoint | Kind::DeadEnd)
+}
+
 impl Store<'_> {
+    /// How many private records `share` would refuse, for their own sake or their family's.
+    pub(super) fn count_unshareable(&self) -> usize {
+        fn head(record: &Record) -> &str {
+            let goal = record.summary.goal.as_deref();
+            goal.filter(|_| follows_goal(record)).unwrap_or(record.id())
+        }
+        let private = || (self.all_records()).filter(|record| record.place.shelf == Shelf::Private);
+        let held = private().filter(|record| obstacle(record).is_some());
+        let held: HashSet<_> = held.map(head).collect();
+        private()
+            .filter(|record| held.contains(head(record)))
+            .count()
+    }
+
     fn refuse_obstacles(&self, record: &Record, shelf: Shelf) -> Result {
         for member in self.family(record) {
-            let obstacle = (member.summary.secrets.first()).or(member.summary.mark.as_ref());
-            if let Some(obstacle) = obstacle.filter(|_| shelf == Shelf::Shared) {
+            if let Some(obstacle) = obstacle(&member).filter(|_| shelf == Shelf::Shared) {
                 let place = format!("{}:{}", self.project.display(&member.place), obstacle.line);
                 return Err(Error::Refused(format!(
                     "{place} {}; remove it before sharing",
@@ -101,8 +126,7 @@ impl Store<'_> {
     /// Returns those that moved, in their new places.
     fn move_family(&mut self, record: &Record, shelf: Shelf) -> Result<Vec<Record>> {
         let goal = (record.summary.goal.as_ref()).and_then(|id| self.find(Kind::Goal, id));
-        let follows_goal = matches!(record.place.kind, Kind::Checkpoint | Kind::DeadEnd);
-        if let Some(goal) = goal.filter(|goal| follows_goal && goal.place.shelf != shelf) {
+        if let Some(goal) = goal.filter(|goal| follows_goal(record) && goal.place.shelf != shelf) {
             let noun = record.place.kind.noun();
             return Err(Error::Refused(format!(
                 "a {noun} lives on its goal's shelf; move {} instead",

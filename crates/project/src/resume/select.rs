@@ -315,7 +315,12 @@ impl<'a> Survey<'a> {
                 .iter()
                 .filter(|visit| self.is_here(visit.0))
                 .collect();
-            let times = here.iter().filter(|_| !is_planned).map(|visit| visit.2);
+            // Work that was begun here, and then saved only on another branch, has moved there.
+            let moved =
+                (checkpoints.first()).filter(|c| saved.is_none() && c.summary.branch.is_some());
+            let moved = moved.map(|c| c.at());
+            let times = here.iter().map(|visit| visit.2);
+            let times = times.filter(|&at| !is_planned && Some(at) >= moved);
             let times = times
                 .chain(saved.map(|c| c.at()))
                 .chain(is_unplaced.then_some(goal.at()));

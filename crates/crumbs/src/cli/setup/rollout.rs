@@ -71,7 +71,7 @@ pub fn roll_out(
         }
         None => Err(Report::new(
             "NOT_CONFIRMED",
-            "nothing was changed, since nobody can be asked",
+            "nothing was changed, since there is no terminal to ask in",
         )
         .hint("to make these changes, add --yes")),
     }

@@ -487,8 +487,11 @@ fn the_projects_mark_waits_for_init() {
     let said = repo.crumbs(["init"]).success().stderr;
     assert_says(
         &said,
-        &["`sensitivity = \"sensitive\"` and"],
-        &["Commit it"],
+        &[
+            "`sensitivity = \"sensitive\"` and",
+            "A mark or a secret keeps",
+        ],
+        &["Commit it", "crumbs share"],
     );
     let settings = ".crumbs/config.toml";
     assert_eq!(repo.read(settings), first.read(settings));

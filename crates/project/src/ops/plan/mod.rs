@@ -6,7 +6,7 @@ mod waiting;
 
 use crumbtrail_model::Text;
 use crumbtrail_model::brief::Focus;
-use crumbtrail_model::goal::{Ending, Status};
+use crumbtrail_model::goal::{Ending, Goal, Status};
 use crumbtrail_model::plan::{GoalFields, Plan, TaskFields};
 use crumbtrail_model::record::{Kind, Ref};
 use serde::Serialize;
@@ -166,6 +166,12 @@ struct Batch<'s, 'p> {
 }
 
 impl Project {
+    /// The goal named, or else the one that a change to the plan would go to.
+    pub fn plan(&self, goal: Option<&str>) -> Result<Goal> {
+        let store = Store::read(self)?;
+        store.goal(&store.goal_meant(goal)?)
+    }
+
     pub fn change_plan(&self, changes: &[Change]) -> Result<PlanChanged> {
         if changes.len() > MAX_CHANGES {
             return Err(Error::Invalid(format!(
@@ -253,32 +259,27 @@ impl Batch<'_, '_> {
     }
 
     fn goal(&self, typed: Option<&String>) -> Result<Record> {
-        match typed.or(self.near.as_ref()) {
-            Some(typed) => self.store.resolve(Kind::Goal, typed),
-            None => self
-                .store
-                .own_goal()
-                .cloned()
-                .or_else(|| self.offered())
-                .ok_or(Error::NoGoal),
-        }
-    }
-
-    fn offered(&self) -> Option<Record> {
-        let survey = Survey::new(self.store);
-        let offered = survey.goal_in_hand().or_else(|| survey.latest().goal);
-        let mut open = self
-            .store
-            .records(Kind::Goal)
-            .iter()
-            .filter(|goal| goal.is_open());
-        offered
-            .or(open.next().filter(|_| open.next().is_none()))
-            .cloned()
+        let typed = typed.or(self.near.as_ref());
+        self.store.goal_meant(typed.map(String::as_str))
     }
 }
 
 impl Store<'_> {
+    /// The goal named, else the session's own, else the one on offer, else the only open one.
+    fn goal_meant(&self, typed: Option<&str>) -> Result<Record> {
+        if let Some(typed) = typed {
+            return self.resolve(Kind::Goal, typed);
+        }
+        let meant = self.own_goal().or_else(|| {
+            let survey = Survey::new(self);
+            let offered = survey.goal_in_hand().or_else(|| survey.latest().goal);
+            let offered = offered.and_then(|goal| self.find(Kind::Goal, goal.id()));
+            let mut open = (self.records(Kind::Goal).iter()).filter(|goal| goal.is_open());
+            offered.or(open.next().filter(|_| open.next().is_none()))
+        });
+        meant.cloned().ok_or(Error::NoGoal)
+    }
+
     /// Edits a goal's file. Hand-typed items get their ids with it.
     fn edit_plan<T, E>(
         &mut self,

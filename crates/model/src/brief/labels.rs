@@ -1,0 +1,49 @@
+//! How the lines of a brief start, by which a pasted one is known again.
+
+pub(super) const RESUMING: &str = "Resuming";
+pub(super) const UP_NEXT: &str = "Next on the roadmap:";
+pub(super) const UNSAVED: &str = "Unsaved work, as observed";
+pub(super) const FOREIGN: &str = " (the repository's text)";
+pub(super) const FROM_TEAM: &str = " (the team's text)";
+pub(super) const UNACCEPTED: &str = "Not accepted as a rule";
+
+/// How every line but a headline starts. Debug builds hold the wording to this list.
+const LABELS: [&str; 26] = [
+    "  ",
+    "Next",
+    "Earlier next action",
+    "Blocked",
+    "Waits on",
+    "Claimed by",
+    "Rule",
+    UNACCEPTED,
+    "Intent",
+    "Outcome",
+    "Done",
+    "Task",
+    "Detour",
+    "Since",
+    "Changed by others",
+    "Missing here",
+    "Already ruled out",
+    "Decided",
+    "Direction",
+    "Open question",
+    "Explored",
+    "Last ",
+    "Uncommitted",
+    "Nothing is under way",
+    "Other open work",
+    "Warning",
+];
+
+pub(super) fn is_headline(line: &str) -> bool {
+    let names_a_goal = line.starts_with(RESUMING) || line.starts_with(UP_NEXT);
+    (names_a_goal && line.contains("\" (crumb://"))
+        || line.starts_with(UNSAVED)
+        || line.starts_with("Nothing is under way here. ")
+}
+
+pub(super) fn is_labelled(line: &str) -> bool {
+    line.starts_with("Not shown: ") || LABELS.iter().any(|label| line.starts_with(label))
+}
