@@ -12,6 +12,7 @@ mod cards;
 mod checkpoint;
 mod cursor;
 mod dashboard;
+mod docs;
 mod doctor;
 mod drift;
 mod durability;

@@ -1,13 +1,13 @@
 //! What users and their scripts rely on. Each of these may grow, and none may lose anything.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
+use crate::docs::reference;
 use crate::support::{TestRepo, assert_says, files_below};
 
 const ID: &str = "releasedfixture1";
@@ -159,6 +159,7 @@ fn json_shapes() {
         "show|first",
         "log",
         "goal|ls",
+        "task|ls",
         "rule|ls",
         "decision|ls",
         "note|ls",
@@ -192,35 +193,9 @@ fn mcp_schemas() {
     assert_snapshot!(format!("{:#}", tools["tools"]));
 }
 
-fn add_help(repo: &TestRepo, command: &[&str], page: &mut String) {
-    let help = repo
-        .crumbs(command.iter().chain(&["--help"]))
-        .success()
-        .stdout;
-    // The first section has them, once for all.
-    let own = (help.split("\nGlobal options:").next()).filter(|_| !command.is_empty());
-    let lines = own.unwrap_or(&help).trim_end().lines().map(str::trim_end);
-    let (name, text) = (
-        [&["crumbs"], command].concat().join(" "),
-        lines.collect::<Vec<_>>().join("\n"),
-    );
-    write!(page, "\n## `{name}`\n\n```text\n{text}\n```\n").unwrap();
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    for line in listed.take_while(|line| !line.is_empty()) {
-        let name = line
-            .strip_prefix("  ")
-            .and_then(|line| line.split(' ').next());
-        if let Some(name) = name.filter(|name| !["", "help"].contains(name)) {
-            add_help(repo, &[command, &[name]].concat(), page);
-        }
-    }
-}
-
 #[test]
 fn the_command_reference_is_the_help() {
-    let mut page =
-        "# Commands\n\nThis page is the output of `--help`, and a test keeps it so.\n".to_owned();
-    add_help(&TestRepo::plain(), &[], &mut page);
+    let page = reference::page();
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/commands.md");
     if std::env::var_os("CRUMBS_WRITE_DOCS").is_some() {
         fs::write(&file, &page).unwrap();

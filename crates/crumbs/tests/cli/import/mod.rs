@@ -63,7 +63,7 @@ impl TestRepo {
         Self::initialised().with_sample(folder)
     }
 
-    fn with_sample(self, folder: &str) -> Self {
+    pub fn with_sample(self, folder: &str) -> Self {
         for file in files_below(sample(folder)) {
             self.write(
                 file.strip_prefix(sample(folder)).unwrap(),
