@@ -15,9 +15,12 @@ use super::sources::Scope;
 use crate::store::Store;
 use crate::{Error, Project, Result, disk};
 
-/// The terms in one batch: about a third of a second for the local model.
+/// The terms in one batch: a third of a second for the local model on one slow core.
 const BATCH_TERMS: u32 = 400;
 const SMALL_BATCH_TERMS: u32 = 30;
+/// A server's time goes into the round trip, not the text.
+const SERVER_BATCH_TERMS: u32 = 2000;
+const LARGE_BATCH_TERMS: u32 = 3000;
 /// How long an idle server holds the project's lock at a time to index words.
 const IDLE_SLICE: Duration = Duration::from_millis(100);
 
@@ -63,8 +66,10 @@ impl<'l> Backlog<'l> {
             library,
             embedder,
             waiting: waiting.into(),
-            // A server's time goes into the round trip, not the text.
-            batch_terms: BATCH_TERMS * if embedder.is_offline() { 1 } else { 5 },
+            batch_terms: match embedder.is_offline() {
+                true => BATCH_TERMS,
+                false => SERVER_BATCH_TERMS,
+            },
         })
     }
 
@@ -79,6 +84,14 @@ impl<'l> Backlog<'l> {
         self.waiting
             .retain(|&id| library.get(id).1.length <= BATCH_TERMS);
         self.batch_terms = SMALL_BATCH_TERMS;
+        self
+    }
+
+    /// For a caller whom nothing interrupts. A large batch keeps all of the model's threads busy.
+    fn in_large_steps(mut self) -> Self {
+        if self.embedder.is_offline() {
+            self.batch_terms = LARGE_BATCH_TERMS;
+        }
         self
     }
 
@@ -99,17 +112,16 @@ impl<'l> Backlog<'l> {
             && let Some(id) = self.waiting.pop_front()
         {
             let (index, row, _) = self.library.get(id);
-            batch.extend(
-                index
-                    .document(row.id)?
-                    .map(|found| (index, row.id, found.text)),
-            );
+            batch.extend(index.document(row.id)?.map(|found| (id, found.text)));
             terms += row.length;
         }
-        let texts: Vec<&str> = batch.iter().map(|(.., text)| text.as_str()).collect();
+        let texts: Vec<&str> = batch.iter().map(|(_, text)| text.as_str()).collect();
         let embeddings = Embedding::of(self.embedder, &texts)?;
-        for ((index, id, _), embedding) in batch.iter().zip(&embeddings) {
-            index.add_vector(self.embedder.model(), *id, embedding)?;
+        for (nth, catalogue) in self.library.catalogues.iter().enumerate() {
+            let made = batch.iter().map(|&(id, _)| id).zip(&embeddings);
+            let own = made.filter(|(id, _)| id.0 == nth);
+            let own = own.map(|(id, embedding)| (self.library.get(id).1.id, embedding));
+            catalogue.index.add_vectors(self.embedder.model(), own)?;
         }
         Ok(())
     }
@@ -132,7 +144,7 @@ impl Project {
             let library = self.rebuilt_library()?;
             let mut embedded = 0;
             if let Some(embedder) = &embedder {
-                let mut backlog = Backlog::new(&library, embedder.as_ref(), None)?;
+                let mut backlog = Backlog::new(&library, embedder.as_ref(), None)?.in_large_steps();
                 embedded = backlog.len();
                 backlog.work(|left| {
                     let (done, total) = ((embedded - left) as u64, embedded as u64);

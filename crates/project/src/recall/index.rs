@@ -256,11 +256,21 @@ impl Index {
         Ok(hashes)
     }
 
-    /// Keeps a document's embedding, unless it was forgotten while that was being made.
-    pub fn add_vector(&self, model: &str, document: i64, embedding: &Embedding) -> Result<()> {
+    /// Keeps each document's embedding, unless it was forgotten while that was being made.
+    pub fn add_vectors<'e>(
+        &self,
+        model: &str,
+        embeddings: impl Iterator<Item = (i64, &'e Embedding)>,
+    ) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO vectors SELECT ?, hash, ? FROM documents WHERE id = ?";
-        let values = params![model, embedding.as_bytes(), document];
-        self.attempt(|db| db.prepare_cached(sql)?.execute(values).map(drop))
+        self.attempt(|db| {
+            let transaction = db.unchecked_transaction()?;
+            let mut add = db.prepare_cached(sql)?;
+            for (document, embedding) in embeddings {
+                add.execute(params![model, embedding.as_bytes(), document])?;
+            }
+            transaction.commit()
+        })
     }
 
     /// `None` if another process has swept it away.

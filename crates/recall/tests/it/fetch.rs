@@ -1,6 +1,8 @@
 use std::fs;
 
-use crumbtrail_recall::{EmbedError, FetchError, LocalEmbedder, ModelFiles, Network, Source};
+use crumbtrail_recall::{
+    EmbedError, Embedder, FetchError, LocalEmbedder, ModelFiles, Network, Source,
+};
 use tempfile::TempDir;
 
 use crate::FILES;
@@ -122,4 +124,23 @@ fn a_folder_installs_the_model_and_repairs_it() {
 
     files.fetch(&source, &Network::default(), |_| {}).unwrap();
     assert!(LocalEmbedder::open(&files).is_ok());
+}
+
+/// Windows refuses to replace a mapped file, which is as safe.
+#[cfg(unix)]
+#[test]
+fn a_repair_leaves_an_open_model_as_it_was() {
+    let (_cache, files) = empty_cache();
+    let source = Source::Folder(FILES.folder().to_owned());
+    files.fetch(&source, &Network::default(), |_| {}).unwrap();
+    let mut weights = real("model.safetensors");
+    weights[60 << 20..][..1 << 20].fill(0);
+    fs::write(files.folder().join("model.safetensors"), weights).unwrap();
+    let embed = |model: &LocalEmbedder| model.embed(&["Cache the feed"]).unwrap();
+    let open = LocalEmbedder::open(&files).unwrap();
+    let before = embed(&open);
+
+    files.fetch(&source, &Network::default(), |_| {}).unwrap();
+    assert_eq!(embed(&open), before);
+    assert_ne!(embed(&LocalEmbedder::open(&files).unwrap()), before);
 }

@@ -44,6 +44,19 @@ fn vectors_match_the_reference_alone_and_in_a_batch() {
     }
 }
 
+#[test]
+fn a_vector_does_not_depend_on_the_other_texts() {
+    // Enough for more than one pass, with texts that start at every place in a panel.
+    let texts: Vec<String> = (0..118).map(|n| "cache feed ".repeat(n % 43)).collect();
+    let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+    let together = MODEL.embed(&texts).unwrap();
+    assert_eq!(together.len(), texts.len());
+    for (text, vector) in texts.iter().zip(together).step_by(9) {
+        assert_eq!(MODEL.embed(&[text]).unwrap(), [vector]);
+    }
+    assert!(MODEL.embed(&[]).unwrap().is_empty());
+}
+
 proptest! {
     #[test]
     fn any_text_has_tokens_that_the_model_knows(text in "(?s).{0,400}") {

@@ -1,22 +1,19 @@
-//! MiniLM's forward pass, on rten's matrix and vector kernels.
+//! MiniLM's forward pass.
 //!
 //! A general runtime spends most of a cold start parsing the graph, then copying and packing the
-//! weights. Here there is nothing to prepare. Activations have a row per feature and a *column per
-//! token*, so a layer computes `W · x`: the weights are the left operand, which the kernels read
-//! straight from the mapped file, and only the few tokens get packed.
+//! weights. Here there is nothing to prepare: the [kernels](super::kernels) read the mapped file.
 //!
-//! Several texts run side by side as adjacent columns, so there is no padding and no mask, and a
-//! text's vector does not depend on its neighbours.
+//! Texts run end to end as one row of tokens, so none is padded. That row is cut into strips without
+//! regard to where texts end, and threads share the strips. They wait for each other in
+//! each layer, since attention needs the keys and values of a whole text.
 
 use std::io;
 use std::ops::Range;
 
-use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
-use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_tensor::prelude::*;
-use rten_tensor::{Matrix, NdTensor};
-use rten_vecmath::{Gelu, Softmax};
+use rayon::prelude::*;
+use rten_simd::SimdOp;
 
+use super::kernels::{Activate, Attend, Dense, LANES, Normalize, Panel, panels_of, zeros};
 use super::weights::{Tensor, Weights};
 
 pub const VOCABULARY: usize = 30_522;
@@ -25,11 +22,9 @@ const SEGMENTS: usize = 2;
 const LAYERS: usize = 6;
 const HIDDEN: usize = 384;
 const INTERMEDIATE: usize = 1536;
-const HEAD: usize = 32;
-const EPSILON: f32 = 1e-12;
-
-/// `[features, tokens]`
-type Activations = NdTensor<f32, 2>;
+/// The panels that one thread takes through a layer at a time. They stay in its own cache, and are
+/// enough work to hide the fetching of the weights.
+const STRIP: usize = 4;
 
 pub struct Bert {
     weights: Weights,
@@ -107,147 +102,117 @@ impl Bert {
             })
             .collect();
 
-        let mut x = self.normalize(&self.norm, self.look_up(texts, tokens));
+        let mut x = self.look_up(texts, tokens);
+        let (mut keys, mut values) = (zeros(x.len()), zeros(x.len()));
         for layer in &self.layers {
-            let [query, key, value] =
-                [&layer.query, &layer.key, &layer.value].map(|dense| self.dense(dense, &x));
-            let context = attend(&query, &key, &value, &spans);
-            x = self.add_dense(&layer.attention_out, &context, x);
-            x = self.normalize(&layer.attention_norm, x);
+            for (dense, out) in [(&layer.key, &mut keys), (&layer.value, &mut values)] {
+                each_strip(out, |first, out| {
+                    out.as_flattened_mut().fill(Default::default());
+                    self.add_dense(dense, &x[first..][..out.len()], out);
+                });
+            }
+            each_strip(&mut x, |first, x| {
+                let mut context = self.dense(&layer.query, x);
+                for (panel, x) in (first..).zip(&mut context) {
+                    attend(&spans, &keys, &values, panel, x);
+                }
+                self.add_dense(&layer.attention_out, &context, x);
+                self.normalize(&layer.attention_norm, x);
 
-            let mut wide = self.dense(&layer.expand, &x);
-            Gelu {}.map_mut(floats(&mut wide));
-            x = self.add_dense(&layer.contract, &wide, x);
-            x = self.normalize(&layer.out_norm, x);
+                let mut wide = self.dense::<HIDDEN, INTERMEDIATE>(&layer.expand, x);
+                Activate(wide.as_flattened_mut()).dispatch();
+                self.add_dense(&layer.contract, &wide, x);
+                self.normalize(&layer.out_norm, x);
+            });
         }
-
-        let x = floats(&mut x);
-        let mean = |span: &Range<usize>| {
-            x.chunks_exact(tokens)
-                .map(|row| row[span.clone()].iter().sum::<f32>() / span.len() as f32)
-                .collect()
-        };
-        spans.iter().map(mean).collect()
+        spans.into_iter().map(|span| mean(&x, span)).collect()
     }
 
-    fn look_up(&self, texts: &[Vec<u32>], tokens: usize) -> Activations {
+    fn look_up(&self, texts: &[Vec<u32>], tokens: usize) -> Vec<Panel<HIDDEN>> {
         let row = |table: &Tensor, n: usize| &self.weights[table][n * HIDDEN..][..HIDDEN];
         let segment = row(&self.segments, 0);
-        let mut x = vec![0.0; HIDDEN * tokens];
+        let mut x = zeros(tokens.div_ceil(LANES));
         let ids = texts.iter().flat_map(|ids| ids.iter().enumerate());
-        for (column, (position, &id)) in ids.enumerate() {
-            let (word, position) = (
-                row(&self.words, id as usize),
-                row(&self.positions, position),
-            );
-            for feature in 0..HIDDEN {
-                x[feature * tokens + column] = word[feature] + segment[feature] + position[feature];
+        for (token, (position, &id)) in ids.enumerate() {
+            let word = row(&self.words, id as usize);
+            let position = row(&self.positions, position);
+            for (n, feature) in x[token / LANES].iter_mut().enumerate() {
+                feature.0[token % LANES] = word[n] + segment[n] + position[n];
             }
         }
-        Activations::from_data([HIDDEN, tokens], x)
-    }
-
-    /// `W · x + b`
-    fn dense(&self, dense: &Affine, x: &Activations) -> Activations {
-        let outputs = self.weights[&dense.bias].len();
-        self.add_dense(dense, x, Activations::zeros([outputs, x.size(1)]))
-    }
-
-    /// `W · x + b + residual`
-    fn add_dense(&self, dense: &Affine, x: &Activations, mut residual: Activations) -> Activations {
-        let weight = Matrix::from_data([residual.size(0), x.size(0)], &self.weights[&dense.weight]);
-        let options = GemmOptions {
-            beta: 1.0,
-            bias: Some(BiasVector::Column(&self.weights[&dense.bias])),
-            ..GemmOptions::default()
-        };
-        multiply(floats(&mut residual), weight, x.view(), options);
-        residual
-    }
-
-    /// Layer norm. Every loop runs along a row, where the compiler can vectorise it.
-    fn normalize(&self, norm: &Affine, mut x: Activations) -> Activations {
-        let tokens = x.size(1);
-        let data = floats(&mut x);
-        let mut means = vec![0.0; tokens];
-        for row in data.chunks_exact(tokens) {
-            for (mean, value) in means.iter_mut().zip(row) {
-                *mean += value * (1.0 / HIDDEN as f32);
-            }
-        }
-        let mut squares = vec![0.0; tokens];
-        for row in data.chunks_exact_mut(tokens) {
-            for ((value, mean), square) in row.iter_mut().zip(&means).zip(&mut squares) {
-                *value -= mean;
-                *square += *value * *value;
-            }
-        }
-        let scales: Vec<f32> = squares
-            .iter()
-            .map(|square| (square / HIDDEN as f32 + EPSILON).sqrt().recip())
-            .collect();
-        let affine = self.weights[&norm.weight]
-            .iter()
-            .zip(&self.weights[&norm.bias]);
-        for (row, (weight, bias)) in data.chunks_exact_mut(tokens).zip(affine) {
-            for (value, scale) in row.iter_mut().zip(&scales) {
-                *value = *value * scale * weight + bias;
-            }
-        }
+        self.normalize(&self.norm, &mut x);
         x
     }
-}
 
-/// Multi-head attention, within each text's span of columns.
-fn attend(
-    query: &Activations,
-    key: &Activations,
-    value: &Activations,
-    spans: &[Range<usize>],
-) -> Activations {
-    let tokens = query.size(1);
-    let mut context = vec![0.0; HIDDEN * tokens];
-    for span in spans {
-        let n = span.len();
-        let (mut scores, mut mixed) = (vec![0.0; n * n], vec![0.0; HEAD * n]);
-        for (head, context) in context.chunks_exact_mut(HEAD * tokens).enumerate() {
-            let block = (head * HEAD..(head + 1) * HEAD, span.clone());
-            let [query, key, value] = [query, key, value].map(|x| x.slice(block.clone()));
+    fn dense<const IN: usize, const OUT: usize>(
+        &self,
+        dense: &Affine,
+        x: &[Panel<IN>],
+    ) -> Vec<Panel<OUT>> {
+        let mut out = zeros(x.len());
+        self.add_dense(dense, x, &mut out);
+        out
+    }
 
-            let scaled = GemmOptions {
-                alpha: (HEAD as f32).sqrt().recip(),
-                ..GemmOptions::default()
-            };
-            multiply(&mut scores, query.transposed(), key, scaled);
-            for row in scores.chunks_exact_mut(n) {
-                Softmax::new_mut(row).dispatch();
-            }
-            let shares = Matrix::from_data([n, n], scores.as_slice());
-            multiply(
-                &mut mixed,
-                value,
-                shares.transposed(),
-                GemmOptions::default(),
-            );
-            for (row, mixed) in context.chunks_exact_mut(tokens).zip(mixed.chunks_exact(n)) {
-                row[span.clone()].copy_from_slice(mixed);
-            }
+    fn add_dense<const IN: usize, const OUT: usize>(
+        &self,
+        dense: &Affine,
+        x: &[Panel<IN>],
+        out: &mut [Panel<OUT>],
+    ) {
+        let (weight, _) = self.weights[&dense.weight].as_chunks();
+        let bias = &self.weights[&dense.bias];
+        Dense {
+            weight,
+            bias,
+            x,
+            out,
+        }
+        .dispatch();
+    }
+
+    fn normalize(&self, norm: &Affine, panels: &mut [Panel<HIDDEN>]) {
+        let (weight, bias) = (&self.weights[&norm.weight], &self.weights[&norm.bias]);
+        for x in panels {
+            Normalize { weight, bias, x }.dispatch();
         }
     }
-    Activations::from_data([HIDDEN, tokens], context)
 }
 
-fn multiply(out: &mut [f32], a: Matrix, b: Matrix, options: GemmOptions<f32, f32, f32>) {
-    GemmExecutor::new()
-        .gemm(
-            out,
-            GemmInputA::Unpacked(a),
-            GemmInputB::Unpacked(b),
-            options,
-        )
-        .expect("the shapes follow from this file's constants");
+/// Runs `work` on each strip, with the place of its first panel. A query starts no thread.
+fn each_strip(panels: &mut [Panel<HIDDEN>], work: impl Fn(usize, &mut [Panel<HIDDEN>]) + Sync) {
+    if panels.len() <= STRIP {
+        return work(0, panels);
+    }
+    let strips = panels.par_chunks_mut(STRIP).with_max_len(1).enumerate();
+    strips.for_each(|(nth, strip)| work(nth * STRIP, strip));
 }
 
-fn floats(x: &mut Activations) -> &mut [f32] {
-    x.data_mut().expect("activations are contiguous")
+/// Turns the queries of one panel into contexts, each token attending to its own text.
+fn attend(
+    texts: &[Range<usize>],
+    keys: &[Panel<HIDDEN>],
+    values: &[Panel<HIDDEN>],
+    panel: usize,
+    x: &mut Panel<HIDDEN>,
+) {
+    for text in texts.iter().filter(|text| panels_of(text).contains(&panel)) {
+        let text = text.clone();
+        Attend {
+            text,
+            keys,
+            values,
+            panel,
+            x,
+        }
+        .dispatch();
+    }
+}
+
+fn mean(x: &[Panel<HIDDEN>], tokens: Range<usize>) -> Vec<f32> {
+    let sum = |feature: usize| -> f32 {
+        let of_token = |token: usize| x[token / LANES][feature].0[token % LANES];
+        tokens.clone().map(of_token).sum()
+    };
+    (0..HIDDEN).map(|n| sum(n) / tokens.len() as f32).collect()
 }

@@ -2,20 +2,23 @@
 
 mod bert;
 mod files;
+mod kernels;
 mod weights;
 mod wordpiece;
 
-use std::{fs, io};
+use std::{fs, io, mem};
 
 use self::bert::Bert;
 pub use self::files::{FetchError, ModelFiles, Progress, Source};
 use self::weights::Weights;
-use self::wordpiece::{MAX_TOKENS, WordPiece};
+use self::wordpiece::WordPiece;
 use super::{EmbedError, Embedder};
 
 /// The model reads English. In another script it sees little but the script, and unrelated
 /// sentences come about this close.
 const OTHER_SCRIPT_BASELINE: f32 = 0.6;
+/// The most that go through the model together: work for many threads, in 19 MB.
+const PASS_TOKENS: usize = 4096;
 
 /// The default embedder. Opening it costs a few milliseconds, as the weights are only mapped.
 pub struct LocalEmbedder {
@@ -62,16 +65,17 @@ impl Embedder for LocalEmbedder {
     }
 
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EmbedError> {
-        // Short texts share a pass over the weights; a bounded batch stays in the CPU's cache.
         let mut vectors = Vec::with_capacity(texts.len());
-        let mut batch = Vec::new();
-        for (n, text) in texts.iter().enumerate() {
-            batch.push(self.token_ids(text));
-            if batch.iter().map(Vec::len).sum::<usize>() >= MAX_TOKENS || n + 1 == texts.len() {
-                vectors.extend(self.bert.embed(&batch));
-                batch.clear();
+        let (mut pass, mut tokens) = (Vec::new(), 0);
+        for ids in texts.iter().map(|text| self.token_ids(text)) {
+            if tokens + ids.len() > PASS_TOKENS {
+                vectors.extend(self.bert.embed(&mem::take(&mut pass)));
+                tokens = 0;
             }
+            tokens += ids.len();
+            pass.push(ids);
         }
+        vectors.extend(self.bert.embed(&pass));
         Ok(vectors)
     }
 

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 /// The length the model was trained to embed, counting the two markers.
-pub const MAX_TOKENS: usize = 256;
+const MAX_TOKENS: usize = 256;
 /// BERT gives up on longer words.
 const MAX_WORD_CHARS: usize = 100;
 
