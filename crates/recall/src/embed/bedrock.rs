@@ -1,14 +1,12 @@
 //! Titan Text Embeddings V2 on Amazon Bedrock.
 
-use std::borrow::Cow;
-
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::hosted::{Hosted, Protocol};
 use super::sigv4::{self, AwsCredentials};
-use super::{EmbedError, Embedder};
-use crate::remote::{Endpoint, Secret};
+use crate::remote::{Endpoint, Masked, RemoteError, Secret};
 
 const TITAN: &str = "amazon.titan-embed-text-v2:0";
 /// Of 256, 512 and 1,024. Every query reads every stored vector, so size is time.
@@ -24,12 +22,11 @@ pub enum BedrockAuth {
     },
 }
 
-/// Titan Text Embeddings V2. It takes one text a request.
+/// An [`Embedder`](crate::Embedder) for Titan Text Embeddings V2.
 #[derive(Debug)]
 pub struct BedrockEmbedder {
-    endpoint: Endpoint,
+    hosted: Hosted,
     auth: BedrockAuth,
-    model: String,
 }
 
 #[derive(Deserialize)]
@@ -46,17 +43,24 @@ impl BedrockEmbedder {
     }
 
     pub fn new(endpoint: Endpoint, auth: BedrockAuth) -> Self {
-        Self {
-            endpoint,
-            auth,
-            model: format!("bedrock/{TITAN}/{DIMENSIONS}"),
-        }
+        let model = format!("bedrock/{TITAN}/{DIMENSIONS}");
+        let hosted = Hosted { endpoint, model };
+        Self { hosted, auth }
+    }
+}
+
+impl Protocol for BedrockEmbedder {
+    const BATCH: usize = 1;
+
+    fn hosted(&self) -> &Hosted {
+        &self.hosted
     }
 
-    fn embed_one(&self, text: &str) -> Result<Vec<f32>, EmbedError> {
+    fn ask(&self, texts: &[Masked]) -> Result<Vec<Vec<f32>>, RemoteError> {
+        let endpoint = &self.hosted.endpoint;
         let route = sigv4::percent_encode(&format!("/model/{TITAN}/invoke"));
         let body = json!({
-            "inputText": self.endpoint.mask(text),
+            "inputText": texts[0],
             "dimensions": DIMENSIONS,
             "normalize": true,
         })
@@ -70,33 +74,15 @@ impl BedrockEmbedder {
                 let request = sigv4::Request {
                     region,
                     service: "bedrock",
-                    host: self.endpoint.host(),
-                    path: &self.endpoint.path(&route),
+                    host: endpoint.host(),
+                    path: &endpoint.path(&route),
                     body: &body,
                     time: Timestamp::now(),
                 };
                 sigv4::sign(&request, credentials, Vec::new())
             }
         };
-        let reply: Reply = self.endpoint.post(&route, &headers, &body)?;
-        Ok(reply.embedding)
-    }
-}
-
-impl Embedder for BedrockEmbedder {
-    fn model(&self) -> &str {
-        &self.model
-    }
-
-    fn is_offline(&self) -> bool {
-        false
-    }
-
-    fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.endpoint.mask(text).into_string().into()
-    }
-
-    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EmbedError> {
-        texts.iter().map(|text| self.embed_one(text)).collect()
+        let reply: Reply = endpoint.post(&route, &headers, &body)?;
+        Ok(vec![reply.embedding])
     }
 }

@@ -3,6 +3,7 @@
 mod bedrock;
 mod chunks;
 mod embedding;
+mod hosted;
 mod local;
 mod openai;
 mod sigv4;

@@ -1,17 +1,15 @@
 //! OpenAI's `/embeddings`, which Ollama and llama.cpp also serve.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde_json::json;
 
+use super::EmbedError;
 use super::embedding::{checked, cosine};
-use super::{EmbedError, Embedder};
-use crate::remote::{Endpoint, Secret};
+use super::hosted::{Hosted, Protocol};
+use crate::remote::{Endpoint, Masked, RemoteError, Secret};
 
-/// Far below OpenAI's limit, so that a local server on a CPU answers in time.
-const BATCH: usize = 32;
 /// The model could be any, so its baseline is measured, on texts that share no subject.
 const UNRELATED: [&str; 4] = [
     "Water the tomatoes before noon",
@@ -20,13 +18,12 @@ const UNRELATED: [&str; 4] = [
     "Compare mortgage rates from two banks",
 ];
 
-/// Any model behind an OpenAI-compatible endpoint.
+/// An [`Embedder`](crate::Embedder) for any model behind an OpenAI-compatible endpoint.
 #[derive(Debug)]
 pub struct OpenAiEmbedder {
-    endpoint: Endpoint,
+    hosted: Hosted,
     key: Option<Secret>,
     name: String,
-    model: String,
     baseline: OnceLock<f32>,
 }
 
@@ -44,52 +41,39 @@ struct Item {
 impl OpenAiEmbedder {
     /// The endpoint's address includes the version, as in `http://localhost:11434/v1`.
     pub fn new(endpoint: Endpoint, model: &str, key: Option<Secret>) -> Self {
+        let name = model.to_owned();
+        // llama.cpp answers to any name, so a name alone does not identify a model.
+        let model = format!("openai/{}/{name}", endpoint.host());
         Self {
-            // llama.cpp answers to any name, so a name alone does not identify a model.
-            model: format!("openai/{}/{model}", endpoint.host()),
-            name: model.to_owned(),
-            endpoint,
+            hosted: Hosted { endpoint, model },
+            name,
             key,
             baseline: OnceLock::new(),
         }
     }
 }
 
-impl Embedder for OpenAiEmbedder {
-    fn model(&self) -> &str {
-        &self.model
+impl Protocol for OpenAiEmbedder {
+    /// Far below OpenAI's limit, so that a local server on a CPU answers in time.
+    const BATCH: usize = 32;
+
+    fn hosted(&self) -> &Hosted {
+        &self.hosted
     }
 
-    fn is_offline(&self) -> bool {
-        false
-    }
-
-    fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.endpoint.mask(text).into_string().into()
-    }
-
-    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EmbedError> {
+    fn ask(&self, texts: &[Masked]) -> Result<Vec<Vec<f32>>, RemoteError> {
+        let endpoint = &self.hosted.endpoint;
         let headers = self.key.iter().map(Secret::bearer).collect();
-        let mut vectors = Vec::with_capacity(texts.len());
-        for batch in texts.chunks(BATCH) {
-            let input: Vec<_> = batch.iter().map(|text| self.endpoint.mask(text)).collect();
-            let body = json!({ "model": self.name, "input": input, "encoding_format": "float" });
-            let Reply { mut data } =
-                self.endpoint
-                    .post("/embeddings", &headers, &body.to_string())?;
-            data.sort_by_key(|item| item.index);
-            if !data.iter().map(|item| item.index).eq(0..batch.len()) {
-                return Err(self
-                    .endpoint
-                    .bad_reply("not one vector for each text")
-                    .into());
-            }
-            vectors.extend(data.into_iter().map(|item| item.embedding));
+        let body = json!({ "model": self.name, "input": texts, "encoding_format": "float" });
+        let Reply { mut data } = endpoint.post("/embeddings", &headers, &body.to_string())?;
+        data.sort_by_key(|item| item.index);
+        if !data.iter().map(|item| item.index).eq(0..texts.len()) {
+            return Err(endpoint.bad_reply("not one vector for each text"));
         }
-        Ok(vectors)
+        Ok(data.into_iter().map(|item| item.embedding).collect())
     }
 
-    fn baseline(&self, _query: &str) -> Result<f32, EmbedError> {
+    fn unrelated_cosine(&self) -> Result<f32, EmbedError> {
         if let Some(&known) = self.baseline.get() {
             return Ok(known);
         }
