@@ -4,12 +4,13 @@
 //! nothing is ever updated, and worktrees with different shelves share one file. What no source
 //! has a stamp for is never searched, and is removed in bulk now and then.
 
-use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crumbtrail_model::text;
 use crumbtrail_recall::{Embedding, INDEX_VERSION, Terms};
+use hashbrown::HashSet;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::backup::Backup;
 use rusqlite::{Connection, OptionalExtension, Result, params};
@@ -60,9 +61,24 @@ pub struct Row {
     pub hash: i64,
 }
 
+/// Every document, in the order of their ids.
+#[derive(Default)]
+pub struct Listing {
+    /// The stamps of their sources, end to end.
+    stamps: String,
+    rows: Vec<(Range<usize>, Row)>,
+}
+
+impl Listing {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Row)> {
+        let rows = self.rows.iter();
+        rows.map(|(stamp, row)| (&self.stamps[stamp.clone()], *row))
+    }
+}
+
 pub struct Index {
     db: Connection,
-    /// `None` for a copy in memory.
+    /// `None` unless this process may change the file.
     path: Option<PathBuf>,
 }
 
@@ -84,6 +100,16 @@ impl Index {
         }
     }
 
+    /// Opens the file only to read it, which needs no lock of the project. `None` if it is not
+    /// there, or not of this version.
+    pub fn peek(data: &Path) -> Option<Self> {
+        let Ok(Opened::Ready(db)) = db::open(&data.join(FILE), MIGRATIONS, false) else {
+            return None;
+        };
+        configure(&db).ok()?;
+        is_current(&db).ok()?.then_some(Self { db, path: None })
+    }
+
     pub fn remove(data: &Path) -> std::io::Result<()> {
         disk::remove_if_present(&data.join(FILE))?;
         disk::remove_if_present(&data.join(format!("{FILE}-journal")))
@@ -99,16 +125,13 @@ impl Index {
 
     /// Empties an index whose terms or vectors were made in another way.
     fn current(db: Connection, path: Option<PathBuf>) -> Result<Self> {
-        db.busy_timeout(Duration::from_secs(1))?;
-        db.pragma_update(None, "synchronous", "OFF")?;
-        let version = format!("{INDEX_VERSION}.{}", documents::VERSION);
-        let found = db.query_row("SELECT version FROM state", [], |row| row.get(0));
-        if found.optional()? != Some(version.clone()) {
+        configure(&db)?;
+        if !is_current(&db)? {
             let transaction = db.unchecked_transaction()?;
             for table in ["state", "documents", "texts", "postings", "vectors"] {
                 db.execute(&format!("DELETE FROM {table}"), [])?;
             }
-            db.execute("INSERT INTO state VALUES (?, 0)", [version])?;
+            db.execute("INSERT INTO state VALUES (?, 0)", [version()])?;
             transaction.commit()?;
         }
         Ok(Self { db, path })
@@ -128,6 +151,18 @@ impl Index {
         })
     }
 
+    /// Runs `work` in one transaction.
+    fn change(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        self.attempt(|db| {
+            // Terms arrive in no order, so a first build touches every page again and again.
+            db.pragma_update(None, "cache_size", -32_000)?;
+            let transaction = db.unchecked_transaction()?;
+            work(db)?;
+            transaction.commit()?;
+            configure(db)
+        })
+    }
+
     fn scan(
         &self,
         sql: &str,
@@ -144,17 +179,18 @@ impl Index {
         })
     }
 
-    /// Visits every document with its source's stamp.
-    pub fn rows(&self, mut visit: impl FnMut(&str, Row)) -> Result<()> {
-        self.scan(
-            "SELECT source, id, length, hash FROM documents",
-            [],
-            |row| {
-                let (id, length, hash) = (row.get(1)?, row.get(2)?, row.get(3)?);
-                visit(row.get_ref(0)?.as_str()?, Row { id, length, hash });
-                Ok(())
-            },
-        )
+    pub fn listing(&self) -> Result<Listing> {
+        let mut listing = Listing::default();
+        let sql = "SELECT source, id, length, hash FROM documents";
+        self.scan(sql, [], |row| {
+            let (id, length, hash) = (row.get(1)?, row.get(2)?, row.get(3)?);
+            let start = listing.stamps.len();
+            listing.stamps += row.get_ref(0)?.as_str()?;
+            let stamp = start..listing.stamps.len();
+            listing.rows.push((stamp, Row { id, length, hash }));
+            Ok(())
+        })?;
+        Ok(listing)
     }
 
     /// Adds the documents of each stamp, in one transaction, and visits their rows.
@@ -163,10 +199,7 @@ impl Index {
         sources: impl Iterator<Item = (&'s str, Vec<Document>)>,
         mut visit: impl FnMut(&str, Row),
     ) -> Result<()> {
-        self.attempt(|db| {
-            // Terms arrive in no order, so a first build touches every page again and again.
-            db.pragma_update(None, "cache_size", -32_000)?;
-            let transaction = db.unchecked_transaction()?;
+        self.change(|db| {
             let mut add_row = db.prepare("INSERT INTO documents VALUES (NULL, ?, ?, ?)")?;
             let mut add_text = db.prepare("INSERT INTO texts VALUES (?, ?, ?)")?;
             let mut add_posting = db.prepare("INSERT INTO postings VALUES (?, ?, ?)")?;
@@ -184,7 +217,7 @@ impl Index {
                     visit(stamp, Row { id, length, hash });
                 }
             }
-            transaction.commit()
+            Ok(())
         })
     }
 
@@ -197,8 +230,7 @@ impl Index {
 
     /// Removes these documents, and all that only they needed.
     pub fn sweep(&self, stale: &[i64], now: Timestamp) -> Result<()> {
-        self.attempt(|db| {
-            let transaction = db.unchecked_transaction()?;
+        self.change(|db| {
             let mut remove = db.prepare("DELETE FROM documents WHERE id = ?")?;
             stale
                 .iter()
@@ -209,17 +241,14 @@ impl Index {
                  DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents)",
             )?;
             db.execute("UPDATE state SET swept = ?", [now.as_second()])?;
-            transaction.commit()
+            Ok(())
         })
     }
 
     /// Drops every document. Vectors stay until the next sweep, for the texts that come back.
     pub fn clear(&self) -> Result<()> {
-        self.attempt(|db| {
-            let transaction = db.unchecked_transaction()?;
-            db.execute_batch("DELETE FROM documents; DELETE FROM texts; DELETE FROM postings")?;
-            transaction.commit()
-        })
+        let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings";
+        self.change(|db| db.execute_batch(sql))
     }
 
     /// Rewrites the file, so that nothing that was removed lingers in it.
@@ -263,13 +292,12 @@ impl Index {
         embeddings: impl Iterator<Item = (i64, &'e Embedding)>,
     ) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO vectors SELECT ?, hash, ? FROM documents WHERE id = ?";
-        self.attempt(|db| {
-            let transaction = db.unchecked_transaction()?;
+        self.change(|db| {
             let mut add = db.prepare_cached(sql)?;
             for (document, embedding) in embeddings {
                 add.execute(params![model, embedding.as_bytes(), document])?;
             }
-            transaction.commit()
+            Ok(())
         })
     }
 
@@ -294,6 +322,21 @@ impl Index {
             Ok(db.execute("INSERT OR IGNORE INTO told VALUES (?, ?)", values)? > 0)
         })
     }
+}
+
+fn configure(db: &Connection) -> Result<()> {
+    db.busy_timeout(Duration::from_secs(1))?;
+    // A search reads few pages twice, so a larger cache would only cost fresh memory.
+    db.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = 32")
+}
+
+fn version() -> String {
+    format!("{INDEX_VERSION}.{}", documents::VERSION)
+}
+
+fn is_current(db: &Connection) -> Result<bool> {
+    let found = db.query_row("SELECT version FROM state", [], |row| row.get(0));
+    Ok(found.optional()? == Some(version()))
 }
 
 fn hash(text: &str) -> i64 {

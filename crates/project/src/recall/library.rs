@@ -1,11 +1,12 @@
 //! The documents that one search is among: those of one project's index, or of several.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
-use crumbtrail_recall::{Corpus, CorpusSize, Posting, Prior};
+use crumbtrail_recall::{Corpus, CorpusSize, Posting, Prior, Query};
+use hashbrown::HashMap;
 
-use super::index::{Index, Row};
+use super::both;
+use super::index::{Index, Listing, Row};
 use super::sources::{Scope, Source, Subject};
 use crate::store::{Elsewhere, Store, db};
 use crate::{Error, Project, Result};
@@ -45,14 +46,16 @@ impl Store<'_> {
         scope: Scope,
         until: Option<Instant>,
     ) -> Result<Catalogue> {
-        let sources = self.sources(away, scope)?;
-        let fill = |writable| {
-            let index = Index::open(&self.project.data, writable)?;
-            self.fill(index, &sources, until)
-        };
-        let writable = self.journal.writable;
-        let mut catalogue =
-            fill(writable).or_else(|error| fill(writable && db::is_ruined(&error)))?;
+        let (data, writable) = (&self.project.data, self.journal.writable);
+        let list =
+            |index: rusqlite::Result<Index>| index.and_then(|index| Ok((index.listing()?, index)));
+        let index = Index::open(data, writable);
+        let (sources, listed) = both(|| self.sources(away, scope), || list(index));
+        let sources = sources?;
+        let fill = |(listing, index)| self.fill(index, &listing, &sources, until);
+        let mut catalogue = listed.and_then(fill).or_else(|error| {
+            list(Index::open(data, writable && db::is_ruined(&error))).and_then(fill)
+        })?;
         catalogue.subjects = sources.into_iter().map(|source| source.subject).collect();
         Ok(catalogue)
     }
@@ -60,6 +63,7 @@ impl Store<'_> {
     fn fill(
         &self,
         index: Index,
+        listing: &Listing,
         sources: &[Source],
         until: Option<Instant>,
     ) -> rusqlite::Result<Catalogue> {
@@ -76,11 +80,9 @@ impl Store<'_> {
             place
         };
         let mut is_indexed = vec![false; sources.len()];
-        index.rows(|stamp, row| {
-            if let Some(place) = file(stamp, row) {
-                is_indexed[place] = true;
-            }
-        })?;
+        for place in listing.iter().filter_map(|(stamp, row)| file(stamp, row)) {
+            is_indexed[place] = true;
+        }
 
         let new = sources.iter().zip(is_indexed).filter(|&(_, known)| !known);
         let mut new: Vec<&Source> = new.map(|(source, _)| source).collect();
@@ -118,16 +120,34 @@ pub fn retrying<T>(mut search: impl FnMut() -> Result<T>) -> Result<T> {
 /// A document of a library: its catalogue, and its place in that.
 pub type Id = (usize, usize);
 
+/// How close one query is to each text that has been embedded, by the hash of that text.
+pub type Cosines = HashMap<i64, f32>;
+
 pub struct Library {
     pub catalogues: Vec<Catalogue>,
     /// The model whose vectors are searched.
     pub model: String,
+    /// Stands in for those vectors, if the library is to be searched for one query alone.
+    pub cosines: Option<Cosines>,
 }
 
 impl Library {
     pub fn of(catalogues: Vec<Catalogue>) -> Self {
-        let model = String::new();
-        Self { catalogues, model }
+        Self {
+            catalogues,
+            model: String::new(),
+            cosines: None,
+        }
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = (Id, Row, &Subject)> {
+        let catalogues = self.catalogues.iter().enumerate();
+        catalogues.flat_map(|(nth, catalogue)| {
+            let documents = catalogue.documents.iter().enumerate();
+            documents.map(move |(place, &(row, subject))| {
+                ((nth, place), row, &catalogue.subjects[subject])
+            })
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -180,15 +200,10 @@ impl Corpus for Library {
 
     fn size(&self) -> rusqlite::Result<CorpusSize> {
         // What is part of a goal has been counted with it.
-        let documents = || {
-            self.catalogues.iter().flat_map(|catalogue| {
-                let all = catalogue.documents.iter();
-                all.filter(|&&(_, subject)| catalogue.subjects[subject].part_of.is_none())
-            })
-        };
+        let documents = || self.documents().filter(|(.., it)| it.part_of.is_none());
         Ok(CorpusSize {
             documents: documents().count() as u64,
-            total_length: documents().map(|(row, _)| u64::from(row.length)).sum(),
+            total_length: documents().map(|(_, row, _)| u64::from(row.length)).sum(),
         })
     }
 
@@ -222,6 +237,26 @@ impl Corpus for Library {
                     visit((nth, place), self.subject((nth, place)).prior, embedding);
                 }
             })?;
+        }
+        Ok(())
+    }
+
+    fn cosines(
+        &self,
+        query: &Query,
+        mut visit: impl FnMut(Id, Prior, f32),
+    ) -> rusqlite::Result<()> {
+        let Some(cosines) = &self.cosines else {
+            return self.embeddings(|id, prior, embedding| {
+                if let Some(cosine) = query.cosine(embedding) {
+                    visit(id, prior, cosine);
+                }
+            });
+        };
+        for (id, row, subject) in self.documents() {
+            if let Some(&cosine) = cosines.get(&row.hash) {
+                visit(id, subject.prior, cosine);
+            }
         }
         Ok(())
     }

@@ -29,3 +29,15 @@ pub use resume::Recollection;
 pub use search::{Memory, Recall, Recalled};
 pub(crate) use settings::Settings;
 pub(crate) use unasked::shown_in;
+
+/// Runs `aside` on a thread of its own, and `here` meanwhile.
+fn both<H, A: Send>(here: impl FnOnce() -> H, aside: impl FnOnce() -> A + Send) -> (H, A) {
+    std::thread::scope(|scope| {
+        let aside = scope.spawn(aside);
+        let (here, aside) = (here(), aside.join());
+        (
+            here,
+            aside.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    })
+}

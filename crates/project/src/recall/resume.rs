@@ -63,7 +63,7 @@ impl Project {
     }
 
     fn relevant_work(&self, context: &str) -> Result<Recollection> {
-        let (mut library, query, notices) = self.prepare(context, || {
+        let (mut library, query, notices) = self.prepare(context, &[], || {
             let mut library = Library::of(vec![self.catalogue(Scope::Everything, None)?]);
             library.retain(|subject| matches!(subject.kind, Some(Kind::Goal) | None));
             Ok(library)

@@ -1,8 +1,6 @@
 //! `recall`: one ranking over all that a project, or every project, remembers.
 
-use std::panic::resume_unwind;
-use std::path::PathBuf;
-use std::thread;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::record::{Kind, Ref};
@@ -11,11 +9,12 @@ use crumbtrail_recall::{Embedder, Hit, Prior, Query, rank};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::Models;
 use super::backlog::Backlog;
 use super::documents::Fact;
-use super::library::{Id, Library, retrying};
+use super::index::Index;
+use super::library::{Cosines, Id, Library, retrying};
 use super::sources::Scope;
+use super::{Models, both};
 use crate::{Error, Project, Result, ops};
 
 /// How long a search embeds the backlog before it answers, and how long if that cannot be kept.
@@ -89,7 +88,7 @@ impl Project {
         }
         retrying(|| {
             let (mut folders, mut unread) = (Vec::new(), Vec::new());
-            let (library, query, notices) = self.prepare(&recall.query, || {
+            let (library, query, notices) = self.prepare(&recall.query, &others, || {
                 let mut catalogues = Vec::new();
                 if !(recall.all_projects && self.is_off()) {
                     catalogues.push(self.catalogue(Scope::Everything, None)?);
@@ -118,34 +117,33 @@ impl Project {
         })
     }
 
-    /// The library that `gather` makes and the query for `text`, both with meaning if that can be
-    /// had, and what the user should know if it cannot.
+    /// The library that `gather` makes of this project and `others`, and the query for `text`, both
+    /// with meaning if that can be had, and what the user should know if it cannot.
     pub(super) fn prepare(
         &self,
         text: &str,
+        others: &[Project],
         gather: impl FnOnce() -> Result<Library>,
     ) -> Result<(Library, Query, Vec<String>)> {
         if text.trim().is_empty() {
             return Err(Error::Invalid("say in a few words what to recall".into()));
         }
         let (mut query, models) = (Query::new(text), Models::of(&self.env));
-        // Neither half needs the other, and on a large shelf they take about as long.
-        let (library, embedder) = thread::scope(|scope| {
-            let meaning = scope.spawn(|| -> Result<_> {
-                let embedder = models.embedder()?;
-                if let Some(embedder) = &embedder {
-                    query.add_meaning(embedder.as_ref())?;
-                }
-                Ok(embedder)
-            });
-            (
-                gather(),
-                meaning.join().unwrap_or_else(|panic| resume_unwind(panic)),
-            )
+        let folders = [self].into_iter().chain(others);
+        let folders: Vec<&Path> = folders.map(|project| project.data.as_path()).collect();
+        // Vectors are filed by their text, so they can be compared before it is known which count.
+        let (library, meaning) = both(gather, || -> Result<_> {
+            let Some(embedder) = models.embedder()? else {
+                return Ok(None);
+            };
+            query.add_meaning(embedder.as_ref())?;
+            let cosines = stored_cosines(&folders, embedder.model(), &query);
+            Ok(Some((embedder, cosines)))
         });
         let mut library = library?;
-        let left = embedder.and_then(|embedder| {
-            let left = embedder.map(|embedder| library.catch_up(&query, embedder.as_ref()));
+        let left = meaning.and_then(|meaning| {
+            let left = meaning
+                .map(|(embedder, cosines)| library.catch_up(&query, embedder.as_ref(), cosines));
             left.transpose()
         });
         let notice = match left {
@@ -162,9 +160,33 @@ impl Project {
     }
 }
 
+/// For the vectors in these data folders. What cannot be read is left out.
+fn stored_cosines(folders: &[&Path], model: &str, query: &Query) -> Cosines {
+    let mut cosines = Cosines::new();
+    for index in folders.iter().filter_map(|data| Index::peek(data)) {
+        let _ = index.vectors(model, |hash, embedding| {
+            cosines.extend(query.cosine(embedding).map(|cosine| (hash, cosine)));
+        });
+    }
+    cosines
+}
+
 impl Library {
-    /// Embeds what there is time for of the backlog. Returns how much is left.
-    fn catch_up(&mut self, query: &Query, embedder: &dyn Embedder) -> Result<usize> {
+    /// Takes `known` if it covers every document, and else embeds what there is time for of the
+    /// backlog. Returns how much is left.
+    fn catch_up(
+        &mut self,
+        query: &Query,
+        embedder: &dyn Embedder,
+        known: Cosines,
+    ) -> Result<usize> {
+        if self
+            .documents()
+            .all(|(_, row, _)| known.contains_key(&row.hash))
+        {
+            self.cosines = Some(known);
+            return Ok(0);
+        }
         let is_kept = self.catalogues.iter().any(|c| c.index.is_lasting());
         let until = Instant::now() + if is_kept { PATIENCE } else { PATIENCE_UNKEPT };
         // Before the model is named, so that the backlog is put in order by words alone.

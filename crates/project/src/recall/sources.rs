@@ -1,11 +1,10 @@
 //! Everything that recall can find in a project at this moment, listed without opening a record.
 
-use std::collections::{HashMap, HashSet};
-
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::Kind;
 use crumbtrail_recall::Prior;
+use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::Result;
@@ -143,57 +142,54 @@ impl Store<'_> {
         if scope != Scope::DeadEnds {
             sources = goals(&files(Kind::Goal), &files(Kind::Checkpoint), &dead_ends);
         }
-        let mut ruled_out = self.cards(&dead_ends);
+        let mut ruled_out: Vec<_> = self.cards(&dead_ends).collect();
+        // Only the widest scope is ever embedded by a server, so only there do marks count.
+        let mut marked = HashSet::new();
         if scope == Scope::Everything {
-            let goals: HashSet<&str> = sources
-                .iter()
-                .map(|goal| goal.subject.id.as_str())
-                .collect();
-            for (source, file) in ruled_out.iter_mut().zip(&dead_ends) {
-                let goal = file.record().summary.goal.clone();
-                source.subject.part_of = goal.filter(|goal| goals.contains(goal.as_str()));
-            }
-            let history = self.history(&goals)?;
+            let history = {
+                let goals: HashSet<&str> = sources.iter().map(|goal| &*goal.subject.id).collect();
+                for (source, file) in ruled_out.iter_mut().zip(&dead_ends) {
+                    let goal = file.record().summary.goal.clone();
+                    source.subject.part_of = goal.filter(|goal| goals.contains(goal.as_str()));
+                }
+                self.history(&goals)?
+            };
             sources.extend(history);
             sources.extend(self.trails());
-            let has_own_source =
-                |kind: &Kind| matches!(kind, Kind::Goal | Kind::Checkpoint | Kind::DeadEnd);
-            for kind in Kind::ALL.into_iter().filter(|kind| !has_own_source(kind)) {
-                sources.extend(self.cards(&files(kind)));
+            for kind in Kind::ALL {
+                let files = files(kind);
+                // A goal's text takes in its checkpoints and dead ends, so a mark on one covers all.
+                let records = files.iter().map(|file| file.record());
+                for record in records.filter(|record| record.summary.mark.is_some()) {
+                    marked.extend([record.id()].into_iter().chain(goal_of(record)));
+                }
+                if !matches!(kind, Kind::Goal | Kind::Checkpoint | Kind::DeadEnd) {
+                    sources.extend(self.cards(&files));
+                }
             }
         }
         sources.extend(ruled_out);
-        // A goal's text takes in its checkpoints and dead ends, so a mark on one covers them all.
-        let mut marked = HashSet::new();
-        let of_goal = |record: &'s Record| match record.place.kind {
-            Kind::Checkpoint | Kind::DeadEnd => record.summary.goal.as_deref(),
-            _ => None,
-        };
-        // Only this scope is ever embedded by a server.
-        let kinds = Kind::ALL.into_iter().filter(|_| scope == Scope::Everything);
-        for record in kinds.flat_map(files).map(File::record) {
-            if record.summary.mark.is_some() {
-                marked.extend([record.id()].into_iter().chain(of_goal(record)));
+        let is_all_sensitive = self.project.is_sensitive();
+        if is_all_sensitive || !marked.is_empty() {
+            for Source {
+                subject, origin, ..
+            } in &mut sources
+            {
+                let goal = match origin {
+                    Origin::Card(card) => goal_of(card.record()),
+                    _ => None,
+                };
+                let mut ids = [subject.id.as_str()].into_iter().chain(goal);
+                subject.is_sensitive = is_all_sensitive || ids.any(|id| marked.contains(id));
             }
-        }
-        for Source {
-            subject, origin, ..
-        } in &mut sources
-        {
-            let goal = match origin {
-                Origin::Card(card) => of_goal(card.record()),
-                _ => None,
-            };
-            let mut ids = [subject.id.as_str()].into_iter().chain(goal);
-            subject.is_sensitive = self.project.is_sensitive() || ids.any(|id| marked.contains(id));
         }
         Ok(sources)
     }
 
-    fn cards<'s>(&self, cards: &[File<'s>]) -> Vec<Source<'s>> {
+    fn cards<'s>(&self, cards: &[File<'s>]) -> impl Iterator<Item = Source<'s>> {
         let links = cards.iter().flat_map(|card| &card.record().summary.links);
         let superseded: HashSet<&str> = links.map(String::as_str).collect();
-        let source = |&card: &File<'s>| {
+        let source = move |&card: &File<'s>| {
             let (record, mut subject, mut stamp) = (card.record(), card.subject(), card.stamp());
             if superseded.contains(record.id()) {
                 (subject.prior, subject.label) = (Prior::Superseded, Some("superseded".into()));
@@ -208,13 +204,15 @@ impl Store<'_> {
                 origin: Origin::Card(card),
             }
         };
-        cards.iter().map(source).collect()
+        cards.iter().map(source)
     }
 
     /// Each step from one version of these goals, or of a checkpoint of theirs, to the next.
     fn history<'s>(&self, goals: &HashSet<&str>) -> Result<Vec<Source<'s>>> {
+        // A record with one version has no history, and an index tells that without reading it.
         let sql = "SELECT number, id, iif(path GLOB '*goals/*', id, goal), at FROM versions
-                   WHERE (path GLOB '*goals/*' OR path GLOB '*checkpoints/*') AND hash != ''
+                   WHERE id IN (SELECT id FROM versions GROUP BY id HAVING count(*) > 1)
+                       AND (path GLOB '*goals/*' OR path GLOB '*checkpoints/*') AND hash != ''
                    ORDER BY number";
         let versions = self.journal.rows(sql, [], |row| {
             let at = crate::store::time(row, 3)?;
@@ -263,6 +261,12 @@ impl Store<'_> {
             })
         })
     }
+}
+
+/// The goal whose text includes this record's.
+fn goal_of(record: &Record) -> Option<&str> {
+    let is_part = matches!(record.place.kind, Kind::Checkpoint | Kind::DeadEnd);
+    record.summary.goal.as_deref().filter(|_| is_part)
 }
 
 fn goals<'s>(

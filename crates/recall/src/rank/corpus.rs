@@ -2,10 +2,12 @@
 
 use std::hash::Hash;
 
+use super::Query;
+
 /// The documents that one query searches, prepared ahead with [`Terms::of`](crate::Terms::of) and
 /// [`Embedding::of`](crate::Embedding::of).
 ///
-/// To search only some documents, leave the others out of all three answers.
+/// To search only some documents, leave the others out of every answer.
 pub trait Corpus {
     /// Names a document. Of two equal hits, the one with the lesser id comes first.
     type Id: Clone + Hash + Ord;
@@ -22,6 +24,20 @@ pub trait Corpus {
     /// A store with a vector index may visit just the nearest documents, together with those that
     /// it gave postings for. All calls to [`postings`](Self::postings) come first.
     fn embeddings(&self, visit: impl FnMut(Self::Id, Prior, &[u8])) -> Result<(), Self::Error>;
+
+    /// Visits the [`Query::cosine`] of each of those embeddings. A store that has worked them out
+    /// ahead can answer without reading the embeddings again.
+    fn cosines(
+        &self,
+        query: &Query,
+        mut visit: impl FnMut(Self::Id, Prior, f32),
+    ) -> Result<(), Self::Error> {
+        self.embeddings(|id, prior, embedding| {
+            if let Some(cosine) = query.cosine(embedding) {
+                visit(id, prior, cosine);
+            }
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

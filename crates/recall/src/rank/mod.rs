@@ -10,7 +10,7 @@ mod query;
 mod stop_words;
 mod terms;
 
-use std::collections::HashMap;
+use hashbrown::HashMap;
 
 pub use self::corpus::{Corpus, CorpusSize, Posting, Prior};
 pub use self::memory::MemoryCorpus;
@@ -66,12 +66,10 @@ pub fn rank<C: Corpus>(
 ) -> Result<Vec<Hit<C::Id>>, C::Error> {
     let size = corpus.size()?;
     let mut found = match_words(corpus, size, query)?;
-    if let Some(probe) = &query.probe {
-        corpus.embeddings(|id, prior, embedding| {
-            if let Some(cosine) = probe.similarity(embedding) {
-                let evidence = found.entry(id).or_default();
-                (evidence.prior, evidence.cosine) = (prior, Some(cosine));
-            }
+    if query.probe.is_some() {
+        corpus.cosines(query, |id, prior, cosine| {
+            let evidence = found.entry(id).or_default();
+            (evidence.prior, evidence.cosine) = (prior, Some(cosine));
         })?;
     }
     let baseline = query.probe.as_ref().map_or(0.0, |probe| probe.baseline);

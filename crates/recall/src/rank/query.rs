@@ -70,6 +70,12 @@ impl Query {
         self.probe.as_ref().map(Probe::vector)
     }
 
+    /// How close the closest chunk of a [stored embedding](crate::Embedding::as_bytes) is. `None`
+    /// if the query has no vector, or one of another model.
+    pub fn cosine(&self, embedding: &[u8]) -> Option<f32> {
+        self.probe.as_ref()?.similarity(embedding)
+    }
+
     /// What ranking will ask [`Corpus::postings`](crate::Corpus::postings) for, so that a store
     /// can fetch it all at once.
     pub fn terms(&self) -> impl Iterator<Item = &str> {

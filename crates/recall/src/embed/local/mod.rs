@@ -38,7 +38,7 @@ impl LocalEmbedder {
         let path = files.vocabulary();
         let tokenizer = fs::read_to_string(&path)
             .and_then(|text| {
-                WordPiece::parse(&text, bert::VOCABULARY)
+                WordPiece::parse(text, bert::VOCABULARY)
                     .ok_or_else(|| io::Error::other("it is not the model's vocabulary"))
             })
             .map_err(|cause| EmbedError::Damaged { path, cause })?;

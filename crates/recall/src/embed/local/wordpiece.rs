@@ -1,10 +1,12 @@
 //! BERT's uncased tokenizer.
 //!
 //! The `tokenizers` crate does this too, but parses half a megabyte of JSON first and brings a
-//! regex engine. Reading the plain vocabulary takes a couple of milliseconds.
+//! regex engine. The plain vocabulary is used as it was read, with a hash table of its lines.
 
-use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
+use hashbrown::{DefaultHashBuilder, HashTable};
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
@@ -14,22 +16,62 @@ const MAX_TOKENS: usize = 256;
 const MAX_WORD_CHARS: usize = 100;
 
 pub struct WordPiece {
-    ids: HashMap<Box<str>, u32>,
+    vocabulary: Vocabulary,
     unknown: u32,
     start: u32,
     end: u32,
 }
 
+/// One piece a line, whose number is its id. A map of strings would take 30,000 allocations.
+struct Vocabulary {
+    text: String,
+    pieces: HashTable<(Range<u32>, u32)>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Vocabulary {
+    /// `None` unless it has `size` lines that all differ.
+    fn parse(text: String, size: usize) -> Option<Self> {
+        let (mut pieces, hasher) = (
+            HashTable::with_capacity(size),
+            DefaultHashBuilder::default(),
+        );
+        let mut start = 0;
+        for (line, id) in text.as_bytes().split(|&b| b == b'\n').take(size).zip(0..) {
+            let end = u32::try_from(start as usize + line.len()).ok()?;
+            let is_same = |(known, _): &_| piece(&text, known) == line;
+            let rehash = |(known, _): &_| hasher.hash_one(piece(&text, known));
+            let entry = pieces.entry(hasher.hash_one(line), is_same, rehash);
+            entry.or_insert((start..end, id));
+            start = end + 1;
+        }
+        (pieces.len() == size).then_some(Self {
+            text,
+            pieces,
+            hasher,
+        })
+    }
+
+    fn id(&self, wanted: &str) -> Option<u32> {
+        let is_same = |(known, _): &_| piece(&self.text, known) == wanted.as_bytes();
+        let hash = self.hasher.hash_one(wanted.as_bytes());
+        self.pieces.find(hash, is_same).map(|&(_, id)| id)
+    }
+}
+
+fn piece<'t>(text: &'t str, at: &Range<u32>) -> &'t [u8] {
+    &text.as_bytes()[at.start as usize..at.end as usize]
+}
+
 impl WordPiece {
     /// Reads a vocabulary of exactly `size` pieces, one a line.
-    pub fn parse(vocabulary: &str, size: usize) -> Option<Self> {
-        let mut ids = HashMap::with_capacity(size);
-        ids.extend(vocabulary.lines().take(size).map(Box::from).zip(0..));
-        (ids.len() == size).then_some(Self {
-            unknown: *ids.get("[UNK]")?,
-            start: *ids.get("[CLS]")?,
-            end: *ids.get("[SEP]")?,
-            ids,
+    pub fn parse(vocabulary: String, size: usize) -> Option<Self> {
+        let vocabulary = Vocabulary::parse(vocabulary, size)?;
+        Some(Self {
+            unknown: vocabulary.id("[UNK]")?,
+            start: vocabulary.id("[CLS]")?,
+            end: vocabulary.id("[SEP]")?,
+            vocabulary,
         })
     }
 
@@ -74,7 +116,7 @@ impl WordPiece {
             let mark = if pieces.is_empty() { "" } else { "##" };
             let mut piece = [mark, rest].concat();
             let id = loop {
-                if let Some(&id) = self.ids.get(piece.as_str()) {
+                if let Some(id) = self.vocabulary.id(&piece) {
                     break id;
                 }
                 piece.pop();
