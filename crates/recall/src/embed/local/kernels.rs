@@ -7,7 +7,10 @@
 //! to the bit, whatever is beside it.
 //!
 //! Whatever takes an [`Isa`] must be inlined into [`SimdOp::eval`], closures too, as only there is
-//! it compiled for the processor's own instructions.
+//! it compiled for the processor's own instructions. Hence the indices: builds without link-time
+//! optimisation leave `zip` as a call, which forces the sums out of their registers.
+
+#![allow(clippy::needless_range_loop)]
 
 use std::ops::Range;
 
@@ -85,29 +88,31 @@ impl<const IN: usize, const OUT: usize> Dense<'_, IN, OUT> {
         let (x, out) = (&self.x[panel..][..panels], &mut self.out[panel..][..panels]);
         let next_weights = weight.as_flattened().as_ptr_range().end;
 
-        let mut sums = [[ops.zero(); WIDTH]; ROWS];
+        let mut sums = [[ops.splat(0.0); WIDTH]; ROWS];
         for pair in 0..IN / 2 {
             // A row is too short for the processor to see it coming.
             ops.prefetch(next_weights.wrapping_add(2 * pair * ROWS));
             for input in [2 * pair, 2 * pair + 1] {
-                let mut tokens = [ops.zero(); WIDTH];
-                for (register, tokens) in tokens.iter_mut().enumerate() {
+                let mut tokens = [ops.splat(0.0); WIDTH];
+                for register in 0..WIDTH {
                     let (panel, lane) = place(register);
-                    *tokens = ops.load(&x[panel][input].0[lane..]);
+                    tokens[register] = ops.load(&x[panel][input].0[lane..]);
                 }
-                for (sums, weights) in sums.iter_mut().zip(weight) {
-                    let weight = ops.splat(weights[input]);
-                    for (sum, tokens) in sums.iter_mut().zip(tokens) {
-                        *sum = ops.mul_add(weight, tokens, *sum);
+                for n in 0..ROWS {
+                    let weight = ops.splat(weight[n][input]);
+                    for register in 0..WIDTH {
+                        let sum = &mut sums[n][register];
+                        *sum = ops.mul_add(weight, tokens[register], *sum);
                     }
                 }
             }
         }
-        for (n, (sums, &bias)) in sums.into_iter().zip(bias).enumerate() {
-            for (register, sum) in sums.into_iter().enumerate() {
+        for n in 0..ROWS {
+            for register in 0..WIDTH {
                 let (panel, lane) = place(register);
                 let out = &mut out[panel][row + n].0[lane..];
-                ops.store(ops.add(ops.load(out), ops.add(sum, ops.splat(bias))), out);
+                let sum = ops.add(sums[n][register], ops.splat(bias[n]));
+                ops.store(ops.add(ops.load(out), sum), out);
             }
         }
         panels
@@ -146,7 +151,7 @@ impl SimdOp for Normalize<'_> {
         let ops = isa.f32();
         let features = ops.splat(self.x.len() as f32);
         for lane in (0..LANES / ops.len()).map(|register| register * ops.len()) {
-            let (mut sum, mut squares) = (ops.zero(), ops.zero());
+            let (mut sum, mut squares) = (ops.splat(0.0), ops.splat(0.0));
             for x in &*self.x {
                 sum = ops.add(sum, ops.load(&x.0[lane..]));
             }
@@ -189,7 +194,7 @@ impl<const N: usize> SimdOp for Attend<'_, N> {
         let (keys, values) = (&self.keys[panels.clone()], &self.values[panels.clone()]);
         let before = panels.start * LANES;
         let text = self.text.start - before..self.text.end - before;
-        let mut scores = vec![ops.zero(); keys.len() * LANES];
+        let mut scores = vec![ops.splat(0.0); keys.len() * LANES];
 
         for lane in (0..LANES / ops.len()).map(|register| register * ops.len()) {
             let first = self.panel * LANES + lane;
@@ -202,28 +207,30 @@ impl<const N: usize> SimdOp for Attend<'_, N> {
             for (head, x) in self.x.as_chunks_mut::<HEAD>().0.iter_mut().enumerate() {
                 for group in text.start / SUMS..text.end.div_ceil(SUMS) {
                     let (panel, key) = (group * SUMS / LANES, group * SUMS % LANES);
-                    let mut sums = [ops.zero(); SUMS];
-                    for (query, keys) in x.iter().zip(&keys[panel][head * HEAD..][..HEAD]) {
-                        let query = ops.load(&query.0[lane..]);
-                        for (sum, &key) in sums.iter_mut().zip(&keys.0[key..][..SUMS]) {
-                            *sum = ops.mul_add(ops.splat(key), query, *sum);
+                    let mut sums = [ops.splat(0.0); SUMS];
+                    let keys = &keys[panel][head * HEAD..][..HEAD];
+                    for feature in 0..HEAD {
+                        let query = ops.load(&x[feature].0[lane..]);
+                        for n in 0..SUMS {
+                            let key = ops.splat(keys[feature].0[key + n]);
+                            sums[n] = ops.mul_add(key, query, sums[n]);
                         }
                     }
                     scores[group * SUMS..][..SUMS].copy_from_slice(&sums);
                 }
-                let shares = &mut scores[text.clone()];
-                let total = exponentiate(isa, shares);
+                let total = exponentiate(isa, &mut scores[text.clone()]);
                 for (group, x) in x.as_chunks_mut::<SUMS>().0.iter_mut().enumerate() {
-                    let mut sums = [ops.zero(); SUMS];
-                    for (token, &share) in text.clone().zip(&*shares) {
+                    let mut sums = [ops.splat(0.0); SUMS];
+                    for token in text.clone() {
                         let values = &values[token / LANES][head * HEAD + group * SUMS..][..SUMS];
-                        for (sum, value) in sums.iter_mut().zip(values) {
-                            *sum = ops.mul_add(ops.splat(value.0[token % LANES]), share, *sum);
+                        for n in 0..SUMS {
+                            let value = ops.splat(values[n].0[token % LANES]);
+                            sums[n] = ops.mul_add(value, scores[token], sums[n]);
                         }
                     }
-                    for (x, sum) in x.iter_mut().zip(sums) {
-                        let x = &mut x.0[lane..];
-                        let (query, context) = (ops.load(x), ops.div(sum, total));
+                    for n in 0..SUMS {
+                        let x = &mut x[n].0[lane..];
+                        let (query, context) = (ops.load(x), ops.div(sums[n], total));
                         ops.store(ops.select(query, ops.select(context, query, to), from), x);
                     }
                 }
@@ -236,7 +243,7 @@ impl<const N: usize> SimdOp for Attend<'_, N> {
 #[inline(always)]
 fn exponentiate<I: Isa>(isa: I, scores: &mut [I::F32]) -> I::F32 {
     let ops = isa.f32();
-    let (mut best, mut total) = (ops.splat(f32::MIN), ops.zero());
+    let (mut best, mut total) = (ops.splat(f32::MIN), ops.splat(0.0));
     for &score in &*scores {
         best = ops.max(best, score);
     }
