@@ -3,8 +3,8 @@
 //! A [`Host`] is one such program; [`HOSTS`] lists them and [`find`] picks one by name. No other
 //! crate knows a host's JSON. There are three ways in:
 //!
-//! - **Hooks.** [`Host::parse`] turns a payload into a [`Hook`], and [`Host::reply`] turns a
-//!   [`Reply`] into the text that the host expects back.
+//! - **Hooks.** [`read_payload`] takes a payload from the pipe, [`Host::parse`] turns it into a
+//!   [`Hook`], and [`Host::reply`] turns a [`Reply`] into the text that the host expects back.
 //! - **Transcripts.** [`read_transcript`] returns the [`News`] since the last read, for the facts
 //!   that no hook reports.
 //! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_session`] the one
@@ -20,10 +20,12 @@ mod hook;
 mod host;
 mod identity;
 pub mod install;
+mod json;
 mod markup;
 mod patch;
 mod payload;
 mod protocol;
+mod stdin;
 mod todos;
 mod transcript;
 
@@ -31,4 +33,5 @@ pub use hook::*;
 pub use host::{HOSTS, Host, Variables, find, sender};
 pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
 pub use payload::PayloadError;
+pub use stdin::read_payload;
 pub use transcript::{News, Tail, Utterance, read_transcript};

@@ -9,7 +9,7 @@ use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 use memchr::{memchr, memmem, memrchr};
 use serde_json::Value;
 
-use crate::Host;
+use crate::{Host, json};
 
 /// The most that one read looks at, which bounds its time and memory however long a line is.
 const MAX_READ: u64 = 8 << 20;
@@ -122,7 +122,7 @@ impl<'a> Tail<'a> {
         });
         lines
             .filter(move |line| finders.iter().any(|finder| finder.find(line).is_some()))
-            .filter_map(|line| serde_json::from_str(&String::from_utf8_lossy(line)).ok())
+            .filter_map(|line| json::parse(&String::from_utf8_lossy(line)).ok())
     }
 }
 

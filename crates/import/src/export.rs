@@ -92,7 +92,7 @@ impl From<File> for ShelfFile {
 }
 
 fn read(path: &Path, _: &Target) -> Result<Haul> {
-    let text = file::decode(path, MAX_BYTES)?.text();
+    let text = file::json_text(path, MAX_BYTES)?;
     let lines = text
         .lines()
         .zip(1..)

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::doc::{self, Doc};
 use crumbtrail_model::{frame, mask, text};
+use jsonc_parser::errors::ParseErrorKind;
 use serde_json::Value;
 
 use crate::{Draft, Haul, Result, id_for};
@@ -78,7 +79,7 @@ pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
 }
 
 /// A file's text as it is, if it has at most `limit` bytes.
-pub(crate) fn decode(path: &Path, limit: u64) -> Result<Doc> {
+fn decode(path: &Path, limit: u64) -> Result<String> {
     let metadata = fs::metadata(path).map_err(|error| Error::new(path, error))?;
     if !metadata.is_file() {
         return Err(Error::new(path, "not a regular file"));
@@ -88,20 +89,33 @@ pub(crate) fn decode(path: &Path, limit: u64) -> Result<Doc> {
         return Err(Error::new(path, cause));
     }
     let bytes = fs::read(path).map_err(|error| Error::new(path, error))?;
-    let doc = Doc::from_bytes(&bytes);
-    match doc.problems().iter().find(|problem| problem.blocks_writes) {
-        Some(problem) if doc.is_valid_text() => {
-            Err(Error::new(path, &problem.message).on(problem.line))
-        }
-        Some(problem) => {
-            Err(Error::new(path, "not valid UTF-8; save it as UTF-8").on(problem.line))
-        }
-        None if doc.text().contains('\0') => Err(Error::new(
+    match doc::text_of(&bytes) {
+        Err(line) => Err(Error::new(path, "not valid UTF-8; save it as UTF-8").on(line)),
+        Ok(text) if text.contains('\0') => Err(Error::new(
             path,
             "not text, or UTF-16 without a byte order mark; save it as UTF-8",
         )),
-        None => Ok(doc),
+        Ok(text) => Ok(text.into_owned()),
     }
+}
+
+/// The text of a file of JSON, in which no line can look like a conflict marker by chance.
+pub(crate) fn json_text(path: &Path, limit: u64) -> Result<String> {
+    let text = decode(path, limit)?;
+    let is_marker = |line: &str| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>");
+    match text.lines().position(is_marker) {
+        Some(index) => Err(Error::new(path, "unresolved merge conflict").on(index + 1)),
+        None => Ok(text),
+    }
+}
+
+/// The rules in a folder's own `.gitignore`.
+pub(crate) fn ignore_rules(folder: &Path) -> String {
+    let (path, mut bytes) = (folder.join(".gitignore"), Vec::new());
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(MAX_TEXT).read_to_end(&mut bytes));
+    }
+    Doc::from_bytes(&bytes).text()
 }
 
 /// Text as it may be stored.
@@ -115,17 +129,24 @@ pub(crate) fn markdown(path: &Path) -> Result<String> {
     if path.is_symlink() {
         return Err(Error::new(path, "a symbolic link, which is not followed"));
     }
-    let mut doc = decode(path, MAX_TEXT)?;
+    let mut doc = Doc::parse(&decode(path, MAX_TEXT)?);
+    if let Some(problem) = doc.problems().iter().find(|problem| problem.blocks_writes) {
+        return Err(Error::new(path, &problem.message).on(problem.line));
+    }
     crumbtrail_model::repair::repair(&mut doc);
     Ok(crate::markdown::with_plain_spaces(&clean(&doc.text())))
 }
 
 /// A JSON file, which may have comments and trailing commas, with its texts masked.
 pub(crate) fn json(path: &Path) -> Result<Value> {
-    let text = decode(path, MAX_JSON)?.text();
+    let text = json_text(path, MAX_JSON)?;
     let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
     let parsed = parsed.map_err(|error| {
-        Error::new(path, format!("bad JSON: {}", error.kind())).on(error.line_display())
+        let cause = match error.kind() {
+            ParseErrorKind::NestingDepthExceeded => "over the limit of 512 levels".to_owned(),
+            other => format!("bad JSON: {other}"),
+        };
+        Error::new(path, cause).on(error.line_display())
     })?;
     let value = parsed
         .value

@@ -296,9 +296,9 @@ pub(crate) fn task_items(doc: &Doc) -> Vec<Item> {
     let spans = doc.spans_named(is_part).into_iter();
     let mut items: Vec<_> = spans.flat_map(|span| doc.items_in(span)).collect();
     if doc.spans(TASKS).is_empty() {
-        let others = [doc.spans(CRITERIA), doc.spans(DETOURS), doc.spans(OUTCOME)].concat();
+        let loose = doc.outside(&[CRITERIA, DETOURS, OUTCOME]);
         items = doc.items_in(doc.body_start()..doc.len());
-        items.retain(|item| !others.iter().any(|span| span.contains(&item.lines.start)));
+        items.retain(|item| loose.binary_search(&item.lines.start).is_ok());
     }
     items.retain(|item| item.mark.is_some());
     items
@@ -322,10 +322,12 @@ pub(crate) fn item_ids(goal: &str, prefix: char, items: &[Item]) -> Vec<String> 
     let ids = written.into_iter().zip(items).map(|(written, item)| {
         written.unwrap_or_else(|| {
             let mut seed = text::digest(format!("{goal}/{}", item.title));
-            while !taken.insert(format!("{prefix}{}", &seed[..5])) {
+            // Five digits make a million ids, and a file can have more items than that.
+            let digits = if taken.len() < 500_000 { 5 } else { 10 };
+            while !taken.insert(format!("{prefix}{}", &seed[..digits])) {
                 seed = text::digest(format!("{seed}{}", item.lines.start));
             }
-            format!("{prefix}{}", &seed[..5])
+            format!("{prefix}{}", &seed[..digits])
         })
     });
     ids.collect()
@@ -386,4 +388,16 @@ pub(crate) fn problems(doc: &Doc) -> Vec<Problem> {
     let gates = Gate::ALL.iter().map(|g| check::<GateState>(doc, &g.key()));
     let all = [check::<Status>(doc, "status")].into_iter().chain(gates);
     all.flatten().collect()
+}
+
+#[test]
+fn ids_do_not_run_out_however_many_tasks_fit_in_a_file() {
+    let item = task_items(&Doc::parse("- [ ]")).remove(0);
+    let on_line = |line| {
+        let mut item = item.clone();
+        item.lines = line..line + 1;
+        item
+    };
+    let items: Vec<_> = (0..=1 << 20).map(on_line).collect();
+    assert_eq!(item_ids("goal", 't', &items).len(), items.len());
 }

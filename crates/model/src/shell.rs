@@ -20,6 +20,8 @@ use unwrap::Invocation;
 
 /// How many `sh -c` may be inside each other. Each one splits its text again.
 const MAX_SHELLS: usize = 4;
+/// What follows so many words is given up on. Each may come to hold its folder's path.
+const MAX_WORDS: usize = 100_000;
 /// Each word is held against each of them.
 const MAX_VARIABLES: usize = 16;
 /// With this bound on a variable's bytes, replacing variables takes linear time and space.
@@ -50,6 +52,8 @@ pub struct Analysis {
     variables: Vec<(String, Vec<Word>)>,
     /// The part before was `git diff`, which names only tracked files to the one after it.
     follows_diff: bool,
+    /// How many words have been looked at, with the variables replaced.
+    words: usize,
 }
 
 pub fn analyze(command: &str) -> Analysis {
@@ -64,7 +68,7 @@ pub fn analyze(command: &str) -> Analysis {
     };
     analysis.set("PWD", vec![here]);
     analysis.add_script(command, Folder::default(), 0);
-    analysis.variables.clear();
+    (analysis.variables, analysis.words) = (Vec::new(), 0);
     analysis.only_ours &= analysis.ours;
     // After `&&` alone, a failure is passed on.
     analysis.hides_exit &= command.trim().contains(['|', ';', '\n']);
@@ -90,15 +94,19 @@ impl Analysis {
     }
 
     fn add_command(&mut self, command: &Command, folder: &mut Folder, depth: usize) {
+        let words = (command.words.iter()).flat_map(|word| word.with(&self.variables));
+        let room = MAX_WORDS.saturating_sub(self.words);
+        let words: Vec<_> = words.take(room + 1).collect();
+        self.words += words.len() + command.inputs.len();
+        if self.words > MAX_WORDS {
+            return self.add_effect();
+        }
         self.hides_exit = !self.read_only;
         let ran_tests = self.runs_tests;
         self.add_reads(folder, &command.inputs);
         if command.writes {
             self.add_effect();
         }
-        let words: Vec<_> = (command.words.iter())
-            .flat_map(|word| word.with(&self.variables))
-            .collect();
         let Some(Invocation { program, args }) = unwrap::invocation(&words) else {
             return self.assign(&words);
         };

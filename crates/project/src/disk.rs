@@ -39,6 +39,16 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result {
         .map_err(Error::io("write", path))
 }
 
+/// A file that came with the repository, and so may have any size.
+pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    const MAX_BYTES: u64 = 8 << 20;
+    match fs::metadata(path)? {
+        file if !file.is_file() => Err(io::Error::other("not a regular file")),
+        file if file.len() > MAX_BYTES => Err(io::Error::other("over the limit of 8 MiB")),
+        _ => fs::read(path),
+    }
+}
+
 pub fn remove_if_present(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

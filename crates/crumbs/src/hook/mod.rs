@@ -1,7 +1,6 @@
 //! `crumbs hook`: one payload in, at most one answer out, and exit code 0 whatever happens.
 
 mod deadline;
-mod payload;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -80,7 +79,7 @@ fn handle(env: &Env, request: &Request) -> Result {
     let deadline = Instant::now() + SOFT_DEADLINE;
     let host = crumbtrail_hosts::find(&request.agent);
     let host = host.ok_or_else(|| format!("--agent `{}` is not a known agent", request.agent))?;
-    let (payload, key) = payload::read(&mut std::io::stdin().lock())?;
+    let (payload, key) = crumbtrail_hosts::read_payload(&mut std::io::stdin().lock())?;
     deadline::extend(DEADLINE - WAIT_FOR_PAYLOAD);
     let host = crumbtrail_hosts::sender(host, &payload, &context::var);
     let answer = answer(env, request, (host, &payload, key), deadline);

@@ -23,6 +23,7 @@ mod history;
 mod hook;
 mod import;
 mod instructions;
+mod limits;
 mod map;
 mod mcp;
 mod merge;

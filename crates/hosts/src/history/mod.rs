@@ -168,8 +168,9 @@ impl Archive {
     /// With whether it is a subagent's.
     fn open(&'static self, path: &Path, folders: &[PathBuf]) -> Option<(Transcript, bool)> {
         const OPENING_RECORDS: usize = 200;
+        const OPENING_BYTES: u64 = 64 << 20;
         let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        let records = records::read(path, self.markers)
+        let records = records::read(path, self.markers, OPENING_BYTES)
             .ok()?
             .map_while(Result::ok);
         let header = records
@@ -206,7 +207,7 @@ impl Transcript {
 
     fn read_file(&self, path: &Path, tell: &mut dyn FnMut(Deed)) -> io::Result<()> {
         let (mut reader, mut story) = ((self.archive.reader)(self.host), Story::default());
-        for record in records::read(path, self.archive.markers)? {
+        for record in records::read(path, self.archive.markers, u64::MAX)? {
             let record = record?;
             story.clock(&record);
             reader.read(&record, &mut story);

@@ -7,17 +7,24 @@ use std::path::Path;
 use memchr::memmem::Finder;
 use serde_json::Value;
 
+use crate::json;
+
 /// A longer line holds a picture or a copy of the prompt, and is skipped.
 const MAX_LINE: u64 = 16 << 20;
 const MAX_DOCUMENT: u64 = 256 << 20;
 
 type Records = Box<dyn Iterator<Item = io::Result<Value>>>;
 
-/// Those whose line holds one of `markers`.
-pub fn read(path: &Path, markers: &'static [&'static str]) -> io::Result<Records> {
-    let file = BufReader::with_capacity(64 << 10, File::open(path)?);
+/// Those whose line holds one of `markers`, and that lie within the first `bytes` of lines.
+pub fn read(path: &Path, markers: &'static [&'static str], bytes: u64) -> io::Result<Records> {
+    let mut file = BufReader::with_capacity(64 << 10, File::open(path)?);
     Ok(match path.extension().and_then(|end| end.to_str()) {
         Some("json") => {
+            // Only Gemini CLI has written these. Any other large file must not be parsed to find out.
+            let is_large = file.get_ref().metadata()?.len() > 1 << 20;
+            if is_large && memchr::memmem::find(file.fill_buf()?, b"\"projectHash\"").is_none() {
+                return Err(io::Error::other("not a transcript"));
+            }
             let mut document: Value = serde_json::from_reader(file.take(MAX_DOCUMENT))?;
             let messages = document.get_mut("messages").and_then(Value::as_array_mut);
             let messages = messages.map(std::mem::take).unwrap_or_default();
@@ -25,9 +32,9 @@ pub fn read(path: &Path, markers: &'static [&'static str]) -> io::Result<Records
         }
         Some("zst") => {
             let plain = ruzstd::decoding::StreamingDecoder::new(file).map_err(io::Error::other)?;
-            lines(BufReader::new(plain), markers)
+            lines(BufReader::new(plain).take(bytes), markers)
         }
-        _ => lines(file, markers),
+        _ => lines(file.take(bytes), markers),
     })
 }
 
@@ -40,7 +47,7 @@ fn lines(mut input: impl BufRead + 'static, markers: &'static [&'static str]) ->
             MAX_LINE if line.last() != Some(&b'\n') => _ = input.skip_until(b'\n')?,
             _ if finders.iter().any(|finder| finder.find(&line).is_some()) => {
                 let text = String::from_utf8_lossy(&line);
-                if let Ok(record) = serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+                if let Ok(record) = json::parse(text.trim_start_matches('\u{feff}')) {
                     return Ok(Some(record));
                 }
             }

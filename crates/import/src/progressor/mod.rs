@@ -4,7 +4,6 @@ mod cards;
 mod items;
 mod plan;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Mark;
@@ -99,8 +98,7 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
     folder.extras()?;
     let mut haul = folder.haul;
     // Since release 1.0 a new plan hides itself from git, also where there is no repository yet.
-    let ignored = fs::read(path.join(".gitignore")).unwrap_or_default();
-    let ignored = crumbtrail_model::doc::Doc::from_bytes(&ignored).text();
+    let ignored = file::ignore_rules(path);
     if ignored.lines().any(|rule| rule.trim() == "*") {
         haul.drafts
             .iter_mut()

@@ -1,5 +1,7 @@
 //! The encodings that editors save Markdown in.
 
+use std::borrow::Cow;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Encoding {
     #[default]
@@ -14,7 +16,16 @@ pub(super) enum Encoding {
     },
 }
 
-pub(super) fn decode(bytes: &[u8]) -> (String, Encoding) {
+/// The text of a file that need not be Markdown, without a byte order mark. The error is the number
+/// of the first line that is neither UTF-8 nor UTF-16 behind such a mark.
+pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>, usize> {
+    match decode(bytes) {
+        (_, Encoding::Invalid { line }) => Err(line + 1),
+        (text, _) => Ok(text),
+    }
+}
+
+pub(super) fn decode(bytes: &[u8]) -> (Cow<'_, str>, Encoding) {
     let (bytes, encoding) = match bytes {
         [0xef, 0xbb, 0xbf, rest @ ..] => (rest, Encoding::Utf8WithMark),
         [0xff, 0xfe, rest @ ..] => return decode_utf16(rest, false),
@@ -22,16 +33,15 @@ pub(super) fn decode(bytes: &[u8]) -> (String, Encoding) {
         _ => (bytes, Encoding::Utf8),
     };
     match std::str::from_utf8(bytes) {
-        Ok(text) => (text.to_owned(), encoding),
+        Ok(text) => (text.into(), encoding),
         Err(error) => {
             let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
-            let text = String::from_utf8_lossy(bytes).into_owned();
-            (text, Encoding::Invalid { line })
+            (String::from_utf8_lossy(bytes), Encoding::Invalid { line })
         }
     }
 }
 
-fn decode_utf16(bytes: &[u8], big_endian: bool) -> (String, Encoding) {
+fn decode_utf16(bytes: &[u8], big_endian: bool) -> (Cow<'static, str>, Encoding) {
     let (pairs, odd) = bytes.as_chunks();
     let unit = match big_endian {
         true => u16::from_be_bytes,
@@ -39,9 +49,9 @@ fn decode_utf16(bytes: &[u8], big_endian: bool) -> (String, Encoding) {
     };
     let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
     match String::from_utf16(&units) {
-        Ok(text) if odd.is_empty() => (text, Encoding::Utf16 { big_endian }),
+        Ok(text) if odd.is_empty() => (text.into(), Encoding::Utf16 { big_endian }),
         _ => (
-            String::from_utf16_lossy(&units),
+            String::from_utf16_lossy(&units).into(),
             Encoding::Invalid { line: 0 },
         ),
     }

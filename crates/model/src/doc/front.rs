@@ -4,6 +4,17 @@ use std::ops::Range;
 
 use super::{Doc, Problem, Role};
 
+const MAX_DEPTH: usize = 64;
+const MAX_ITEMS: usize = 250_000;
+/// How many times its own size a value may become through aliases. With a bound in bytes, many
+/// small values would add up to gigabytes.
+const MAX_GROWTH: usize = 8;
+
+enum Unreadable {
+    Syntax,
+    OverLimit,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Key {
     /// Lower case, with `_` between words.
@@ -39,9 +50,16 @@ pub(super) fn keys(lines: &[&str], roles: &[Role], problems: &mut Vec<Problem>) 
         let source = lines[key.lines.clone()].join("\n");
         let raw = source.split_once(':').map_or("", |(_, raw)| raw);
         match value(raw) {
-            Some((values, is_list)) => (key.values, key.is_list) = (values, is_list),
-            None => {
-                let message = format!("bad YAML in the value of `{}`", key.name);
+            Ok((values, is_list)) => (key.values, key.is_list) = (values, is_list),
+            Err(cause) => {
+                let name = &key.name;
+                let message = match cause {
+                    Unreadable::Syntax => format!("bad YAML in the value of `{name}`"),
+                    Unreadable::OverLimit => format!(
+                        "the value of `{name}` is over the limit of {MAX_DEPTH} levels, {MAX_ITEMS} \
+                         items or {MAX_GROWTH} times its size through aliases"
+                    ),
+                };
                 problems.push(Problem::at(key.lines.start, message));
                 key.values = vec![raw.trim().to_owned()];
             }
@@ -50,30 +68,49 @@ pub(super) fn keys(lines: &[&str], roles: &[Role], problems: &mut Vec<Problem>) 
     keys
 }
 
-/// The value's texts, and whether they were a list. A nested value has none; bad YAML is `None`.
-fn value(raw: &str) -> Option<(Vec<String>, bool)> {
+/// The value of the key `v`.
+fn parse<T: serde::de::DeserializeOwned>(yaml: &str) -> Result<Option<T>, Unreadable> {
+    use serde_saphyr::Error;
+
     #[derive(serde::Deserialize)]
     struct Wrapped<T> {
         v: Option<T>,
     }
-    fn parse<T: serde::de::DeserializeOwned>(yaml: &str) -> Option<Option<T>> {
-        serde_saphyr::from_str::<Wrapped<T>>(yaml).ok().map(|w| w.v)
+    let grown = yaml.len() * MAX_GROWTH;
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: grown.min(MAX_ITEMS),
+            max_total_scalar_bytes: grown,
+        },
+    };
+    match serde_saphyr::from_str_with_options::<Wrapped<T>>(yaml, options) {
+        Ok(wrapped) => Ok(wrapped.v),
+        Err(Error::Budget { .. } | Error::AliasError { .. }) => Err(Unreadable::OverLimit),
+        // The scanner looks ahead, and so may meet a limit of its own first.
+        Err(error) if error.to_string().contains("recursion limit") => Err(Unreadable::OverLimit),
+        Err(_) => Err(Unreadable::Syntax),
     }
+}
+
+/// The value's texts, and whether they were a list. A nested value has none.
+fn value(raw: &str) -> Result<(Vec<String>, bool), Unreadable> {
     if is_plain(raw.trim_matches(' ')) {
-        return Some((vec![raw.trim().to_owned()], false));
+        return Ok((vec![raw.trim().to_owned()], false));
     }
     // Quoted text without an escape needs no parser either, which a hook would have to page in.
     let inside = (raw.trim_matches(' ').strip_prefix('"')).and_then(|rest| rest.strip_suffix('"'));
     let is_special =
         |c: char| "\"\\".contains(c) || c.is_control() || (c.is_whitespace() && c != ' ');
     if let Some(text) = inside.filter(|text| !text.contains(is_special)) {
-        return Some((vec![text.to_owned()], false));
+        return Ok((vec![text.to_owned()], false));
     }
     let yaml = format!("v: {raw}\n");
-    if let Some(text) = parse::<String>(&yaml) {
-        Some((text.into_iter().collect(), false))
-    } else if let Some(list) = parse::<Vec<String>>(&yaml) {
-        Some((list.unwrap_or_default(), true))
+    if let Ok(text) = parse::<String>(&yaml) {
+        Ok((text.into_iter().collect(), false))
+    } else if let Ok(list) = parse::<Vec<String>>(&yaml) {
+        Ok((list.unwrap_or_default(), true))
     } else {
         parse::<serde::de::IgnoredAny>(&yaml).map(|_| (Vec::new(), false))
     }
@@ -96,8 +133,9 @@ fn quoted(text: &str) -> String {
 /// The comment that ends a one-line value, with the space before it.
 fn trailing_comment(line: &str) -> &str {
     let raw = line.split_once(':').map_or("", |(_, raw)| raw);
-    let mut starts = raw.match_indices(" #").map(|(at, _)| at);
-    let start = starts.find(|&at| value(&raw[..at]).is_some());
+    // Each try parses the line up to there.
+    let mut starts = raw.match_indices(" #").map(|(at, _)| at).take(100);
+    let start = starts.find(|&at| value(&raw[..at]).is_ok());
     start.map_or("", |at| &raw[raw[..at].trim_end().len()..])
 }
 

@@ -102,7 +102,8 @@ impl<'a> Head<'a> {
             id.starts_with(|c: char| c.is_ascii_alphabetic())
                 && (id.chars()).all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
         };
-        let text = match trimmed.rsplit_once(" ^") {
+        let untitled = trimmed.strip_prefix('^').map(|id| ("", id));
+        let text = match trimmed.rsplit_once(" ^").or(untitled) {
             Some((text, id)) if mark.is_some() && is_id(id) => text,
             _ => trimmed,
         };
@@ -120,7 +121,9 @@ impl<'a> Head<'a> {
     }
 
     fn line(&self) -> String {
-        [self.bullet, self.checkbox, self.text, self.tail].concat()
+        let is_glued = !self.text.is_empty() && self.tail.starts_with('^');
+        let gap = if is_glued { " " } else { "" };
+        [self.bullet, self.checkbox, self.text, gap, self.tail].concat()
     }
 }
 

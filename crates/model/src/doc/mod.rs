@@ -16,6 +16,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use encoding::Encoding;
+pub use encoding::text_of;
 pub(crate) use front::Key;
 pub use items::{Item, Mark};
 pub(crate) use scan::{Role, is_marker};
@@ -153,6 +154,8 @@ impl Doc {
             range.end -= 1;
             new.pop();
         }
+        let before = (0..range.start).filter(|&index| self.is_unclosed(index));
+        let unclosed: Vec<_> = before.collect();
         let end = self.line_end();
         let new = new.into_iter().map(|text| Line { text, end });
         self.lines.splice(range, new);
@@ -161,6 +164,16 @@ impl Doc {
             line.end = end;
         }
         self.rescan();
+        // If the new lines close what someone left open, everything between would be hidden.
+        if unclosed.iter().any(|&index| !self.is_unclosed(index)) {
+            let escaped = |&index: &usize| (index, scan::escape_line(self.line(index)));
+            self.set_lines(unclosed.iter().map(escaped).collect::<Vec<_>>());
+        }
+    }
+
+    /// Whether a line would open a comment or a fence, if anything closed that.
+    fn is_unclosed(&self, index: usize) -> bool {
+        self.role(index) == Role::Text && scan::opens(self.line(index))
     }
 
     fn line_end(&self) -> &'static str {

@@ -12,7 +12,7 @@ pub(crate) enum Role {
     /// A fence, or a line between two.
     Code,
     Comment,
-    Heading(usize),
+    Heading(u8),
     /// The `===` or `---` below a heading.
     Underline,
     /// A conflict marker, or the old text that diff3 shows. Both sides are read.
@@ -148,26 +148,29 @@ fn fence(line: &str) -> Option<(char, usize)> {
     (width >= 3 && !info.contains('`')).then_some((sign, width))
 }
 
-fn heading_level(line: &str) -> Option<usize> {
+fn heading_level(line: &str) -> Option<u8> {
     let line = line.strip_prefix(' ').unwrap_or(line);
     let rest = line.trim_start_matches('#');
-    let level = line.len() - rest.len();
+    let level = u8::try_from(line.len() - rest.len()).ok()?;
     let spaced = rest.is_empty() || rest.starts_with([' ', '\t']);
     ((1..=6).contains(&level) && spaced).then_some(level)
 }
 
-fn underline_level(line: &str) -> Option<usize> {
+fn underline_level(line: &str) -> Option<u8> {
     let line = line.trim_end();
     let all = |sign| line.len() >= 3 && line.chars().all(|c| c == sign);
     all('=').then_some(1).or(all('-').then_some(2))
+}
+
+pub(super) fn opens(line: &str) -> bool {
+    fence(line).is_some() || line.trim_start().starts_with("<!--")
 }
 
 fn looks_like_structure(line: &str) -> bool {
     let line = line.trim_start().trim_start_matches('\\');
     heading_level(line).is_some()
         || underline_level(line).is_some()
-        || fence(line).is_some()
-        || line.starts_with("<!--")
+        || opens(line)
         || ['<', '|', '=', '>'].iter().any(|&s| is_marker(line, s))
 }
 
@@ -177,13 +180,17 @@ pub(super) fn escape(text: &str) -> Vec<String> {
     let mut roles = vec![Role::Text; lines.len()];
     mark_fences(&lines, &mut roles);
     let escaped = lines.iter().zip(roles).map(|(line, role)| {
-        let (indent, rest) = split_indent(line);
         match role == Role::Text && looks_like_structure(line) {
-            true => format!("{indent}\\{rest}"),
+            true => escape_line(line),
             false => (*line).to_owned(),
         }
     });
     escaped.collect()
+}
+
+pub(super) fn escape_line(line: &str) -> String {
+    let (indent, rest) = split_indent(line);
+    format!("{indent}\\{rest}")
 }
 
 pub(super) fn unescape(line: &str, role: Role) -> String {

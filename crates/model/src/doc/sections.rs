@@ -20,7 +20,7 @@ impl Doc {
         }
     }
 
-    fn headings(&self) -> impl Iterator<Item = (usize, usize)> {
+    fn headings(&self) -> impl Iterator<Item = (usize, u8)> {
         let roles = self.roles.iter().enumerate();
         roles.filter_map(|(index, role)| match role {
             Role::Heading(level) => Some((index, *level)),
@@ -128,11 +128,14 @@ impl Doc {
         self.insert_block(at, heading.into_iter().chain(new).collect());
     }
 
-    fn outside(&self, known: &[Section]) -> Vec<usize> {
-        let spans: Vec<_> = known.iter().flat_map(|&s| self.spans(s)).collect();
+    /// The body's lines that are in none of the `known` sections, in order.
+    pub(crate) fn outside(&self, known: &[Section]) -> Vec<usize> {
+        let mut is_known = vec![false; self.len()];
+        for span in known.iter().flat_map(|&section| self.spans(section)) {
+            is_known[span].fill(true);
+        }
         let body = self.body_start()..self.len();
-        body.filter(|index| !spans.iter().any(|span| span.contains(index)))
-            .collect()
+        body.filter(|&index| !is_known[index]).collect()
     }
 
     /// Everything in the body that is not in one of the `known` sections.

@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use super::{MAX_VALUE, MAX_WORDS};
+
 /// How deep subshells and substitutions may nest before the rest is given up on.
 const MAX_DEPTH: usize = 24;
 
@@ -49,6 +51,8 @@ impl Word {
         let is_name = |c: char| c.is_alphanumeric() || c == '_';
         let replace = |(name, values): &(String, Vec<Self>)| {
             let rest = self.text.strip_prefix('$').filter(|_| self.expands)?;
+            // It is copied for each value.
+            let rest = Some(rest).filter(|rest| rest.len() <= MAX_VALUE)?;
             let rest = match rest.strip_prefix('{') {
                 Some(braced) => braced.strip_prefix(name)?.strip_prefix('}')?,
                 None => (rest.strip_prefix(name)).filter(|rest| !rest.starts_with(is_name))?,
@@ -74,6 +78,7 @@ pub(super) fn split(text: &str) -> Vec<Part> {
         parts: Vec::new(),
         heredocs: Vec::new(),
         depth: 0,
+        words: 0,
         closer: None,
     };
     splitter.commands();
@@ -86,6 +91,8 @@ struct Splitter<'a> {
     /// Those whose bodies start after this line.
     heredocs: Vec<Heredoc>,
     depth: usize,
+    /// Words and subshells so far.
+    words: usize,
     /// What ends the subshell being read.
     closer: Option<char>,
 }
@@ -125,10 +132,22 @@ impl Splitter<'_> {
         }
     }
 
+    fn count_word(&mut self) {
+        self.words += 1;
+        if self.words > MAX_WORDS {
+            self.give_up();
+        }
+    }
+
+    fn give_up(&mut self) {
+        self.rest = "";
+        self.parts.push(Part::Unknown);
+    }
+
     fn subshell(&mut self, closer: char) {
+        self.count_word();
         if self.depth == MAX_DEPTH {
-            self.rest = "";
-            return self.parts.push(Part::Unknown);
+            return self.give_up();
         }
         let outer = self.closer.replace(closer);
         self.depth += 1;
@@ -185,26 +204,26 @@ impl Splitter<'_> {
         let feeds_shell = matches!(self.parts.last(), Some(Part::Command(command))
             if command.words.iter().rfind(|word| !word.text.starts_with('-')).is_some_and(is_shell));
         for Heredoc { delimiter, expands } in mem::take(&mut self.heredocs) {
-            let mut script = String::new();
+            let (mut script, mut substitutes) = (String::new(), false);
             while !self.rest.is_empty() {
                 let line;
                 (line, self.rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
                 if line.trim() == delimiter {
                     break;
                 }
-                if expands && (line.contains("$(") || line.contains('`')) {
-                    self.parts.push(Part::Unknown);
-                }
+                substitutes |= expands && (line.contains("$(") || line.contains('`'));
                 if feeds_shell {
                     script.extend([line, "\n"]);
                 }
             }
+            self.parts.extend(substitutes.then_some(Part::Unknown));
             self.parts
                 .extend(feeds_shell.then_some(Part::Script(script)));
         }
     }
 
     fn word(&mut self) -> Word {
+        self.count_word();
         let mut word = Word {
             text: String::new(),
             expands: self.rest.starts_with('~'),

@@ -246,3 +246,16 @@ fn values_that_look_like_numbers_stay_as_typed() {
     assert_eq!(values, ["1.10", "0123456", "x: y", "folded text"]);
     assert_eq!(doc.list("e"), ["p", "q"]);
 }
+
+#[test]
+fn a_saved_text_does_not_close_what_someone_left_open() {
+    for (open, text) in [
+        ("<!-- later", "a --> b -->"),
+        ("```sh", "run\n```\nmake\n```"),
+    ] {
+        let mut doc = Doc::parse(&format!("## Done\n\nmine\n{open}\n"));
+        let done = doc.section(DONE);
+        doc.set_section(NEXT, text, &[DONE, NEXT]);
+        assert_eq!((doc.section(DONE), &*doc.section(NEXT)), (done, text));
+    }
+}

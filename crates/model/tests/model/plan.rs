@@ -163,3 +163,13 @@ fn each_refusal_says_why() {
     the detour "Flaky test" is still open; end it first
     "#);
 }
+
+#[test]
+fn a_task_without_a_title_keeps_the_id_that_it_is_given() {
+    let doc = Doc::parse("## Tasks\n\n- [ ] \n");
+    let id = Goal::read("goal", &doc).tasks.remove(0).id;
+    let mut plan = Plan::open("goal", doc);
+    plan.edit_task(&id, &task("Named")).unwrap();
+    let named = plan.goal().tasks.remove(0);
+    assert_eq!((named.id, &*named.title), (id, "Named"));
+}

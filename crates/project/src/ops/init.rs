@@ -120,7 +120,10 @@ fn ensure_line(path: &Path, line: &str) -> io::Result<()> {
     if path.is_symlink() {
         return Err(io::Error::other("shelves do not follow symbolic links"));
     }
-    let old = fs::read(path).unwrap_or_default();
+    let old = match disk::read_bounded(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        other => other.map_err(|e| io::Error::new(e.kind(), format!("{}: {e}", path.display())))?,
+    };
     if Doc::from_bytes(&old)
         .text()
         .lines()

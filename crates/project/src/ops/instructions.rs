@@ -57,7 +57,7 @@ impl Project {
             if path.is_symlink() || !path.starts_with(disk::resolve(&self.root)) {
                 return Err(refusal("is a link to no file of this project"));
             }
-            let old = match fs::read_to_string(&path) {
+            let old = match disk::read_bounded(&path).and_then(|b| io::read_to_string(&b[..])) {
                 Ok(text) => text,
                 Err(error) => match error.kind() {
                     // Claude Code reads `AGENTS.md` for as long as there is no `CLAUDE.md`.

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 
 use crumbtrail_hosts::{HOSTS, Utterance};
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::{brief, frame, mask, text};
+use crumbtrail_model::{brief, doc, frame, mask, text};
 
 /// The most that is held of a text, of one line of a transcript, and of what was said in one.
 const MAX_BYTES: usize = 16 << 20;
@@ -56,11 +55,9 @@ impl Notes {
 }
 
 fn decode(bytes: &[u8]) -> io::Result<String> {
-    let doc = Doc::from_bytes(bytes);
-    let text = doc.text();
-    match doc.is_valid_text() && !text.contains('\0') {
-        true => Ok(text),
-        false => Err(io::Error::other(
+    match doc::text_of(bytes) {
+        Ok(text) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(io::Error::other(
             "it is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8",
         )),
     }

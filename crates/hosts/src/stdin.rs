@@ -5,12 +5,14 @@ use std::io::{self, BufRead};
 
 use serde_json::Value;
 
+use crate::json::{self, Scanner};
+
 const MAX_BYTES: usize = 16 * 1024 * 1024;
 
 /// The value, and a hash of its bytes.
-pub fn read(input: &mut impl BufRead) -> io::Result<(Value, u64)> {
+pub fn read_payload(input: &mut impl BufRead) -> io::Result<(Value, u64)> {
     let mut bytes = Vec::new();
-    let mut end = End::default();
+    let mut scanner = Scanner::default();
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {
@@ -18,7 +20,7 @@ pub fn read(input: &mut impl BufRead) -> io::Result<(Value, u64)> {
                 "standard input ended without a complete JSON object",
             ));
         }
-        let (found, length) = (end.find(chunk), chunk.len());
+        let (found, length) = (scanner.end_in(chunk), chunk.len());
         bytes.extend(&chunk[..found.unwrap_or(length)]);
         input.consume(length);
         if found.is_some() {
@@ -32,38 +34,11 @@ pub fn read(input: &mut impl BufRead) -> io::Result<(Value, u64)> {
         }
     }
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let value = serde_json::from_slice(bytes).or_else(|_| serde_json::from_str(&mended(bytes)))?;
+    let value =
+        json::parse(&String::from_utf8_lossy(bytes)).or_else(|_| json::parse(&mended(bytes)))?;
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     Ok((value, hasher.finish() >> 12)) // small enough for any reader of JSON numbers
-}
-
-/// Finds where the first object closes, in one pass however the input is cut into chunks.
-#[derive(Default)]
-struct End {
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl End {
-    fn find(&mut self, chunk: &[u8]) -> Option<usize> {
-        let closes = chunk.iter().position(|&byte| {
-            match byte {
-                _ if self.escaped => self.escaped = false,
-                b'\\' => self.escaped = true,
-                b'"' => self.in_string = !self.in_string,
-                b'{' if !self.in_string => self.depth += 1,
-                b'}' if !self.in_string => {
-                    self.depth = self.depth.saturating_sub(1);
-                    return self.depth == 0;
-                }
-                _ => {}
-            }
-            false
-        });
-        closes.map(|at| at + 1)
-    }
 }
 
 /// A JavaScript host that cuts an output in the middle of an emoji writes half a surrogate pair,
@@ -94,14 +69,14 @@ mod tests {
     #[test]
     fn a_value_is_read_across_chunks_and_no_further() {
         let input = br#"{"a":{"b":"}\\\"{"}} never read"#;
-        let (value, _) = read(&mut io::BufReader::with_capacity(3, &input[..])).unwrap();
+        let (value, _) = read_payload(&mut io::BufReader::with_capacity(3, &input[..])).unwrap();
         assert_eq!(value["a"]["b"], "}\\\"{");
     }
 
     #[test]
     fn broken_characters_do_not_cost_the_payload() {
         let input = b"{\"a\":\"cut \\ud83d \xff \\ud83d\\ude80 \\\\ud83d\"}";
-        let (value, _) = read(&mut &input[..]).unwrap();
+        let (value, _) = read_payload(&mut &input[..]).unwrap();
         assert_eq!(value["a"], "cut \u{fffd} \u{fffd} 🚀 \\ud83d");
     }
 }
