@@ -2,7 +2,8 @@
 
 pack.py --out dist --url https://example.com/v0.1.0 x86_64-unknown-linux-gnu=path/to/crumbs …
 
-One of the binaries must run here, since it writes the completions and the manual pages.
+One of the binaries must run here, since it writes the completions and the manual pages. Cargo
+must be here too, to say what is in them.
 """
 
 import argparse
@@ -17,6 +18,8 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import notices
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -99,6 +102,7 @@ def pack_archive(target: str, binary: Path, work: Path, out: Path) -> None:
     platform, folder = PLATFORMS[target], work / f"crumbtrail-{target}"
     shutil.copytree(work / "documents", folder)
     put(binary, folder / platform.program, 0o755)
+    write(folder / notices.FILE, notices.notices(ROOT, target))
     if platform.os == "linux":
         put(HERE / "container/Containerfile", folder / "Containerfile")
         put(HERE / "container/crumbs-container", folder / "crumbs-container", 0o755)
@@ -115,9 +119,11 @@ def pack_wheel(target: str, binary: Path, work: Path, out: Path) -> None:
     put(binary, data / "scripts" / platform.program, 0o755)
     shutil.copytree(work / "documents/man", data / "data/share/man/man1")
     put(ROOT / "LICENSE", info / "licenses/LICENSE")
+    put(work / f"crumbtrail-{target}" / notices.FILE, info / "licenses" / notices.FILE)
     metadata = (
         f"Metadata-Version: 2.4\nName: crumbtrail\nVersion: {VERSION}\nSummary: {SUMMARY}\n"
-        "License-Expression: MIT\nLicense-File: LICENSE\nDescription-Content-Type: text/markdown\n"
+        f"License-Expression: MIT\nLicense-File: LICENSE\nLicense-File: {notices.FILE}\n"
+        "Description-Content-Type: text/markdown\n"
     )
     write(info / "METADATA", f"{metadata}\n{(ROOT / 'README.md').read_text(encoding='utf-8')}")
     tags = "".join(f"Tag: py3-none-{tag}\n" for tag in platform.wheel_tags)
@@ -143,6 +149,7 @@ def pack(binaries: Mapping[str, Path], url: str, work: Path, out: Path) -> None:
         pack_archive(target, binary, work, out)
         pack_wheel(target, binary, work, out)
         program = work / f"crumbtrail-{target}" / platform.program
+        put(program.with_name(notices.FILE), work / platform.npm_name / "package" / notices.FILE)
         pack_npm(
             platform.npm_name, {"os": [platform.os], "cpu": [platform.cpu]}, program, work, out
         )

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -27,6 +28,26 @@ def run(*argv: str | Path, cwd: Path | None = None) -> None:
 
 def link_tree(source: Path, target: Path) -> None:
     shutil.copytree(source, target, symlinks=True, copy_function=os.link)
+
+
+def notices_in(package: Path) -> bytes:
+    name = "/THIRD-PARTY-NOTICES"
+    if zipfile.is_zipfile(package):
+        with zipfile.ZipFile(package) as wheel:
+            return b"".join(wheel.read(file) for file in wheel.namelist() if file.endswith(name))
+    with tarfile.open(package) as archive:
+        files = (archive.extractfile(file) for file in archive if file.name.endswith(name))
+        return b"".join(file.read() for file in files if file)
+
+
+def carries_notices(dist: Path) -> bool:
+    """Whether each package with a binary names its crates, and has their licences' own words."""
+    packages = list(dist.glob("*linux*"))
+    wanted = (b"\nrusqlite ", b"Permission is hereby granted", b"Mozilla Public License", b"GNU C")
+    lacking = [p.name for p in packages if not all(map(notices_in(p).__contains__, wanted))]
+    passes = len(packages) == 3 and not lacking
+    print("ok   notices" if passes else f"FAIL notices: {lacking} of {packages}", flush=True)
+    return passes
 
 
 @dataclass(frozen=True)
@@ -52,7 +73,8 @@ class Bench:
     def cargo_crates(self, srv: Path) -> None:
         """The crates as they would be published, each finding the others in their own packages."""
         options = ("--no-verify", "--allow-dirty", "--exclude-lockfile", "--target-dir", srv)
-        run("cargo", "package", "--quiet", "--workspace", *options, cwd=ROOT)
+        published = ("--workspace", "--exclude", "crumbtrail-fuzz")
+        run("cargo", "package", "--quiet", *published, *options, cwd=ROOT)
         # Outside the checkout, or Cargo would take them for strays of its workspace.
         unpacked = Path(subprocess.check_output(["mktemp", "-d"], text=True).strip())
         try:
@@ -135,6 +157,7 @@ def main() -> int:
     bench.pack(f"{platform.machine()}-unknown-linux-gnu", bench.scratch / "dist")
     with ThreadPoolExecutor(max_workers=2) as pool:
         results = list(pool.map(bench.passes, args.names))
+    results.append(carries_notices(bench.scratch / "dist"))
     print(f"install: {results.count(True)} passed, {results.count(False)} failed")
     return 0 if all(results) else 1
 
