@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crumbtrail_model::note::Glob;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
@@ -122,6 +123,46 @@ pub fn changed(metadata: &fs::Metadata) -> Timestamp {
 }
 
 /// Changes whenever the file does, unless that happens twice within one tick of the file system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    /// Seconds and nanoseconds, which are quicker to store than a [`Timestamp`].
+    modified: (i64, i32),
+    changed: (i64, i32),
+}
+
+fn parts(time: Timestamp) -> (i64, i32) {
+    (time.as_second(), time.subsec_nanosecond())
+}
+
+impl Stamp {
+    pub fn of(metadata: &fs::Metadata) -> Self {
+        Self {
+            size: metadata.len(),
+            modified: parts(modified(metadata)),
+            changed: parts(changed(metadata)),
+        }
+    }
+
+    /// One that a copy or a move of the file keeps.
+    pub fn of_content(size: u64, modified: Timestamp) -> Self {
+        Self {
+            size,
+            modified: parts(modified),
+            changed: (0, 0),
+        }
+    }
+
+    pub fn modified(self) -> Timestamp {
+        Timestamp::new(self.modified.0, self.modified.1).unwrap_or_default()
+    }
+
+    pub fn changed(self) -> Timestamp {
+        Timestamp::new(self.changed.0, self.changed.1).unwrap_or_default()
+    }
+}
+
+/// A [`Stamp`] as text.
 pub fn stamp(metadata: &fs::Metadata) -> String {
     let [modified, changed] = [modified, changed].map(|time| time(metadata).as_nanosecond());
     format!("{}:{modified}:{changed}", metadata.len())

@@ -1,6 +1,6 @@
 //! Finding the project that a folder belongs to.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -9,7 +9,7 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 
 use crate::config::{self, Config};
-use crate::git::{Branches, Git, Status, Worktree};
+use crate::git::{AskedStatus, Branches, Git, Status, Worktree};
 use crate::{Env, Error, Result, Session, disk};
 
 pub(crate) const SHELF: &str = ".crumbs";
@@ -35,6 +35,7 @@ pub struct Project {
     /// Set for a view that nobody waits on: it takes no lock and writes nothing.
     pub(crate) is_onlooker: bool,
     config: OnceCell<Config>,
+    asked_status: RefCell<Option<AskedStatus>>,
     status: OnceCell<Option<Status>>,
     branches: OnceCell<Option<Branches>>,
 }
@@ -80,6 +81,7 @@ impl Project {
             deadline: None,
             is_onlooker: false,
             config: OnceCell::new(),
+            asked_status: RefCell::new(None),
             status: OnceCell::new(),
             branches: OnceCell::new(),
         })
@@ -159,8 +161,25 @@ impl Project {
         Some(Git::new(&worktree.root).until(self.deadline))
     }
 
+    /// Whether this is a hook, and its time for what can be done without is up.
+    pub(crate) fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|end| Instant::now() >= end)
+    }
+
+    /// Lets git work out the [status](Self::status) while this process does something else.
+    pub(crate) fn ask_for_status(&self) {
+        if self.status.get().is_none() {
+            let mut asked = self.asked_status.borrow_mut();
+            *asked = asked
+                .take()
+                .or_else(|| AskedStatus::of(self.git()?, self.worktree.as_ref()?));
+        }
+    }
+
     pub(crate) fn status(&self) -> Option<&Status> {
-        self.status.get_or_init(|| self.git()?.status()).as_ref()
+        self.ask_for_status();
+        let answer = || self.asked_status.take()?.wait();
+        self.status.get_or_init(answer).as_ref()
     }
 
     pub(crate) fn branches(&self) -> Option<&Branches> {

@@ -10,6 +10,7 @@ use crate::ui::Ui;
 use crate::view::{CardChanged, Cards, Trusted};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Rule {
     /// Add a rule
     Add(New),
@@ -24,6 +25,7 @@ pub enum Rule {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Idea {
     /// Park an idea for later
     Add(New),
@@ -43,6 +45,7 @@ pub enum Idea {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Decision {
     /// Record a decision
     Add {
@@ -59,6 +62,7 @@ pub enum Decision {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum DeadEnd {
     /// Record an approach that failed
     Add {
@@ -99,6 +103,7 @@ pub struct About {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Common {
     /// List them
     Ls {

@@ -7,6 +7,7 @@ use crate::report::Result;
 use crate::ui::Ui;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Leave the current task for something that has come up
     Start {

@@ -10,6 +10,7 @@ use crate::ui::Ui;
 use crate::view::Goals;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a goal to the end of the roadmap
     Add {

@@ -14,6 +14,7 @@ use crate::view::notes::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Leave a note on code
     Add(Add),

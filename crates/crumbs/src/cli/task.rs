@@ -18,6 +18,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Add a task to the end of a plan
     Add {

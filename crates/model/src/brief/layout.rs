@@ -5,13 +5,15 @@ use crate::text;
 /// Kept back for the line that counts what was left out.
 const OMISSIONS: usize = 260;
 /// An entry cut shorter than this says nothing.
-const SHORTEST: usize = 48;
+pub(super) const SHORTEST: usize = 48;
 
 /// A label and its entries, on one line or on a line each.
 #[derive(Clone, Debug)]
 pub(super) struct Part {
     pub label: String,
     pub entries: Vec<String>,
+    /// How many more there are, which no brief has room for.
+    pub beyond: usize,
     /// What stands between entries on one line. With `None` each gets a line and the label.
     pub joint: Option<&'static str>,
     /// What entries are called where omitted ones are counted.
@@ -79,14 +81,15 @@ fn clip_quoted(entry: &str, max: usize) -> String {
 /// Each part gets its share, in order, while room lasts; what remains goes round again.
 pub(super) fn fit(parts: &[Part], room: usize, way_to_more: &str) -> String {
     let whole = share_out(parts, room);
-    let is_whole = |(part, (_, shown)): (&Part, &(String, usize))| *shown == part.entries.len();
+    let is_whole =
+        |(part, (_, shown)): (&Part, &(String, usize))| *shown == part.entries.len() + part.beyond;
     if parts.iter().zip(&whole).all(is_whole) {
         return whole.into_iter().map(|(lines, _)| lines).collect();
     }
     let rendered = share_out(parts, room.saturating_sub(OMISSIONS));
     let mut omitted: Vec<(&str, usize)> = Vec::new();
     for (part, (_, shown)) in parts.iter().zip(&rendered) {
-        let left_out = part.entries.len() - shown;
+        let left_out = part.entries.len() + part.beyond - shown;
         match omitted.iter_mut().find(|(noun, _)| *noun == part.noun) {
             Some((_, count)) => *count += left_out,
             None if left_out > 0 => omitted.push((part.noun, left_out)),

@@ -1,11 +1,13 @@
 //! Git. This file reads its folder directly, because the per-tool hooks may not start a process;
 //! [`query`] asks the program.
 
+mod answer;
 mod changes;
 mod ignored;
 mod pending;
 mod query;
 mod removals;
+mod status;
 
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
@@ -15,9 +17,11 @@ use crumbtrail_model::excerpt;
 use crumbtrail_model::trail::Commit;
 use jiff::Timestamp;
 
+use answer::Answer;
 pub use pending::Pending;
-pub use query::{Branches, Git, Status, is_record};
+pub use query::{Branches, Git, is_record};
 pub use removals::Removal;
+pub use status::{AskedStatus, Status};
 
 use crate::disk;
 

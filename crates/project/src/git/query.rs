@@ -1,11 +1,12 @@
 //! Questions for the `git` program. Each answer is `None` if git is missing, fails or is too slow.
 
-use std::collections::{BTreeSet, HashSet};
-use std::io::{Read, Write};
+use std::collections::HashSet;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::Command;
 use std::time::{Duration, Instant};
+
+use super::Answer;
+use crate::project::SHELF;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Git<'a> {
@@ -13,15 +14,6 @@ pub struct Git<'a> {
     deadline: Instant,
     /// An index file to use in place of the worktree's own.
     index: Option<&'a str>,
-}
-
-#[derive(Debug, Default)]
-pub struct Status {
-    /// `None` before the first commit.
-    pub head: Option<String>,
-    /// Files that differ from HEAD, untracked ones too, outside the shared shelf.
-    pub changed: BTreeSet<String>,
-    pub deleted: BTreeSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -40,7 +32,7 @@ pub struct LoggedCommit {
 
 /// Whether a path from the top of the work tree is on the shared shelf.
 pub fn is_record(path: &str) -> bool {
-    path.split('/').next() == Some(crate::project::SHELF)
+    path.split('/').next() == Some(SHELF)
 }
 
 impl<'a> Git<'a> {
@@ -71,8 +63,12 @@ impl<'a> Git<'a> {
     }
 
     pub(super) fn output(self, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
-        let patience = self.deadline.checked_duration_since(Instant::now())?;
-        let mut child = Command::new("git")
+        self.ask(arguments, input)?.wait()
+    }
+
+    pub(super) fn ask(self, arguments: &[&str], input: &[u8]) -> Option<Answer> {
+        let mut git = Command::new("git");
+        git
             // Never take the index's lock from under the user, start a daemon, or fetch.
             .args(["--no-optional-locks", "--literal-pathspecs"])
             .args([
@@ -87,67 +83,12 @@ impl<'a> Git<'a> {
             .env_remove("GIT_DIR")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_INDEX_FILE")
-            .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()?;
-        let (stdin, stdout, input) = (child.stdin.take(), child.stdout.take(), input.to_vec());
-        let (send, receive) = mpsc::channel();
-        std::thread::spawn(move || {
-            let mut output = Vec::new();
-            let talked = stdin.map(|mut stdin| stdin.write_all(&input));
-            let read = talked
-                .and(stdout)
-                .map(|mut out| out.read_to_end(&mut output));
-            let _ = send.send(read.and_then(Result::ok).map(|_| output));
-        });
-        let output = receive.recv_timeout(patience).ok().flatten();
-        if output.is_none() {
-            let _ = child.kill();
-        }
-        let output = output.filter(|_| child.wait().is_ok_and(|exit| exit.success()));
-        let _ = child.wait();
-        output
+            .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
+        Answer::of(git, input, self.deadline)
     }
 
     pub(super) fn head_ref(self) -> Option<String> {
         Some(self.run(&["symbolic-ref", "-q", "HEAD"])?.trim().to_owned())
-    }
-
-    pub fn status(self) -> Option<Status> {
-        let output = self.run(&[
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignore-submodules=dirty",
-        ])?;
-        let mut status = Status::default();
-        for line in output.split('\0') {
-            if let Some(head) = line.strip_prefix("# branch.oid ") {
-                status.head = (head != "(initial)").then(|| head.to_owned());
-            }
-            let fields_before_path = match line.as_bytes().first() {
-                Some(b'1') => 8,
-                Some(b'u') => 10,
-                Some(b'?') => 1,
-                _ => continue,
-            };
-            let path = line.splitn(fields_before_path + 1, ' ').last();
-            let Some(path) = path.filter(|path| !is_record(path)) else {
-                continue;
-            };
-            if line.starts_with('1') && line.get(2..4).is_some_and(|state| state.contains('D')) {
-                status.deleted.insert(path.to_owned());
-            }
-            status.changed.insert(path.to_owned());
-        }
-        Some(status)
     }
 
     pub fn branches(self) -> Option<Branches> {

@@ -3,6 +3,7 @@
 use crumbtrail_hosts::{Reply, Source};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::brief::Brief;
+use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_model::trail::{Event, Process};
 use jiff::Timestamp;
@@ -11,6 +12,9 @@ use super::{Call, context};
 use crate::resume::Survey;
 use crate::store::Store;
 use crate::{Result, calls};
+
+const NOTES_SKIPPED: &str = "Skipped for lack of time: finding the code that some notes are on. \
+    `crumbs note status` does that";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Whose {
@@ -29,6 +33,7 @@ impl Call<'_> {
         if source == Source::Compact && State::of(&entries).rebriefed {
             return Ok(Reply::Nothing);
         }
+        project.ask_for_status();
         let mut events = entries.iter().flat_map(|entry| &entry.events);
         let whose = match source {
             Source::Startup | Source::Clear => Whose::Latest,
@@ -45,7 +50,6 @@ impl Call<'_> {
         });
         let occasion = self.despite(recorded).map_or(project.now(), |r| r.at);
         let brief = self.brief(whose, occasion)?;
-        project.refile_notes();
         project.prune_trails();
         calls::prune(&project.env);
         Ok(context(brief))
@@ -55,6 +59,8 @@ impl Call<'_> {
     pub(super) fn brief(&self, whose: Whose, occasion: Timestamp) -> Result<Option<String>> {
         let project = self.project;
         let store = Store::read(project)?;
+        let notes = store.begin_survey();
+        store.sweep_ahead(&Kind::ALL);
         let survey = Survey::new(&store);
         let own = survey.own_work();
         let has_own = own.goal.is_some() || own.work().changed_at.is_some();
@@ -67,6 +73,9 @@ impl Call<'_> {
         let mut brief = survey.brief(&choice)?;
         if is_latest {
             brief.others = survey.others(&choice);
+        }
+        if !notes.refile() {
+            brief.warnings.insert(0, NOTES_SKIPPED.to_owned());
         }
         let text = brief.framed(project.brief_budget());
         let offered = choice
@@ -122,5 +131,81 @@ impl Call<'_> {
             .first_showing(vec![format!("subagent {}", self.key)], Vec::new())?
             .is_empty();
         Ok(context(is_first.then_some(text)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+    use std::time::{Duration, Instant};
+
+    use super::*;
+    use crate::{Env, Project};
+
+    /// The brief's warnings at a session's start that has `time` for what can be done without.
+    fn warnings(folder: &Path, session: &str, time: Duration) -> String {
+        let env = Env {
+            data: folder.join("data"),
+            models: folder.join("models"),
+            home: None,
+            program: "crumbs".into(),
+            clock: Timestamp::now,
+            var: |_| None,
+            proxy: || None,
+        };
+        let host = crumbtrail_hosts::find("claude").unwrap();
+        let payload = serde_json::json!({"hook_event_name": "SessionStart", "source": "startup", "session_id": session});
+        let hook = host.parse(&payload).unwrap().unwrap();
+        let project = Project::open(&env, &folder.join("shop")).unwrap();
+        let reply = project.hook((host, &hook, 0), Instant::now() + time, || None);
+        let Reply::Context(brief) = reply.unwrap() else {
+            panic!("no brief");
+        };
+        assert!(brief.contains("Raise the tax"), "{brief}");
+        let lines = brief.lines().filter(|line| line.starts_with("Warning"));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    fn shop(files: impl IntoIterator<Item = (String, &'static str)>) -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        let always = [
+            (".crumbs/config.toml".into(), "format = 1\n"),
+            (
+                ".crumbs/goals/tax.md".into(),
+                "---\nstatus: active\n---\n# Raise the tax\n",
+            ),
+        ];
+        for (path, text) in files.into_iter().chain(always) {
+            let path = folder.path().join("shop").join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        folder
+    }
+
+    #[test]
+    fn a_late_start_says_how_many_records_it_skipped_and_the_next_goes_on() {
+        let shop = shop((0..1200).map(|n| (format!(".crumbs/ideas/{n}.md"), "Cache it")));
+        // Until then no stamp is trusted, and every file counts as changed.
+        std::thread::sleep(Duration::from_millis(2100));
+        let late = ["a", "b", "c"].map(|session| warnings(shop.path(), session, Duration::ZERO));
+        insta::assert_snapshot!(late.join("\n--\n"), @r"
+        Warning: Skipped for lack of time: reading 700 new or changed records. `crumbs resume` gives the whole brief
+        --
+        Warning: Skipped for lack of time: reading 200 new or changed records. `crumbs resume` gives the whole brief
+        --
+        ");
+    }
+
+    #[test]
+    fn a_late_start_says_that_it_did_not_follow_the_notes() {
+        let note = "---\npath: cart.py:1\n---\nRounds up\n";
+        let shop = shop([
+            ("cart.py".into(), "TAX = 1\n"),
+            (".crumbs/notes/a.md".into(), note),
+        ]);
+        insta::assert_snapshot!(warnings(shop.path(), "a", Duration::ZERO), @"Warning: Skipped for lack of time: finding the code that some notes are on. `crumbs note status` does that");
+        assert_eq!(warnings(shop.path(), "b", Duration::from_secs(60)), "");
     }
 }

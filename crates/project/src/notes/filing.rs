@@ -1,24 +1,17 @@
 //! What the table remembers of a card about code, and the stamps that tell whether it still holds.
 
-use std::collections::HashMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::time::Duration;
 
-use crumbtrail_model::note::{About, KINDS};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::note::About;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Whereabouts;
-use super::table::{Filing, Slot};
-use crate::store::{Place, Shelf};
+use super::table::Filing;
 use crate::{Project, disk};
 
-/// The key that the folders' own stamps are filed under.
-pub const FOLDERS: &str = "";
-/// The key of cards that concern no file. No path has it.
-pub const NOWHERE: &str = "-";
-
+/// It is stored without the names of its fields, so any change needs a new format of the table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// Of the card's file.
@@ -48,45 +41,15 @@ impl Entry {
         }
     }
 
+    pub fn of(filing: &Filing) -> Option<Self> {
+        postcard::from_bytes(filing.entry).ok()
+    }
+
     /// Whether `now` was worked out from this very state of a file.
     pub fn has_seen(&self, path: &str, stamp: &str) -> bool {
         self.basis
             .iter()
             .any(|seen| seen.0 == path && seen.1 == stamp)
-    }
-}
-
-/// One of the folders that hold cards about code.
-pub struct Folder {
-    pub shelf: Shelf,
-    pub kind: Kind,
-    pub metadata: Metadata,
-}
-
-impl Folder {
-    /// Whether files may have come or gone since the survey that `filed` is from.
-    pub fn is_behind(&self, filed: &HashMap<Slot, Filing>) -> bool {
-        let known = filed.get(&self.slot());
-        known.is_none_or(|known| known.stamp != disk::stamp(&self.metadata))
-    }
-
-    pub fn slot(&self) -> Slot {
-        Slot {
-            folder: folder_name(self.shelf, self.kind),
-            name: String::new(),
-        }
-    }
-}
-
-fn folder_name(shelf: Shelf, kind: Kind) -> String {
-    format!("{}/{}", shelf.word(), kind.folder())
-}
-
-pub fn slot_of(place: &Place) -> Slot {
-    let path = place.path();
-    Slot {
-        folder: folder_name(place.shelf, place.kind),
-        name: path.rsplit('/').next().unwrap_or_default().to_owned(),
     }
 }
 
@@ -98,10 +61,6 @@ pub fn unsettled_for(then: Timestamp, now: Timestamp) -> Option<Duration> {
         _ => Duration::from_millis(20),
     };
     tick.checked_sub(now.duration_since(then).unsigned_abs())
-}
-
-pub fn card_stamp(size: u64, modified: Timestamp) -> String {
-    format!("{size}:{}", modified.as_nanosecond())
 }
 
 /// The stamp of a file in the work tree, which need not exist.
@@ -119,21 +78,11 @@ pub fn settled_stamp_of(project: &Project, path: &str) -> String {
     }
 }
 
-impl Project {
-    /// Those that exist.
-    pub(crate) fn card_folders(&self) -> Vec<Folder> {
-        let on_shelf = |shelf| {
-            let root = self.shelf(shelf).root;
-            KINDS.into_iter().filter_map(move |kind| {
-                let metadata = fs::symlink_metadata(root.join(kind.folder())).ok()?;
-                Some(Folder {
-                    shelf,
-                    kind,
-                    metadata,
-                })
-            })
-        };
-        let shelves = [Shelf::Private, Shelf::Shared].into_iter();
-        shelves.flat_map(on_shelf).collect()
-    }
+#[test]
+fn an_entry_keeps_its_shape_until_the_next_format() {
+    let doc = crumbtrail_model::doc::Doc::from_bytes(b"---\npath: a.py:1-2\n---\nA\n");
+    let kind = crumbtrail_model::record::Kind::Note;
+    let about = crumbtrail_model::record::Summary::of(kind, "a", &doc).about;
+    let stored = postcard::to_stdvec(&Entry::new("hash", "words", about.unwrap())).unwrap();
+    insta::assert_snapshot!(format!("{}: {}", super::table::FORMAT, stored.escape_ascii()), @r"2: \x04hash\x05words\x01\x04a.py\x00\x01\x01\x02\x00\x00\x00\x00\x04a.py\x00\x01\x01\x02\x00\x03\x00\x00\x00\x00\x00\x00");
 }

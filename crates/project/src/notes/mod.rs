@@ -3,21 +3,25 @@
 //! - [`pin`] takes the fingerprint of code when a note is made or updated.
 //! - [`follow`] says where that code is in one file now, and [`tree`] looks in all the others.
 //! - [`survey`] does both for every card, and files the results in a [`table`]. It runs at a
-//!   session's start and in the note commands.
+//!   session's start and in the note commands. A write files its own [`additions`].
 //! - [`near`] is the hot path. It asks the table which cards concern a file, and checks the answer
 //!   against the disk.
 
+mod additions;
 mod filing;
+mod folders;
 mod follow;
 mod history;
 mod near;
 mod pin;
+mod placed;
 mod survey;
 mod table;
 mod tree;
 
+pub use additions::Additions;
 pub use filing::stamp_of;
 pub use follow::{Code, Staleness, Whereabouts, anchor_of, digest_of_lines};
 pub use near::Near;
 pub use pin::anchor_on;
-pub use survey::Placed;
+pub use placed::Placed;

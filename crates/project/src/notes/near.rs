@@ -6,7 +6,7 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::{self, Metadata};
+use std::fs;
 
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
@@ -14,11 +14,12 @@ use crumbtrail_model::note::{About, Note, Reach, Site};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
-use super::filing::{self, Entry, FOLDERS, Folder};
-use super::table::{Filing, Table};
-use super::{Whereabouts, stamp_of};
+use super::filing::Entry;
+use super::table::{Filing, Slot, Table};
+use super::{Whereabouts, folders, stamp_of};
+use crate::Project;
+use crate::disk::Stamp;
 use crate::store::{Place, Shelf};
-use crate::{Project, disk};
 
 /// A card that is in force, and a file or folder that it may concern.
 #[derive(Clone, Debug)]
@@ -70,9 +71,9 @@ struct Candidates {
 }
 
 impl Candidates {
-    fn add(&mut self, project: &Project, place: Place, file: &Metadata, filed: Option<&Filing>) {
-        let stamp = filing::card_stamp(file.len(), disk::modified(file));
-        let known = filed.and_then(|filed| serde_json::from_str::<Entry>(&filed.entry).ok());
+    fn add(&mut self, project: &Project, place: Place, file: Stamp, filed: Option<&Filing>) {
+        let stamp = Some(Stamp::of_content(file.size, file.modified()));
+        let known = filed.and_then(Entry::of);
         let entry = match filed.is_some_and(|filed| filed.stamp == stamp) {
             true => known,
             false => self.reread(project, &place, known),
@@ -133,32 +134,30 @@ impl Project {
             return candidates;
         }
         let keys = paths.iter().flat_map(|path| Site::keys_of(path));
-        let keys: BTreeSet<_> = keys.chain([FOLDERS.to_owned()]).collect();
+        let keys: BTreeSet<_> = keys.chain([folders::KEY.to_owned()]).collect();
         let table = Table::of(self);
-        let (filed, all) = (table.under(&keys), LazyCell::new(|| table.all()));
-        for folder in &folders {
-            let (Folder { shelf, kind, .. }, own) = (folder, folder.slot());
-            let shelf = self.shelf(*shelf);
-            let mut matched = HashSet::new();
-            for (slot, filing) in filed.iter().filter(|(slot, _)| slot.folder == own.folder) {
-                let path = format!("{}/{}", kind.folder(), slot.name);
-                if let Some(place) = Place::parse(shelf.shelf, &path)
-                    && let Ok(file) = fs::symlink_metadata(shelf.root.join(path))
-                {
-                    matched.insert(&slot.name);
-                    candidates.add(self, place, &file, Some(filing));
-                }
+        let (rows, all_rows) = (table.under(&keys), LazyCell::new(|| table.all()));
+        let (filed, all) = (
+            rows.filings_under(&keys),
+            LazyCell::new(|| all_rows.filings()),
+        );
+        for (slot, filing) in &filed {
+            if let Some(place) = Place::of_file(slot.shelf, slot.kind, slot.name.to_owned())
+                && let Ok(file) = fs::symlink_metadata(self.path_of(&place))
+            {
+                candidates.add(self, place, Stamp::of(&file), Some(filing));
             }
-            if !folder.is_behind(&filed) {
-                continue;
-            }
-            for (place, file) in shelf.list(*kind, false).unwrap_or_default() {
-                let slot = filing::slot_of(&place);
-                let stamp = filing::card_stamp(file.len(), disk::modified(&file));
-                if all.get(&slot).is_none_or(|filed| filed.stamp != stamp)
-                    && !matched.contains(&slot.name)
-                {
-                    candidates.add(self, place, &file, None);
+        }
+        for folder in folders.iter().filter(|folder| folder.is_behind(&filed)) {
+            let files = self.shelf(folder.shelf).list(folder.kind, false);
+            for (place, file) in files.unwrap_or_default() {
+                let (slot, stamp) = (
+                    Slot::of(&place),
+                    Some(Stamp::of_content(file.size, file.modified())),
+                );
+                let is_filed = all.get(&slot).is_some_and(|filed| filed.stamp == stamp);
+                if !is_filed && !filed.contains_key(&slot) && !self.is_late() {
+                    candidates.add(self, place, file, None);
                 }
             }
         }

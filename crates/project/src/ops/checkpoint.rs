@@ -94,6 +94,7 @@ impl Project {
     }
 
     pub fn checkpoint_in(&self, manner: Manner, save: &Save) -> Result<Saved> {
+        self.ask_for_status();
         let mut store = Store::write(self)?;
         let basis = Survey::new(&store).basis(save)?;
         let mut notices: Vec<_> = store

@@ -205,6 +205,7 @@ impl Store<'_> {
         everything: bool,
     ) -> Result {
         let journal = &self.journal;
+        journal.make_final()?;
         journal.write(|| {
             for id in ids {
                 // An operation's summary quotes titles, and it can no longer be undone whole.

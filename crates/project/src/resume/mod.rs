@@ -9,6 +9,7 @@ use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, Standing};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::text;
 use crumbtrail_model::trail::Run;
 
 pub use select::{Choice, Survey};
@@ -19,7 +20,9 @@ use crate::{Project, Result};
 impl Project {
     /// The brief: about `goal` if one is named, else an agent's own goal, else the latest work here.
     pub fn resume(&self, goal: Option<&str>) -> Result<Brief> {
+        self.ask_for_status();
         let store = Store::read(self)?;
+        store.sweep_ahead(&Kind::ALL);
         let named = goal
             .map(|typed| store.resolve(Kind::Goal, typed))
             .transpose()?;
@@ -54,10 +57,11 @@ impl Store<'_> {
     /// Whether a record's text came with the repository, rather than from this user's tool.
     pub fn is_foreign(&self, record: &Record) -> bool {
         match record.place.kind {
-            Kind::Rule => !self.ledger.trusts(&record.summary.digest),
+            Kind::Rule => !self.ledger.trusts(&self.journal, &record.summary.digest),
             // By its words, because anchoring a note anew rewrites its file.
             Kind::Note => {
-                record.place.shelf == Shelf::Shared && !self.ledger.trusts(&record.summary.digest)
+                record.place.shelf == Shelf::Shared
+                    && !self.ledger.trusts(&self.journal, &record.summary.digest)
             }
             _ => {
                 record.place.shelf == Shelf::Shared
@@ -89,7 +93,7 @@ impl Store<'_> {
             text: card.summary.line.clone(),
             foreign: (nth >= 200 && kind != Kind::Rule) || self.is_foreign(card),
         };
-        cards.into_iter().enumerate().map(quote).collect()
+        (self.journal).read(|| cards.into_iter().enumerate().map(quote).collect())
     }
 
     /// Oldest first.
@@ -175,6 +179,14 @@ impl Survey<'_> {
             warnings.insert(
                 0,
                 "git did not answer, so drift and uncommitted files were not checked".into(),
+            );
+        }
+        if let unswept @ 1.. = store.unswept() {
+            let records = text::count(unswept, "new or changed record");
+            let way_out = "`crumbs resume` gives the whole brief";
+            warnings.insert(
+                0,
+                format!("Skipped for lack of time: reading {records}. {way_out}"),
             );
         }
         let work = choice.work();

@@ -53,6 +53,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn new(store: &'a Store<'a>) -> Self {
         let project = store.project;
+        store.sweep_ahead(&[Kind::Goal, Kind::Checkpoint]);
         let mut checkpoints: HashMap<&str, Vec<&Record>> = HashMap::new();
         for record in store.records(Kind::Checkpoint) {
             let is_archived = |goal| {

@@ -1,6 +1,7 @@
 //! The journal's facts about sessions: their goals and claims, and where goals were worked on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use rusqlite::params;
@@ -45,8 +46,9 @@ pub struct Ledger {
     changed: BTreeSet<String>,
     visits: Vec<Visit>,
     stored_visits: usize,
-    trusted: BTreeSet<String>,
-    newly_trusted: Vec<String>,
+    /// Read when first needed, as it has an entry for each of the user's own notes.
+    trusted: OnceCell<HashSet<String>>,
+    newly_trusted: BTreeSet<String>,
     is_stored: bool,
 }
 
@@ -82,14 +84,12 @@ impl Ledger {
                 at: time(row, 3)?,
             })
         });
-        let trusted = journal.rows("SELECT digest FROM trusted_rules", [], |row| row.get(0));
         let visits = visits.unwrap_or_default();
         Self {
             rows: rows.unwrap_or_default().into_iter().collect(),
             is_stored: journal.writable,
             stored_visits: visits.len(),
             visits,
-            trusted: trusted.unwrap_or_default().into_iter().collect(),
             ..Self::default()
         }
     }
@@ -126,7 +126,7 @@ impl Ledger {
             journal.execute("REPLACE INTO visits VALUES (?, ?, ?, ?)", values)?;
         }
         self.stored_visits = self.visits.len();
-        for digest in self.newly_trusted.drain(..) {
+        for digest in &self.newly_trusted {
             journal.execute("REPLACE INTO trusted_rules VALUES (?)", [digest])?;
         }
         Ok(())
@@ -163,14 +163,18 @@ impl Ledger {
         self.visits.push(visit);
     }
 
-    pub fn trusts(&self, digest: &str) -> bool {
-        self.trusted.contains(digest)
+    pub fn trusts(&self, journal: &Journal, digest: &str) -> bool {
+        let stored = || {
+            let digests = journal.rows("SELECT digest FROM trusted_rules", [], |row| row.get(0));
+            digests.unwrap_or_default().into_iter().collect()
+        };
+        self.newly_trusted.contains(digest) || self.trusted.get_or_init(stored).contains(digest)
     }
 
     /// Does nothing where it could not be remembered.
     pub fn trust(&mut self, digest: String) {
-        if self.is_stored && self.trusted.insert(digest.clone()) {
-            self.newly_trusted.push(digest);
+        if self.is_stored {
+            self.newly_trusted.insert(digest);
         }
     }
 }

@@ -9,12 +9,13 @@ use std::fs;
 use std::io;
 use std::path::PathBuf;
 
-use crumbtrail_model::{record, text};
+use crumbtrail_model::{note, record, text};
 use rusqlite::params;
 
-use super::Store;
 use super::index::Cached;
 use super::shelf::{self, Place, Shelf};
+use super::{Record, Store};
+use crate::notes::Additions;
 use crate::{Error, Result, disk};
 
 /// Whether `undo` may take an operation back.
@@ -37,9 +38,13 @@ impl Store<'_> {
     /// Writes all pending changes, or none, and records them as one operation.
     pub fn commit(&mut self, summary: &str, undo: Undo) -> Result {
         let changes = self.changes()?;
+        let additions = self.additions(&changes);
         self.apply(&changes)?;
         let remembered = self.remember(&changes, summary, undo);
         self.list_in_index(&changes);
+        if let Some(additions) = additions {
+            additions.file(self);
+        }
         // Once the files are written the operation has happened, and must not be reported as failed.
         if changes.is_empty() {
             remembered
@@ -54,27 +59,35 @@ impl Store<'_> {
         self.apply(&changes)
     }
 
+    /// The changes to cards that may be about code, provided that all are new files.
+    fn additions(&self, changes: &[Change]) -> Option<Additions> {
+        let cards = || {
+            changes
+                .iter()
+                .filter(|c| note::KINDS.contains(&c.place.kind))
+        };
+        let record = |card: &Change| {
+            let bytes = card.after.as_ref()?;
+            Some(Record::from_bytes(
+                card.place.clone(),
+                bytes,
+                self.project.now(),
+            ))
+        };
+        let are_new = self.journal.writable && cards().all(|card| card.before.is_none());
+        are_new.then(|| Additions::of(self.project, cards().filter_map(record)))?
+    }
+
     /// The next sweep will read the new files. But if one is gone again by then, with its branch,
     /// the sweep must know to miss it.
     fn list_in_index(&self, changes: &[Change]) {
-        let is_new =
-            |change: &&Change| change.before.is_none() && change.place.shelf == Shelf::Shared;
-        let shelf = self.project.shelf(Shelf::Shared).key;
-        for kind in record::Kind::ALL {
-            let new = changes
-                .iter()
-                .filter(is_new)
-                .filter(|change| change.place.kind == kind);
-            let unread = Cached {
-                stamp: String::new(),
-                hash: String::new(),
-                summary: Default::default(),
-            };
-            let entries: Vec<_> = new
-                .map(|change| (change.place.path(), Some(unread.clone())))
-                .collect();
-            self.index.update(&shelf, kind, &entries);
-        }
+        let new = changes.iter().filter(|change| change.before.is_none());
+        let new = new.filter(|change| change.place.shelf == Shelf::Shared);
+        let unread = new.map(|change| (change.place.clone(), Some(Cached::default())));
+        (self.index).update(
+            &self.project.shelf(Shelf::Shared),
+            &unread.collect::<Vec<_>>(),
+        );
     }
 
     fn changes(&mut self) -> Result<Vec<Change>> {
@@ -186,6 +199,9 @@ impl Store<'_> {
     fn remember(&mut self, changes: &[Change], summary: &str, undo: Undo) -> Result {
         let (project, journal) = (self.project, &self.journal);
         let (now, ledger) = (project.now(), &mut self.ledger);
+        if changes.is_empty() {
+            journal.make_final()?;
+        }
         journal.write(|| {
             ledger.store(journal)?;
             if changes.is_empty() {

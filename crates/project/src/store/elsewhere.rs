@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crumbtrail_model::record::Kind;
 
 use super::shelf::{Place, Shelf, ShelfFolder};
-use super::{Record, Store, Undo, Version};
+use super::{Record, Store, Undo, Version, compare};
 use crate::Result;
 use crate::git::Worktree;
 use crate::project::SHELF;
@@ -34,25 +34,27 @@ impl Store<'_> {
     /// The records of a kind that only another worktree or a living branch has; newest first.
     pub fn elsewhere(&self, kind: Kind) -> Vec<Elsewhere> {
         let siblings = self.siblings();
-        for sibling in &siblings {
-            self.sweep(sibling, kind);
-        }
+        self.sweep(&siblings, kind, compare(&self.index, &siblings, kind));
         self.records(kind);
         let own = self.project.shelf(Shelf::Shared).key;
-        let sql = "SELECT path, version, shelf, present, branch FROM seen
-                   WHERE shelf != 'private' AND path GLOB ?1 AND NOT (shelf = ?2 AND present)
+        // Shelf by shelf, since only then can the key narrow the search to one folder.
+        let sql = "WITH RECURSIVE shelves (key) AS (
+                       SELECT min(shelf) FROM seen WHERE shelf > 'private'
+                       UNION SELECT (SELECT min(shelf) FROM seen WHERE shelf > key) FROM shelves
+                   )
+                   SELECT path, version, shelf, present, branch FROM shelves CROSS JOIN seen
+                   WHERE shelf = key AND path BETWEEN ?1 || '/' AND ?1 || '0'
+                       AND NOT (shelf = ?2 AND present)
                    ORDER BY version DESC";
-        let rows = self
-            .journal
-            .rows(sql, [&format!("{}/*", kind.folder()), &own], |row| {
-                Ok((
-                    row.get(0)?,
-                    row.get(1)?,
-                    row.get(2)?,
-                    row.get(3)?,
-                    row.get(4)?,
-                ))
-            });
+        let rows = self.journal.rows(sql, [kind.folder(), &own], |row| {
+            Ok((
+                row.get(0)?,
+                row.get(1)?,
+                row.get(2)?,
+                row.get(3)?,
+                row.get(4)?,
+            ))
+        });
         type Row = (String, i64, String, bool, Option<String>);
         let mut ids = HashSet::new();
         let found = rows.unwrap_or_default().into_iter().filter_map(|row: Row| {

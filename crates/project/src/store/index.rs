@@ -1,18 +1,22 @@
 //! The index: a cache of each file's summary. Any trouble with it is answered by doing without.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::record::{Kind, Summary};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
+use super::Record;
 use super::db::{self, Opened};
-use crate::disk;
+use super::shelf::{Place, ShelfFolder};
+use crate::disk::{self, Stamp};
 
 pub const FILE: &str = "index.db";
 
-const MIGRATIONS: &[&str] = &["
-    CREATE TABLE records (
+/// A [`Cached`] is stored without the names of its fields, so any change to one needs a migration
+/// that empties `cached`. The paths stay, so that the next sweep still misses the files that went.
+const MIGRATIONS: &[&str] = &[
+    "CREATE TABLE records (
         shelf TEXT NOT NULL,
         kind TEXT NOT NULL,
         path TEXT NOT NULL,
@@ -20,15 +24,43 @@ const MIGRATIONS: &[&str] = &["
         hash TEXT NOT NULL,
         summary TEXT NOT NULL,
         PRIMARY KEY (shelf, kind, path)
+    ) WITHOUT ROWID;",
+    "CREATE TABLE files (
+        shelf TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        path TEXT NOT NULL,
+        cached BLOB NOT NULL,
+        PRIMARY KEY (shelf, kind, path)
     ) WITHOUT ROWID;
-"];
+    INSERT INTO files SELECT shelf, kind, path, x'' FROM records;
+    DROP TABLE records;
+    CREATE TABLE sweeps (                -- the branch that the journal has a kind's files on
+        shelf TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        branch TEXT,
+        PRIMARY KEY (shelf, kind)
+    ) WITHOUT ROWID;",
+];
 
-#[derive(Clone, Debug, PartialEq)]
+/// The default stands for a file that has yet to be read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cached {
-    /// Empty while the file is so new that another change might not alter its stamp.
-    pub stamp: String,
+    /// `None` while the file is so new that another change might not alter its stamp.
+    pub stamp: Option<Stamp>,
     pub hash: String,
     pub summary: Summary,
+}
+
+impl Cached {
+    pub fn record(self, place: Place, stamp: Stamp) -> Record {
+        Record {
+            place,
+            hash: self.hash,
+            size: stamp.size,
+            modified: stamp.modified(),
+            summary: self.summary,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -50,13 +82,19 @@ impl Index {
         let Ok(Opened::Ready(db)) = opened else {
             return Self::default();
         };
-        if writable {
-            let _ = db.pragma_update(None, "synchronous", "OFF");
-        }
+        // No page is read twice, and a large cache would only cost fresh memory.
+        let _ = db.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = 32");
         Self {
             db: Some(db),
             path: writable.then_some(path),
         }
+    }
+
+    /// In bytes.
+    pub fn size(&self) -> u64 {
+        let path = self.db.as_ref().and_then(Connection::path);
+        path.and_then(|path| std::fs::metadata(path).ok())
+            .map_or(0, |file| file.len())
     }
 
     /// Runs `work`. If the file turns out to be unusable, it is emptied for the next process.
@@ -68,54 +106,80 @@ impl Index {
         result.ok()
     }
 
-    /// By path.
-    pub fn cached(&self, shelf: &str, kind: Kind) -> HashMap<String, Cached> {
-        let rows = self.attempt(|db| {
-            let sql = "SELECT path, stamp, hash, summary FROM records WHERE shelf = ? AND kind = ?";
+    /// Visits the files of a kind in the order of their paths.
+    pub fn each(&self, shelf: &ShelfFolder, kind: Kind, mut visit: impl FnMut(Place, Cached)) {
+        self.attempt(|db| {
+            let sql = "SELECT path, cached FROM files WHERE shelf = ? AND kind = ? ORDER BY path";
             let mut query = db.prepare_cached(sql)?;
-            let rows = query.query_map([shelf, kind.folder()], |row| {
-                let (path, stamp, hash) = (row.get(0)?, row.get(1)?, row.get(2)?);
-                let summary = serde_json::from_str(row.get_ref(3)?.as_str()?).ok();
-                Ok(summary.map(|summary| {
-                    (
-                        path,
-                        Cached {
-                            stamp,
-                            hash,
-                            summary,
-                        },
-                    )
-                }))
-            })?;
-            rows.filter_map(Result::transpose).collect()
+            let mut rows = query.query([&shelf.key, kind.folder()])?;
+            while let Some(row) = rows.next()? {
+                if let Some(place) = Place::parse(shelf.shelf, row.get_ref(0)?.as_str()?) {
+                    let cached = postcard::from_bytes(row.get_ref(1)?.as_blob()?);
+                    visit(place, cached.unwrap_or_default());
+                }
+            }
+            Ok(())
         });
-        rows.unwrap_or_default()
     }
 
     /// Stores each entry, or removes it if it is `None`.
-    pub fn update(&self, shelf: &str, kind: Kind, entries: &[(String, Option<Cached>)]) {
+    pub fn update(&self, shelf: &ShelfFolder, entries: &[(Place, Option<Cached>)]) {
         if entries.is_empty() || self.path.is_none() {
             return;
         }
         self.attempt(|db| {
             let transaction = db.unchecked_transaction()?;
-            let mut put = db.prepare_cached("REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?)")?;
-            let sql = "DELETE FROM records WHERE shelf = ? AND kind = ? AND path = ?";
-            let mut remove = db.prepare_cached(sql)?;
-            for (path, entry) in entries {
-                let Some(Cached {
-                    stamp,
-                    hash,
-                    summary,
-                }) = entry
-                else {
-                    remove.execute([shelf, kind.folder(), path])?;
-                    continue;
+            for (place, entry) in entries {
+                let (kind, path) = (place.kind.folder(), place.path());
+                match entry {
+                    Some(cached) => {
+                        let cached = postcard::to_stdvec(cached).unwrap_or_default();
+                        let mut put =
+                            db.prepare_cached("REPLACE INTO files VALUES (?, ?, ?, ?)")?;
+                        put.execute(params![shelf.key, kind, path, cached])?
+                    }
+                    None => {
+                        let sql = "DELETE FROM files WHERE shelf = ? AND kind = ? AND path = ?";
+                        db.prepare_cached(sql)?.execute([&shelf.key, kind, &path])?
+                    }
                 };
-                let summary = serde_json::to_string(summary).unwrap_or_default();
-                put.execute(params![shelf, kind.folder(), path, stamp, hash, summary])?;
             }
             transaction.commit()
         });
     }
+
+    /// Whether the last sweep of a kind was on the branch that is checked out now.
+    pub fn is_on_branch(&self, shelf: &ShelfFolder, kind: Kind) -> bool {
+        let sql = "SELECT branch IS ? FROM sweeps WHERE shelf = ? AND kind = ?";
+        let values = params![shelf.branch, shelf.key, kind.folder()];
+        let same = self.attempt(|db| {
+            db.prepare_cached(sql)?
+                .query_row(values, |row| row.get(0))
+                .optional()
+        });
+        same == Some(Some(true))
+    }
+
+    pub fn set_branch(&self, shelf: &ShelfFolder, kind: Kind) {
+        if self.path.is_some() {
+            let values = params![shelf.key, kind.folder(), shelf.branch];
+            self.attempt(|db| db.execute("REPLACE INTO sweeps VALUES (?, ?, ?)", values));
+        }
+    }
+}
+
+#[test]
+fn what_is_cached_keeps_its_shape_until_the_next_migration() {
+    let text = "---\npath: a.py#total\nttl: 1d\ncreated: 2026-01-01T00:00:00Z\n---\nA\n";
+    let doc = crumbtrail_model::doc::Doc::from_bytes(text.as_bytes());
+    let cached = Cached {
+        summary: Summary {
+            problems: vec![crumbtrail_model::doc::Problem::at(0, "bad")],
+            ..Summary::of(Kind::Note, "a", &doc)
+        },
+        ..Cached::default()
+    };
+    let stored = postcard::to_stdvec(&cached).unwrap();
+    assert_eq!(postcard::from_bytes(&stored), Ok(cached));
+    insta::assert_snapshot!(format!("{}: {}", MIGRATIONS.len(), stored.escape_ascii()), @r"2: \x00\x00\x01A\x01A\x00\x00\x00\x01\x142026-01-01T00:00:00Z\x00\x00\x1084fc78e9192f3690\x01\x04a.py\x00\x00\x01\x05total\x00\x01\x142026-01-02T00:00:00Z\x00\x00\x01\x01\x03bad\x00\x00\x00");
 }

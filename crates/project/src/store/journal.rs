@@ -126,11 +126,14 @@ impl Journal {
             opened = db::open(&path, MIGRATIONS, true);
         }
         match opened {
-            Ok(Opened::Ready(db)) => Ok(Self {
-                db,
-                writable,
-                ruin_notice: Some(ruin_notice),
-            }),
+            Ok(Opened::Ready(db)) => {
+                db.pragma_update(None, "synchronous", "NORMAL")?;
+                Ok(Self {
+                    db,
+                    writable,
+                    ruin_notice: Some(ruin_notice),
+                })
+            }
             Ok(Opened::Newer) => Err(Error::Newer(path)),
             Err(_) if !writable => Self::blank(),
             Err(error) => Err(error.into()),
@@ -146,6 +149,12 @@ impl Journal {
         })
     }
 
+    /// A power cut may undo the last transaction, which is harmless where it only remembers what
+    /// the files say. From now on none is undone, for two more syncs each.
+    pub fn make_final(&self) -> Result {
+        Ok(self.db.pragma_update(None, "synchronous", "FULL")?)
+    }
+
     /// Runs `work` in one transaction; does nothing if the journal is read-only.
     pub fn write(&self, work: impl FnOnce() -> rusqlite::Result<()>) -> Result {
         if self.writable {
@@ -154,6 +163,12 @@ impl Journal {
             transaction.commit()?;
         }
         Ok(())
+    }
+
+    /// Runs many small queries under one lock of the file, which is most of what each would cost.
+    pub fn read<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _transaction = self.db.unchecked_transaction();
+        work()
     }
 
     pub fn rows<T>(

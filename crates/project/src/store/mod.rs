@@ -1,6 +1,7 @@
 //! One consistent view of a project's records, and the changes waiting to be made to them.
 
 mod commit;
+mod compare;
 pub mod db;
 mod elsewhere;
 mod index;
@@ -9,7 +10,7 @@ mod resolve;
 mod shelf;
 mod sweep;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,7 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 
 pub use commit::Undo;
+use compare::{Comparison, compare};
 pub use elsewhere::Elsewhere;
 pub use index::FILE as INDEX_FILE;
 use index::Index;
@@ -87,6 +89,8 @@ pub struct Store<'p> {
     records: [OnceCell<Vec<Record>>; Kind::ALL.len()],
     /// Folders that could not be read.
     unreadable: RefCell<Vec<(String, Problem)>>,
+    /// How many changed files a hook had no time to read.
+    unswept: Cell<usize>,
     /// New contents in the order they must reach the disk; `None` removes the file.
     pending: Vec<(Place, Option<Vec<u8>>)>,
     _locks: Vec<File>,
@@ -126,6 +130,7 @@ impl<'p> Store<'p> {
             journal,
             records: Default::default(),
             unreadable: RefCell::default(),
+            unswept: Cell::new(0),
             pending: Vec::new(),
             _locks: locks,
         };
@@ -139,24 +144,40 @@ impl<'p> Store<'p> {
 
     /// Every record of a kind on this worktree's two shelves, archived ones too.
     pub fn records(&self, kind: Kind) -> &[Record] {
-        self.records[kind as usize].get_or_init(|| {
-            let shelves = [Shelf::Private, Shelf::Shared].map(|shelf| self.project.shelf(shelf));
-            let mut all: Vec<_> = shelves.iter().flat_map(|s| self.sweep(s, kind)).collect();
-            all.sort_by(|a, b| (a.id(), &a.place).cmp(&(b.id(), &b.place)));
-            all.dedup_by(|hidden, shown| {
-                let is_twin = hidden.id() == shown.id();
-                if is_twin && hidden.hash != shown.hash {
-                    let twin = self.project.display(&hidden.place);
-                    let message = format!("hides {twin}; `crumbs share` joins the two");
-                    shown.summary.problems.push(Problem::at(0, message));
-                }
-                is_twin
-            });
-            all
-        })
+        let sweep = || self.in_view(kind, compare(&self.index, &self.project.shelves(), kind));
+        self.records[kind as usize].get_or_init(sweep)
+    }
+
+    /// The records of both shelves as one list, with the changes made so far.
+    fn in_view(&self, kind: Kind, comparison: Comparison) -> Vec<Record> {
+        let is_tidy = comparison.is_tidy;
+        let mut all = self.sweep(&self.project.shelves(), kind, comparison);
+        if !is_tidy {
+            self.sort_without_twins(&mut all);
+        }
+        for (place, bytes) in self.pending.iter().filter(|(place, _)| place.kind == kind) {
+            let record =
+                |bytes: &Vec<u8>| Record::from_bytes(place.clone(), bytes, self.project.now());
+            show_change(&mut all, place, bytes.as_ref().map(record));
+        }
+        all
+    }
+
+    fn sort_without_twins(&self, all: &mut Vec<Record>) {
+        all.sort_by(|a, b| (a.id(), &a.place).cmp(&(b.id(), &b.place)));
+        all.dedup_by(|hidden, shown| {
+            let is_twin = hidden.id() == shown.id();
+            if is_twin && hidden.hash != shown.hash {
+                let twin = self.project.display(&hidden.place);
+                let message = format!("hides {twin}; `crumbs share` joins the two");
+                shown.summary.problems.push(Problem::at(0, message));
+            }
+            is_twin
+        });
     }
 
     pub fn all_records(&self) -> impl Iterator<Item = &Record> {
+        self.sweep_ahead(&Kind::ALL);
         Kind::ALL.into_iter().flat_map(|kind| self.records(kind))
     }
 
@@ -185,6 +206,11 @@ impl<'p> Store<'p> {
     /// Folders that could not be read, among those looked at so far.
     pub fn unreadable(&self) -> Vec<(String, Problem)> {
         self.unreadable.borrow().clone()
+    }
+
+    /// How many files are missing from [`Store::records`] because a hook ran out of time.
+    pub fn unswept(&self) -> usize {
+        self.unswept.get()
     }
 
     /// A file's content, with the changes made so far.
@@ -226,7 +252,9 @@ impl<'p> Store<'p> {
         }
         loop {
             let place = Place::new(shelf, kind, &format!("{slug}-{}", disk::random_id(6)?));
-            if self.find(kind, place.id()).is_none() {
+            let shelves = [place.clone(), place.on(shelf.other())].into_iter();
+            let mut twins = shelves.flat_map(|place| [place.in_archive(true), place]);
+            if !twins.any(|twin| matches!(self.bytes(&twin), Ok(Some(_)))) {
                 return Ok(place);
             }
         }
@@ -248,15 +276,9 @@ impl<'p> Store<'p> {
 
     /// A queued change shows in [`Store::records`] at once, and on disk after [`Store::commit`].
     fn queue(&mut self, place: &Place, new: Option<(Vec<u8>, Record)>) {
-        self.records(place.kind);
         let (bytes, record) = new.unzip();
         if let Some(records) = self.records[place.kind as usize].get_mut() {
-            match (records.binary_search_by(|r| r.id().cmp(place.id())), record) {
-                (Ok(at), Some(record)) => records[at] = record,
-                (Err(at), Some(record)) => records.insert(at, record),
-                (Ok(at), None) if records[at].place == *place => drop(records.remove(at)),
-                (_, None) => {}
-            }
+            show_change(records, place, record);
         }
         match self
             .pending
@@ -281,6 +303,25 @@ impl<'p> Store<'p> {
         self.set(to, Some(bytes));
         self.set(from, None);
         Ok(())
+    }
+}
+
+impl Drop for Store<'_> {
+    /// A hook is about to exit, and freeing 10,000 records would be a tenth of its time.
+    fn drop(&mut self) {
+        if self.project.deadline.is_some() {
+            std::mem::forget(std::mem::take(&mut self.records));
+        }
+    }
+}
+
+/// Puts `record` in its place among the sorted `records`; `None` removes what is there.
+fn show_change(records: &mut Vec<Record>, place: &Place, record: Option<Record>) {
+    match (records.binary_search_by(|r| r.id().cmp(place.id())), record) {
+        (Ok(at), Some(record)) => records[at] = record,
+        (Err(at), Some(record)) => records.insert(at, record),
+        (Ok(at), None) if records[at].place == *place => drop(records.remove(at)),
+        (_, None) => {}
     }
 }
 

@@ -5,14 +5,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::record::{self, Kind};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::disk::Stamp;
 use crate::project::SHELF;
 use crate::{Error, Project, Result, disk};
 
 const ARCHIVE: &str = "archive";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shelf {
     /// In the user's data folder.
@@ -38,7 +39,7 @@ impl Shelf {
 }
 
 /// Where a record's file is.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub shelf: Shelf,
     pub archived: bool,
@@ -59,23 +60,36 @@ impl Place {
     /// The reverse of [`Place::path`]. `None` for a file that is no record.
     pub fn parse(shelf: Shelf, path: &str) -> Option<Self> {
         let (folders, file) = path.rsplit_once('/')?;
+        let (archived, folder) = match folders.split_once('/') {
+            Some((ARCHIVE, folder)) => (true, folder),
+            _ => (false, folders),
+        };
+        let kind = Kind::ALL.into_iter().find(|kind| kind.folder() == folder)?;
+        let place = Self::of_file(shelf, kind, file.to_owned())?;
+        Some(Self { archived, ..place })
+    }
+
+    /// `None` for a file that is no record.
+    pub fn of_file(shelf: Shelf, kind: Kind, file: String) -> Option<Self> {
         let (id, extension) = file.rsplit_once('.')?;
         let is_markdown = ["md", "markdown"]
             .iter()
             .any(|e| e.eq_ignore_ascii_case(extension));
-        let archived = folders.starts_with(ARCHIVE);
-        let mut kinds = Kind::ALL.into_iter();
-        let kind = kinds.find(|&kind| folder(kind, archived) == folders)?;
-        (is_markdown && !id.is_empty() && !id.starts_with('.')).then(|| Self {
+        (is_markdown && !id.is_empty() && !id.starts_with('.')).then_some(Self {
             shelf,
-            archived,
+            archived: false,
             kind,
-            file: file.to_owned(),
+            file,
         })
     }
 
     pub fn id(&self) -> &str {
-        self.file.rsplit_once('.').map_or(&self.file, |(id, _)| id)
+        let dot = self.file.bytes().rposition(|byte| byte == b'.');
+        &self.file[..dot.unwrap_or(self.file.len())]
+    }
+
+    pub fn file(&self) -> &str {
+        &self.file
     }
 
     /// From the top of its shelf.
@@ -142,15 +156,18 @@ impl ShelfFolder {
         }
     }
 
-    pub fn list(&self, kind: Kind, archived: bool) -> io::Result<Vec<(Place, fs::Metadata)>> {
+    pub fn list(&self, kind: Kind, archived: bool) -> io::Result<Vec<(Place, Stamp)>> {
         let folder = folder(kind, archived);
         let entries = match fs::read_dir(self.unlinked(&folder)?) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             other => other?,
         };
         let files = entries.flatten().filter_map(|entry| {
-            let path = format!("{folder}/{}", entry.file_name().to_str()?);
-            Some((Place::parse(self.shelf, &path)?, entry.metadata().ok()?))
+            let place = Place::of_file(self.shelf, kind, entry.file_name().into_string().ok()?)?;
+            Some((
+                Place { archived, ..place },
+                Stamp::of(&entry.metadata().ok()?),
+            ))
         });
         Ok(files.collect())
     }
@@ -187,6 +204,11 @@ impl Project {
                 branch: self.branch.clone(),
             },
         }
+    }
+
+    /// This worktree's two.
+    pub(crate) fn shelves(&self) -> [ShelfFolder; 2] {
+        [Shelf::Private, Shelf::Shared].map(|shelf| self.shelf(shelf))
     }
 
     /// The shelf that a new record goes on. In a container that mounts the repository read-only,

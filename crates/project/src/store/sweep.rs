@@ -1,109 +1,136 @@
 //! Brings the index and the journal up to date with a shelf. It never writes to one.
 
-use crumbtrail_model::doc::Problem;
+use crumbtrail_model::doc::{Doc, Problem};
 use crumbtrail_model::record::{Kind, Summary};
 use crumbtrail_model::text;
 use jiff::SignedDuration;
 
+use super::compare::{Changed, Comparison, Difference};
 use super::index::Cached;
 use super::shelf::{self, Shelf, ShelfFolder};
 use super::{Record, Store};
-use crate::disk;
 
 /// The coarsest clock among common file systems.
 const TICK: SignedDuration = SignedDuration::from_secs(2);
+/// Changed files are read and remembered this many at a time, so a hook can stop between two
+/// batches and the next one go on from there.
+const BATCH: usize = 500;
 
 impl Store<'_> {
-    /// The records of one kind on one shelf. Only files that changed are opened.
-    pub(super) fn sweep(&self, shelf: &ShelfFolder, kind: Kind) -> Vec<Record> {
-        let mut cached = self.index.cached(&shelf.key, kind);
-        let (mut records, mut updates, mut changed) = (Vec::new(), Vec::new(), Vec::new());
-        let now = self.project.now();
-        for (place, metadata) in [false, true]
-            .into_iter()
-            .flat_map(|a| self.list(shelf, kind, a))
-        {
-            let (path, stamp) = (place.path(), disk::stamp(&metadata));
-            let (size, modified) = (metadata.len(), disk::modified(&metadata));
-            let Cached { hash, summary, .. } = match cached.remove(&path) {
-                Some(known) if known.stamp == stamp => known,
-                known => match shelf.read(&place) {
-                    Ok(None) => continue,
-                    Ok(Some(bytes)) => {
-                        let hash = text::digest(&bytes);
-                        let same = known.as_ref().filter(|known| known.hash == hash);
-                        let summary = match same {
-                            Some(same) => same.summary.clone(),
-                            None => Record::from_bytes(place.clone(), &bytes, modified).summary,
-                        };
-                        if same.is_none() {
-                            changed.push((place.clone(), bytes, modified));
-                        }
-                        let is_settled = now.duration_since(disk::changed(&metadata)).abs() > TICK;
-                        let stamp = if is_settled { stamp } else { String::new() };
-                        let fresh = Cached {
-                            stamp,
-                            hash,
-                            summary,
-                        };
-                        if known.as_ref() != Some(&fresh) {
-                            updates.push((path, Some(fresh.clone())));
-                        }
-                        fresh
-                    }
-                    Err(error) => unreadable(place.id(), &error),
-                },
-            };
-            records.push(Record {
-                place,
-                hash,
-                size,
-                modified,
-                summary,
-            });
+    /// The records on the `shelves` that were compared. Only files that changed are opened.
+    pub(super) fn sweep(
+        &self,
+        shelves: &[ShelfFolder],
+        kind: Kind,
+        comparison: Comparison,
+    ) -> Vec<Record> {
+        let mut records = comparison.records;
+        for (shelf, difference) in shelves.iter().zip(comparison.differences) {
+            self.settle(shelf, kind, difference, &mut records);
+        }
+        records
+    }
+
+    fn settle(
+        &self,
+        shelf: &ShelfFolder,
+        kind: Kind,
+        difference: Difference,
+        records: &mut Vec<Record>,
+    ) {
+        let Difference {
+            has_files,
+            changed,
+            gone,
+            errors,
+        } = difference;
+        for (archived, error) in errors {
+            self.note_unreadable(shelf, &shelf::folder(kind, archived), &error);
+        }
+        let mut is_any_new = false;
+        for (nth, batch) in changed.chunks(BATCH).enumerate() {
+            if nth > 0 && self.project.is_late() {
+                self.unswept.update(|count| count + batch.len());
+            } else {
+                is_any_new |= self.reread(shelf, batch, records);
+            }
+        }
+        let has_branch = shelf.shelf == Shelf::Shared && has_files;
+        let has_switched = has_branch && !self.index.is_on_branch(shelf, kind);
+        let needs_branch = has_switched || (has_branch && is_any_new);
+        if gone.is_empty() && !needs_branch {
+            return;
         }
         let remembered = self.journal.write(|| {
-            for (place, bytes, modified) in &changed {
-                self.journal.notice((shelf, place), bytes, *modified)?;
+            for place in &gone {
+                self.journal.notice_absence(shelf, &place.path())?;
             }
-            for path in cached.keys() {
-                self.journal.notice_absence(shelf, path)?;
-            }
-            match shelf.shelf == Shelf::Shared && !records.is_empty() {
+            match needs_branch {
                 true => self.journal.notice_branch(shelf, kind),
                 false => Ok(()),
             }
         });
         // What the journal missed must look changed to the next sweep.
         if remembered.is_ok() {
-            updates.extend(cached.into_keys().map(|path| (path, None)));
-            self.index.update(&shelf.key, kind, &updates);
+            let removals = gone.into_iter().map(|place| (place, None));
+            self.index.update(shelf, &removals.collect::<Vec<_>>());
+            if has_switched {
+                self.index.set_branch(shelf, kind);
+            }
         }
-        records
     }
 
-    fn list(
-        &self,
-        shelf: &ShelfFolder,
-        kind: Kind,
-        archived: bool,
-    ) -> Vec<(super::Place, std::fs::Metadata)> {
-        shelf.list(kind, archived).unwrap_or_else(|error| {
-            let folder = match shelf.root.is_symlink() {
-                true => shelf.root.clone(),
-                false => shelf.root.join(shelf::folder(kind, archived)),
+    /// Returns whether any of the files has new content.
+    fn reread(&self, shelf: &ShelfFolder, batch: &[Changed], records: &mut Vec<Record>) -> bool {
+        let (mut updates, mut new) = (Vec::new(), Vec::new());
+        let now = self.project.now();
+        for (place, stamp, known) in batch {
+            let fresh = match shelf.read(place) {
+                Ok(None) => continue,
+                Ok(Some(bytes)) => {
+                    let (mut fresh, hash) = (known.clone(), text::digest(&bytes));
+                    if hash != known.hash {
+                        let summary = Summary::of(place.kind, place.id(), &Doc::from_bytes(&bytes));
+                        (fresh.hash, fresh.summary) = (hash, summary);
+                        new.push((place, bytes, stamp.modified()));
+                    }
+                    let is_settled = now.duration_since(stamp.changed()).abs() > TICK;
+                    fresh.stamp = is_settled.then_some(*stamp);
+                    if fresh != *known {
+                        updates.push((place.clone(), Some(fresh.clone())));
+                    }
+                    fresh
+                }
+                Err(error) => unreadable(place.id(), &error),
             };
-            let folder = folder.strip_prefix(&self.project.root).unwrap_or(&folder);
-            let finding = (
-                folder.display().to_string(),
-                Problem::at(0, error.to_string()),
-            );
-            let mut unreadable = self.unreadable.borrow_mut();
-            if !unreadable.contains(&finding) {
-                unreadable.push(finding);
+            records.push(fresh.record(place.clone(), *stamp));
+        }
+        let remembered = self.journal.write(|| {
+            for (place, bytes, modified) in &new {
+                self.journal.notice((shelf, place), bytes, *modified)?;
             }
-            Vec::new()
-        })
+            Ok(())
+        });
+        if remembered.is_ok() {
+            self.index.update(shelf, &updates);
+        }
+        !new.is_empty()
+    }
+
+    fn note_unreadable(&self, shelf: &ShelfFolder, folder: &str, error: &std::io::Error) {
+        let folder = match shelf.root.is_symlink() {
+            true => shelf.root.clone(),
+            false => shelf.root.join(folder),
+        };
+        let folder = folder.strip_prefix(&self.project.root).unwrap_or(&folder);
+        let finding = (
+            folder.display().to_string(),
+            Problem::at(0, error.to_string()),
+        );
+        let mut unreadable = self.unreadable.borrow_mut();
+        if !unreadable.contains(&finding) {
+            unreadable.push(finding);
+        }
     }
 }
 
@@ -114,8 +141,7 @@ fn unreadable(id: &str, error: &std::io::Error) -> Cached {
         ..Summary::default()
     };
     Cached {
-        stamp: String::new(),
-        hash: String::new(),
         summary,
+        ..Cached::default()
     }
 }

@@ -141,6 +141,29 @@ fn hooks_notice_notes_that_came_went_or_changed_since_the_last_survey() {
 }
 
 #[test]
+fn adding_a_note_hides_none_that_came_by_hand_just_before_or_after() {
+    let repo = shop_with_warning();
+    let by_hand = |name: &str| {
+        let note = format!("---\npath: src/money.js\n---\nPulled {name}.\n");
+        repo.write(&format!(".crumbs/notes/{name}.md"), &note);
+    };
+    by_hand("before");
+    repo.add(["note", "add", "src/money.js", "Added first."]);
+    repo.add(["note", "add", "src/money.js", "Added second."]);
+    by_hand("after");
+    let told = repo.agent("a").read("src/money.js");
+    for note in [
+        ROUNDING,
+        "Pulled before.",
+        "Added first.",
+        "Added second.",
+        "Pulled after.",
+    ] {
+        assert_eq!(told.matches(note).count(), 1, "{note} in {told}");
+    }
+}
+
+#[test]
 fn warnings_come_first_and_the_rest_waits_for_room() {
     let repo = shop();
     for n in 0..60 {

@@ -1,8 +1,8 @@
 //! Makes stored text into the parts of a brief. All of it passes through [`quote`].
 
-use crate::brief::Quoted;
 use crate::brief::labels::{FOREIGN, is_labelled};
-use crate::brief::layout::Part;
+use crate::brief::layout::{Part, SHORTEST};
+use crate::brief::{MAX_BYTES, Quoted};
 use crate::frame::quote;
 use crate::text::clip;
 
@@ -11,6 +11,7 @@ pub(super) fn part(label: &str, entries: Vec<String>, share: usize) -> Part {
     Part {
         label: label.to_owned(),
         entries,
+        beyond: 0,
         joint: None,
         noun: "line",
         share,
@@ -86,7 +87,20 @@ pub(super) fn of_goal<S: AsRef<str>>(
 pub(super) fn cards(label: &str, cards: &[Quoted], noun: &'static str, share: usize) -> [Part; 2] {
     [false, true].map(|foreign| {
         let chosen = cards.iter().filter(|card| card.foreign == foreign);
-        stated(label, chosen.map(|card| &card.text), foreign, share).of(noun)
+        let texts = chosen
+            .map(|card| &card.text)
+            .filter(|text| !text.is_empty());
+        // Quoting thousands would take longer than all the rest of the brief.
+        let mut room = MAX_BYTES;
+        let may_fit = texts.clone().take_while(|text| {
+            room = room.saturating_sub(text.len().min(SHORTEST));
+            room > 0
+        });
+        let part = stated(label, may_fit, foreign, share).of(noun);
+        Part {
+            beyond: texts.count() - part.entries.len(),
+            ..part
+        }
     })
 }
 

@@ -113,7 +113,8 @@ impl Call<'_> {
         if lost.is_empty() {
             return effect;
         }
-        let placed = project.refile_notes();
+        let survey = (!project.is_late()).then(|| project.survey(false).ok());
+        let placed = survey.flatten().map_or(Vec::new(), |(_, placed)| placed);
         let moved = placed
             .iter()
             .filter(|p| lost.iter().any(|lost| lost.place == p.record.place));

@@ -96,7 +96,9 @@ impl Store<'_> {
         }
         let record = self.put(&place, &marked(text));
         if copy.trusted && matches!(place.kind, Kind::Rule | Kind::Note) {
-            if place.kind == Kind::Rule && !self.ledger.trusts(&record.summary.digest) {
+            if place.kind == Kind::Rule
+                && !self.ledger.trusts(&self.journal, &record.summary.digest)
+            {
                 remarks.push(format!(
                     "agents will follow the rule: {}",
                     record.summary.line

@@ -1,16 +1,16 @@
 //! Adding, editing and removing notes.
 
 use crumbtrail_model::card::Card;
-use crumbtrail_model::note::{Evidence, Note, Overlap, Site};
+use crumbtrail_model::note::{Evidence, Note, Overlap, Reach, Site};
 use crumbtrail_model::record::{self, Kind, Ref};
 use crumbtrail_model::text;
 use serde::Serialize;
 
 use super::fields::{NewNote, NoteEdit, NoteFields, required, with_lines};
 use super::{ListedNote, is_note};
-use crate::notes::Placed;
+use crate::notes::{Placed, Whereabouts};
 use crate::ops::titled;
-use crate::store::{Record, Store, Undo, not_found};
+use crate::store::{Place, Record, Store, Undo, not_found};
 use crate::{Error, Project, Result};
 
 #[derive(Clone, Debug)]
@@ -27,6 +27,13 @@ pub struct Overlapping {
     pub existing_id: String,
     pub existing_path: String,
     pub message: String,
+}
+
+/// An older note, and where its code is now.
+struct Neighbour {
+    id: String,
+    words: String,
+    site: Site,
 }
 
 #[derive(Clone, Debug)]
@@ -55,14 +62,14 @@ impl Project {
         let site = pinning.now.site.clone();
         self.pin([(&mut note, pinning)]);
 
-        let (mut store, placed) = self.survey(true)?;
-        let mut others: Vec<_> = placed.iter().filter(is_note).collect();
-        others.retain(|old| store.is_in_force(old) && !old.now().is_missing());
-        let is_repeated = |old: &&&Placed| {
-            old.now().site == site && old.record.summary.digest == note.digest(Kind::Note, &card)
-        };
-        if let Some(old) = others.iter().find(is_repeated) {
-            let message = format!("{site} has this note already: {}", old.record.id());
+        let mut store = Store::write(self)?;
+        let others = store.notes_around(&site);
+        let words = note.digest(Kind::Note, &card);
+        if let Some(old) = others
+            .iter()
+            .find(|old| old.site == site && old.words == words)
+        {
+            let message = format!("{site} has this note already: {}", old.id);
             return Err(Error::rejected("ALREADY_EXISTS", message));
         }
         let overlaps = others.iter().filter_map(|old| overlapping(&site, old));
@@ -78,8 +85,10 @@ impl Project {
             &format!("added the note {}", titled(&card.text)),
             Undo::Allowed,
         )?;
+        let note = (store.placed_anew(&record)).and_then(|placed| store.listed_note(&placed));
+        let note = note.ok_or_else(|| not_found("note", record.id()))?;
         drop(store);
-        let note = self.note_now(&record)?;
+        self.refile_notes_if_behind();
         Ok(NoteAdded { note, overlaps })
     }
 
@@ -196,6 +205,34 @@ impl Project {
 }
 
 impl Store<'_> {
+    /// The notes in force that may share code with `site`, by id. Those on a file are known from the
+    /// table; a folder or pattern is held against all.
+    fn notes_around(&self, site: &Site) -> Vec<Neighbour> {
+        let (project, mut found) = (self.project, Vec::new());
+        let mut add = |place: &Place, words: &str, now: &Whereabouts| {
+            let is_wanted = place.kind == Kind::Note && !now.is_missing();
+            found.extend(is_wanted.then(|| Neighbour {
+                id: place.id().to_owned(),
+                words: words.to_owned(),
+                site: now.site.clone(),
+            }));
+        };
+        if site.reach == Reach::Exact && project.root.join(&site.path).is_file() {
+            let near = project.notes_near(std::slice::from_ref(&site.path));
+            project.follow_near(&near, |near, now| {
+                add(&near.place, near.words(), &now);
+                true
+            });
+        } else {
+            let all = self.begin_survey().all();
+            for old in all.iter().filter(|old| self.is_in_force(old)) {
+                add(&old.record.place, &old.record.summary.digest, old.now());
+            }
+        }
+        found.sort_by(|a, b| a.id.cmp(&b.id));
+        found
+    }
+
     /// The note with this id, else the one on this place, else the one that a short form fits.
     fn note_named(&self, placed: &[Placed], typed: &str) -> Result<Record> {
         if let Some(record) = self.find(Kind::Note, &Ref::typed(typed).bare()) {
@@ -251,8 +288,8 @@ impl Store<'_> {
     }
 }
 
-fn overlapping(site: &Site, old: &Placed) -> Option<Overlapping> {
-    let (other, id) = (&old.now().site, old.record.id());
+fn overlapping(site: &Site, old: &Neighbour) -> Option<Overlapping> {
+    let (other, id) = (&old.site, &old.id);
     let overlap_type = site.overlap(other)?;
     let how = match overlap_type {
         Overlap::Subset => "Already covered by",

@@ -297,8 +297,11 @@ impl Store<'_> {
 
     /// Brings a goal and its checkpoints back from the archive.
     fn unarchive(&mut self, goal: &Record) -> Result<Record> {
+        if !goal.place.archived {
+            return Ok(goal.clone());
+        }
         let mut members = self.family(goal);
-        members.retain(|member| goal.place.archived && member.place.archived);
+        members.retain(|member| member.place.archived);
         // What `tidy` folded out of a checkpoint was never saved as one, and stays where it is.
         members.retain(|m| m.place.kind != Kind::Checkpoint || m.summary.at.is_some());
         for member in members {

@@ -1,0 +1,107 @@
+//! Holds the shelves' files against the index. It changes nothing, so threads can share the work.
+
+use std::io;
+use std::sync::Mutex;
+use std::thread;
+
+use crumbtrail_model::record::Kind;
+use hashbrown::HashMap;
+
+use super::index::{Cached, Index};
+use super::shelf::ShelfFolder;
+use super::{Place, Record, Store};
+use crate::disk::Stamp;
+
+/// With a smaller index, starting threads costs more than they save.
+const WORTH_THREADS: u64 = 256 * 1024;
+const MAX_THREADS: usize = 4;
+
+/// A file that the index does not speak for, and what that last knew of it.
+pub type Changed = (Place, Stamp, Cached);
+
+/// The files of one kind.
+pub struct Comparison {
+    /// Those that are as the index has them.
+    pub records: Vec<Record>,
+    /// Whether those are all, and their ids ascend with none twice. That is usual, and quickest to
+    /// see while they are in the processor's cache.
+    pub is_tidy: bool,
+    /// For each shelf.
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Default)]
+pub struct Difference {
+    pub has_files: bool,
+    pub changed: Vec<Changed>,
+    pub gone: Vec<Place>,
+    /// For a folder that could not be listed, whether it is the archive's, and why.
+    pub errors: Vec<(bool, io::Error)>,
+}
+
+pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison {
+    let mut records = Vec::new();
+    let on_shelf = |shelf: &ShelfFolder| {
+        let (mut found, mut files) = (Difference::default(), HashMap::new());
+        for archived in [false, true] {
+            match shelf.list(kind, archived) {
+                Ok(listed) => files.extend(listed),
+                Err(error) => found.errors.push((archived, error)),
+            }
+        }
+        found.has_files = !files.is_empty();
+        // With room for what the operation may add, which would otherwise move them all.
+        records.reserve(files.len() + 8);
+        index.each(shelf, kind, |place, cached| match files.remove(&place) {
+            Some(stamp) if cached.stamp == Some(stamp) => records.push(cached.record(place, stamp)),
+            Some(stamp) => found.changed.push((place, stamp, cached)),
+            None => found.gone.push(place),
+        });
+        let new = files.into_iter();
+        (found.changed).extend(new.map(|(place, stamp)| (place, stamp, Cached::default())));
+        found.changed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        found
+    };
+    let differences: Vec<_> = shelves.iter().map(on_shelf).collect();
+    Comparison {
+        is_tidy: differences.iter().all(|found| found.changed.is_empty())
+            && records.is_sorted_by(|a, b| a.id() < b.id()),
+        differences,
+        records,
+    }
+}
+
+impl Store<'_> {
+    /// Readies [`Store::records`] for all of `kinds`, on several threads if that is worth it.
+    pub fn sweep_ahead(&self, kinds: &[Kind]) {
+        let mut wanted = kinds.to_vec();
+        wanted.retain(|&kind| self.records[kind as usize].get().is_none());
+        if wanted.len() < 2 || self.index.size() < WORTH_THREADS {
+            return;
+        }
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let helpers = cores.min(wanted.len()).min(MAX_THREADS) - 1;
+        let (shelves, data) = (self.project.shelves(), &self.project.data);
+        // Notes come last and are usually the most, so they are begun first.
+        let (queue, done) = (Mutex::new(wanted), Mutex::new(Vec::new()));
+        let work = |index: &Index| {
+            while let Some(kind) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
+                let comparison = compare(index, &shelves, kind);
+                let _ = done.lock().map(|mut done| done.push((kind, comparison)));
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 0..helpers {
+                let helper = || work(&Index::open(data, false));
+                let _ = thread::Builder::new().spawn_scoped(scope, helper);
+            }
+            work(&self.index);
+        });
+        let mut done = done.into_inner().unwrap_or_default();
+        // Goals first, for a hook that has no time to read all that has changed.
+        done.sort_by_key(|&(kind, _)| kind);
+        for (kind, comparison) in done {
+            self.records[kind as usize].get_or_init(|| self.in_view(kind, comparison));
+        }
+    }
+}
