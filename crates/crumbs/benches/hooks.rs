@@ -158,7 +158,7 @@ fn measure(scratch: &Scratch, case: &Case, session: &str) -> bool {
         serde_json::to_vec(&payload).unwrap()
     };
     let arguments = ["hook", "--agent", case.agent];
-    let megabytes = scratch.peak_memory(&arguments, &payload(0));
+    let megabytes = scratch.peak_memory(CRUMBS, &arguments, &payload(0));
     let round = |n| {
         let payload = payload(n);
         let (_, baseline) = scratch.run(nothing(), &[], &payload);

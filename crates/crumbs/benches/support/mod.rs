@@ -15,6 +15,8 @@ const PEAK: &str = "--peak-memory-of";
 pub struct Scratch {
     home: TempDir,
     pub root: PathBuf,
+    /// Where `crumbs` looks for its model. There is none, unless this is changed.
+    pub models: PathBuf,
 }
 
 impl Scratch {
@@ -22,7 +24,8 @@ impl Scratch {
         let home = TempDir::new().unwrap();
         let root = dunce::canonicalize(home.path()).unwrap().join("shop");
         std::fs::create_dir(&root).unwrap();
-        let scratch = Self { home, root };
+        let models = home.path().join("models");
+        let scratch = Self { home, root, models };
         scratch.run("git", &["init", "-qb", "main"], b"");
         scratch
     }
@@ -37,7 +40,8 @@ impl Scratch {
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command
             .env("HOME", self.home.path())
-            .env("CRUMBS_HOME", self.data());
+            .env("CRUMBS_HOME", self.data())
+            .env("CRUMBS_MODELS", &self.models);
         command
     }
 
@@ -51,19 +55,21 @@ impl Scratch {
         let mut command = self.command(program);
         command.args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.stderr(Stdio::piped());
         let start = Instant::now();
         let mut child = command.spawn().unwrap();
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
         let took = start.elapsed();
-        assert!(output.status.success(), "{command:?}");
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{command:?}: {complaint}");
         (String::from_utf8(output.stdout).unwrap(), took)
     }
 
     /// In megabytes. It is measured from a fresh process, since the system only reports the peak
     /// over all children.
-    pub fn peak_memory(&self, arguments: &[&str], input: &[u8]) -> f64 {
-        let arguments = [&[PEAK, CRUMBS], arguments].concat();
+    pub fn peak_memory(&self, program: &str, arguments: &[&str], input: &[u8]) -> f64 {
+        let arguments = [&[PEAK, program], arguments].concat();
         let (bytes, _) = self.run(std::env::current_exe().unwrap(), &arguments, input);
         bytes.trim().parse::<f64>().unwrap() / 1e6
     }
