@@ -123,7 +123,7 @@ pub fn changed(metadata: &fs::Metadata) -> Timestamp {
 }
 
 /// Changes whenever the file does, unless that happens twice within one tick of the file system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     pub size: u64,
     /// Seconds and nanoseconds, which are quicker to store than a [`Timestamp`].

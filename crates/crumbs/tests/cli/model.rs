@@ -196,3 +196,28 @@ fn a_server_never_gets_sensitive_records() {
     let sent: String = sent.filter(|body| !body.contains("[\"vendor\"]")).collect();
     assert_says(&sent, &["Cache the feed"], &["vendor", "Suing"]);
 }
+
+#[test]
+fn records_stay_sensitive_when_a_search_passes_over_them() {
+    let repo = TestRepo::initialised();
+    let marked = "---\nsensitivity: sensitive\ngoal: leave\n---\nSue the vendor\n";
+    repo.write(".crumbs/goals/leave.md", "# Leave the vendor\n");
+    repo.write(".crumbs/dead-ends/sue.md", marked);
+    repo.write(".crumbs/decisions/sue.md", marked);
+    repo.write(".crumbs/ideas/feed.md", "Cache the feed\n");
+    crate::recall::rest();
+    repo.recall("cache");
+    // The query, the baseline, and the backlog.
+    let server = StandIn::playing([1, 4, 1].map(|count| vectors(&vec![[1.0, 0.0]; count])));
+    let url = &server.url;
+    repo.configure(&format!(
+        "[embedder]\nprovider = 'openai'\nurl = '{url}/v1'\nmodel = 'm'\n"
+    ));
+    repo.recall("cache");
+    let sent: String = server
+        .requests()
+        .iter()
+        .map(|it| it.body.to_string())
+        .collect();
+    assert_says(&sent, &["Cache the feed"], &["vendor"]);
+}

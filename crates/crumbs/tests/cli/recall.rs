@@ -15,6 +15,11 @@ fn by_words(repo: TestRepo) -> TestRepo {
     repo
 }
 
+/// Waits until the times of the files that were just written can be trusted.
+pub fn rest() {
+    std::thread::sleep(std::time::Duration::from_millis(2100));
+}
+
 /// Saves take a while on a busy machine.
 fn timeless(text: impl ToString) -> String {
     let minutes = regex_lite::Regex::new(r"\d+ min ago").unwrap();
@@ -320,6 +325,57 @@ fn the_index_follows_hand_edits_and_survives_ruin() {
     }
     fs::remove_file(repo.root.join(file)).unwrap();
     assert_eq!(repo.recall("duckdb"), NOTHING);
+}
+
+#[test]
+fn a_shelf_at_rest_is_searched_from_memos_until_anything_changes() {
+    let repo = TestRepo::initialised().with_model();
+    let old = repo.add(["decision", "add", "Queue jobs in Redis"]);
+    repo.add(["decision", "add", "Queue jobs in SQL", "--supersedes", &old]);
+    repo.save("Queue jobs at night", "ask operations");
+    repo.add([
+        "checkpoint",
+        "--next",
+        "wait",
+        "--rejected",
+        "Cron jobs",
+        "drift",
+    ]);
+    let forgotten = repo.add(["rule", "add", "Never queue zanzibar"]);
+    let (idea, note) = (".crumbs/ideas/a.md", ".crumbs/notes/b.md");
+    repo.write(idea, "Use SQLite\n");
+    repo.write(note, "Mind the gap\n");
+    let search = || repo.json(["recall", "queue jobs"]);
+    let index = repo.project_data().join("recall.db");
+    let memos = || {
+        let db = rusqlite::Connection::open(&index).unwrap();
+        let count = db.query_row("SELECT count(*) FROM memos", [], |row| row.get::<_, i64>(0));
+        count.unwrap()
+    };
+
+    let fresh = search();
+    rest();
+    assert_eq!(search(), fresh);
+    assert_eq!(memos(), 4);
+    assert_eq!(search(), fresh);
+
+    // A memo must not outlive the documents that it lists.
+    repo.crumbs(["forget", &forgotten, "--yes"]).success();
+    assert_eq!(memos(), 0);
+    assert_eq!(repo.recall("sqlite")[0], "Use SQLite");
+    assert_eq!(memos(), 4);
+
+    repo.write(idea, "Use DuckDB\n");
+    fs::remove_file(repo.root.join(note)).unwrap();
+    repo.write(".crumbs/archive/decisions/c.md", "Bake sourdough\n");
+    repo.add(["dead-end", "add", "Carrier pigeons", "hawks"]);
+    for _ in ["while the changes are new", "and once they are not"] {
+        assert_eq!(repo.recall("duckdb")[0], "Use DuckDB");
+        assert_eq!(repo.recall("gap"), NOTHING);
+        assert_eq!(repo.recall("sourdough"), ["Bake sourdough"]);
+        assert_says(&repo.recall("pigeons").concat(), &["Carrier pigeons"], &[]);
+        rest();
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::Models;
 use super::index::{self, Index};
 use super::library::{Id, Library, retrying};
+use super::memo::Prints;
 use super::sources::Scope;
 use crate::store::Store;
 use crate::{Error, Project, Result, disk};
@@ -168,7 +169,8 @@ impl Project {
             return Err(Error::DataReadOnly(self.env.data.clone()));
         }
         Index::open(&self.data, store.journal.writable)?.clear()?;
-        let catalogue = store.catalogue(&store.work_elsewhere(), Scope::Everything, None)?;
+        let away = store.work_elsewhere();
+        let catalogue = store.catalogue(&away, Scope::Everything, &Prints::default(), None)?;
         catalogue.index.sweep(&catalogue.stale, self.now())?;
         Ok(Library::of(vec![catalogue]))
     }
@@ -213,7 +215,12 @@ impl Store<'_> {
         let purged = || {
             // Nothing is added, least of all another worktree's copy of what was forgotten.
             let catalogue = self
-                .catalogue(&[], Scope::Everything, Some(Instant::now()))
+                .catalogue(
+                    &[],
+                    Scope::Everything,
+                    &Prints::default(),
+                    Some(Instant::now()),
+                )
                 .ok()?;
             catalogue.index.sweep(&catalogue.stale, now).ok()?;
             catalogue.index.compact().ok()?;

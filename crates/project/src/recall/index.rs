@@ -4,7 +4,6 @@
 //! nothing is ever updated, and worktrees with different shelves share one file. What no source
 //! has a stamp for is never searched, and is removed in bulk now and then.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,7 +20,8 @@ use crate::store::db::{self, Opened};
 
 pub const FILE: &str = "recall.db";
 
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE state (version TEXT NOT NULL, swept INTEGER NOT NULL);
     CREATE TABLE documents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -45,7 +45,11 @@ const MIGRATIONS: &[&str] = &["
     );
     -- What sessions without a trail have been told.
     CREATE TABLE told (digest TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
-"];
+",
+    "
+    CREATE TABLE memos (name TEXT PRIMARY KEY, print INTEGER NOT NULL, sources BLOB NOT NULL);
+",
+];
 
 /// Stale documents go after this long, or once there are this many.
 const SWEEP_EVERY: SignedDuration = SignedDuration::from_hours(24);
@@ -59,21 +63,6 @@ pub struct Row {
     pub length: u32,
     /// Of its text.
     pub hash: i64,
-}
-
-/// Every document, in the order of their ids.
-#[derive(Default)]
-pub struct Listing {
-    /// The stamps of their sources, end to end.
-    stamps: String,
-    rows: Vec<(Range<usize>, Row)>,
-}
-
-impl Listing {
-    pub fn iter(&self) -> impl Iterator<Item = (&str, Row)> {
-        let rows = self.rows.iter();
-        rows.map(|(stamp, row)| (&self.stamps[stamp.clone()], *row))
-    }
 }
 
 pub struct Index {
@@ -128,7 +117,14 @@ impl Index {
         configure(&db)?;
         if !is_current(&db)? {
             let transaction = db.unchecked_transaction()?;
-            for table in ["state", "documents", "texts", "postings", "vectors"] {
+            for table in [
+                "state",
+                "documents",
+                "texts",
+                "postings",
+                "vectors",
+                "memos",
+            ] {
                 db.execute(&format!("DELETE FROM {table}"), [])?;
             }
             db.execute("INSERT INTO state VALUES (?, 0)", [version()])?;
@@ -179,18 +175,14 @@ impl Index {
         })
     }
 
-    pub fn listing(&self) -> Result<Listing> {
-        let mut listing = Listing::default();
+    /// Visits every document with its source's stamp.
+    pub fn rows(&self, mut visit: impl FnMut(&str, Row)) -> Result<()> {
         let sql = "SELECT source, id, length, hash FROM documents";
         self.scan(sql, [], |row| {
             let (id, length, hash) = (row.get(1)?, row.get(2)?, row.get(3)?);
-            let start = listing.stamps.len();
-            listing.stamps += row.get_ref(0)?.as_str()?;
-            let stamp = start..listing.stamps.len();
-            listing.rows.push((stamp, Row { id, length, hash }));
+            visit(row.get_ref(0)?.as_str()?, Row { id, length, hash });
             Ok(())
-        })?;
-        Ok(listing)
+        })
     }
 
     /// Adds the documents of each stamp, in one transaction, and visits their rows.
@@ -238,7 +230,8 @@ impl Index {
             db.execute_batch(
                 "DELETE FROM texts WHERE document NOT IN (SELECT id FROM documents);
                  DELETE FROM postings WHERE document NOT IN (SELECT id FROM documents);
-                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents)",
+                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents);
+                 DELETE FROM memos",
             )?;
             db.execute("UPDATE state SET swept = ?", [now.as_second()])?;
             Ok(())
@@ -247,7 +240,8 @@ impl Index {
 
     /// Drops every document. Vectors stay until the next sweep, for the texts that come back.
     pub fn clear(&self) -> Result<()> {
-        let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings";
+        let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings;
+                   DELETE FROM memos";
         self.change(|db| db.execute_batch(sql))
     }
 
@@ -311,6 +305,28 @@ impl Index {
         };
         let found = self.attempt(|db| db.prepare_cached(sql)?.query_row([id], read).optional());
         found.map(Option::flatten)
+    }
+
+    /// What `read` makes of the memo of this name, if that has this print.
+    pub fn memo<T>(
+        &self,
+        name: &str,
+        print: u64,
+        read: impl FnOnce(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let sql = "SELECT sources FROM memos WHERE name = ? AND print = ?";
+        let values = params![name, print.cast_signed()];
+        let read = |row: &rusqlite::Row| Ok(read(row.get_ref(0)?.as_blob()?));
+        let found = self.attempt(|db| db.prepare_cached(sql)?.query_row(values, read).optional());
+        found.map(Option::flatten)
+    }
+
+    pub fn set_memo(&self, name: &str, print: u64, sources: &[u8]) -> Result<()> {
+        let values = params![name, print.cast_signed(), sources];
+        self.change(|db| {
+            db.execute("REPLACE INTO memos VALUES (?, ?, ?)", values)
+                .map(drop)
+        })
     }
 
     /// Notes that `what` is being told, and answers whether it is news.

@@ -1,113 +1,13 @@
 //! The documents that one search is among: those of one project's index, or of several.
 
-use std::time::Instant;
-
 use crumbtrail_recall::{Corpus, CorpusSize, Posting, Prior, Query};
 use hashbrown::HashMap;
 
-use super::both;
-use super::index::{Index, Listing, Row};
-use super::sources::{Scope, Source, Subject};
-use crate::store::{Elsewhere, Store, db};
-use crate::{Error, Project, Result};
-
-/// One project's index, narrowed to what its sources are now. It holds no lock of the project.
-pub struct Catalogue {
-    pub index: Index,
-    pub subjects: Vec<Subject>,
-    /// Each document that has any words, with its place in `subjects`; in the order of their ids.
-    pub documents: Vec<(Row, usize)>,
-    /// Documents that no source in the scope has.
-    pub stale: Vec<i64>,
-    /// False if time ran out before every source was read.
-    pub is_complete: bool,
-}
-
-impl Project {
-    /// Indexes the words of whatever has changed, the newest first and no longer than `until`.
-    pub(super) fn catalogue(&self, scope: Scope, until: Option<Instant>) -> Result<Catalogue> {
-        let store = Store::read(self)?;
-        let catalogue = store.catalogue(&store.work_elsewhere(), scope, until)?;
-        let (index, stale, now) = (&catalogue.index, &catalogue.stale, self.now());
-        // In a narrower scope, stale cannot be told from unasked for.
-        let is_whole = scope == Scope::Everything && catalogue.is_complete;
-        if is_whole && index.is_due_for_sweep(stale.len(), now)? {
-            // Housekeeping: if it fails now, the next search tries again.
-            let _ = index.sweep(stale, now);
-        }
-        Ok(catalogue)
-    }
-}
-
-impl Store<'_> {
-    pub(super) fn catalogue(
-        &self,
-        away: &[Elsewhere],
-        scope: Scope,
-        until: Option<Instant>,
-    ) -> Result<Catalogue> {
-        let (data, writable) = (&self.project.data, self.journal.writable);
-        let list =
-            |index: rusqlite::Result<Index>| index.and_then(|index| Ok((index.listing()?, index)));
-        let index = Index::open(data, writable);
-        let (sources, listed) = both(|| self.sources(away, scope), || list(index));
-        let sources = sources?;
-        let fill = |(listing, index)| self.fill(index, &listing, &sources, until);
-        let mut catalogue = listed.and_then(fill).or_else(|error| {
-            list(Index::open(data, writable && db::is_ruined(&error))).and_then(fill)
-        })?;
-        catalogue.subjects = sources.into_iter().map(|source| source.subject).collect();
-        Ok(catalogue)
-    }
-
-    fn fill(
-        &self,
-        index: Index,
-        listing: &Listing,
-        sources: &[Source],
-        until: Option<Instant>,
-    ) -> rusqlite::Result<Catalogue> {
-        let stamps = sources.iter().map(|source| source.stamp.as_str());
-        let places: HashMap<&str, usize> = stamps.zip(0..).collect();
-        let (mut documents, mut stale) = (Vec::new(), Vec::new());
-        let mut file = |stamp: &str, row: Row| {
-            let place = places.get(stamp).copied();
-            match place {
-                Some(place) if row.length > 0 => documents.push((row, place)),
-                Some(_) => {}
-                None => stale.push(row.id),
-            }
-            place
-        };
-        let mut is_indexed = vec![false; sources.len()];
-        for place in listing.iter().filter_map(|(stamp, row)| file(stamp, row)) {
-            is_indexed[place] = true;
-        }
-
-        let new = sources.iter().zip(is_indexed).filter(|&(_, known)| !known);
-        let mut new: Vec<&Source> = new.map(|(source, _)| source).collect();
-        new.sort_by_key(|source| std::cmp::Reverse(source.subject.at));
-        let mut is_complete = true;
-        if !new.is_empty() {
-            let in_time = new.into_iter().take_while(|_| {
-                is_complete = until.is_none_or(|until| Instant::now() < until);
-                is_complete
-            });
-            // A file that cannot be read is `check`'s to report, and must not hide the others.
-            let read = in_time.filter_map(|source| {
-                Some((source.stamp.as_str(), self.documents(&source.origin).ok()?))
-            });
-            index.add(read, |stamp, row| _ = file(stamp, row))?;
-        }
-        Ok(Catalogue {
-            index,
-            subjects: Vec::new(),
-            documents,
-            stale,
-            is_complete,
-        })
-    }
-}
+use super::catalogue::Catalogue;
+use super::index::{Index, Row};
+use super::sources::Subject;
+use crate::store::db;
+use crate::{Error, Result};
 
 /// Runs `search` a second time if it came upon a ruined index, which has been emptied since.
 pub fn retrying<T>(mut search: impl FnMut() -> Result<T>) -> Result<T> {

@@ -1,16 +1,19 @@
 //! Recall: finding earlier work from half a memory of it.
 //!
-//! [`sources`] lists what can be found right now, and [`documents`] turns each source into text.
-//! The [`index`] keeps that text's words and vectors, and a [`library`] of one or more indexes is
-//! what gets ranked. [`search`] is the asked-for side and [`unasked`] the other. [`settings`] says
-//! which [`models`] there are, and [`capture`] is what the language model is for.
+//! [`sources`] lists what can be found right now, or takes it from a [`memo`], and [`documents`]
+//! turns each source into text. The [`index`] keeps that text's words and vectors. A [`catalogue`] is
+//! an index brought up to date, and a [`library`] of one or more is what gets ranked. [`search`] is
+//! the asked-for side and [`unasked`] the other. [`settings`] says which [`models`] there are, and
+//! [`capture`] is what the language model is for.
 
 mod backlog;
 mod capture;
+mod catalogue;
 mod documents;
 mod fixes;
 mod index;
 mod library;
+mod memo;
 mod models;
 mod notes;
 mod resume;
@@ -29,15 +32,3 @@ pub use resume::Recollection;
 pub use search::{Memory, Recall, Recalled};
 pub(crate) use settings::Settings;
 pub(crate) use unasked::shown_in;
-
-/// Runs `aside` on a thread of its own, and `here` meanwhile.
-fn both<H, A: Send>(here: impl FnOnce() -> H, aside: impl FnOnce() -> A + Send) -> (H, A) {
-    std::thread::scope(|scope| {
-        let aside = scope.spawn(aside);
-        let (here, aside) = (here(), aside.join());
-        (
-            here,
-            aside.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    })
-}

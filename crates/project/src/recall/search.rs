@@ -1,6 +1,8 @@
 //! `recall`: one ranking over all that a project, or every project, remembers.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::record::{Kind, Ref};
@@ -9,12 +11,12 @@ use crumbtrail_recall::{Embedder, Hit, Prior, Query, rank};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
+use super::Models;
 use super::backlog::Backlog;
 use super::documents::Fact;
 use super::index::Index;
 use super::library::{Cosines, Id, Library, retrying};
 use super::sources::Scope;
-use super::{Models, both};
 use crate::{Error, Project, Result, ops};
 
 /// How long a search embeds the backlog before it answers, and how long if that cannot be kept.
@@ -132,14 +134,19 @@ impl Project {
         let folders = [self].into_iter().chain(others);
         let folders: Vec<&Path> = folders.map(|project| project.data.as_path()).collect();
         // Vectors are filed by their text, so they can be compared before it is known which count.
-        let (library, meaning) = both(gather, || -> Result<_> {
+        let meaning = || -> Result<_> {
             let Some(embedder) = models.embedder()? else {
                 return Ok(None);
             };
             query.add_meaning(embedder.as_ref())?;
             let cosines = stored_cosines(&folders, embedder.model(), &query);
             Ok(Some((embedder, cosines)))
+        };
+        let (library, meaning) = thread::scope(|scope| {
+            let meaning = scope.spawn(meaning);
+            (gather(), meaning.join())
         });
+        let meaning = meaning.unwrap_or_else(|panic| resume_unwind(panic));
         let mut library = library?;
         let left = meaning.and_then(|meaning| {
             let left = meaning

@@ -7,9 +7,13 @@ use crumbtrail_recall::Prior;
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
 
+use super::memo::Memos;
 use crate::Result;
 use crate::sessions::TrailFile;
 use crate::store::{Elsewhere, Record, Store};
+
+/// The kinds that a goal's text is made of.
+const WORK: [Kind; 3] = [Kind::Goal, Kind::Checkpoint, Kind::DeadEnd];
 
 /// What a search is among.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +45,8 @@ pub struct Source<'s> {
     /// Changes whenever its text may have.
     pub stamp: String,
     pub subject: Subject,
-    pub origin: Origin<'s>,
+    /// `None` if it is from a memo, and so is known to be indexed.
+    pub origin: Option<Origin<'s>>,
 }
 
 pub enum Origin<'s> {
@@ -106,7 +111,7 @@ impl<'s> File<'s> {
                 .or(away.map(|branch| format!("on {branch}"))),
             at: record.at(),
             part_of: None,
-            is_sensitive: false,
+            is_sensitive: record.summary.mark.is_some(),
         }
     }
 }
@@ -129,67 +134,71 @@ impl Store<'_> {
         &'s self,
         away: &'s [Elsewhere],
         scope: Scope,
+        memos: &mut Memos,
     ) -> Result<Vec<Source<'s>>> {
         let files = |kind| {
-            let away = away
-                .iter()
-                .filter(move |away| away.record.place.kind == kind);
+            let away = away.iter().filter(|away| away.record.place.kind == kind);
             let here = self.records(kind).iter().map(File::Here);
             here.chain(away.map(File::Away)).collect::<Vec<_>>()
         };
-        let dead_ends = files(Kind::DeadEnd);
         let mut sources = Vec::new();
-        if scope != Scope::DeadEnds {
-            sources = goals(&files(Kind::Goal), &files(Kind::Checkpoint), &dead_ends);
-        }
-        let mut ruled_out: Vec<_> = self.cards(&dead_ends).collect();
-        // Only the widest scope is ever embedded by a server, so only there do marks count.
-        let mut marked = HashSet::new();
-        if scope == Scope::Everything {
-            let history = {
-                let goals: HashSet<&str> = sources.iter().map(|goal| &*goal.subject.id).collect();
-                for (source, file) in ruled_out.iter_mut().zip(&dead_ends) {
-                    let goal = file.record().summary.goal.clone();
-                    source.subject.part_of = goal.filter(|goal| goals.contains(goal.as_str()));
+        match scope {
+            Scope::DeadEnds => sources = self.cards(&files(Kind::DeadEnd)),
+            Scope::Work => {
+                let [plans, checkpoints, dead_ends] = WORK.map(files);
+                sources = goals(&plans, &checkpoints, &dead_ends);
+                sources.extend(self.cards(&dead_ends));
+            }
+            Scope::Everything => {
+                let work = || self.work(WORK.map(files));
+                match away.is_empty() {
+                    true => memos.add(&mut sources, &WORK, work)?,
+                    false => sources = work(),
                 }
-                self.history(&goals)?
-            };
-            sources.extend(history);
-            sources.extend(self.trails());
-            for kind in Kind::ALL {
-                let files = files(kind);
-                // A goal's text takes in its checkpoints and dead ends, so a mark on one covers all.
-                let records = files.iter().map(|file| file.record());
-                for record in records.filter(|record| record.summary.mark.is_some()) {
-                    marked.extend([record.id()].into_iter().chain(goal_of(record)));
-                }
-                if !matches!(kind, Kind::Goal | Kind::Checkpoint | Kind::DeadEnd) {
-                    sources.extend(self.cards(&files));
+                let history = self.history(&sources)?;
+                sources.extend(history.into_iter().chain(self.trails()));
+                for kind in Kind::ALL.into_iter().filter(|kind| !WORK.contains(kind)) {
+                    memos.add(&mut sources, &[kind], || self.cards(&files(kind)))?;
                 }
             }
         }
-        sources.extend(ruled_out);
-        let is_all_sensitive = self.project.is_sensitive();
-        if is_all_sensitive || !marked.is_empty() {
-            for Source {
-                subject, origin, ..
-            } in &mut sources
-            {
-                let goal = match origin {
-                    Origin::Card(card) => goal_of(card.record()),
-                    _ => None,
-                };
-                let mut ids = [subject.id.as_str()].into_iter().chain(goal);
-                subject.is_sensitive = is_all_sensitive || ids.any(|id| marked.contains(id));
-            }
+        if self.project.is_sensitive() {
+            sources
+                .iter_mut()
+                .for_each(|it| it.subject.is_sensitive = true);
         }
         Ok(sources)
     }
 
-    fn cards<'s>(&self, cards: &[File<'s>]) -> impl Iterator<Item = Source<'s>> {
+    /// Goals, and dead ends as parts of them. A narrower scope can do without the spreading of
+    /// marks, as it is never embedded by a server.
+    fn work<'s>(&self, files: [Vec<File<'s>>; 3]) -> Vec<Source<'s>> {
+        // A goal's text takes in its checkpoints and dead ends, so a mark on one covers them all.
+        let mut marked = HashSet::new();
+        for record in files.iter().flatten().map(|file| file.record()) {
+            if record.summary.mark.is_some() {
+                marked.extend([record.id()].into_iter().chain(goal_of(record)));
+            }
+        }
+        let [plans, checkpoints, dead_ends] = &files;
+        let mut sources = goals(plans, checkpoints, dead_ends);
+        for Source { subject, .. } in &mut sources {
+            subject.is_sensitive |= marked.contains(subject.id.as_str());
+        }
+        let goals: HashSet<&str> = plans.iter().map(|goal| goal.record().id()).collect();
+        for (mut source, file) in self.cards(dead_ends).into_iter().zip(dead_ends) {
+            let goal = goal_of(file.record());
+            source.subject.part_of = goal.filter(|goal| goals.contains(goal)).map(str::to_owned);
+            source.subject.is_sensitive |= goal.is_some_and(|goal| marked.contains(goal));
+            sources.push(source);
+        }
+        sources
+    }
+
+    fn cards<'s>(&self, cards: &[File<'s>]) -> Vec<Source<'s>> {
         let links = cards.iter().flat_map(|card| &card.record().summary.links);
         let superseded: HashSet<&str> = links.map(String::as_str).collect();
-        let source = move |&card: &File<'s>| {
+        let source = |&card: &File<'s>| {
             let (record, mut subject, mut stamp) = (card.record(), card.subject(), card.stamp());
             if superseded.contains(record.id()) {
                 (subject.prior, subject.label) = (Prior::Superseded, Some("superseded".into()));
@@ -201,14 +210,17 @@ impl Store<'_> {
             Source {
                 stamp,
                 subject,
-                origin: Origin::Card(card),
+                origin: Some(Origin::Card(card)),
             }
         };
-        cards.iter().map(source)
+        cards.iter().map(source).collect()
     }
 
-    /// Each step from one version of these goals, or of a checkpoint of theirs, to the next.
-    fn history<'s>(&self, goals: &HashSet<&str>) -> Result<Vec<Source<'s>>> {
+    /// Each step from one version of a goal in `work`, or of its checkpoint, to the next.
+    fn history<'s>(&self, work: &[Source]) -> Result<Vec<Source<'s>>> {
+        let subjects = work.iter().map(|source| &source.subject);
+        let goals = subjects.filter(|subject| subject.kind == Some(Kind::Goal));
+        let goals: HashMap<&str, &Subject> = goals.map(|goal| (goal.id.as_str(), goal)).collect();
         // A record with one version has no history, and an index tells that without reading it.
         let sql = "SELECT number, id, iif(path GLOB '*goals/*', id, goal), at FROM versions
                    WHERE id IN (SELECT id FROM versions GROUP BY id HAVING count(*) > 1)
@@ -221,20 +233,20 @@ impl Store<'_> {
         let mut latest: HashMap<String, (i64, Timestamp)> = HashMap::new();
         let step = |(new, id, goal, at): (i64, String, Option<String>, Timestamp)| {
             let (old, at) = latest.insert(id, (new, at))?;
-            let goal = goal.filter(|goal| goals.contains(goal.as_str()))?;
+            let goal = goals.get(goal?.as_str())?;
             Some(Source {
                 // Numbers start over in a journal that replaces a ruined one.
                 stamp: format!("versions/{old}/{new}/{}", at.as_microsecond()),
                 subject: Subject {
-                    id: goal,
+                    id: goal.id.clone(),
                     kind: Some(Kind::Goal),
                     prior: Prior::Superseded,
                     label: Some("earlier version".into()),
                     at,
                     part_of: None,
-                    is_sensitive: false,
+                    is_sensitive: goal.is_sensitive,
                 },
-                origin: Origin::Change { old, new },
+                origin: Some(Origin::Change { old, new }),
             })
         };
         Ok(versions.into_iter().filter_map(step).collect())
@@ -257,7 +269,7 @@ impl Store<'_> {
                     part_of: None,
                     is_sensitive: false,
                 },
-                origin: Origin::Trail(trail),
+                origin: Some(Origin::Trail(trail)),
             })
         })
     }
@@ -308,7 +320,7 @@ fn goals<'s>(
             sources.push(Source {
                 stamp,
                 subject,
-                origin,
+                origin: Some(origin),
             });
         }
     }

@@ -28,6 +28,7 @@ use index::Index;
 pub use journal::{Journal, Version, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};
+pub use sweep::TICK;
 
 use crate::sessions::Ledger;
 use crate::{Error, Project, Result, disk};
