@@ -102,19 +102,23 @@ impl Bert {
             })
             .collect();
 
-        let mut x = self.look_up(texts, tokens);
-        let (mut keys, mut values) = (zeros(x.len()), zeros(x.len()));
+        // As one block, which an allocator keeps for the next pass where it would give three back.
+        let panels = tokens.div_ceil(LANES);
+        let mut memory = zeros(3 * panels);
+        let (x, rest) = memory.split_at_mut(panels);
+        let (keys, values) = rest.split_at_mut(panels);
+        self.look_up(texts, x);
         for layer in &self.layers {
-            for (dense, out) in [(&layer.key, &mut keys), (&layer.value, &mut values)] {
+            for (dense, out) in [(&layer.key, &mut *keys), (&layer.value, &mut *values)] {
                 each_strip(out, |first, out| {
                     out.as_flattened_mut().fill(Default::default());
                     self.add_dense(dense, &x[first..][..out.len()], out);
                 });
             }
-            each_strip(&mut x, |first, x| {
+            each_strip(x, |first, x| {
                 let mut context = self.dense(&layer.query, x);
                 for (panel, x) in (first..).zip(&mut context) {
-                    attend(&spans, &keys, &values, panel, x);
+                    attend(&spans, keys, values, panel, x);
                 }
                 self.add_dense(&layer.attention_out, &context, x);
                 self.normalize(&layer.attention_norm, x);
@@ -125,13 +129,12 @@ impl Bert {
                 self.normalize(&layer.out_norm, x);
             });
         }
-        spans.into_iter().map(|span| mean(&x, span)).collect()
+        spans.into_iter().map(|span| mean(x, span)).collect()
     }
 
-    fn look_up(&self, texts: &[Vec<u32>], tokens: usize) -> Vec<Panel<HIDDEN>> {
+    fn look_up(&self, texts: &[Vec<u32>], x: &mut [Panel<HIDDEN>]) {
         let row = |table: &Tensor, n: usize| &self.weights[table][n * HIDDEN..][..HIDDEN];
         let segment = row(&self.segments, 0);
-        let mut x = zeros(tokens.div_ceil(LANES));
         let ids = texts.iter().flat_map(|ids| ids.iter().enumerate());
         for (token, (position, &id)) in ids.enumerate() {
             let word = row(&self.words, id as usize);
@@ -140,8 +143,7 @@ impl Bert {
                 feature.0[token % LANES] = word[n] + segment[n] + position[n];
             }
         }
-        self.normalize(&self.norm, &mut x);
-        x
+        self.normalize(&self.norm, x);
     }
 
     fn dense<const IN: usize, const OUT: usize>(
