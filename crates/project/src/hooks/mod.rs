@@ -109,7 +109,7 @@ impl Call<'_> {
             .filter(|entry| entry.key.is_some());
         let mut recent = calls.take(if self.hook.unique { usize::MAX } else { 1 });
         if let Some(twin) =
-            recent.find(|e| e.key == Some(self.key) && now.duration_since(e.at) < TWIN_WINDOW)
+            recent.find(|e| e.key == Some(self.key) && now.duration_since(e.at).abs() < TWIN_WINDOW)
         {
             return Ok(Recorded {
                 at: twin.at,

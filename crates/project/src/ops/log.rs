@@ -85,7 +85,7 @@ impl Project {
         let mut entries: Vec<_> = versions
             .iter()
             .take(limit)
-            .map(|v| store.log_entry(v))
+            .map(|v| Ok((store.journal.order_of(v), store.log_entry(v)?)))
             .collect::<Result<_>>()?;
         let sessions = self
             .trail_files()
@@ -97,10 +97,10 @@ impl Project {
                 })
             });
         let sessions = sessions.filter_map(|id| self.session_entry(&self.seen(&id)?));
-        entries.extend(sessions.take(limit));
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.at));
-        entries.truncate(limit);
-        Ok(entries)
+        entries.extend(sessions.take(limit).map(|entry| (entry.at, entry)));
+        entries.sort_by_key(|&(order, _)| std::cmp::Reverse(order));
+        let entries = entries.into_iter().take(limit);
+        Ok(entries.map(|(_, entry)| entry).collect())
     }
 
     fn session_entry(&self, seen: &Seen) -> Option<LogEntry> {

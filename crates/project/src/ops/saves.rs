@@ -47,7 +47,8 @@ impl Project {
                 versions.extend(own.into_iter().map(|version| (version, record.id())));
             }
         }
-        versions.sort_by_key(|(version, _)| std::cmp::Reverse((version.at, version.number)));
+        let order = |version: &Version| (store.journal.order_of(version), version.number);
+        versions.sort_by_cached_key(|(version, _)| std::cmp::Reverse(order(version)));
         let row_of = |version: &Version| doc_of(version).get(ROW_KEY)?.parse::<i64>().ok();
         // A later save carries the keys forward, so only the first version to have them is that row.
         let is_row = |version: &Version| {

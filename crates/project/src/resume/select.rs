@@ -158,7 +158,17 @@ impl<'a> Survey<'a> {
             Some(row) if goal.is_some() && row.goal.as_deref() == goal.map(Record::id) => {
                 Some(row.covered)
             }
-            _ => Some(self.loose_since(seen)?.max(saved)),
+            _ => Some(self.loose_since(seen)?.max(self.as_seen(seen, goal, saved))),
+        }
+    }
+
+    /// The time of a save, to hold a session's times against. A save from the future came before a
+    /// session that was offered its goal.
+    fn as_seen(&self, seen: &Seen, goal: Option<&Record>, saved: Timestamp) -> Timestamp {
+        let offered = seen.state.offered.as_ref().map(|(id, _)| id.as_str());
+        match saved > self.store.project.now() && offered == goal.map(Record::id) {
+            true => Timestamp::MIN,
+            false => saved,
         }
     }
 
@@ -365,6 +375,7 @@ impl<'a> Survey<'a> {
             .iter()
             .filter(|seen| self.was_here(seen) && may_belong(seen))
         {
+            let saved = self.as_seen(seen, Some(goal), saved);
             // If it was already changing files, and the save did not adopt it, it is other work.
             let before_save = |own| Work::of(seen.after(own).filter(|entry| entry.at <= saved));
             let is_apart = self

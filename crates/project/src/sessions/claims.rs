@@ -5,7 +5,7 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
 use super::ledger::{Claim, Row, Visit};
-use super::seen::SILENCE;
+use super::seen::is_recent;
 use crate::store::{Record, Store};
 use crate::{Error, Result};
 
@@ -31,10 +31,8 @@ impl Store<'_> {
     fn if_live(&self, session: &str, row: &Row) -> Option<Holder> {
         let now = self.project.now();
         let heartbeat = self.project.trail(session).heartbeat();
-        let active = heartbeat.map_or(row.active, |beat| beat.max(row.active));
-        if now.duration_since(active) >= SILENCE {
-            return None;
-        }
+        let signs = heartbeat.into_iter().chain([row.active]);
+        let active = signs.filter(|&sign| is_recent(sign, now)).max()?;
         let is_live = self.project.seen(session).is_none_or(|seen| {
             let last_hook = seen.entries.iter().rfind(|entry| entry.key.is_some());
             let acted_after_end = seen.state.ended && last_hook.is_some_and(|e| e.at < row.active);
@@ -107,7 +105,7 @@ impl Store<'_> {
             goal: goal.id().to_owned(),
             branch: project.branch.clone(),
             worktree: project.worktree_id.clone(),
-            at: now,
+            at: self.journal.next_time(now),
         });
         project.own_trail().beat(now);
     }

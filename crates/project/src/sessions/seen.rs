@@ -10,7 +10,7 @@ use super::{TrailFile, host_title};
 use crate::{Project, process};
 
 /// A session that has been silent for this long is no longer live.
-pub(super) const SILENCE: SignedDuration = SignedDuration::from_mins(30);
+const SILENCE: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(Clone, Debug)]
 pub struct Seen {
@@ -38,7 +38,7 @@ impl Seen {
     pub fn is_live(&self, now: Timestamp) -> bool {
         !self.state.ended
             && self.state.turn != Turn::Failed(Failure::UsageLimit)
-            && now.duration_since(self.heartbeat) < SILENCE
+            && is_recent(self.heartbeat, now)
             && !self.state.process.as_ref().is_some_and(process::is_gone)
     }
 
@@ -53,8 +53,13 @@ impl Seen {
         }
     }
 
+    /// What follows the entry that is closest before `since`. Where the clock was set back, a
+    /// trail's order is right and its times are not.
     pub fn after(&self, since: Timestamp) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(move |entry| entry.at > since)
+        let numbered = self.entries.iter().zip(1..);
+        let before = numbered.filter(|(entry, _)| entry.at <= since);
+        let closest = before.max_by_key(|(entry, _)| entry.at);
+        self.entries[closest.map_or(0, |(_, next)| next)..].iter()
     }
 
     /// When it last worked after `since`: edited, committed, or left a request unanswered.
@@ -81,4 +86,9 @@ impl Seen {
             Work::of(other.after(at)).is_empty() && (!was_live || took_over())
         })
     }
+}
+
+/// Whether a sign of life still counts. One far in the future is from before the clock was set back.
+pub fn is_recent(sign: Timestamp, now: Timestamp) -> bool {
+    now.duration_since(sign).abs() < SILENCE
 }

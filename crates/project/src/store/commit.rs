@@ -218,7 +218,7 @@ impl Store<'_> {
             journal.execute(
                 "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 params![
-                    now.as_microsecond(),
+                    journal.next_time(now).as_microsecond(),
                     session.id,
                     who,
                     project.worktree_id,

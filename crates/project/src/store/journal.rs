@@ -371,6 +371,21 @@ impl Journal {
             .is_ok_and(|rows| !rows.is_empty())
     }
 
+    /// The time for the next operation: `now`, unless the clock has been set back since the last.
+    /// It orders work, while each version keeps the time that the clock showed.
+    pub fn next_time(&self, now: Timestamp) -> Timestamp {
+        let sql = "SELECT at + 1000 FROM operations ORDER BY id DESC LIMIT 1";
+        let last = self.rows(sql, [], |row| time(row, 0)).unwrap_or_default();
+        last.into_iter().fold(now, Timestamp::max)
+    }
+
+    /// What to sort versions by.
+    pub fn order_of(&self, version: &Version) -> Timestamp {
+        let sql = "SELECT at FROM operations WHERE id = ?";
+        let made = self.rows(sql, [version.operation], |row| time(row, 0));
+        made.unwrap_or_default().pop().unwrap_or(version.at)
+    }
+
     pub fn operation(&self, condition: &str, params: impl Params) -> Result<Option<Operation>> {
         let sql = format!(
             "SELECT id, who, summary, state = 'undone', session FROM operations

@@ -31,6 +31,7 @@ pub struct TestRepo {
     pub root: PathBuf,
     session: Option<String>,
     models: Option<PathBuf>,
+    variables: Vec<(String, String)>,
 }
 
 pub struct Output {
@@ -51,6 +52,7 @@ impl TestRepo {
             root: top.join("shop"),
             session: None,
             models: None,
+            variables: Vec::new(),
         };
         fs::create_dir(&repo.root).unwrap();
         repo.with_home("home")
@@ -102,6 +104,15 @@ impl TestRepo {
     pub fn session(&self, id: &str) -> Self {
         Self {
             session: Some(id.to_owned()),
+            ..self.clone()
+        }
+    }
+
+    /// The same place, with these variables for every program.
+    pub fn with_variables<const N: usize>(&self, variables: [(&str, &str); N]) -> Self {
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        Self {
+            variables: variables.into(),
             ..self.clone()
         }
     }
@@ -161,6 +172,7 @@ impl TestRepo {
             .env("GIT_EDITOR", "true")
             .envs(self.session.iter().map(|id| ("CRUMBS_SESSION", id)));
         command.envs(self.models.iter().map(|cache| ("CRUMBS_MODELS", cache)));
+        command.envs(self.variables.iter().cloned());
         command
     }
 
