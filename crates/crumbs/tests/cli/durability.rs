@@ -187,3 +187,19 @@ fn a_newer_format_is_read_as_far_as_possible_and_never_overwritten() {
     assert_says(&repo.brief(), &["Login"], &[]);
     assert_eq!(std::fs::read(&journal).unwrap(), bytes);
 }
+
+#[test]
+fn export_and_log_work_when_they_are_the_first_to_meet_damage_in_the_journal() {
+    let repo = TestRepo::new();
+    for command in ["export", "log"] {
+        // Long enough for the journal's last pages to hold nothing else.
+        repo.add(["idea", "add", &format!("{command} ").repeat(15_000)]);
+        let path = repo.project_data().join("journal.db");
+        let mut bytes = std::fs::read(&path).unwrap();
+        let length = bytes.len();
+        bytes[length - 40_960..].fill(0x55);
+        repo.write(&path, bytes);
+        repo.crumbs([command]).success();
+    }
+    assert!(!repo.files_holding("journal.db.damaged").is_empty());
+}

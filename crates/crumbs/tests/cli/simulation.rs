@@ -87,8 +87,8 @@ fn random_work_with_faults_loses_nothing_acknowledged() {
                 14 => world.edit_keeping_size_and_time(),
                 15..18 => world.switch(),
                 18..20 => world.merge(),
-                20 => world.ruin("journal.db"),
-                21 => world.ruin("index.db"),
+                20 => drop(world.write(write, private, Fault::Ruined("journal.db"))),
+                21 => drop(world.write(write, private, Fault::Ruined("index.db"))),
                 22 => world.set_clock_back(),
                 _ => world.assert_the_index_adds_nothing(&when),
             }

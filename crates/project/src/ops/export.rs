@@ -6,7 +6,7 @@ use crumbtrail_model::mask;
 use crumbtrail_model::record::{Kind, Ref};
 use serde_json::{Value, json};
 
-use crate::store::Store;
+use crate::store::{Store, despite_ruin};
 use crate::{Project, Result};
 
 fn masked(doc: &Doc) -> String {
@@ -16,6 +16,10 @@ fn masked(doc: &Doc) -> String {
 impl Project {
     /// A header, then the records, then the journal's versions, oldest first, then the sessions.
     pub fn export(&self) -> Result<Vec<Value>> {
+        despite_ruin(|| self.export_lines())
+    }
+
+    fn export_lines(&self) -> Result<Vec<Value>> {
         let store = Store::read(self)?;
         let mut lines = vec![
             json!({"type": "export", "format": EXPORT_FORMAT, "project": self.name(), "at": self.now(),

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::titled;
 use crate::sessions::Seen;
-use crate::store::{Record, Store, Version, not_found};
+use crate::store::{Record, Store, Version, despite_ruin, not_found};
 use crate::{Project, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -48,6 +48,10 @@ pub struct LogEntry {
 impl Project {
     /// Newest first; with `typed`, only what concerns that record or session.
     pub fn log(&self, typed: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
+        despite_ruin(|| self.log_entries(typed, limit))
+    }
+
+    fn log_entries(&self, typed: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
         let store = Store::read(self)?;
         store.all_records().count(); // so that the journal has seen every hand edit
         let subject = typed.map(|typed| store.subject(typed)).transpose()?;

@@ -106,6 +106,15 @@ pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
     Ok(Timestamp::from_microsecond(row.get(column)?).unwrap_or_default())
 }
 
+/// Damage deep in the journal shows only when that part is read, and the next store sets the journal
+/// aside. So an operation that only reads can try again.
+pub fn despite_ruin<T>(read: impl Fn() -> Result<T>) -> Result<T> {
+    match read() {
+        Err(Error::Journal(error)) if db::is_ruined(&error) => read(),
+        other => other,
+    }
+}
+
 fn statement_digest(statement: &str) -> String {
     text::digest(frame::quote(statement))
 }

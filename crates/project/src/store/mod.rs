@@ -25,7 +25,7 @@ use compare::{Comparison, compare};
 pub use elsewhere::Elsewhere;
 pub use index::FILE as INDEX_FILE;
 use index::Index;
-pub use journal::{Journal, Version, time};
+pub use journal::{Journal, Version, despite_ruin, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};
 pub use sweep::TICK;

@@ -25,6 +25,8 @@ pub enum Fault {
     /// A system call, what strace makes of it, and at which of its calls.
     Injected(&'static str, &'static str, usize),
     ReadOnlyData,
+    /// This database is damaged just before.
+    Ruined(&'static str),
 }
 
 pub struct World {
@@ -103,6 +105,10 @@ impl World {
                 let output = repo.run(strace.arg(CRUMBS).args(arguments), b"");
                 let log = fs::read_to_string(log).unwrap();
                 (output, log.contains("INJECTED") || log.contains("SIGKILL"))
+            }
+            Fault::Ruined(database) => {
+                self.ruin(database);
+                (repo.crumbs(arguments), true)
             }
             Fault::ReadOnlyData => {
                 let chmod = |mode| {
@@ -257,7 +263,7 @@ impl World {
         self.words.entry(self.branch).or_default().extend(theirs);
     }
 
-    pub fn ruin(&mut self, database: &str) {
+    fn ruin(&mut self, database: &str) {
         let path = self.repo.project_data().join(database);
         let mut bytes = fs::read(&path).unwrap_or_default();
         self.has_lost_journal |= database == "journal.db";
