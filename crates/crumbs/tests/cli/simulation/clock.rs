@@ -1,19 +1,34 @@
 //! What sessions see after the clock has been set back.
 
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+
 use crate::support::{TestRepo, assert_says};
 
 const DAY: u64 = 24 * 3600;
 
+/// The library's path and its shared memory. Without that, each process would make its own, and a
+/// killed one would leave it behind. The wrapper removes it when the tests end and close its input.
+static FAKETIME: LazyLock<(Child, [String; 2])> = LazyLock::new(|| {
+    let script = "printenv LD_PRELOAD FAKETIME_SHARED && read -r _";
+    let mut faketime = Command::new("faketime");
+    faketime.args(["-f", "+0", "sh", "-c", script]);
+    let piped = faketime.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut wrapper = piped.spawn().unwrap();
+    let mut lines = BufReader::new(wrapper.stdout.take().unwrap()).lines();
+    (wrapper, [(); 2].map(|()| lines.next().unwrap().unwrap()))
+});
+
 /// The same place, where programs read the time as that much earlier. The times of files stay true,
 /// so those from before lie in the future.
 pub fn behind(repo: &TestRepo, seconds: u64) -> TestRepo {
-    let mut faketime = repo.command("faketime");
-    let library = repo.run(faketime.args(["-f", "+0", "printenv", "LD_PRELOAD"]), b"");
+    let (_, [library, shared]) = &*FAKETIME;
     repo.with_variables([
-        ("LD_PRELOAD", library.success().stdout.trim()),
+        ("LD_PRELOAD", library),
+        ("FAKETIME_SHARED", shared),
         ("FAKETIME", &format!("-{seconds}")),
         ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-        ("FAKETIME_DISABLE_SHM", "1"),
         ("NO_FAKE_STAT", "1"),
     ])
 }
