@@ -17,7 +17,7 @@ pub enum Error {
          use a line range"
     )]
     UnsupportedLanguage,
-    #[error("the file is too large to look for symbols in; use a line range")]
+    #[error("the file is over 2 MiB, or too intricate to look for symbols in; use a line range")]
     TooLarge,
     #[error("there is no symbol `{name}`{}", suggest(.nearest))]
     UnknownSymbol { name: String, nearest: Vec<String> },
