@@ -145,7 +145,7 @@ fn adding_a_note_hides_none_that_came_by_hand_just_before_or_after() {
     let repo = shop_with_warning();
     let by_hand = |name: &str| {
         let note = format!("---\npath: src/money.js\n---\nPulled {name}.\n");
-        repo.write(&format!(".crumbs/notes/{name}.md"), &note);
+        repo.write(format!(".crumbs/notes/{name}.md"), &note);
     };
     by_hand("before");
     repo.add(["note", "add", "src/money.js", "Added first."]);
