@@ -3,7 +3,8 @@
 //! Loading each record's summary costs more than all the rest of a search. So the sources of a few
 //! kinds of record are kept together in the index, under a print of their files' names, sizes and
 //! times. While that matches, a `stat` of each file is all that they cost, on threads that need no
-//! [`Store`]. The index drops every memo whenever it drops a document, so what a memo lists is indexed.
+//! [`Store`]. The index drops every memo whenever it drops a document, so what a memo lists is
+//! indexed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::resume_unwind;

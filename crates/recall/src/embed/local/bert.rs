@@ -3,8 +3,8 @@
 //! A general runtime spends most of a cold start parsing the graph, then copying and packing the
 //! weights. Here there is nothing to prepare: the [kernels](super::kernels) read the mapped file.
 //!
-//! Texts run end to end as one row of tokens, so none is padded. That row is cut into strips without
-//! regard to where texts end, and threads share the strips. They wait for each other in
+//! Texts run end to end as one row of tokens, so none is padded. That row is cut into strips
+//! without regard to where texts end, and threads share the strips. They wait for each other in
 //! each layer, since attention needs the keys and values of a whole text.
 
 use std::io;

@@ -1,10 +1,10 @@
 //! The arithmetic of a transformer, with a token in each SIMD lane.
 //!
 //! A matrix library wants both operands packed, and packing the weights takes longer than embedding
-//! a query. With tokens in the lanes, a weight is only ever *broadcast*, which works from wherever it
-//! lies in the mapped file, and each kernel writes its result in the order that the next one reads.
-//! So nothing is packed or transposed, and no sum runs across lanes: a token's result is the same,
-//! to the bit, whatever is beside it.
+//! a query. With tokens in the lanes, a weight is only ever *broadcast*, which works from wherever
+//! it lies in the mapped file, and each kernel writes its result in the order that the next one
+//! reads. So nothing is packed or transposed, and no sum runs across lanes: a token's result is the
+//! same, to the bit, whatever is beside it.
 //!
 //! Whatever takes an [`Isa`] must be inlined into [`SimdOp::eval`], closures too, as only there is
 //! it compiled for the processor's own instructions. Hence the indices: builds without link-time
@@ -78,7 +78,8 @@ impl<const IN: usize, const OUT: usize> SimdOp for Dense<'_, IN, OUT> {
 }
 
 impl<const IN: usize, const OUT: usize> Dense<'_, IN, OUT> {
-    /// Works out [`ROWS`] features for `WIDTH` registers of tokens. Returns how many panels that is.
+    /// Works out [`ROWS`] features for `WIDTH` registers of tokens. Returns how many panels that
+    /// is.
     #[inline(always)]
     fn tile<I: Isa, const WIDTH: usize>(&mut self, isa: I, row: usize, panel: usize) -> usize {
         let ops = isa.f32();
@@ -256,8 +257,8 @@ fn exponentiate<I: Isa>(isa: I, scores: &mut [I::F32]) -> I::F32 {
     total
 }
 
-/// The tests of the whole model reach only the best instructions that a machine has. These hold each
-/// width of register against the textbook.
+/// The tests of the whole model reach only the best instructions that a machine has. These hold
+/// each width of register against the textbook.
 #[cfg(test)]
 mod tests {
     use rten_simd::isa::GenericIsa;
