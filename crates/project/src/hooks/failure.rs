@@ -1,7 +1,7 @@
 //! What the hook after a failed command adds. A command that succeeded costs one comparison here.
 
 use crumbtrail_hosts::{Reply, Tool};
-use crumbtrail_model::{excerpt, shell};
+use crumbtrail_model::excerpt;
 
 use super::Call;
 use crate::Result;
@@ -14,7 +14,7 @@ impl Call<'_> {
             _ => return Ok(reply),
         };
         // No trail holds such a command, and a search that finds nothing is no failure.
-        if shell::analyze(&call.command).read_only {
+        if self.analysis(call).read_only {
             return Ok(reply);
         }
         let fix = self.project.earlier_fix(&excerpt::error(&call.output))?;

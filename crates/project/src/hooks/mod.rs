@@ -9,13 +9,14 @@ mod start;
 mod tool;
 mod turn;
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::time::Instant;
 
-use crumbtrail_hosts::{Hook, HookEvent, Host, Reply};
-use crumbtrail_model::excerpt;
+use crumbtrail_hosts::{Hook, HookEvent, Host, Reply, ShellCall};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::{Event, Process};
+use crumbtrail_model::{excerpt, shell};
 use jiff::{SignedDuration, Timestamp};
 
 pub(crate) use self::tool::kept_command;
@@ -33,6 +34,7 @@ struct Call<'a> {
     hook: &'a Hook,
     /// A hash of the payload.
     key: u64,
+    analysis: OnceCell<shell::Analysis>,
 }
 
 /// The entry that stands for a call.
@@ -64,6 +66,7 @@ impl Project {
             host,
             hook,
             key,
+            analysis: OnceCell::new(),
         };
         match &hook.event {
             HookEvent::BeforeTool(tool) => call.before_tool(tool),
@@ -91,6 +94,11 @@ fn context(text: Option<String>) -> Reply {
 }
 
 impl Call<'_> {
+    /// Of the one command that this call is about.
+    fn analysis(&self, command: &ShellCall) -> &shell::Analysis {
+        (self.analysis).get_or_init(|| shell::analyze(&command.command))
+    }
+
     /// Appends this call's entry, unless its twin has. With `read_transcript`, the transcript's news
     /// come first, since they happened before the call.
     fn record(

@@ -30,9 +30,9 @@ impl Call<'_> {
         }
         let mut running = None;
         if let Tool::Shell(call) = tool
-            && let Some((command, analysis)) = kept_command(call)
+            && let Some(command) = kept_command(call, self.analysis(call))
         {
-            if let Some(refusal) = self.refusal(call, &analysis) {
+            if let Some(refusal) = self.refusal(call, self.analysis(call)) {
                 return Ok(refusal);
             }
             running = Some(Event::Running { command });
@@ -93,7 +93,8 @@ impl Call<'_> {
     }
 
     fn ran(&self, call: &ShellCall, tail: &Tail) -> Vec<Event> {
-        let Some((command, analysis)) = kept_command(call) else {
+        let analysis = self.analysis(call);
+        let Some(command) = kept_command(call, analysis) else {
             return Vec::new();
         };
         let is_this = |(_, event): &(_, &Event)| match event {
@@ -125,15 +126,14 @@ impl Call<'_> {
                 commits.drain(..commits.len().saturating_sub(wanted));
             }
         }
-        let run = Run::new((command, &analysis), began, call.exit, &call.output);
+        let run = Run::new((command, analysis), began, call.exit, &call.output);
         let commits = commits.into_iter().map(Event::Committed);
         [Event::Ran(run)].into_iter().chain(commits).collect()
     }
 }
 
 /// The command as a trail keeps it; `None` for one that only looks, or only runs Crumbtrail.
-pub(crate) fn kept_command(call: &ShellCall) -> Option<(String, shell::Analysis)> {
-    let analysis = shell::analyze(&call.command);
+pub(crate) fn kept_command(call: &ShellCall, analysis: &shell::Analysis) -> Option<String> {
     if analysis.read_only || analysis.only_ours {
         return None;
     }
@@ -142,5 +142,5 @@ pub(crate) fn kept_command(call: &ShellCall) -> Option<(String, shell::Analysis)
         Some((before, _)) => &format!("{before}crumbs …"),
         None => &call.command,
     };
-    Some((excerpt::line(command, COMMAND_BYTES), analysis))
+    Some(excerpt::line(command, COMMAND_BYTES))
 }

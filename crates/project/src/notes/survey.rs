@@ -123,9 +123,13 @@ impl Begun<'_> {
         });
         let deadline = (project.deadline).map(|end| end.min(Instant::now() + IN_A_HOOK));
         let followed = store.follow(&mut placed, &mut stamps, deadline);
-        let is_complete = followed
-            .and_then(|()| store.search(&mut placed, deadline))
-            .is_some();
+        let searched = followed.and_then(|()| store.search(&mut placed, deadline));
+        // To look once more for code that is known to be gone is an extra, and not worth a warning.
+        let is_unsought = |card: &Placed| {
+            card.now().is_missing() && !card.superseded && card.entry.searched.is_none()
+        };
+        let is_complete =
+            searched.is_some() || (followed.is_some() && !placed.iter().any(is_unsought));
 
         for (placed, filing) in placed.iter().zip(filings) {
             file_card(now, &placed.record, Some(placed), filing, &mut changes);

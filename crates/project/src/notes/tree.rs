@@ -4,7 +4,10 @@
 //! and it works alike without git.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use aho_corasick::AhoCorasick;
@@ -77,7 +80,7 @@ impl<'p> Tree<'p> {
     }
 
     /// For each anchor, the files that may hold its code.
-    pub fn suspects(&self, anchors: &[&Anchor]) -> Option<Vec<BTreeSet<&str>>> {
+    pub fn suspects<'s>(&'s self, anchors: &[&Anchor]) -> Option<Vec<BTreeSet<&'s str>>> {
         let (mut owners, mut needles) = (Vec::new(), Vec::new());
         for (nth, anchor) in anchors.iter().enumerate() {
             needles.extend(anchor.needles());
@@ -93,10 +96,20 @@ impl<'p> Tree<'p> {
             return Some(suspects);
         }
         let searcher = AhoCorasick::new(needles).ok()?;
-        for (path, _) in &self.files {
-            in_time(self.deadline)?;
-            for hit in searcher.find_overlapping_iter(&self.read(path)) {
-                suspects[owners[hit.pattern()]].insert(path);
+        let (root, deadline) = (&self.project.root, self.deadline);
+        let search = |files: &'s [(String, u64)]| {
+            let (mut hits, mut bytes) = (BTreeSet::new(), Vec::new());
+            for (path, _) in files {
+                in_time(deadline)?;
+                read_into(&root.join(path), &mut bytes);
+                let found = searcher.find_overlapping_iter(&bytes);
+                hits.extend(found.map(|hit| (owners[hit.pattern()], path.as_str())));
+            }
+            Some(hits)
+        };
+        for hits in in_shares(&self.files, search) {
+            for (owner, path) in hits? {
+                suspects[owner].insert(path);
             }
         }
         Some(suspects)
@@ -118,8 +131,36 @@ impl<'p> Tree<'p> {
     }
 
     fn read(&self, path: &str) -> Vec<u8> {
-        fs::read(self.project.root.join(path)).unwrap_or_default()
+        let mut bytes = Vec::new();
+        read_into(&self.project.root.join(path), &mut bytes);
+        bytes
     }
+}
+
+/// A file that cannot be read counts as empty.
+fn read_into(path: &Path, bytes: &mut Vec<u8>) {
+    bytes.clear();
+    let _ = File::open(path).and_then(|file| file.take(MAX_FILE).read_to_end(bytes));
+}
+
+/// Gives each core a share of many `items`, and returns what became of each share.
+fn in_shares<'i, I: Sync, T: Send>(
+    items: &'i [I],
+    work: impl Fn(&'i [I]) -> Option<T> + Sync,
+) -> Vec<Option<T>> {
+    const SMALLEST_SHARE: usize = 128;
+    if items.len() < 2 * SMALLEST_SHARE {
+        return vec![work(items)];
+    }
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let mut shares = items.chunks(items.len().div_ceil(cores).max(SMALLEST_SHARE));
+    thread::scope(|scope| {
+        let (work, own) = (&work, shares.next().unwrap_or_default());
+        let start = |share| thread::Builder::new().spawn_scoped(scope, move || work(share));
+        let others: Vec<_> = shares.map(start).collect();
+        let others = others.into_iter().map(|thread| thread.ok()?.join().ok()?);
+        [work(own)].into_iter().chain(others).collect()
+    })
 }
 
 /// What `sed -i`, editors, `patch` and merge tools leave behind holds the old code, and is no new

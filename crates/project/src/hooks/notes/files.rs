@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crumbtrail_hosts::{ShellCall, Tool};
 use crumbtrail_model::shell;
 
+use super::Call;
 use crate::project::SHELF;
 use crate::{Project, disk};
 
@@ -24,10 +25,11 @@ pub struct Files {
 
 impl Files {
     /// Reads are told of afterwards, so they are left out.
-    pub fn before(project: &Project, tool: &Tool) -> Self {
+    pub fn before(hook: &Call, tool: &Tool) -> Self {
+        let project = hook.project;
         let edited = match tool {
             Tool::Edit(paths) => own(project, paths),
-            Tool::Shell(call) => named(project, call, &shell::analyze(&call.command)),
+            Tool::Shell(call) => named(project, call, hook.analysis(call)),
             _ => Vec::new(),
         };
         Self {
@@ -36,7 +38,8 @@ impl Files {
         }
     }
 
-    pub fn after(project: &Project, tool: &Tool) -> Self {
+    pub fn after(hook: &Call, tool: &Tool) -> Self {
+        let project = hook.project;
         let call = match tool {
             Tool::Shell(call) => call,
             Tool::Read(paths) => {
@@ -45,9 +48,9 @@ impl Files {
                     ..Self::default()
                 };
             }
-            other => return Self::before(project, other),
+            other => return Self::before(hook, other),
         };
-        let analysis = shell::analyze(&call.command);
+        let analysis = hook.analysis(call);
         let runs = |programs: &[&str]| words(&call.command).any(|word| programs.contains(&word));
         let start = call.dir.clone().unwrap_or_default();
         let mut read: Vec<_> = analysis.reads.iter().map(|path| start.join(path)).collect();
@@ -64,7 +67,7 @@ impl Files {
         read.retain(|path| project.root.join(path).exists());
         Self {
             read,
-            edited: named(project, call, &analysis),
+            edited: named(project, call, analysis),
             were_moved: !analysis.read_only && (analysis.moves_head || runs(&MOVERS)),
         }
     }

@@ -26,7 +26,7 @@ pub use watch::follows_displacement;
 impl Call<'_> {
     /// The notes on the files that a tool is about to edit.
     pub(super) fn notes_before(&self, tool: &Tool) -> Option<String> {
-        let Files { edited, .. } = Files::before(self.project, tool);
+        let Files { edited, .. } = Files::before(self, tool);
         let near = self.project.notes_near(&edited);
         if near.is_empty() {
             return None;
@@ -43,7 +43,7 @@ impl Call<'_> {
     /// edited. They leave room for `brief`.
     pub(super) fn notes_after(&self, tool: &Tool, is_moving: bool, brief: &str) -> Option<String> {
         let project = self.project;
-        let files = Files::after(project, tool);
+        let files = Files::after(self, tool);
         let is_edit = matches!(tool, Tool::Edit(_));
         if files.were_moved || (is_moving && !files.edited.is_empty()) {
             project.refile_notes();

@@ -163,7 +163,8 @@ impl Replay<'_> {
 }
 
 fn ran(call: &ShellCall, at: Timestamp) -> Vec<Event> {
-    let Some((command, analysis)) = kept_command(call) else {
+    let analysis = crumbtrail_model::shell::analyze(&call.command);
+    let Some(command) = kept_command(call, &analysis) else {
         return Vec::new();
     };
     let commits = analysis.commits.then(|| excerpt::commits(&call.output));
