@@ -204,6 +204,11 @@ impl Project {
     }
 }
 
+/// Whether a path from the top names something of the user's, and not git's or the shelf's.
+pub(crate) fn is_work(path: &str) -> bool {
+    !matches!(path.split('/').next(), Some(SHELF | ".git" | ""))
+}
+
 fn data_by_path(env: &Env, root: &Path) -> PathBuf {
     let digest = text::digest(root.as_os_str().as_encoded_bytes());
     env.projects().join(format!("path-{digest}"))

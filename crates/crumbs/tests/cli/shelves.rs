@@ -177,6 +177,38 @@ fn what_was_saved_in_a_removed_worktree_is_still_readable() {
 }
 
 #[test]
+fn a_hand_edit_before_the_last_write_in_a_removed_worktree_is_kept() {
+    let repo = TestRepo::initialised();
+    let tree = repo.worktree("spike");
+    let first = tree.add(["note", "add", "src/", "Zero"]);
+    tree.edit(tree.file_of(&first), "Zero", "Zero, by hand");
+    tree.add(["note", "add", "docs/", "Last"]);
+    repo.git(["worktree", "remove", "--force", "../spike"]);
+    assert_says(
+        &repo.crumbs(["note", "ls"]).stdout,
+        &["Zero, by hand", "Last"],
+        &[],
+    );
+}
+
+#[test]
+fn a_goal_that_left_with_its_branch_is_missed_without_an_index_too() {
+    let repo = TestRepo::initialised();
+    repo.git(["checkout", "-qb", "side"]);
+    repo.save("Side work", "go on");
+    repo.commit("Side");
+    repo.git(["checkout", "-q", "main"]);
+    for file in repo.index_files() {
+        std::fs::remove_file(file).unwrap();
+    }
+    assert_says(
+        &repo.crumbs(["goal", "ls"]).stdout,
+        &["Side work", "only on side"],
+        &[],
+    );
+}
+
+#[test]
 fn what_a_removed_worktree_had_committed_is_not_duplicated() {
     let repo = TestRepo::initialised();
     let tree = repo.worktree("spike");

@@ -3,18 +3,14 @@
 use crumbtrail_hosts::{Reply, Source};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::brief::Brief;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_model::trail::{Event, Process};
 use jiff::Timestamp;
 
 use super::{Call, context};
-use crate::resume::Survey;
+use crate::resume::{SKIPPED, Survey};
 use crate::store::Store;
 use crate::{Result, calls};
-
-const NOTES_SKIPPED: &str = "Skipped for lack of time: finding the code that some notes are on. \
-    `crumbs note status` does that";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Whose {
@@ -60,7 +56,7 @@ impl Call<'_> {
         let project = self.project;
         let store = Store::read(project)?;
         let notes = store.begin_survey();
-        store.sweep_ahead(&Kind::ALL);
+        store.sweep_all();
         let survey = Survey::new(&store);
         let own = survey.own_work();
         let has_own = own.goal.is_some() || own.work().changed_at.is_some();
@@ -75,7 +71,8 @@ impl Call<'_> {
             brief.others = survey.others(&choice);
         }
         if !notes.refile() {
-            brief.warnings.insert(0, NOTES_SKIPPED.to_owned());
+            let skipped = "finding the code that some notes are on. `crumbs note status` does that";
+            brief.warnings.insert(0, format!("{SKIPPED}: {skipped}"));
         }
         let text = brief.framed(project.brief_budget());
         let offered = choice
@@ -86,7 +83,8 @@ impl Call<'_> {
         let mut events = vec![Event::Briefed {
             goal: choice
                 .goal
-                .filter(|_| is_latest)
+                // One that was chosen among some of the goals must not steer later saves.
+                .filter(|_| is_latest && store.unswept() == 0)
                 .map(|goal| goal.id().to_owned()),
             claimed: brief
                 .focus
@@ -106,7 +104,10 @@ impl Call<'_> {
             events.push(Event::Missing { paths });
         }
         events.extend(crate::recall::shown_in(&brief, text.as_deref()));
-        let key = text::digest(format!("{occasion}{}", text.as_deref().unwrap_or_default()));
+        // Twins may differ in what they had time for.
+        let lines = text.iter().flat_map(|text| text.lines());
+        let lasting: String = lines.filter(|line| !line.contains(SKIPPED)).collect();
+        let key = text::digest(format!("{occasion}{lasting}"));
         let is_first = self
             .first_showing(vec![key], events)
             .map_or(true, |keys| !keys.is_empty());

@@ -1,5 +1,5 @@
-//! The hot path: the hooks before and after every tool call. No git process unless the call
-//! commits, and no SQLite write unless it moved annotated code.
+//! The hot path: the hooks before and after every tool call. No git process unless the call may
+//! commit, and no SQLite write unless it moved annotated code.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use super::start::Whose;
 use super::{Call, context};
 use crate::Result;
 use crate::calls::{self, Slip};
-use crate::project::SHELF;
+use crate::project::is_work;
 use crate::sessions::{Tail, todo_event};
 
 const COMMAND_BYTES: usize = 400;
@@ -82,10 +82,9 @@ impl Call<'_> {
     }
 
     fn edited(&self, paths: &[PathBuf]) -> Option<Event> {
-        let is_work = |path: &String| !matches!(path.split('/').next(), Some(SHELF | ".git" | ""));
         let paths = paths.iter().filter_map(|path| self.project.relative(path));
         let paths = paths
-            .filter(is_work)
+            .filter(|path| is_work(path))
             .take(200)
             .map(|path| mask::mask(&path).into_owned());
         let paths: Vec<_> = paths.collect();

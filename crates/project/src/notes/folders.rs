@@ -41,7 +41,7 @@ impl Folder {
     }
 
     /// A folder that changed within this tick of the file system could change again and keep its
-    /// time. Rather than leave every hook to list it, its time is set back. A hook may not touch the
+    /// time. Rather than leave every hook to list it, its time is set back a microsecond. A hook may not touch the
     /// work tree, and waits for a short tick to pass.
     pub fn stamped(self, project: &Project) -> Stamped {
         let Some(wait) = unsettled_for(disk::modified(&self.metadata), project.now()) else {
@@ -57,16 +57,15 @@ impl Folder {
         Stamped(self, settled.as_ref().map(Stamp::of))
     }
 
+    /// Within its second, since git's own cache of folders may look no closer than that.
     fn set_back(&self) -> Option<Metadata> {
-        let folder = File::open(&self.path)
-            .ok()
-            .filter(|_| self.metadata.is_dir())?;
-        let earlier = self
-            .metadata
-            .modified()
-            .ok()?
-            .checked_sub(Duration::from_secs(3))?;
-        folder.set_modified(earlier).ok()?;
+        const STEP: Duration = Duration::from_micros(1);
+        let has_room = disk::modified(&self.metadata).subsec_microsecond() > 0;
+        (has_room && self.metadata.is_dir()).then_some(())?;
+        let folder = File::open(&self.path).ok()?;
+        folder
+            .set_modified(self.metadata.modified().ok()? - STEP)
+            .ok()?;
         folder.metadata().ok()
     }
 }

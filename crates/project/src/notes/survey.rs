@@ -96,7 +96,11 @@ impl Begun<'_> {
                     file_card(now, card, None, filing, &mut changes);
                     continue;
                 };
-                let superseded = superseded.contains(&(card.place.kind, card.id()));
+                // The card that supersedes it may be among those that were not read.
+                let stays_superseded =
+                    store.unswept() > 0 && filing.is_some_and(|f| f.keys[0].is_none());
+                let superseded =
+                    stays_superseded || superseded.contains(&(card.place.kind, card.id()));
                 let foreign = store.is_foreign(card);
                 let known = filing.as_ref().and_then(Entry::of);
                 let known = known.filter(|known| known.hash == card.hash);

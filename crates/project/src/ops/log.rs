@@ -53,7 +53,7 @@ impl Project {
 
     fn log_entries(&self, typed: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
         let store = Store::read(self)?;
-        store.all_records().count(); // so that the journal has seen every hand edit
+        store.sweep_all();
         let subject = typed.map(|typed| store.subject(typed)).transpose()?;
         let of_session = "operation IN (SELECT id FROM operations WHERE session = ?1)";
         // The cut is made by operation, and one operation can have many versions.

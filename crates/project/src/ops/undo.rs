@@ -61,6 +61,8 @@ impl Project {
         store
             .journal
             .write(|| store.journal.execute(sql, [operation.id]))?;
+        drop(store);
+        self.refile_notes_if_behind();
         Ok(Changed { summary, records })
     }
 
@@ -68,7 +70,7 @@ impl Project {
     /// checkpoints and dead ends included; and if nothing is, the version before its last change.
     pub fn restore(&self, typed: &str, version: Option<i64>) -> Result<Changed> {
         let mut store = Store::write(self)?;
-        store.all_records().count(); // so that what is about to be replaced is remembered
+        store.sweep_all(); // so that what is about to be replaced is remembered
         let id = store.subject(typed)?;
         let history = store
             .journal
@@ -122,6 +124,8 @@ impl Project {
             titled(&first.title)
         );
         store.commit(&summary, Undo::Allowed)?;
+        drop(store);
+        self.refile_notes_if_behind();
         Ok(Changed { summary, records })
     }
 }

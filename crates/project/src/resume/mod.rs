@@ -17,12 +17,15 @@ pub use select::{Choice, Survey};
 use crate::store::{Record, Shelf, Store};
 use crate::{Project, Result};
 
+/// How a warning starts that tells what a late hook left undone.
+pub const SKIPPED: &str = "Skipped for lack of time";
+
 impl Project {
     /// The brief: about `goal` if one is named, else an agent's own goal, else the latest work here.
     pub fn resume(&self, goal: Option<&str>) -> Result<Brief> {
         self.ask_for_status();
         let store = Store::read(self)?;
-        store.sweep_ahead(&Kind::ALL);
+        store.sweep_all();
         let named = goal
             .map(|typed| store.resolve(Kind::Goal, typed))
             .transpose()?;
@@ -184,10 +187,7 @@ impl Survey<'_> {
         if let unswept @ 1.. = store.unswept() {
             let records = text::count(unswept, "new or changed record");
             let way_out = "`crumbs resume` gives the whole brief";
-            warnings.insert(
-                0,
-                format!("Skipped for lack of time: reading {records}. {way_out}"),
-            );
+            warnings.insert(0, format!("{SKIPPED}: reading {records}. {way_out}"));
         }
         let work = choice.work();
         let files = saved

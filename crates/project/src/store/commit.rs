@@ -9,8 +9,8 @@ use std::fs;
 use std::io;
 use std::path::PathBuf;
 
-use crumbtrail_model::{note, record, text};
-use rusqlite::params;
+use crumbtrail_model::note;
+use crumbtrail_model::record::{self, Kind};
 
 use super::index::Cached;
 use super::shelf::{self, Place, Shelf};
@@ -59,7 +59,7 @@ impl Store<'_> {
         self.apply(&changes)
     }
 
-    /// The changes to cards that may be about code, provided that all are new files.
+    /// The changes to cards that may be about code, provided that all are new cards.
     fn additions(&self, changes: &[Change]) -> Option<Additions> {
         let cards = || {
             changes
@@ -74,7 +74,8 @@ impl Store<'_> {
                 self.project.now(),
             ))
         };
-        let are_new = self.journal.writable && cards().all(|card| card.before.is_none());
+        let are_new =
+            self.journal.writable && cards().all(|card| self.minted.borrow().contains(&card.place));
         are_new.then(|| Additions::of(self.project, cards().filter_map(record)))?
     }
 
@@ -199,7 +200,8 @@ impl Store<'_> {
     fn remember(&mut self, changes: &[Change], summary: &str, undo: Undo) -> Result {
         let (project, journal) = (self.project, &self.journal);
         let (now, ledger) = (project.now(), &mut self.ledger);
-        if changes.is_empty() {
+        // A claim or a trusted rule is nowhere else.
+        if changes.is_empty() || changes.iter().any(|change| change.place.kind == Kind::Rule) {
             journal.make_final()?;
         }
         journal.write(|| {
@@ -211,22 +213,13 @@ impl Store<'_> {
                 Undo::Allowed => "undoable",
                 Undo::Never => "final",
             };
-            let (session, summary) = (&project.session, text::gist(summary, 300));
+            let session = &project.session;
             let who = ledger
                 .get(&session.id)
                 .map_or(session.name(), |row| &row.name);
-            journal.execute(
-                "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                params![
-                    journal.next_time(now).as_microsecond(),
-                    session.id,
-                    who,
-                    project.worktree_id,
-                    summary,
-                    state
-                ],
-            )?;
-            let operation = journal.db.last_insert_rowid();
+            let actor = (session.id.as_str(), who, project.worktree_id.as_str());
+            let at = journal.next_time(now);
+            let operation = journal.add_operation(at, actor, summary, state)?;
             for change in changes {
                 let file = (&project.shelf(change.place.shelf), &change.place);
                 let before = change.before.as_ref();

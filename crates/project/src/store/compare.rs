@@ -1,6 +1,7 @@
 //! Holds the shelves' files against the index. It changes nothing, so threads can share the work.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::thread;
 
@@ -12,8 +13,9 @@ use super::shelf::ShelfFolder;
 use super::{Place, Record, Store};
 use crate::disk::Stamp;
 
-/// With a smaller index, starting threads costs more than they save.
-const WORTH_THREADS: u64 = 256 * 1024;
+/// The size of the index with some 800 records. Below it a sweep takes a millisecond or two, and
+/// starting threads costs more than they save.
+const LARGE_INDEX: u64 = 256 * 1024;
 const MAX_THREADS: usize = 4;
 
 /// A file that the index does not speak for, and what that last knew of it.
@@ -32,7 +34,8 @@ pub struct Comparison {
 
 #[derive(Default)]
 pub struct Difference {
-    pub has_files: bool,
+    /// Which of the records are on this shelf.
+    pub unchanged: Range<usize>,
     pub changed: Vec<Changed>,
     pub gone: Vec<Place>,
     /// For a folder that could not be listed, whether it is the archive's, and why.
@@ -49,7 +52,7 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
                 Err(error) => found.errors.push((archived, error)),
             }
         }
-        found.has_files = !files.is_empty();
+        found.unchanged.start = records.len();
         // With room for what the operation may add, which would otherwise move them all.
         records.reserve(files.len() + 8);
         index.each(shelf, kind, |place, cached| match files.remove(&place) {
@@ -57,6 +60,7 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
             Some(stamp) => found.changed.push((place, stamp, cached)),
             None => found.gone.push(place),
         });
+        found.unchanged.end = records.len();
         let new = files.into_iter();
         (found.changed).extend(new.map(|(place, stamp)| (place, stamp, Cached::default())));
         found.changed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -72,11 +76,16 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
 }
 
 impl Store<'_> {
+    /// Whether there are so many records that a sweep is worth avoiding.
+    pub fn is_large(&self) -> bool {
+        self.index.size() >= LARGE_INDEX
+    }
+
     /// Readies [`Store::records`] for all of `kinds`, on several threads if that is worth it.
     pub fn sweep_ahead(&self, kinds: &[Kind]) {
         let mut wanted = kinds.to_vec();
         wanted.retain(|&kind| self.records[kind as usize].get().is_none());
-        if wanted.len() < 2 || self.index.size() < WORTH_THREADS {
+        if wanted.len() < 2 || !self.is_large() {
             return;
         }
         let cores = thread::available_parallelism().map_or(1, usize::from);

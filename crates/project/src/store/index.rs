@@ -14,7 +14,7 @@ use crate::disk::{self, Stamp};
 pub const FILE: &str = "index.db";
 
 /// A [`Cached`] is stored without the names of its fields, so any change to one needs a migration
-/// that empties `cached`. The paths stay, so that the next sweep still misses the files that went.
+/// that empties the tables.
 const MIGRATIONS: &[&str] = &[
     "CREATE TABLE records (
         shelf TEXT NOT NULL,
@@ -32,7 +32,6 @@ const MIGRATIONS: &[&str] = &[
         cached BLOB NOT NULL,
         PRIMARY KEY (shelf, kind, path)
     ) WITHOUT ROWID;
-    INSERT INTO files SELECT shelf, kind, path, x'' FROM records;
     DROP TABLE records;
     CREATE TABLE sweeps (                -- the branch that the journal has a kind's files on
         shelf TEXT NOT NULL,

@@ -13,7 +13,7 @@ use rusqlite::{Connection, Params, Row, params};
 
 use super::db::{self, Opened};
 use super::index;
-use super::shelf::{Place, Shelf, ShelfFolder};
+use super::shelf::{self, Place, Shelf, ShelfFolder};
 use crate::{Error, Result, disk};
 
 pub const FILE: &str = "journal.db";
@@ -158,8 +158,8 @@ impl Journal {
         })
     }
 
-    /// A power cut may undo the last transaction, which is harmless where it only remembers what
-    /// the files say. From now on none is undone, for two more syncs each.
+    /// A power cut can undo the last transaction. The files keep the write, and the next sweep takes
+    /// it for a hand edit. From now on no transaction is undone, for two more syncs each.
     pub fn make_final(&self) -> Result {
         Ok(self.db.pragma_update(None, "synchronous", "FULL")?)
     }
@@ -264,6 +264,23 @@ impl Journal {
             .is_ok_and(|rows| !rows.is_empty())
     }
 
+    /// Returns the new operation's id.
+    pub fn add_operation(
+        &self,
+        at: Timestamp,
+        (session, who, worktree): (&str, &str, &str),
+        summary: &str,
+        state: &str,
+    ) -> rusqlite::Result<i64> {
+        let (at, summary) = (at.as_microsecond(), text::gist(summary, 300));
+        let values = params![at, session, who, worktree, summary, state];
+        self.execute(
+            "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            values,
+        )?;
+        Ok(self.db.last_insert_rowid())
+    }
+
     /// `made_by` is the operation, and the version that it replaced.
     pub fn add_version(
         &self,
@@ -307,6 +324,18 @@ impl Journal {
     ) -> rusqlite::Result<()> {
         let values = params![shelf.key, place.path(), version, shelf.branch, present];
         self.execute("REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", values)
+    }
+
+    /// The files of a kind that were there when last looked for.
+    pub fn present(&self, shelf: &ShelfFolder, kind: Kind) -> rusqlite::Result<Vec<Place>> {
+        let sql = "SELECT path FROM seen WHERE shelf = ?1 AND path BETWEEN ?2 || '/' AND ?2 || '0' AND present";
+        let mut places = Vec::new();
+        for archived in [false, true] {
+            let place = |row: &Row| Ok(Place::parse(shelf.shelf, row.get_ref(0)?.as_str()?));
+            let rows = self.rows(sql, [&shelf.key, &shelf::folder(kind, archived)], place)?;
+            places.extend(rows.into_iter().flatten());
+        }
+        Ok(places)
     }
 
     /// Notes that a file is absent. That is no deletion: it may only be on another branch.

@@ -92,6 +92,8 @@ pub struct Store<'p> {
     unreadable: RefCell<Vec<(String, Problem)>>,
     /// How many changed files a hook had no time to read.
     unswept: Cell<usize>,
+    /// The places that [`Store::new_place`] has made up. No other record can refer to one.
+    minted: RefCell<Vec<Place>>,
     /// New contents in the order they must reach the disk; `None` removes the file.
     pending: Vec<(Place, Option<Vec<u8>>)>,
     _locks: Vec<File>,
@@ -132,6 +134,7 @@ impl<'p> Store<'p> {
             records: Default::default(),
             unreadable: RefCell::default(),
             unswept: Cell::new(0),
+            minted: RefCell::default(),
             pending: Vec::new(),
             _locks: locks,
         };
@@ -177,8 +180,16 @@ impl<'p> Store<'p> {
         });
     }
 
-    pub fn all_records(&self) -> impl Iterator<Item = &Record> {
+    /// Has the journal see every hand edit, and readies [`Store::records`] for every kind.
+    pub fn sweep_all(&self) {
         self.sweep_ahead(&Kind::ALL);
+        Kind::ALL
+            .into_iter()
+            .for_each(|kind| _ = self.records(kind));
+    }
+
+    pub fn all_records(&self) -> impl Iterator<Item = &Record> {
+        self.sweep_all();
         Kind::ALL.into_iter().flat_map(|kind| self.records(kind))
     }
 
@@ -256,6 +267,7 @@ impl<'p> Store<'p> {
             let shelves = [place.clone(), place.on(shelf.other())].into_iter();
             let mut twins = shelves.flat_map(|place| [place.in_archive(true), place]);
             if !twins.any(|twin| matches!(self.bytes(&twin), Ok(Some(_)))) {
+                self.minted.borrow_mut().push(place.clone());
                 return Ok(place);
             }
         }
@@ -277,6 +289,10 @@ impl<'p> Store<'p> {
 
     /// A queued change shows in [`Store::records`] at once, and on disk after [`Store::commit`].
     fn queue(&mut self, place: &Place, new: Option<(Vec<u8>, Record)>) {
+        // A linked worktree may be removed next, and only hand edits that a sweep saw are rescued.
+        if !self.project.worktree_id.is_empty() {
+            self.records(place.kind);
+        }
         let (bytes, record) = new.unzip();
         if let Some(records) = self.records[place.kind as usize].get_mut() {
             show_change(records, place, record);

@@ -3,6 +3,7 @@
 use crumbtrail_model::doc::{Doc, Problem};
 use crumbtrail_model::record::{Kind, Summary};
 use crumbtrail_model::text;
+use hashbrown::HashSet;
 use jiff::SignedDuration;
 
 use super::compare::{Changed, Comparison, Difference};
@@ -39,13 +40,27 @@ impl Store<'_> {
         records: &mut Vec<Record>,
     ) {
         let Difference {
-            has_files,
+            unchanged,
             changed,
-            gone,
+            mut gone,
             errors,
         } = difference;
         for (archived, error) in errors {
             self.note_unreadable(shelf, &shelf::folder(kind, archived), &error);
+        }
+        let has_switched = self.journal.writable && !self.index.is_on_branch(shelf, kind);
+        if has_switched {
+            // The index may be new, and know nothing of the files that have gone.
+            let unchanged = records[unchanged].iter().map(|record| &record.place);
+            let listed: HashSet<_> = unchanged
+                .chain(changed.iter().map(|file| &file.0))
+                .collect();
+            let remembered = self.journal.present(shelf, kind).unwrap_or_default();
+            gone.extend(
+                remembered
+                    .into_iter()
+                    .filter(|place| !listed.contains(place)),
+            );
         }
         let mut is_any_new = false;
         for (nth, batch) in changed.chunks(BATCH).enumerate() {
@@ -55,10 +70,8 @@ impl Store<'_> {
                 is_any_new |= self.reread(shelf, batch, records);
             }
         }
-        let has_branch = shelf.shelf == Shelf::Shared && has_files;
-        let has_switched = has_branch && !self.index.is_on_branch(shelf, kind);
-        let needs_branch = has_switched || (has_branch && is_any_new);
-        if gone.is_empty() && !needs_branch {
+        let needs_branch = shelf.shelf == Shelf::Shared && (has_switched || is_any_new);
+        if gone.is_empty() && !needs_branch && !has_switched {
             return;
         }
         let remembered = self.journal.write(|| {

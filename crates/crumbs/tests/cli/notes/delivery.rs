@@ -164,6 +164,50 @@ fn adding_a_note_hides_none_that_came_by_hand_just_before_or_after() {
 }
 
 #[test]
+fn a_superseded_decision_that_is_brought_back_stays_superseded() {
+    let repo = shop();
+    let old = repo.add(["decision", "add", "Use floats", "--at", "src/money.js"]);
+    repo.add([
+        "decision",
+        "add",
+        "Use cents",
+        "--at",
+        "src/money.js",
+        "--supersedes",
+        &old,
+    ]);
+    repo.crumbs(["decision", "rm", &old]).success();
+    repo.crumbs(["undo"]).success();
+    assert_says(
+        &repo.agent("a").read("src/money.js"),
+        &["Use cents"],
+        &["Use floats"],
+    );
+}
+
+#[test]
+fn among_many_notes_a_new_one_is_still_held_against_those_on_its_file() {
+    let repo = shop_with_warning();
+    for n in 0..400 {
+        let note = format!(
+            "---\npath: docs/{n}/\n---\n{}\n",
+            "Keep it short. ".repeat(50)
+        );
+        repo.write(format!(".crumbs/notes/{n}.md"), note);
+    }
+    repo.crumbs(["note", "status"]).success();
+    let again = repo.crumbs(["note", "add", "src/money.js#vat", ROUNDING]);
+    assert_says(&again.exits(1).stderr, &["has this note already"], &[]);
+    let added = repo.json(["note", "add", "src/money.js", "Cents only."]);
+    assert_eq!(added["warnings"].as_array().unwrap().len(), 1);
+    assert_says(
+        &repo.agent("a").read("src/money.js"),
+        &["Cents only.", ROUNDING],
+        &["repository's text"],
+    );
+}
+
+#[test]
 fn warnings_come_first_and_the_rest_waits_for_room() {
     let repo = shop();
     for n in 0..60 {

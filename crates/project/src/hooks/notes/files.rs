@@ -6,7 +6,7 @@ use crumbtrail_hosts::{ShellCall, Tool};
 use crumbtrail_model::shell;
 
 use super::Call;
-use crate::project::SHELF;
+use crate::project::is_work;
 use crate::{Project, disk};
 
 /// A call that names more files than this is not about any one of them.
@@ -83,8 +83,7 @@ fn own(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> 
         } else {
             &spelled
         };
-        let is_code = |path: &String| !matches!(path.split('/').next(), Some(SHELF | ".git" | ""));
-        let path = project.relative(path).filter(is_code);
+        let path = project.relative(path).filter(|path| is_work(path));
         own.extend(path.filter(|path| !own.contains(path)));
     }
     own

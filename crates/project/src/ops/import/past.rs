@@ -84,20 +84,10 @@ impl Store<'_> {
                     titled(goal.and_then(|(.., doc)| doc.title()).unwrap_or_default())
                 )
             };
-            let summary = text::gist(&made_by.summary.clone().unwrap_or_else(saved), 300);
+            let summary = made_by.summary.clone().unwrap_or_else(saved);
             let state = if made_by.undone { "undone" } else { "final" };
-            journal.execute(
-                "INSERT INTO operations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                params![
-                    at,
-                    made_by.session,
-                    made_by.who,
-                    self.project.worktree_id,
-                    summary,
-                    state
-                ],
-            )?;
-            operation = Some(journal.db.last_insert_rowid());
+            let actor = (&*made_by.session, &*made_by.who, &*self.project.worktree_id);
+            operation = Some(journal.add_operation(step.at, actor, &summary, state)?);
         }
         for (place, text, doc) in files {
             journal.execute(

@@ -205,8 +205,8 @@ impl Project {
 }
 
 impl Store<'_> {
-    /// The notes in force that may share code with `site`, by id. Those on a file are known from the
-    /// table; a folder or pattern is held against all.
+    /// The notes in force that may share code with `site`, by id. Among very many, those on a file
+    /// are taken from the table, as the hooks take them.
     fn notes_around(&self, site: &Site) -> Vec<Neighbour> {
         let (project, mut found) = (self.project, Vec::new());
         let mut add = |place: &Place, words: &str, now: &Whereabouts| {
@@ -217,7 +217,8 @@ impl Store<'_> {
                 site: now.site.clone(),
             }));
         };
-        if site.reach == Reach::Exact && project.root.join(&site.path).is_file() {
+        let is_file = site.reach == Reach::Exact && project.root.join(&site.path).is_file();
+        if is_file && self.is_large() {
             let near = project.notes_near(std::slice::from_ref(&site.path));
             project.follow_near(&near, |near, now| {
                 add(&near.place, near.words(), &now);
