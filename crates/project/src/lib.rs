@@ -25,6 +25,7 @@ mod project;
 pub mod recall;
 mod resume;
 mod sessions;
+mod shares;
 mod store;
 pub mod team;
 

@@ -45,7 +45,7 @@ pub struct Schedule {
 pub struct Times {
     pub nothing: f64,
     pub ours: Vec<(String, f64)>,
-    pub fastest_peer: Option<f64>,
+    pub peers: Vec<(String, f64)>,
 }
 
 impl Field {
@@ -81,12 +81,15 @@ impl Field {
 
     /// Holds each of ours against the fastest peer, if one ran.
     pub fn faster(&self, times: &Times, factor: f64) {
-        for ((name, ours), peer) in times
-            .ours
-            .iter()
-            .filter_map(|o| Some(o).zip(times.fastest_peer))
-        {
-            let (what, measured) = (format!("{name}, times faster"), peer / ours);
+        self.faster_than(&times.ours, &times.peers, factor);
+    }
+
+    pub fn faster_than(&self, ours: &[(String, f64)], peers: &[(String, f64)], factor: f64) {
+        let Some((peer, theirs)) = peers.iter().min_by(|a, b| a.1.total_cmp(&b.1)) else {
+            return;
+        };
+        for (name, ms) in ours {
+            let (what, measured) = (format!("{name}, times faster than {peer}"), theirs / ms);
             self.judge(&what, measured, "at least", factor, measured >= factor);
         }
     }
@@ -131,7 +134,7 @@ pub fn race(
     Times {
         nothing,
         ours: medians[1..quick].to_vec(),
-        fastest_peer: medians[quick..].iter().map(|peer| peer.1).reduce(f64::min),
+        peers: medians[quick..].to_vec(),
     }
 }
 

@@ -11,6 +11,10 @@ import time
 BATCH = 16
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def fetch(folder: str) -> None:
     from huggingface_hub import hf_hub_download  # not at the top, where `embed` would pay for it
 
@@ -27,7 +31,7 @@ def embed(folder: str) -> None:
     tokenizer = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json")
     tokenizer.enable_padding()  # to the longest of a batch, where the file says 128
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = os.cpu_count()
+    options.intra_op_num_threads = cores()
     session = onnxruntime.InferenceSession(f"{folder}/onnx/model.onnx", options)
     started, vectors = time.perf_counter(), 0
     for first in range(0, len(texts), BATCH):

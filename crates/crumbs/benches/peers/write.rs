@@ -36,7 +36,7 @@ pub fn run(field: &Field) {
             }),
         ];
         let judged = plain.iter().flatten().count();
-        // After the write, these search the dead ends with the model. They have no target.
+        // After the write, these search the dead ends with the model. Only `task add` has a peer.
         let searching = [
             field.ours("checkpoint --next", |crumbs, n| {
                 write(crumbs, &["checkpoint", "--next"], n, GOAL)
@@ -71,14 +71,15 @@ pub fn run(field: &Field) {
             format!("One write, {count} records"),
             plain.into_iter().chain(searching).flatten(),
         );
-        let mut times = race(
+        let times = race(
             &title,
             scratch,
             SCHEDULE,
             ours.collect(),
             peers.unwrap_or_default(),
         );
-        times.ours.truncate(judged);
-        field.faster(&times, 30.0);
+        field.faster_than(&times.ours[..judged], &times.peers, 30.0);
+        let tasks = &times.ours[times.ours.len() - field.builds.len()..];
+        field.faster_than(tasks, times.peers.get(1..).unwrap_or_default(), 30.0);
     }
 }

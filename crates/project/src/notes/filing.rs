@@ -1,15 +1,19 @@
 //! What the table remembers of a card about code, and the stamps that tell whether it still holds.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
-use crumbtrail_model::note::About;
+use crumbtrail_model::note::{About, Reach};
+use hashbrown::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Whereabouts;
 use super::table::Filing;
 use crate::{Project, disk};
+
+const ABSENT: &str = "absent";
 
 /// It is stored without the names of its fields, so any change needs a new format of the table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,15 +70,42 @@ pub fn unsettled_for(then: Timestamp, now: Timestamp) -> Option<Duration> {
 /// The stamp of a file in the work tree, which need not exist.
 pub fn stamp_of(project: &Project, path: &str) -> String {
     let metadata = fs::metadata(project.root.join(path));
-    metadata.map_or_else(|_| "absent".to_owned(), |metadata| disk::stamp(&metadata))
+    metadata.map_or_else(|_| ABSENT.to_owned(), |metadata| disk::stamp(&metadata))
 }
 
-/// As [`stamp_of`], but empty unless the next change is sure to alter it.
-pub fn settled_stamp_of(project: &Project, path: &str) -> String {
-    match fs::metadata(project.root.join(path)) {
-        Ok(file) if unsettled_for(disk::changed(&file), project.now()).is_some() => String::new(),
-        Ok(file) => disk::stamp(&file),
-        Err(_) => stamp_of(project, path),
+/// The stamps of files in the work tree, each taken once.
+#[derive(Clone)]
+pub struct Stamps<'p> {
+    root: &'p Path,
+    clock: fn() -> Timestamp,
+    taken: HashMap<String, String>,
+}
+
+impl<'p> Stamps<'p> {
+    pub fn new(project: &'p Project) -> Self {
+        Self {
+            root: &project.root,
+            clock: project.env.clock,
+            taken: HashMap::new(),
+        }
+    }
+
+    /// As [`stamp_of`], but empty unless the next change is sure to alter it.
+    pub fn of(&mut self, path: &str) -> &str {
+        let take = || match fs::metadata(self.root.join(path)) {
+            Ok(file) if unsettled_for(disk::changed(&file), (self.clock)()).is_some() => {
+                String::new()
+            }
+            Ok(file) => disk::stamp(&file),
+            Err(_) => ABSENT.to_owned(),
+        };
+        self.taken.entry_ref(path).or_insert_with(take)
+    }
+
+    /// Whether the files that an entry was worked out from are still the same.
+    pub fn bear_out(&mut self, Entry { about, basis, .. }: &Entry) -> bool {
+        let holds = |(path, seen): &(String, String)| !seen.is_empty() && self.of(path) == seen;
+        about.site.reach == Reach::Glob || (!basis.is_empty() && basis.iter().all(holds))
     }
 }
 

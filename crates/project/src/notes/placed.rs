@@ -8,9 +8,8 @@ use crumbtrail_anchor::Anchor;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{About, Note, Reach};
 use crumbtrail_model::record::Summary;
-use hashbrown::HashMap;
 
-use super::filing::{self, Entry};
+use super::filing::{Entry, Stamps};
 use super::tree::{Tree, in_time};
 use super::{Whereabouts, anchor_of};
 use crate::Project;
@@ -66,26 +65,6 @@ impl Placed {
     fn note(&self, store: &Store) -> Option<Note> {
         let place = &self.record.place;
         Note::read(place.kind, &store.doc(place).ok()?)
-    }
-}
-
-/// The stamps of files in the work tree, each taken once.
-pub(super) struct Stamps<'p>(&'p Project, HashMap<String, String>);
-
-impl<'p> Stamps<'p> {
-    pub fn new(project: &'p Project) -> Self {
-        Self(project, HashMap::new())
-    }
-
-    fn of(&mut self, path: &str) -> &str {
-        let known = self.1.entry_ref(path);
-        known.or_insert_with(|| filing::settled_stamp_of(self.0, path))
-    }
-
-    /// Whether the files that an entry was worked out from are still the same.
-    pub fn bear_out(&mut self, Entry { about, basis, .. }: &Entry) -> bool {
-        let holds = |(path, seen): &(String, String)| !seen.is_empty() && self.of(path) == seen;
-        about.site.reach == Reach::Glob || (!basis.is_empty() && basis.iter().all(holds))
     }
 }
 

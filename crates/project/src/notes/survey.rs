@@ -7,16 +7,16 @@ use crumbtrail_model::note::KINDS;
 use jiff::Timestamp;
 
 use super::Placed;
-use super::filing::{self, Entry};
+use super::filing::{self, Entry, Stamps};
 use super::folders::Stamped;
-use super::placed::Stamps;
-use super::table::{Filing, Rows, Slot, Table};
+use super::table::{Filing, Filings, Rows, Slot, Table};
 use crate::disk::Stamp;
 use crate::store::{Record, Store};
-use crate::{Project, Result};
+use crate::{Project, Result, shares};
 
 /// How long a hook spends on a survey. The next one goes on from there.
 const IN_A_HOOK: Duration = Duration::from_secs(1);
+const CARDS_FOR_A_THREAD: usize = 500;
 
 /// A survey that has taken the folders' stamps. That must come before the store lists them, so that
 /// no change can hide behind a stamp.
@@ -64,6 +64,23 @@ impl Store<'_> {
             store: self,
         }
     }
+
+    /// Those that are not archived.
+    fn cards_to_survey(&self) -> Vec<Card<'_>> {
+        self.sweep_ahead(&KINDS);
+        let all = KINDS.map(|kind| self.records(kind)).into_iter().flatten();
+        let superseded: HashSet<_> = (all.clone())
+            .flat_map(|card| (card.summary.links.iter()).map(|id| (card.place.kind, id.as_str())))
+            .collect();
+        let current = all.filter(|record| !record.place.archived);
+        let cards = current.map(|record| Card {
+            superseded: !superseded.is_empty()
+                && superseded.contains(&(record.place.kind, record.id())),
+            foreign: record.summary.about.is_some() && self.is_foreign(record),
+            record,
+        });
+        self.journal.read(|| cards.collect())
+    }
 }
 
 impl Begun<'_> {
@@ -79,52 +96,24 @@ impl Begun<'_> {
     /// Unless `all` cards are wanted, those that the table still speaks for are passed over.
     fn run(self, all: bool) -> (Vec<Placed>, bool) {
         let (store, project) = (self.store, self.store.project);
-        store.sweep_ahead(&KINDS);
-        let cards = KINDS.map(|kind| store.records(kind)).into_iter().flatten();
-        let superseded: HashSet<_> = (cards.clone())
-            .flat_map(|card| (card.summary.links.iter()).map(|id| (card.place.kind, id.as_str())))
-            .collect();
-        let (table, now) = (Table::of(project), project.now());
+        let (cards, table, now) = (store.cards_to_survey(), Table::of(project), project.now());
         let (rows, mut changes) = (table.all(), Rows::default());
-        let (mut filed, mut stamps) = (rows.filings(), Stamps::new(project));
-
-        let (mut placed, mut filings) = (Vec::new(), Vec::new());
-        store.journal.read(|| {
-            for card in cards.filter(|card| !card.place.archived) {
-                let filing = filed.remove(&Slot::of(&card.place));
-                let Some(about) = &card.summary.about else {
-                    file_card(now, card, None, filing, &mut changes);
-                    continue;
-                };
-                // The card that supersedes it may be among those that were not read.
-                let stays_superseded =
-                    store.unswept() > 0 && filing.is_some_and(|f| f.keys[0].is_none());
-                let superseded =
-                    stays_superseded || superseded.contains(&(card.place.kind, card.id()));
-                let foreign = store.is_foreign(card);
-                let known = filing.as_ref().and_then(Entry::of);
-                let known = known.filter(|known| known.hash == card.hash);
-                let mut still_holds = |(filing, known): (Filing, &Entry)| {
-                    filing.stamp == stamp_of_card(card, now)
-                        && (filing.keys[0].is_none(), known.foreign) == (superseded, foreign)
-                        && !known.now.is_missing()
-                        && stamps.bear_out(known)
-                };
-                if !all && filing.zip(known.as_ref()).is_some_and(&mut still_holds) {
-                    continue;
-                }
-                let new = || Entry::new(&card.hash, &card.summary.digest, about.clone());
-                placed.push(Placed {
-                    record: card.clone(),
-                    superseded,
-                    entry: Entry {
-                        foreign,
-                        ..known.unwrap_or_else(new)
-                    },
-                });
-                filings.push(filing);
-            }
+        let (filed, mut stamps) = (rows.filings(), Stamps::new(project));
+        let outdated = shares::each(&cards, CARDS_FOR_A_THREAD, |cards| {
+            let mut stamps = stamps.clone();
+            let is_wanted = |card: &&Card| all || !card.is_as_filed(&filed, &mut stamps, now);
+            cards.iter().filter(is_wanted).collect::<Vec<_>>()
         });
+
+        let (mut placed, mut unfiled) = (Vec::new(), 0);
+        for card in outdated.into_iter().flatten() {
+            let filing = filed.get(&Slot::of(&card.record.place)).copied();
+            unfiled += usize::from(filing.is_none());
+            match card.placed(filing, store.unswept() > 0) {
+                Some(card) => placed.push(card),
+                None => file_card(now, card.record, None, filing, &mut changes),
+            }
+        }
         let deadline = (project.deadline).map(|end| end.min(Instant::now() + IN_A_HOOK));
         let followed = store.follow(&mut placed, &mut stamps, deadline);
         let searched = followed.and_then(|()| store.search(&mut placed, deadline));
@@ -135,19 +124,74 @@ impl Begun<'_> {
         let is_complete =
             searched.is_some() || (followed.is_some() && !placed.iter().any(is_unsought));
 
-        for (placed, filing) in placed.iter().zip(filings) {
+        for placed in &placed {
+            let filing = filed.get(&Slot::of(&placed.record.place)).copied();
             file_card(now, &placed.record, Some(placed), filing, &mut changes);
         }
         // A card that was not read is not gone, and leaves its folder behind.
         if store.unswept() == 0 {
-            let gone = filed.keys().filter(|slot| !slot.name.is_empty());
-            gone.for_each(|&slot| changes.push(slot, None));
+            let files = || filed.keys().filter(|slot| !slot.name.is_empty());
+            if files().count() + unfiled > cards.len() {
+                let here: HashSet<_> = cards
+                    .iter()
+                    .map(|card| Slot::of(&card.record.place))
+                    .collect();
+                let gone = files().filter(|slot| !here.contains(slot));
+                gone.for_each(|&slot| changes.push(slot, None));
+            }
             (self.folders.iter()).for_each(|folder| folder.file(&filed, &mut changes));
         }
         if store.journal.writable {
             table.amend(&changes);
         }
         (placed, is_complete)
+    }
+}
+
+/// A note, decision or dead end, with what only the store can tell of it.
+struct Card<'s> {
+    record: &'s Record,
+    superseded: bool,
+    foreign: bool,
+}
+
+impl Card<'_> {
+    /// What was known of its code, if its file is still the same.
+    fn known(&self, filing: &Filing) -> Option<Entry> {
+        Entry::of(filing).filter(|known| known.hash == self.record.hash)
+    }
+
+    /// Whether the table still speaks for it. Missing code may have turned up anywhere.
+    fn is_as_filed(&self, filed: &Filings, stamps: &mut Stamps, now: Timestamp) -> bool {
+        let Some(filing) = filed.get(&Slot::of(&self.record.place)) else {
+            return false;
+        };
+        let holds = |known: Entry| {
+            (filing.keys[0].is_none(), known.foreign) == (self.superseded, self.foreign)
+                && !known.now.is_missing()
+                && stamps.bear_out(&known)
+        };
+        filing.stamp == stamp_of_card(self.record, now)
+            && match self.record.summary.about {
+                Some(_) => self.known(filing).is_some_and(holds),
+                None => filing.entry.is_empty(),
+            }
+    }
+
+    /// `None` if it is about no code. If `others_unread`, the card that supersedes it may be one.
+    fn placed(&self, filing: Option<Filing>, others_unread: bool) -> Option<Placed> {
+        let (record, about) = (self.record, self.record.summary.about.as_ref()?);
+        let known = filing.and_then(|filing| self.known(&filing));
+        let new = || Entry::new(&record.hash, &record.summary.digest, about.clone());
+        let was_superseded = filing.is_some_and(|filing| filing.keys[0].is_none());
+        Some(Placed {
+            record: record.clone(),
+            superseded: self.superseded || (others_unread && was_superseded),
+            entry: Entry {
+                foreign: self.foreign,
+                ..known.unwrap_or_else(new)
+            },
+        })
     }
 }
 

@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use aho_corasick::AhoCorasick;
@@ -16,10 +15,11 @@ use crumbtrail_model::text;
 
 use super::follow::MAX_FILE;
 use crate::project::SHELF;
-use crate::{Project, disk};
+use crate::{Project, disk, shares};
 
 /// How long a command looks through the project before it does without.
 const PATIENCE: Duration = Duration::from_secs(20);
+const FILES_FOR_A_THREAD: usize = 128;
 
 pub struct Tree<'p> {
     project: &'p Project,
@@ -107,7 +107,7 @@ impl<'p> Tree<'p> {
             }
             Some(hits)
         };
-        for hits in in_shares(&self.files, search) {
+        for hits in shares::each(&self.files, FILES_FOR_A_THREAD, search) {
             for (owner, path) in hits? {
                 suspects[owner].insert(path);
             }
@@ -141,26 +141,6 @@ impl<'p> Tree<'p> {
 fn read_into(path: &Path, bytes: &mut Vec<u8>) {
     bytes.clear();
     let _ = File::open(path).and_then(|file| file.take(MAX_FILE).read_to_end(bytes));
-}
-
-/// Gives each core a share of many `items`, and returns what became of each share.
-fn in_shares<'i, I: Sync, T: Send>(
-    items: &'i [I],
-    work: impl Fn(&'i [I]) -> Option<T> + Sync,
-) -> Vec<Option<T>> {
-    const SMALLEST_SHARE: usize = 128;
-    if items.len() < 2 * SMALLEST_SHARE {
-        return vec![work(items)];
-    }
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let mut shares = items.chunks(items.len().div_ceil(cores).max(SMALLEST_SHARE));
-    thread::scope(|scope| {
-        let (work, own) = (&work, shares.next().unwrap_or_default());
-        let start = |share| thread::Builder::new().spawn_scoped(scope, move || work(share));
-        let others: Vec<_> = shares.map(start).collect();
-        let others = others.into_iter().map(|thread| thread.ok()?.join().ok()?);
-        [work(own)].into_iter().chain(others).collect()
-    })
 }
 
 /// What `sed -i`, editors, `patch` and merge tools leave behind holds the old code, and is no new
