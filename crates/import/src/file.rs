@@ -139,7 +139,8 @@ pub(crate) fn markdown(path: &Path) -> Result<String> {
 
 /// A JSON file, which may have comments and trailing commas, with its texts masked.
 pub(crate) fn json(path: &Path) -> Result<Value> {
-    let text = json_text(path, MAX_JSON)?;
+    // The parser lets a string or a key run over several lines.
+    let text = json_text(path, MAX_JSON)?.replace("\r\n", "\n");
     let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
     let parsed = parsed.map_err(|error| {
         let cause = match error.kind() {
@@ -203,5 +204,14 @@ pub(crate) fn unknown(haul: &mut Haul, scope: &str, name: &str, path: &Path) -> 
                 .push(format!("{name} was left where it is: {cause}"));
             None
         }
+    }
+}
+
+#[test]
+fn a_key_that_runs_over_two_lines_is_the_same_with_either_line_end() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for text in ["{\"a\nb\": 1}", "{\"a\r\nb\": 1}"] {
+        fs::write(&file, text).unwrap();
+        assert_eq!(json(file.path()).unwrap()["a\nb"], 1);
     }
 }
