@@ -2,13 +2,13 @@
 
 use crumbtrail_hosts::{Reply, Source};
 use crumbtrail_model::activity::State;
-use crumbtrail_model::brief::Brief;
+use crumbtrail_model::brief::{Brief, SKIPPED};
 use crumbtrail_model::text;
 use crumbtrail_model::trail::{Event, Process};
 use jiff::Timestamp;
 
 use super::{Call, context};
-use crate::resume::{SKIPPED, Survey};
+use crate::resume::Survey;
 use crate::store::Store;
 use crate::{Result, calls};
 
@@ -197,6 +197,24 @@ mod tests {
         Warning: Skipped for lack of time: reading 200 new or changed records. `crumbs resume` gives the whole brief
         --
         ");
+    }
+
+    #[test]
+    fn a_late_start_says_that_it_did_not_ask_git_however_full_the_brief() {
+        let long = "Never do this, for a reason that takes many words. "
+            .repeat(20)
+            .leak();
+        let folders = ["rules", "dead-ends", "decisions", "goals"];
+        let paths = folders.map(|folder| (0..20).map(move |n| format!(".crumbs/{folder}/{n}.md")));
+        let shop = shop(paths.into_iter().flatten().map(|path| (path, &*long)));
+        let git = std::process::Command::new("git")
+            .args(["init", "-q", "shop"])
+            .current_dir(shop.path())
+            .status();
+        assert!(git.unwrap().success());
+        let warnings = warnings(shop.path(), "a", Duration::ZERO);
+        let skipped = "Warning: Skipped for lack of time: checking drift and uncommitted files.";
+        assert!(warnings.starts_with(skipped), "{warnings}");
     }
 
     #[test]

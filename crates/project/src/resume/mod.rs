@@ -5,7 +5,7 @@ mod others;
 mod select;
 
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, Standing};
+use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, SKIPPED, Standing};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Kind, Ref};
@@ -16,9 +16,6 @@ pub use select::{Choice, Survey};
 
 use crate::store::{Record, Shelf, Store};
 use crate::{Project, Result};
-
-/// How a warning starts that tells what a late hook left undone.
-pub const SKIPPED: &str = "Skipped for lack of time";
 
 impl Project {
     /// The brief: about `goal` if one is named, else an agent's own goal, else the latest work here.
@@ -179,10 +176,15 @@ impl Survey<'_> {
             .map(ToString::to_string)
             .collect();
         if has_work && project.worktree.is_some() && project.status().is_none() {
-            warnings.insert(
-                0,
-                "git did not answer, so drift and uncommitted files were not checked".into(),
-            );
+            let warning = match project.is_late() {
+                true => format!(
+                    "{SKIPPED}: checking drift and uncommitted files. `crumbs resume` does that"
+                ),
+                false => {
+                    "git did not answer, so drift and uncommitted files were not checked".into()
+                }
+            };
+            warnings.insert(0, warning);
         }
         if let unswept @ 1.. = store.unswept() {
             let records = text::count(unswept, "new or changed record");

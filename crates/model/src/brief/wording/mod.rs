@@ -8,6 +8,7 @@ use self::lines::{cards, line, of_goal, on, part, said, short};
 use self::observed::{activity, drift, run, since};
 pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
+use super::SKIPPED;
 use super::labels::{FOREIGN, FROM_TEAM, UNACCEPTED};
 use super::layout::Part;
 use super::{Brief, OtherWork};
@@ -20,10 +21,15 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
     let focus = brief.focus.as_ref();
     let saved = focus.and_then(|f| f.checkpoint.as_ref()).unwrap_or(&none);
     let foreign = focus.map_or(&[][..], |focus| &focus.foreign);
+    // What was skipped bears on all the rest, so it must not be crowded out by it.
+    let warnings = brief.warnings.iter().map(|warning| short(warning, 240));
+    let (skipped, warnings): (Vec<_>, _) = warnings.partition(|text| text.starts_with(SKIPPED));
+    let mut skipped = Some(part("Warning: ", skipped, 400).of("warning"));
     let mut parts = Vec::new();
     if let Some(focus) = focus {
         parts.push(line("", headline(brief, focus), 360));
         parts.extend(next_step(brief, focus, saved));
+        parts.extend(skipped.take());
         parts.extend(rules(brief, room));
         parts.extend(plan(focus, saved));
     }
@@ -37,6 +43,7 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
         parts.push(line("", since(brief, observed) + colon, 260));
         parts.extend(lines);
     }
+    parts.extend(skipped);
     let uncommitted = brief.uncommitted.iter().map(|path| quote(path));
     parts.extend([
         line(
@@ -69,7 +76,6 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
     let others = brief.others.iter().map(|other| other_work(brief, other));
     let is_idle = focus.is_none() && brief.observed.is_none() && !brief.others.is_empty();
     let pointer = is_idle.then(|| "To take up other work, see `crumbs show REF`.".to_owned());
-    let warnings = brief.warnings.iter().map(|warning| short(warning, 240));
     parts.push((of_goal("Done, do not redo", done, foreign, 500).joined("; ")).of("done item"));
     parts.extend(focus.map(done_tasks));
     parts.extend([
@@ -81,7 +87,7 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
         ),
         line("Last runtime: ", quote(&brief.runtime.to_string()), 160),
         (part("Other open work: ", others.collect(), 500).at_most(1000)).of("other open item"),
-        (part("Warning: ", warnings.collect(), 400).at_most(900)).of("warning"),
+        (part("Warning: ", warnings, 400).at_most(900)).of("warning"),
     ]);
     if brief.from_team {
         for part in parts
