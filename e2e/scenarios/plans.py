@@ -37,7 +37,7 @@ def detours(world: World, client: Client) -> None:
         session.last.brief,
         "task 1 of 3",
         "Rule: Ask before adding a dependency",
-        "Detour, still open: Ask the accountant (because: Ask the accountant cannot wait)",
+        "Next: Ask the accountant (a detour, because: Ask the accountant cannot wait)",
         "Task to come back to: Raise the rate",
         "cart.py",
     )

@@ -10,7 +10,7 @@ use crate::install::must;
 use crate::race::{Field, PEERS_UP_TO, Runner, Schedule, race};
 use crate::support::Scratch;
 
-const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/reference.py");
+const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/onnx_peer.py");
 const QUERY: &str = "continue simplifying the checkout header";
 const TEXTS: usize = 400;
 

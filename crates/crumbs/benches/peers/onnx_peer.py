@@ -1,6 +1,6 @@
 """Embeds each line of standard input with onnxruntime, on as many threads as there are cores.
 
-Usage: reference.py fetch|embed FOLDER
+Usage: onnx_peer.py fetch|embed FOLDER
 """
 
 import json
