@@ -214,7 +214,7 @@ pub(crate) fn indentation(line: &[u8]) -> usize {
     line.iter().map_while(width).sum()
 }
 
-/// Drops a byte order mark and turns lone carriage returns into line feeds. A carriage return
+/// Drops a byte order mark and, in a text without line feeds, turns carriage returns into them. One
 /// before a line feed can stay: it is a blank like any other.
 fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);

@@ -7,7 +7,7 @@
 //!   [`Hook`], and [`Host::reply`] turns a [`Reply`] into the text that the host expects back.
 //! - **Transcripts.** [`read_transcript`] returns the [`News`] since the last read, for the facts
 //!   that no hook reports.
-//! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_session`] the one
+//! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_sessions`] those
 //!   behind a command in an agent's shell.
 //!
 //! [`install`] edits each host's settings so that it calls us. Beside `src/`, `bridges/` holds the

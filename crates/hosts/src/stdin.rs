@@ -34,32 +34,10 @@ pub fn read_payload(input: &mut impl BufRead) -> io::Result<(Value, u64)> {
         }
     }
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let value =
-        json::parse(&String::from_utf8_lossy(bytes)).or_else(|_| json::parse(&mended(bytes)))?;
+    let value = json::parse(&String::from_utf8_lossy(bytes))?;
     let mut hasher = DefaultHasher::new();
     hasher.write(bytes);
     Ok((value, hasher.finish() >> 12)) // small enough for any reader of JSON numbers
-}
-
-/// A JavaScript host that cuts an output in the middle of an emoji writes half a surrogate pair,
-/// which is not JSON. That and invalid UTF-8 become replacement characters.
-fn mended(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    let unit = |at: &str| u16::from_str_radix(at.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut out = String::with_capacity(text.len());
-    let mut rest = &*text;
-    while let Some(at) = rest.find('\\') {
-        out.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let (length, kept) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => (12, true),
-            (Some(0xd800..0xe000), _) => (6, false),
-            _ => (1 + usize::from(rest[1..].starts_with('\\')), true),
-        };
-        out.push_str(if kept { &rest[..length] } else { "\u{fffd}" });
-        rest = &rest[length..];
-    }
-    out + rest
 }
 
 #[cfg(test)]

@@ -131,3 +131,10 @@ fn only_a_regular_file_is_read() {
         assert!(read_transcript(find("codex").unwrap(), Path::new(path), 0).is_err());
     }
 }
+
+#[test]
+fn half_an_emoji_does_not_cost_the_record() {
+    let line = format!("{}\n", says("Shipped HALF")).replace("HALF", r"\ud83d");
+    let words = read("claude", line, 0).last_words;
+    assert_eq!(words.as_deref(), Some("Shipped \u{fffd}"));
+}

@@ -26,8 +26,12 @@ pub fn wrap(lines: &str) -> String {
 
 /// Stored text as one line that holds no secret and can neither open nor close a frame.
 pub fn quote(stored: &str) -> String {
-    let line = text::one_line(&mask::mask(&text::printable(stored)));
-    let mut parts = line.split('<');
+    defuse(&text::one_line(&mask::printable(stored)))
+}
+
+/// `text`, with its lines, made unable to open or close a frame.
+pub fn defuse(text: &str) -> String {
+    let mut parts = text.split('<');
     let mut out = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let name = part.trim_start_matches(['/', ' ']);

@@ -9,7 +9,7 @@ use crate::doc::{Doc, Item, Mark, Problem, Section};
 use crate::record::Ref;
 use crate::text;
 
-pub(crate) const OUTCOME: Section = Section(&["Outcome"]);
+pub const OUTCOME: Section = Section(&["Outcome"]);
 pub(crate) const CRITERIA: Section = Section(&["Done when", "Completion criteria", "Criteria"]);
 pub(crate) const TASKS: Section = Section(&["Tasks", "Task list", "To do", "Todo"]);
 pub(crate) const DETOURS: Section = Section(&["Detours"]);

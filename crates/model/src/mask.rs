@@ -54,6 +54,12 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     text
 }
 
+/// Stored text as it may be shown or sent. Control characters go first, since one inside a secret
+/// would hide it.
+pub fn printable(stored: &str) -> String {
+    mask(&crate::text::printable(stored)).into_owned()
+}
+
 /// The secrets in `text`, in order and without overlap.
 pub fn find(text: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();

@@ -194,3 +194,21 @@ proptest! {
         prop_assert!(analysis.reads.iter().all(|path| !path.is_empty()));
     }
 }
+
+#[test]
+fn neither_a_shift_nor_a_windows_shell_hides_a_commit() {
+    check(
+        |analysis| analysis.commits,
+        &[
+            "n=$((1<<20))\ngit commit -am x",
+            "(( n = 1 << bits ))\ngit commit -am x",
+            "cmd /c git commit -am x",
+            "powershell -NoProfile -Command git commit -am x",
+            "pwsh -Command 'git commit -am x' -NoProfile",
+        ],
+        &[
+            "n=$((1<<20))\ncat <<END\ngit commit -am x\nEND",
+            "cmd /c git status",
+        ],
+    );
+}

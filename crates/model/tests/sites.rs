@@ -76,3 +76,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn no_detour_leads_to_a_drive() {
+    for path in ["C:/x", "./C:/x", "a/../C:/x"] {
+        let site = Site {
+            path: path.into(),
+            ..Site::default()
+        };
+        assert!(site.settled(true).is_err(), "{path}");
+    }
+}

@@ -121,7 +121,7 @@ impl Rollout {
         let tool = match item.text("type") {
             Some("CommandExecution") if item["status"] != "declined" => Tool::Shell(ShellCall {
                 command: command_line(&item["command"]),
-                exit: exit_code(&item["exit_code"]),
+                exit: item.code("exit_code"),
                 output: item.string("aggregated_output").unwrap_or_default(),
                 dir: None,
             }),
@@ -189,18 +189,11 @@ fn command_line(command: &Value) -> String {
     }
 }
 
-fn exit_code(code: &Value) -> Option<i32> {
-    code.as_i64()?.try_into().ok()
-}
-
 /// A call with what the model was told of its result: JSON, or some status lines and the output.
 fn finished(call: Tool, told: &Value) -> Option<Tool> {
     let told = prose(told)?;
     let (exit, output) = match serde_json::from_str::<Value>(&told) {
-        Ok(json) => (
-            exit_code(&json["metadata"]["exit_code"]),
-            json.string("output"),
-        ),
+        Ok(json) => (json["metadata"].code("exit_code"), json.string("output")),
         Err(_) => {
             let (status, output) = told.split_once("Output:").unwrap_or((&told, ""));
             let labels = ["Exit code: ", "Process exited with code "];

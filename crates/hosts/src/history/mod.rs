@@ -192,7 +192,7 @@ impl Archive {
 
 impl Transcript {
     /// Tells each deed of the conversation, and then what its subagents edited and ran. Damaged
-    /// lines are skipped, and memory does not grow with the file.
+    /// lines are skipped, and JSON lines are read one at a time.
     pub fn read(&self, mut tell: impl FnMut(Deed)) -> io::Result<()> {
         self.read_file(&self.path, &mut tell)?;
         for path in &self.subagents {

@@ -214,9 +214,7 @@ fn execution(payload: &Value) -> Option<Execution> {
             let item = item(&record, "CommandExecution").filter(|item| item["id"] == id)?;
             let dir = item.text("cwd").and_then(folder_of_url);
             Some(Execution {
-                exit: item["exit_code"]
-                    .as_i64()
-                    .and_then(|code| code.try_into().ok()),
+                exit: item.code("exit_code"),
                 dir: dir.filter(|dir| Some(dir) != payload.path("cwd").as_ref()),
             })
         })

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crumbtrail_model::text::digest;
 use serde::Serialize;
 
 use super::disk::{self, Audience};
-use super::receipt::{Drawer, Receipt, digest};
+use super::receipt::{Drawer, Receipt};
 use super::{Error, Problem};
 
 /// Everything that would change for one host. Drawing it up writes nothing.

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crumbtrail_model::text::digest;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
 use super::disk::{self, Audience};
 use super::{Error, Problem};
@@ -30,7 +30,7 @@ impl Drawer {
     pub fn of(backups: &Path, file: &Path) -> Self {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let file_name = name.trim_start_matches('.').to_owned();
-        let id = digest(&file.to_string_lossy());
+        let id = digest(&*file.to_string_lossy());
         Self {
             folder: backups.join(format!("{file_name}-{id}")),
             file_name,
@@ -71,12 +71,4 @@ impl Drawer {
 
 fn write(path: &Path, text: &str) -> Result<(), Error> {
     disk::store(path, Some(text), Audience::Owner).map_err(|error| Problem::Write(error).at(path))
-}
-
-pub fn digest(text: &str) -> String {
-    Sha256::digest(text)
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
 }

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crumbtrail_model::text::digest;
+
 use super::disk::{self, Audience};
 use super::entry::Placed;
 use super::host::hook_switch;
 use super::plan::{Draft, Drafts, Original};
-use super::receipt::{Drawer, digest};
+use super::receipt::Drawer;
 use super::{
     Error, Installed, InstalledHook, Installer, Machine, Part, Plan, Program, Scope, format,
 };

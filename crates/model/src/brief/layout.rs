@@ -48,7 +48,7 @@ impl Part {
             let free = room.saturating_sub(out.len() + before.len() + 1);
             // One long entry must not crowd out all that follow it.
             let is_last = shown + 1 == self.entries.len();
-            if self.whole && entry.len() > free {
+            if free == 0 || (self.whole && entry.len() > free) {
                 continue;
             }
             let fair = if is_last || all_fit || self.whole {
@@ -121,4 +121,24 @@ fn share_out(parts: &[Part], mut free: usize) -> Vec<(String, usize)> {
         }
     }
     rendered
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_label_of_an_empty_entry_needs_room_too() {
+        let part = Part {
+            label: "Direction: ".into(),
+            entries: vec![String::new()],
+            beyond: 0,
+            joint: None,
+            noun: "line",
+            share: 100,
+            limit: 100,
+            whole: false,
+        };
+        assert_eq!(share_out(&[part], 5), [(String::new(), 0)]);
+    }
 }

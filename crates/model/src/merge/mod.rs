@@ -35,13 +35,15 @@ pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc) -> Option<Doc> {
     if lead.text() == base.text() {
         return Some(other.clone());
     }
-    let (old, a, mut b) = (front(base), front(lead), front(other));
-    let (old_body, a_body, mut b_body) = (body(base), body(lead), body(other));
+    let (mut old, a, mut b) = (front(base), front(lead), front(other));
+    let (mut old_body, a_body, mut b_body) = (body(base), body(lead), body(other));
     if lead.get("saved").is_some() {
         // The commit, runtime and file hashes describe one moment. Mixing two would describe none.
-        keep_from(&mut b, &old, |unit| STAMP_KEYS.contains(&unit.key.as_str()));
         let files = checkpoint::FILES.0[0].to_lowercase();
-        keep_from(&mut b_body, &old_body, |unit| unit.key == files);
+        for (keys, sections) in [(&mut old, &mut old_body), (&mut b, &mut b_body)] {
+            keys.retain(|unit| !STAMP_KEYS.contains(&unit.key.as_str()));
+            sections.retain(|unit| unit.key != files);
+        }
         label_earlier_words(&mut b_body, &old_body, &a_body);
     }
     let mut lines = Vec::new();
@@ -97,18 +99,6 @@ pub fn resolve_markers(doc: &Doc) -> Option<Doc> {
     }
     let [ours, base, theirs] = sides.map(|lines| doc.with_lines(lines));
     merge(&base, &ours, &theirs).filter(|_| side.is_none())
-}
-
-/// Undoes what `side` did to the units that `chosen` picks.
-fn keep_from(side: &mut Vec<Unit>, base: &[Unit], chosen: impl Fn(&Unit) -> bool) {
-    side.retain_mut(|unit| match base.iter().find(|old| old.key == unit.key) {
-        _ if !chosen(unit) => true,
-        Some(old) => {
-            unit.clone_from(old);
-            true
-        }
-        None => false,
-    });
 }
 
 /// Where two saves both rewrote a field, the earlier one's words must not read as the later one's.

@@ -139,6 +139,9 @@ impl Site {
             }
         }
         let (path, is_folder) = (parts.join("/"), self.path.ends_with('/'));
+        if path.get(1..3) == Some(":/") {
+            return Err(outside());
+        }
         let is_glob = !literal && Glob::is_pattern(&path);
         if self.is_part() {
             return match is_folder || path.is_empty() || (is_glob && path.contains('*')) {

@@ -80,6 +80,7 @@ pub(super) fn split(text: &str) -> Vec<Part> {
         depth: 0,
         words: 0,
         closer: None,
+        is_arithmetic: false,
     };
     splitter.commands();
     splitter.parts
@@ -95,6 +96,8 @@ struct Splitter<'a> {
     words: usize,
     /// What ends the subshell being read.
     closer: Option<char>,
+    /// Inside `((` and `))`, where `<<` is a shift.
+    is_arithmetic: bool,
 }
 
 impl Splitter<'_> {
@@ -150,12 +153,14 @@ impl Splitter<'_> {
             return self.give_up();
         }
         let outer = self.closer.replace(closer);
+        let was_arithmetic = self.is_arithmetic;
+        self.is_arithmetic |= self.rest.starts_with('(');
         self.depth += 1;
         self.parts.push(Part::Enter);
         self.commands();
         self.parts.push(Part::Leave);
         self.depth -= 1;
-        self.closer = outer;
+        (self.closer, self.is_arithmetic) = (outer, was_arithmetic);
     }
 
     /// Reads a redirection, if one is next.
@@ -182,6 +187,7 @@ impl Splitter<'_> {
         let is_quoted = self.rest.starts_with(['\'', '"', '\\']);
         let target = self.word();
         match operator {
+            "<<" | "<<-" if self.is_arithmetic => {}
             "<<" | "<<-" => self.heredocs.push(Heredoc {
                 delimiter: target.text,
                 expands: !is_quoted,

@@ -56,15 +56,15 @@ pub(super) fn script<'a>(program: &str, args: &'a [Word]) -> Option<&'a Word> {
         "sh" | "bash" | "zsh" | "dash" | "ksh" => {
             |arg| arg.starts_with('-') && !arg.starts_with("--") && arg.ends_with('c')
         }
-        "pwsh" | "powershell" | "cmd" => |arg| {
-            ["-c", "-command", "/c"]
-                .iter()
-                .any(|option| arg.eq_ignore_ascii_case(option))
-        },
+        "pwsh" | "powershell" | "cmd" => starts_windows_script,
         _ => return None,
     };
     let option = args.iter().position(|arg| is_script_option(&arg.text))?;
     args.get(option + 1)
+}
+
+fn starts_windows_script(arg: &str) -> bool {
+    (["-c", "-command", "/c"].iter()).any(|option| arg.eq_ignore_ascii_case(option))
 }
 
 /// What `find` runs on the files that it finds.
@@ -94,6 +94,14 @@ fn wrapped<'a>(program: &str, args: &'a [Word]) -> Option<&'a [Word]> {
         "env" | "cross-env" => Some(options::skip(args, &["-u"])),
         "flock" => options::skip(args, &["-w", "-E"]).get(1..),
         "rtk" => Some(args),
+        // These run the rest of the line, so it needs no quotes. With them it is a `script`.
+        "pwsh" | "powershell" | "cmd" => {
+            let option = args
+                .iter()
+                .position(|arg| starts_windows_script(&arg.text))?;
+            let rest = &args[option + 1..];
+            (rest.len() > 1 && !rest[0].text.contains(char::is_whitespace)).then_some(rest)
+        }
         "direnv" => after(&["exec"])?.get(1..),
         "mise" | "nix" | "devbox" | "dotenv" | "doppler" | "op" | "aws-vault" => {
             let is_end = |arg: &Word| {

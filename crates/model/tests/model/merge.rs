@@ -152,3 +152,13 @@ fn a_newer_format_is_left_to_git() {
     let newer = Doc::parse(&PLAN.replace("status", "format: 2\nstatus"));
     assert!(merge(&Doc::parse(PLAN), &Doc::parse(PLAN), &newer).is_none());
 }
+
+#[test]
+fn the_later_save_keeps_the_files_and_runtime_that_the_earlier_one_dropped() {
+    let saved = |day: u8, keys: &str, files: &str| {
+        format!("---\nsaved: 2026-01-0{day}T00:00:00Z\n{keys}---\n\n## Next\n\nGo on\n{files}")
+    };
+    let (effort, files) = ("effort: high\n", "\n## Files\n\n- cart.py\n");
+    let (base, later) = (saved(1, effort, files), saved(3, effort, files));
+    assert_eq!(merged(&base, &saved(2, "", ""), &later), later);
+}

@@ -97,7 +97,8 @@ impl LanguageModel {
 
     /// Writes a paragraph for someone who returns to their work, from `memories` alone.
     ///
-    /// They come best first, and those that do not fit the input limit are left out.
+    /// They come best first, and those that do not fit the input limit are left out. A first one
+    /// that is too long is refused.
     pub fn welcome_back(&self, memories: &[WorkState]) -> Result<String, LlmError> {
         let reply = self.ask(&Request {
             system: prompts::WELCOME_BACK,

@@ -181,7 +181,7 @@ impl Bert {
     }
 }
 
-/// Runs `work` on each strip, with the place of its first panel. A query starts no thread.
+/// Runs `work` on each strip, with the place of its first panel. Up to 64 tokens start no thread.
 fn each_strip(panels: &mut [Panel<HIDDEN>], work: impl Fn(usize, &mut [Panel<HIDDEN>]) + Sync) {
     if panels.len() <= STRIP {
         return work(0, panels);

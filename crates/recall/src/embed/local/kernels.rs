@@ -276,6 +276,8 @@ mod tests {
                 rten_simd::isa::Avx2Isa::new().map($check);
                 rten_simd::isa::Avx512Isa::new().map($check);
             }
+            #[cfg(target_arch = "aarch64")]
+            rten_simd::isa::ArmNeonIsa::new().map($check);
         };
     }
 
