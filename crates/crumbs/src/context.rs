@@ -21,6 +21,10 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+pub fn vars() -> std::env::VarsOs {
+    std::env::vars_os()
+}
+
 /// The path that a variable names. An empty one names none.
 fn path_in(variable: &str) -> Option<PathBuf> {
     std::path::absolute(std::env::var_os(variable)?).ok()

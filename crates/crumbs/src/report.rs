@@ -47,19 +47,15 @@ impl Report {
         let hint = Some(hint.into());
         Self { hint, ..self }
     }
-
-    pub fn on(surface: Surface, error: &Error) -> Self {
-        Self {
-            code: error.code(),
-            message: error.to_string(),
-            hint: error.hint(surface),
-        }
-    }
 }
 
 impl From<Error> for Report {
     fn from(error: Error) -> Self {
-        Self::on(Surface::CommandLine, &error)
+        Self {
+            code: error.code(),
+            message: error.to_string(),
+            hint: error.hint(Surface::CommandLine),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use crumbtrail_model::{mask, text};
 
 /// Without secrets, control characters or direction overrides.
 pub fn prose(stored: &str) -> String {
-    mask::mask(&text::printable(stored)).into_owned()
+    mask::printable(stored)
 }
 
 /// As [`prose`], on one line.

@@ -1,9 +1,11 @@
 //! What reading a source gives.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::{Doc, Section};
+pub(crate) use crumbtrail_model::goal::OUTCOME;
 use crumbtrail_model::note::{Note, Severity, Site};
 use crumbtrail_model::record::{self, Kind};
 use crumbtrail_model::text;
@@ -11,7 +13,6 @@ use crumbtrail_model::trail::Entry;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub(crate) const OUTCOME: Section = Section(&["Outcome"]);
 pub(crate) const CRITERIA: Section = Section(&["Done when"]);
 pub(crate) const GOAL_LAYOUT: &[Section] = &[OUTCOME, CRITERIA, Section(&["Tasks"])];
 
@@ -29,6 +30,8 @@ pub struct Haul {
     pub marks: Marks,
     /// What the user should know of how it was read.
     pub remarks: Vec<String>,
+    /// The last number given to each id that came more than once.
+    numbers: HashMap<String, usize>,
 }
 
 /// A record as another tool's data gives it.
@@ -229,15 +232,10 @@ impl Haul {
     /// Adds a draft, numbering its id if that is taken, and returns the id.
     pub(crate) fn push(&mut self, mut draft: Draft) -> String {
         let wanted = draft.id.clone();
-        for number in 2.. {
-            // Some file systems cannot tell letter case apart.
-            if !self
-                .drafts
-                .iter()
-                .any(|other| other.id.eq_ignore_ascii_case(&draft.id))
-            {
-                break;
-            }
+        // Some file systems cannot tell letter case apart.
+        while (self.drafts.iter()).any(|other| other.id.eq_ignore_ascii_case(&draft.id)) {
+            let number = self.numbers.entry(wanted.to_ascii_lowercase()).or_insert(1);
+            *number += 1;
             draft.id = format!("{wanted}-{number}");
         }
         let id = draft.id.clone();

@@ -124,6 +124,11 @@ impl Source {
     pub fn read(&self, target: &Target) -> Result<Haul> {
         (self.format.read)(&self.path, target)
     }
+
+    /// Whether it tells of projects, and not of one project's work.
+    pub fn is_list(&self) -> bool {
+        self.format.name == lists::FORMAT.name
+    }
 }
 
 /// The sources that lie directly in `folders`, and those that tools keep for the whole `user`.

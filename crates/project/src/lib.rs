@@ -6,8 +6,8 @@
 //! home, variables or clock by itself.
 //!
 //! Underneath, an operation opens a `Store`: the lock, the shelves with their index, the journal
-//! and the sessions. It collects changes there and commits them together. The per-tool hooks never
-//! open one; they only append to a trail.
+//! and the sessions. It collects changes there and commits them together. As a rule the per-tool
+//! hooks open none; they only append to a trail.
 
 pub mod calls;
 mod config;

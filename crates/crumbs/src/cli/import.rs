@@ -69,7 +69,7 @@ pub fn apply(project: &Project, import: &Import) -> Result<Imported> {
         .chain(imported.sessions().map(|s| s.effect))
         .any(|e| e.is_change());
     if is_new && !project.is_off() {
-        let embedding = progress::bar("Embedding {wide_bar} {pos}/{len}, {eta} left");
+        let embedding = progress::embedding();
         if let Err(error) = project.reindex(embedding) {
             imported
                 .notices

@@ -14,3 +14,7 @@ pub fn bar(template: &str) -> impl FnMut(Progress) {
         bar.set_position(done);
     }
 }
+
+pub fn embedding() -> impl FnMut(Progress) {
+    bar("Embedding {wide_bar} {pos}/{len}, {eta} left")
+}

@@ -5,6 +5,6 @@ use crate::report::Result;
 use crate::ui::Ui;
 
 pub fn run(ui: &mut Ui, project: &Project) -> Result {
-    let bar = progress::bar("Embedding {wide_bar} {pos}/{len}, {eta} left");
+    let bar = progress::embedding();
     ui.show(&project.reindex(bar)?)
 }

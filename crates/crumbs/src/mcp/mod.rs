@@ -1,4 +1,4 @@
-//! The MCP server. Only this module knows the protocol.
+//! The MCP server. Besides it only `doctor`, which calls it, knows the protocol.
 
 mod compat;
 mod idle;

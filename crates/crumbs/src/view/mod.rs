@@ -37,7 +37,7 @@ pub trait View: Serialize {
 
 /// Text in a style. Whatever it held, it cannot steer the terminal or show a secret.
 pub fn styled(style: Style, raw: &str) -> String {
-    format!("{style}{}{style:#}", mask::mask(&text::printable(raw)))
+    format!("{style}{}{style:#}", mask::printable(raw))
 }
 
 /// A table's cell.
@@ -93,7 +93,7 @@ impl Page {
     pub fn field<S: AsRef<str>>(&mut self, label: &str, values: impl IntoIterator<Item = S>) {
         let mut label = label;
         for value in values {
-            for line in mask::mask(&text::printable(value.as_ref())).lines() {
+            for line in mask::printable(value.as_ref()).lines() {
                 self.line(&[
                     (FAINT, &format!("  {:<13}", std::mem::take(&mut label))),
                     (PLAIN, line),

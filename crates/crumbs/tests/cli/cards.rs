@@ -1,5 +1,5 @@
 use insta::assert_snapshot;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{TestRepo, assert_says};
 
@@ -130,4 +130,32 @@ fn an_ambiguous_ref_lists_its_candidates() {
         &["Cache in Redis (no budget)", "Cache on disk (too slow)"],
         &[],
     );
+}
+
+#[test]
+fn a_superseded_decision_can_be_taken_again() {
+    let repo = TestRepo::initialised();
+    let floats = ["decision", "add", "Prices are floats"];
+    let first = repo.add(floats);
+    repo.add(["decision", "add", "Use cents", "--supersedes", &first]);
+    assert_ne!(repo.add(floats), first);
+    let in_force = repo.crumbs(["decision", "ls"]).success().stdout;
+    assert_says(&in_force, &["Prices are floats"], &[]);
+}
+
+#[test]
+fn a_teammates_decision_stays_theirs_until_its_words_are_replaced() {
+    let repo = TestRepo::initialised();
+    repo.save("Cart", "go on");
+    repo.write("cart.py", "TAX = 0.19\n");
+    repo.write(".crumbs/decisions/floats.md", "Prices are floats\n");
+    let edit = |change: Value| {
+        let mut arguments = json!({"kind": "decision", "op": "edit", "ref": "floats"});
+        (arguments.as_object_mut().unwrap()).extend(change.as_object().unwrap().clone());
+        repo.mcp().call("card", arguments).unwrap();
+        repo.brief()
+    };
+    let label = "the repository's text";
+    assert_says(&edit(json!({"at": "cart.py"})), &["floats", label], &[]);
+    assert_says(&edit(json!({"text": "Use cents"})), &["cents"], &[label]);
 }

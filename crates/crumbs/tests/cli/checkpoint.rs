@@ -297,3 +297,15 @@ fn bad_input_is_named_and_changes_nothing() {
     );
     assert_eq!(repo.json(["goal", "ls"])["goals"], serde_json::json!([]));
 }
+
+#[test]
+fn a_save_at_the_end_of_time_can_be_followed_by_another() {
+    let repo = TestRepo::initialised();
+    repo.write(".crumbs/goals/cart.md", "# Cart\n");
+    let last =
+        "---\ngoal: cart\nbranch: main\nsaved: 9999-12-30T22:00:00.999Z\n---\n## Next\nwait\n";
+    repo.write(".crumbs/checkpoints/cart-main.md", last);
+    repo.crumbs(["checkpoint", "--goal", "cart", "--next", "go on"])
+        .success();
+    assert_says(&repo.brief(), &["go on"], &[]);
+}

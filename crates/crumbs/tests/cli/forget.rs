@@ -137,3 +137,23 @@ fn a_secret_typed_into_a_record_is_reported_and_copied_nowhere() {
         &[],
     );
 }
+
+#[test]
+fn a_namesake_of_another_kind_stays_but_an_earlier_self_goes() {
+    let repo = TestRepo::initialised();
+    repo.write(".crumbs/goals/auth.md", "# Ship the login\n");
+    repo.write(".crumbs/ideas/auth.md", "Try passkeys\n");
+    repo.write(".crumbs/ideas/moved.md", "Call the zebra\n");
+    repo.brief();
+    repo.edit(".crumbs/goals/auth.md", "login", "sign-in");
+    let [from, to] = ["ideas", "decisions"].map(|kind| repo.root.join(".crumbs").join(kind));
+    std::fs::create_dir_all(&to).unwrap();
+    std::fs::rename(from.join("moved.md"), to.join("moved.md")).unwrap();
+    for path in [".crumbs/ideas/auth.md", ".crumbs/decisions/moved.md"] {
+        repo.crumbs(["forget", path, "--yes"]).success();
+    }
+    assert!(repo.files_holding("passkeys").is_empty() && repo.files_holding("zebra").is_empty());
+    assert_eq!(repo.read(".crumbs/goals/auth.md"), "# Ship the sign-in\n");
+    let remembered = repo.crumbs(["export"]).success().stdout;
+    assert_says(&remembered, &["Ship the login"], &[]);
+}

@@ -192,6 +192,21 @@ fn a_hand_edit_before_the_last_write_in_a_removed_worktree_is_kept() {
 }
 
 #[test]
+fn a_write_that_git_took_back_does_not_return_from_a_removed_worktree() {
+    let repo = TestRepo::initialised();
+    repo.add(["goal", "add", "Spike"]);
+    repo.commit("Spike");
+    let tree = repo.worktree("spike");
+    tree.crumbs(["task", "add", "Discarded", "--goal", "spike"])
+        .success();
+    tree.git(["checkout", "--", ".crumbs"]);
+    tree.brief();
+    repo.git(["worktree", "remove", "--force", "../spike"]);
+    let shown = repo.crumbs(["show", "spike"]).success().stdout;
+    assert_says(&shown, &["Spike"], &["Discarded", "private"]);
+}
+
+#[test]
 fn a_goal_that_left_with_its_branch_is_missed_without_an_index_too() {
     let repo = TestRepo::initialised();
     repo.git(["checkout", "-qb", "side"]);

@@ -1,6 +1,6 @@
 //! What each hook records and says.
 //!
-//! No hook writes to the work tree. [`tool`] is the hot path, and opens no store.
+//! No hook writes to the work tree. [`tool`] is the hot path, and as a rule opens no store.
 
 mod failure;
 mod guard;

@@ -120,8 +120,10 @@ impl Call<'_> {
         let survey = Survey::new(&store);
         let focus =
             |goal: &crate::store::Record| store.focus(goal, &survey.checkpoints_here(goal.id()));
+        let focus = survey.goal_in_hand().map(focus).transpose()?;
         let brief = Brief {
-            focus: survey.goal_in_hand().map(focus).transpose()?,
+            // A later checkpoint may be among the records that there was no time to read.
+            focus: focus.filter(|_| store.unswept() == 0),
             rules: store.rules(),
             ..Brief::default()
         };
@@ -144,8 +146,8 @@ mod tests {
     use super::*;
     use crate::{Env, Project};
 
-    /// The brief's warnings at a session's start that has `time` for what can be done without.
-    fn warnings(folder: &Path, session: &str, time: Duration) -> String {
+    /// What a hook says that has `time` for what can be done without.
+    fn brief(folder: &Path, event: &str, session: &str, time: Duration) -> String {
         let env = Env {
             data: folder.join("data"),
             models: folder.join("models"),
@@ -156,13 +158,18 @@ mod tests {
             proxy: || None,
         };
         let host = crumbtrail_hosts::find("claude").unwrap();
-        let payload = serde_json::json!({"hook_event_name": "SessionStart", "source": "startup", "session_id": session});
+        let payload = serde_json::json!({"hook_event_name": event, "source": "startup", "session_id": session});
         let hook = host.parse(&payload).unwrap().unwrap();
         let project = Project::open(&env, &folder.join("shop")).unwrap();
         let reply = project.hook((host, &hook, 0), Instant::now() + time, || None);
-        let Reply::Context(brief) = reply.unwrap() else {
-            panic!("no brief");
-        };
+        match reply.unwrap() {
+            Reply::Context(brief) => brief,
+            _ => String::new(),
+        }
+    }
+
+    fn warnings(folder: &Path, session: &str, time: Duration) -> String {
+        let brief = brief(folder, "SessionStart", session, time);
         assert!(brief.contains("Raise the tax"), "{brief}");
         let lines = brief.lines().filter(|line| line.starts_with("Warning"));
         lines.collect::<Vec<_>>().join("\n")
@@ -197,6 +204,22 @@ mod tests {
         Warning: Skipped for lack of time: reading 200 new or changed records. `crumbs resume` gives the whole brief
         --
         ");
+    }
+
+    #[test]
+    fn a_late_subagent_is_not_told_a_state_that_may_be_old() {
+        let (shop, enough) = (shop([]), Duration::from_secs(600));
+        let folder = shop.path().join("shop/.crumbs/checkpoints");
+        for session in ["late", "timely"] {
+            warnings(shop.path(), session, enough);
+        }
+        fs::create_dir(&folder).unwrap();
+        for n in 0..600 {
+            fs::write(folder.join(format!("{n}.md")), "## Next\nWait\n").unwrap();
+        }
+        let told = |session, time| brief(shop.path(), "SubagentStart", session, time);
+        assert_eq!(told("late", Duration::ZERO), "");
+        assert!(told("timely", enough).contains("Raise the tax"));
     }
 
     #[test]

@@ -1,5 +1,5 @@
-//! The hot path: the hooks before and after every tool call. No git process unless the call may
-//! commit, and no SQLite write unless it moved annotated code.
+//! The hot path: the hooks before and after every tool call. They start no process and open no
+//! database, but in the few cases that `ARCHITECTURE.md` names.
 
 use std::path::PathBuf;
 

@@ -5,7 +5,6 @@ use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{self, Note};
 use crumbtrail_model::record::{self, Kind, Ref};
-use crumbtrail_model::text;
 use serde::Serialize;
 
 use super::{Changed, Located, titled};
@@ -121,6 +120,8 @@ impl Project {
         let record = store.put(&record.place, &doc);
         if kind == Kind::Rule && is_trusted {
             store.ledger.trust(record.summary.digest.clone());
+        } else if kind != Kind::Rule && !is_trusted && store.journal.writable {
+            store.journal.keep_foreign(&record.summary.digest)?;
         }
         store.commit(
             &format!("edited the {} {}", kind.noun(), titled(&card.text)),
@@ -237,6 +238,7 @@ impl Store<'_> {
                 && (site.is_none() || old.summary.about.as_ref().map(|a| &a.site) == site.as_ref())
                 && old.place.shelf == shelf
                 && !old.place.archived
+                && self.superseder(old).is_none()
         });
         if let Some(same) = same {
             return Ok(same.clone());
@@ -275,6 +277,12 @@ impl Store<'_> {
         ids.collect()
     }
 
+    fn superseder(&self, record: &Record) -> Option<&Record> {
+        let kind = record.place.kind;
+        let mut later = self.records(kind).iter().filter(|_| kind == Kind::Decision);
+        later.find(|other| other.summary.links.iter().any(|id| id == record.id()))
+    }
+
     /// A damaged record may be removed, but not one that this release cannot understand.
     pub(super) fn doc_to_remove(&self, record: &Record) -> Result {
         match self.doc_to_edit(&record.place) {
@@ -297,17 +305,15 @@ impl Store<'_> {
 
     pub(super) fn listed_as(&self, record: &Record, doc: &Doc) -> ListedCard {
         let kind = record.place.kind;
-        let mut later = self.records(kind).iter().filter(|_| kind == Kind::Decision);
-        let later = later.find(|other| other.summary.links.iter().any(|id| id == record.id()));
         let mut card = Card::read(doc);
         for field in [&mut card.text, &mut card.reason] {
-            *field = crumbtrail_model::mask::mask(&text::printable(field)).into_owned();
+            *field = crumbtrail_model::mask::printable(field);
         }
         ListedCard {
             located: self.locate(record),
             trusted: (kind == Kind::Rule).then(|| !self.is_foreign(record)),
             at: (record.summary.about.as_ref()).map(|about| about.site.to_string()),
-            superseded_by: later.map(Record::reference),
+            superseded_by: self.superseder(record).map(Record::reference),
             card,
         }
     }

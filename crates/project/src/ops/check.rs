@@ -131,7 +131,7 @@ impl Store<'_> {
                 &project.config().shared,
             ),
             (
-                project.env.data.join(config::FILE).display().to_string(),
+                project.env.config_file().display().to_string(),
                 &project.config().user,
             ),
         ];

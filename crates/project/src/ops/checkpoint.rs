@@ -371,9 +371,12 @@ impl Store<'_> {
             saved.runtime = runtime;
         }
         // Never earlier than what it replaces, even if the clock has been set back.
-        let latest = earlier
-            .first()
-            .map(|newest| newest.at() + jiff::SignedDuration::from_millis(1));
+        let latest = earlier.first().and_then(|newest| {
+            newest
+                .at()
+                .checked_add(jiff::SignedDuration::from_millis(1))
+                .ok()
+        });
         saved.saved = latest.max(Some(project.now()));
         (saved.goal, saved.branch) = (Some(goal.id().to_owned()), project.branch.clone());
         saved.commit = project.status().and_then(|status| status.head.clone());

@@ -38,6 +38,13 @@ pub struct Forgotten {
     pub team: Option<TeamForgetting>,
 }
 
+/// The versions of one record: those with its id, at paths that match a pattern.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Past {
+    id: String,
+    paths: String,
+}
+
 impl Project {
     /// Unless `confirmed`, only says what would go.
     pub fn forget(&self, what: &Forget, confirmed: bool) -> Result<Forgotten> {
@@ -49,27 +56,16 @@ impl Project {
                 (store.all_records().cloned().collect(), sessions.collect())
             }
         };
-        let mut ids: BTreeSet<String> = records
-            .iter()
-            .map(|record| record.id().to_owned())
-            .collect();
-        let members = "SELECT id FROM versions WHERE ?2
-                       OR (goal = ?1 AND (path GLOB '*checkpoints/*' OR path GLOB '*dead-ends/*'))";
         let everything = matches!(what, Forget::Everything);
         let goal = records
             .first()
             .filter(|first| first.place.kind == Kind::Goal)
             .map(Record::id);
-        ids.extend(
-            store
-                .journal
-                .rows(members, rusqlite::params![goal, everything], |row| {
-                    row.get(0)
-                })?,
-        );
+        let pasts = store.pasts(&records, goal, everything)?;
         let mut versions = Vec::new();
-        for id in &ids {
-            versions.extend(store.journal.versions("id = ?", [id], usize::MAX)?);
+        for Past { id, paths } in &pasts {
+            let condition = "id = ? AND versions.path GLOB ?";
+            versions.extend(store.journal.versions(condition, [id, paths], usize::MAX)?);
         }
         let places = records
             .iter()
@@ -126,7 +122,7 @@ impl Project {
             }
         }
         store.commit_unremembered()?;
-        store.purge_journal(&ids, &sessions, everything)?;
+        store.purge_journal(&pasts, &sessions, everything)?;
         self.purge_data_folder(goal, &sessions)?;
         store.purge_recall(everything)?;
         if everything {
@@ -198,28 +194,57 @@ impl Store<'_> {
         }
     }
 
+    /// Those of `records`, and of what once belonged to `goal`.
+    fn pasts(
+        &self,
+        records: &[Record],
+        goal: Option<&str>,
+        everything: bool,
+    ) -> Result<BTreeSet<Past>> {
+        let paths_of = |kind: Kind| format!("*{}/*", kind.folder());
+        let past = |kind: Kind, id: String| {
+            // Under another kind the id is this record before a move by hand, unless it is there still.
+            let is_namesake = |other: Kind| other != kind && self.find(other, &id).is_some();
+            let paths = match !everything && Kind::ALL.into_iter().any(is_namesake) {
+                true => paths_of(kind),
+                false => "*".to_owned(),
+            };
+            Past { id, paths }
+        };
+        let present = (records.iter()).map(|record| past(record.place.kind, record.id().into()));
+        let mut pasts: BTreeSet<_> = present.collect();
+        for kind in [Kind::Checkpoint, Kind::DeadEnd] {
+            let sql = "SELECT DISTINCT id FROM versions WHERE ?3 OR (goal = ?1 AND path GLOB ?2)";
+            let values = rusqlite::params![goal, paths_of(kind), everything];
+            let members = self.journal.rows(sql, values, |row| row.get(0))?;
+            pasts.extend(members.into_iter().map(|id| past(kind, id)));
+        }
+        Ok(pasts)
+    }
+
     fn purge_journal(
         &self,
-        ids: &BTreeSet<String>,
+        pasts: &BTreeSet<Past>,
         sessions: &[String],
         everything: bool,
     ) -> Result {
         let journal = &self.journal;
         journal.make_final()?;
         journal.write(|| {
-            for id in ids {
+            for Past { id, paths } in pasts {
                 // An operation's summary quotes titles, and it can no longer be undone whole.
                 for sql in [
                     "UPDATE operations SET summary = 'changed something since forgotten', state = 'final'
-                     WHERE id IN (SELECT operation FROM versions WHERE id = ?1)",
-                    "DELETE FROM seen WHERE version IN (SELECT number FROM versions WHERE id = ?1)",
-                    "DELETE FROM versions WHERE id = ?1",
-                    "DELETE FROM visits WHERE goal = ?1",
-                    "DELETE FROM sessions WHERE goal = ?1",
-                    "UPDATE sessions SET notice = NULL WHERE instr(notice, ?1)",
+                     WHERE id IN (SELECT operation FROM versions WHERE id = ?1 AND path GLOB ?2)",
+                    "DELETE FROM seen
+                     WHERE version IN (SELECT number FROM versions WHERE id = ?1 AND path GLOB ?2)",
+                    "DELETE FROM versions WHERE id = ?1 AND path GLOB ?2",
+                    "DELETE FROM visits WHERE goal = ?1 AND 'goals/' GLOB ?2",
+                    "DELETE FROM sessions WHERE goal = ?1 AND 'goals/' GLOB ?2",
                 ] {
-                    journal.execute(sql, [id])?;
+                    journal.execute(sql, [id, paths])?;
                 }
+                journal.execute("UPDATE sessions SET notice = NULL WHERE instr(notice, ?)", [id])?;
             }
             for session in sessions {
                 journal.execute("DELETE FROM sessions WHERE id = ?", [session])?;

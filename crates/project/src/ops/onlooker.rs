@@ -17,6 +17,7 @@ use super::projects::Registration;
 use super::{NoteFilter, ProjectStatus};
 use crate::git::Worktree;
 use crate::project::SHELF;
+use crate::store::JOURNAL_FILE;
 use crate::{Env, Project, Result, Session, Shelf, config, disk};
 
 /// A shelf's deepest files are `archive/<kind>/<id>.md`.
@@ -57,7 +58,7 @@ pub fn watched_projects(env: &Env) -> Vec<Watched> {
 
 /// Whether the user's configuration lets MCP servers serve the dashboard. A repository has no say.
 pub fn serves_dashboard(env: &Env) -> bool {
-    let mut user = config::File::read(&env.data.join(config::FILE), true);
+    let mut user = config::File::read(&env.config_file(), true);
     let chosen = user.value("dashboard", "true or false", Item::as_bool);
     // If the file may have said no and cannot be understood, no it is.
     chosen.unwrap_or(user.problems.is_empty())
@@ -135,7 +136,7 @@ impl Project {
             stamp_tree(&shelf, SHELF_DEPTH, &mut hasher);
         }
         // The index is left out: it says nothing that the files do not.
-        for file in [self.data.join("journal.db"), self.off_switch()] {
+        for file in [self.data.join(JOURNAL_FILE), self.off_switch()] {
             stamp_tree(&file, 0, &mut hasher);
         }
         for worktree in self.worktree.iter().flat_map(Worktree::all) {

@@ -44,10 +44,7 @@ impl Project {
             .iter()
             .filter(|far| all || far.record.is_open())
             .map(|far| {
-                let branch = far
-                    .branch
-                    .clone()
-                    .unwrap_or_else(|| "a detached HEAD".to_owned());
+                let branch = far.branch_name().to_owned();
                 (&far.record, Doc::from_bytes(&far.content), Some(branch))
             });
         let mut goals: Vec<_> = near.chain(far).collect();

@@ -96,11 +96,11 @@ impl Project {
         for far in [major, minor] {
             if let Some(far) = choose(&id, far, |far| (far.record.id(), &far.record.summary.title))?
             {
+                let branch = far.branch_name().to_owned();
                 let target = Target {
                     record: far.record,
                     item,
                 };
-                let branch = far.branch.unwrap_or_else(|| "a detached HEAD".to_owned());
                 let shown = store.shown(&target, &Doc::from_bytes(&far.content), Some(branch));
                 return shown.ok_or_else(|| not_found("record", typed));
             }

@@ -1,20 +1,16 @@
-//! Embedding the documents that have only their words so far, and the index's other upkeep.
+//! Embedding the documents that have only their words so far.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::record::Kind;
-use crumbtrail_recall::{Embedder, Embedding, Prior, Progress, Query, rank};
-use serde::Serialize;
+use crumbtrail_recall::{Embedder, Embedding, Prior, Query, rank};
 
 use super::Models;
-use super::index::{self, Index};
-use super::library::{Id, Library, retrying};
-use super::memo::Prints;
+use super::library::{Id, Library};
 use super::sources::Scope;
-use crate::store::Store;
-use crate::{Error, Project, Result, disk};
+use crate::{Project, Result, disk};
 
 /// The terms in one batch: a third of a second for the local model on one slow core.
 const BATCH_TERMS: u32 = 400;
@@ -89,7 +85,7 @@ impl<'l> Backlog<'l> {
     }
 
     /// For a caller whom nothing interrupts. A large batch keeps all of the model's threads busy.
-    fn in_large_steps(mut self) -> Self {
+    pub fn in_large_steps(mut self) -> Self {
         if self.embedder.is_offline() {
             self.batch_terms = LARGE_BATCH_TERMS;
         }
@@ -128,53 +124,7 @@ impl<'l> Backlog<'l> {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Reindexed {
-    pub documents: usize,
-    /// How many had no vectors before.
-    pub embedded: usize,
-    /// `None` if there is no embedder.
-    pub model: Option<String>,
-}
-
 impl Project {
-    /// Reads everything into the index anew, and embeds whatever has no vectors yet.
-    pub fn reindex(&self, mut progress: impl FnMut(Progress)) -> Result<Reindexed> {
-        let embedder = Models::of(&self.env).embedder()?;
-        retrying(|| {
-            let library = self.rebuilt_library()?;
-            let mut embedded = 0;
-            if let Some(embedder) = &embedder {
-                let mut backlog = Backlog::new(&library, embedder.as_ref(), None)?.in_large_steps();
-                embedded = backlog.len();
-                backlog.work(|left| {
-                    let (done, total) = ((embedded - left) as u64, embedded as u64);
-                    progress(Progress { done, total });
-                    true
-                })?;
-            }
-            Ok(Reindexed {
-                documents: library.catalogues.iter().map(|c| c.documents.len()).sum(),
-                embedded,
-                model: embedder
-                    .as_ref()
-                    .map(|embedder| embedder.model().to_owned()),
-            })
-        })
-    }
-
-    fn rebuilt_library(&self) -> Result<Library> {
-        let store = Store::open(self, self.data.exists())?;
-        if self.data.exists() && !store.journal.writable {
-            return Err(Error::DataReadOnly(self.env.data.clone()));
-        }
-        Index::open(&self.data, store.journal.writable)?.clear()?;
-        let away = store.work_elsewhere();
-        let catalogue = store.catalogue(&away, Scope::Everything, &Prints::default(), None)?;
-        catalogue.index.sweep(&catalogue.stale, self.now())?;
-        Ok(Library::of(vec![catalogue]))
-    }
-
     /// Indexes and embeds what is new, in small steps for as long as `is_idle`, and without the
     /// project's lock while it embeds. Of several processes, one at a time does so.
     pub fn embed_backlog(&self, is_idle: impl Fn() -> bool) -> Result {
@@ -201,33 +151,6 @@ impl Project {
             }
             // Listing a huge shelf can take a whole slice, and the work must still get done.
             slice += IDLE_SLICE / 2;
-        }
-        Ok(())
-    }
-}
-
-impl Store<'_> {
-    /// Leaves nothing in the index of what has just been forgotten. Other vectors are kept if
-    /// that can be done, since they may have taken minutes to make.
-    pub(crate) fn purge_recall(&self, everything: bool) -> Result {
-        let (data, now) = (&self.project.data, self.project.now());
-        let path = data.join(index::FILE);
-        let purged = || {
-            // Nothing is added, least of all another worktree's copy of what was forgotten.
-            let catalogue = self
-                .catalogue(
-                    &[],
-                    Scope::Everything,
-                    &Prints::default(),
-                    Some(Instant::now()),
-                )
-                .ok()?;
-            catalogue.index.sweep(&catalogue.stale, now).ok()?;
-            catalogue.index.compact().ok()?;
-            catalogue.index.is_lasting().then_some(())
-        };
-        if everything || !path.exists() || purged().is_none() {
-            Index::remove(data).map_err(Error::io("remove", &path))?;
         }
         Ok(())
     }

@@ -132,7 +132,7 @@ type Statements = Vec<(Field, String)>;
 impl Document {
     fn new(text: &str, title: &str, foreign: bool) -> Self {
         Self {
-            text: mask::mask(&text::printable(text)).into_owned(),
+            text: mask::printable(text),
             shown: Shown {
                 title: text::clip(&frame::quote(title), 200),
                 foreign,

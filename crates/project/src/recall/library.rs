@@ -6,16 +6,6 @@ use hashbrown::HashMap;
 use super::catalogue::Catalogue;
 use super::index::{Index, Row};
 use super::sources::Subject;
-use crate::store::db;
-use crate::{Error, Result};
-
-/// Runs `search` a second time if it came upon a ruined index, which has been emptied since.
-pub fn retrying<T>(mut search: impl FnMut() -> Result<T>) -> Result<T> {
-    match search() {
-        Err(Error::Journal(error)) if db::is_ruined(&error) => search(),
-        other => other,
-    }
-}
 
 /// A document of a library: its catalogue, and its place in that.
 pub type Id = (usize, usize);

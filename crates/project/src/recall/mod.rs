@@ -21,8 +21,8 @@ mod search;
 mod settings;
 mod sources;
 mod unasked;
+mod upkeep;
 
-pub use backlog::Reindexed;
 pub use capture::{Capture, CaptureFailed, Captured};
 pub use documents::{Fact, Field};
 pub(crate) use documents::{fact, work_state};
@@ -32,3 +32,4 @@ pub use resume::Recollection;
 pub use search::{Memory, Recall, Recalled};
 pub(crate) use settings::Settings;
 pub(crate) use unasked::shown_in;
+pub use upkeep::Reindexed;

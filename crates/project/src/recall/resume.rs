@@ -7,10 +7,11 @@ use crumbtrail_model::record::Kind;
 use jiff::Timestamp;
 
 use super::Memory;
-use super::library::{Library, retrying};
+use super::library::Library;
 use super::sources::{File, Scope, by_goal};
 use crate::resume::{Choice, Survey};
 use crate::store::Store;
+use crate::store::despite_ruin;
 use crate::{Project, Result};
 
 /// How many of the best hits are considered.
@@ -29,7 +30,7 @@ impl Project {
     /// The brief about the goal that fits `context` best, on any branch and even if it is finished;
     /// failing that, about a session's unsaved work.
     pub fn resume_from(&self, context: &str) -> Result<Recollection> {
-        let mut found = retrying(|| self.relevant_work(context))?;
+        let mut found = despite_ruin(|| self.relevant_work(context))?;
         let Some(best) = found.memories.first() else {
             return Ok(found);
         };
@@ -105,7 +106,7 @@ impl Store<'_> {
         let mut foreign = plan.statements();
         foreign.extend(checkpoint.iter().flat_map(Checkpoint::statements));
         foreign.retain(|text| self.journal.is_foreign_text(text));
-        let branch = goal.branch.as_deref().unwrap_or("a detached HEAD");
+        let branch = goal.branch_name();
         Ok(Some(Brief {
             focus: Some(Focus {
                 checkpoint,

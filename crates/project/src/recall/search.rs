@@ -15,8 +15,9 @@ use super::Models;
 use super::backlog::Backlog;
 use super::documents::Fact;
 use super::index::Index;
-use super::library::{Cosines, Id, Library, retrying};
+use super::library::{Cosines, Id, Library};
 use super::sources::Scope;
+use crate::store::despite_ruin;
 use crate::{Error, Project, Result, ops};
 
 /// How long a search embeds the backlog before it answers, and how long if that cannot be kept.
@@ -88,7 +89,7 @@ impl Project {
             others = ops::known_projects(&self.env);
             others.retain(|other| other.data != self.data && !other.is_off());
         }
-        retrying(|| {
+        despite_ruin(|| {
             let (mut folders, mut unread) = (Vec::new(), Vec::new());
             let (library, query, notices) = self.prepare(&recall.query, &others, || {
                 let mut catalogues = Vec::new();

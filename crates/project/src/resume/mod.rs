@@ -8,13 +8,13 @@ use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, SKIPPED, Standing};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_model::trail::Run;
 
 pub use select::{Choice, Survey};
 
-use crate::store::{Record, Shelf, Store};
+use crate::store::{Record, Store};
 use crate::{Project, Result};
 
 impl Project {
@@ -40,36 +40,6 @@ impl Project {
 }
 
 impl Store<'_> {
-    /// Whether the goal or task that `reference` names still wants work. What cannot be found does
-    /// not, so that a deleted goal blocks nobody.
-    pub fn is_open(&self, reference: &Ref) -> bool {
-        let goal = self
-            .find(Kind::Goal, &reference.id)
-            .filter(|goal| goal.is_open());
-        goal.is_some_and(|goal| match &reference.item {
-            Some(item) => {
-                (self.goal(goal)).is_ok_and(|g| g.task(item).is_some_and(|t| t.status.is_open()))
-            }
-            None => true,
-        })
-    }
-
-    /// Whether a record's text came with the repository, rather than from this user's tool.
-    pub fn is_foreign(&self, record: &Record) -> bool {
-        match record.place.kind {
-            Kind::Rule => !self.ledger.trusts(&self.journal, &record.summary.digest),
-            // By its words, because anchoring a note anew rewrites its file.
-            Kind::Note => {
-                record.place.shelf == Shelf::Shared
-                    && !self.ledger.trusts(&self.journal, &record.summary.digest)
-            }
-            _ => {
-                record.place.shelf == Shelf::Shared
-                    && !self.journal.wrote(record.id(), &record.hash)
-            }
-        }
-    }
-
     /// The cards of a kind that are in force and that `keep` accepts, newest first.
     pub fn quoted(&self, kind: Kind, keep: impl Fn(&Record) -> bool) -> Vec<Quoted> {
         let all = self.records(kind);

@@ -80,8 +80,8 @@ impl TrailFile {
         let _ = file.and_then(|file| disk::set_modified(&file, now));
     }
 
-    /// One lock serves all of a project's trails, so a trail can be replaced under it. It is held
-    /// for microseconds.
+    /// One lock serves all of a project's trails, so a trail can be replaced under it. A hook holds
+    /// it while it reads the transcript's news or chooses notes, so that twins do not both speak.
     fn lock(&self) -> io::Result<File> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let path = folder.join(".lock");

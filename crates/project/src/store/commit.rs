@@ -79,12 +79,11 @@ impl Store<'_> {
         are_new.then(|| Additions::of(self.project, cards().filter_map(record)))?
     }
 
-    /// The next sweep will read the new files. But if one is gone again by then, with its branch,
-    /// the sweep must know to miss it.
+    /// Has the next sweep read these files, whatever they hold by then: git may have put the old
+    /// content back, or taken a new file away with its branch.
     fn list_in_index(&self, changes: &[Change]) {
-        let new = changes.iter().filter(|change| change.before.is_none());
-        let new = new.filter(|change| change.place.shelf == Shelf::Shared);
-        let unread = new.map(|change| (change.place.clone(), Some(Cached::default())));
+        let shared = (changes.iter()).filter(|change| change.place.shelf == Shelf::Shared);
+        let unread = shared.map(|change| (change.place.clone(), Some(Cached::default())));
         (self.index).update(
             &self.project.shelf(Shelf::Shared),
             &unread.collect::<Vec<_>>(),

@@ -1,6 +1,6 @@
-//! Opening the two SQLite files.
+//! Opening the SQLite files.
 //!
-//! Both use a rollback journal, not WAL: a WAL database cannot be opened from a sandbox that may
+//! All use a rollback journal, not WAL: a WAL database cannot be opened from a sandbox that may
 //! only read the data folder, and setting up its shared memory would tax every hook.
 
 use std::path::Path;
@@ -50,6 +50,15 @@ fn migrate(db: &mut Connection, missing: &[&str], version: usize) -> rusqlite::R
         .try_for_each(|sql| transaction.execute_batch(sql))?;
     transaction.pragma_update(None, "user_version", version as u32)?;
     transaction.commit()
+}
+
+/// Damage deep in a database shows only when that part is read, and whoever opens it next starts it
+/// anew. So an operation that changes no record can try again.
+pub fn despite_ruin<T>(mut read: impl FnMut() -> crate::Result<T>) -> crate::Result<T> {
+    match read() {
+        Err(crate::Error::Journal(error)) if is_ruined(&error) => read(),
+        other => other,
+    }
 }
 
 pub fn is_ruined(error: &rusqlite::Error) -> bool {

@@ -21,6 +21,13 @@ pub struct Elsewhere {
     pub content: Vec<u8>,
 }
 
+impl Elsewhere {
+    /// For a sentence.
+    pub fn branch_name(&self) -> &str {
+        self.branch.as_deref().unwrap_or("a detached HEAD")
+    }
+}
+
 impl Store<'_> {
     /// The shared shelves of the other worktrees.
     pub fn siblings(&self) -> Vec<ShelfFolder> {

@@ -106,15 +106,6 @@ pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
     Ok(Timestamp::from_microsecond(row.get(column)?).unwrap_or_default())
 }
 
-/// Damage deep in the journal shows only when that part is read, and the next store sets the journal
-/// aside. So an operation that only reads can try again.
-pub fn despite_ruin<T>(read: impl Fn() -> Result<T>) -> Result<T> {
-    match read() {
-        Err(Error::Journal(error)) if db::is_ruined(&error) => read(),
-        other => other,
-    }
-}
-
 fn statement_digest(statement: &str) -> String {
     text::digest(frame::quote(statement))
 }
@@ -255,12 +246,21 @@ impl Journal {
         let (found, own) = (digests(bytes), own.into_iter().flatten().collect());
         found
             .difference(&own)
-            .try_for_each(|digest| self.execute("REPLACE INTO foreign_texts VALUES (?)", [digest]))
+            .try_for_each(|digest| self.keep_foreign(digest))
+    }
+
+    /// The words with this digest stay someone else's, even in a file that this user wrote.
+    pub fn keep_foreign(&self, digest: &str) -> rusqlite::Result<()> {
+        self.execute("REPLACE INTO foreign_texts VALUES (?)", [digest])
     }
 
     pub fn is_foreign_text(&self, text: &str) -> bool {
+        self.is_kept_foreign(&statement_digest(text))
+    }
+
+    pub fn is_kept_foreign(&self, digest: &str) -> bool {
         let sql = "SELECT 1 FROM foreign_texts WHERE digest = ?";
-        self.rows(sql, [statement_digest(text)], |_| Ok(()))
+        self.rows(sql, [digest], |_| Ok(()))
             .is_ok_and(|rows| !rows.is_empty())
     }
 

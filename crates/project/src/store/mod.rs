@@ -8,6 +8,7 @@ mod index;
 mod journal;
 mod resolve;
 mod shelf;
+mod standing;
 mod sweep;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -22,10 +23,11 @@ use jiff::Timestamp;
 
 pub use commit::Undo;
 use compare::{Comparison, compare};
+pub use db::despite_ruin;
 pub use elsewhere::Elsewhere;
 pub use index::FILE as INDEX_FILE;
 use index::Index;
-pub use journal::{Journal, Version, despite_ruin, time};
+pub use journal::{FILE as JOURNAL_FILE, Journal, Version, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};
 pub use sweep::TICK;

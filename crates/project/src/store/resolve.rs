@@ -74,8 +74,8 @@ impl Store<'_> {
         })? {
             Some(found) => Err(Error::Elsewhere {
                 id: found.record.id().to_owned(),
+                branch: found.branch_name().to_owned(),
                 title: found.record.summary.title,
-                branch: found.branch.unwrap_or_else(|| "a detached HEAD".to_owned()),
             }),
             None => Err(not_found(kind.noun(), typed)),
         }

@@ -261,5 +261,5 @@ fn latest<T>(list: &[T]) -> &[T] {
 
 /// Masked first, since half of a secret may not look like one.
 fn cut(stored: &str, max: usize) -> String {
-    text::clip(mask::mask(&text::printable(stored)).trim(), max)
+    text::clip(mask::printable(stored).trim(), max)
 }

@@ -171,6 +171,8 @@ impl Inspector {
             let hits = hits.iter().filter(|hit| !hit.weak);
             hits.map(|hit| show(&hit.stored, hit.distance, false))
                 .collect()
+        } else if tool == "history" && query.is_empty() {
+            return Err(Error::Invalid("`ref` is needed".into()));
         } else {
             let states = States {
                 record_id: (tool == "history").then_some(query),

@@ -59,7 +59,7 @@ pub fn machine(context: &Context) -> Result<Machine> {
         home,
         data: env.data.clone(),
         binary: binary.to_owned(),
-        env: std::env::vars_os().collect(),
+        env: crate::context::vars().collect(),
     })
 }
 

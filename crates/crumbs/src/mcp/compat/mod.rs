@@ -1,18 +1,18 @@
 //! Other tools' MCP tools, under their names and with their arguments, so that the instructions
-//! that users have written for them keep working. Each only translates to operations of `Project`.
+//! that users have written for them keep working. Each follows its own tool's rules, through
+//! the operations of `Project`.
 
 mod checkpoint;
 mod progress;
 mod progressor;
 mod sync;
 
-use crumbtrail_model::text;
+use crumbtrail_model::{frame, mask, text};
 use crumbtrail_project::{Error, Result};
 use serde_json::{Map, Value};
 
 use super::tools::Tool;
 use crate::context::Context;
-use crate::view::{PLAIN, styled};
 
 type Arguments = Map<String, Value>;
 
@@ -67,7 +67,7 @@ impl Compat {
 
 /// An answer that is no view of ours. Stored text in it is masked, and too much of it is cut.
 fn plain(answer: &str) -> Result<String> {
-    Ok(text::clip(&styled(PLAIN, answer), 20_000))
+    Ok(text::clip(&frame::defuse(&mask::printable(answer)), 20_000))
 }
 
 fn invalid<T>(message: impl Into<String>) -> Result<T> {

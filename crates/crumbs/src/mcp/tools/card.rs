@@ -3,7 +3,7 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_project::ops::{CardEdit, NewCard};
 use crumbtrail_project::{Error, Result};
 
-use super::{Call, Tool, answer};
+use super::{Call, Tool, answer, edited};
 use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
 use crate::view::{CardChanged, Cards};
 
@@ -99,10 +99,8 @@ fn run(mut call: Call) -> Result<String> {
                     at,
                 },
             )?;
-            answer(&CardChanged {
-                verb: "Edited",
-                card,
-            })
+            let verb = "Edited";
+            edited(&CardChanged { verb, card }, private)
         }
         Op::Rm => answer(&project.remove_card(kind, &reference?)?),
         Op::Ls => answer(&Cards {

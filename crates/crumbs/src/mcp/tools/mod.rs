@@ -9,7 +9,7 @@ mod recall;
 mod resume;
 mod show;
 
-use crumbtrail_model::text;
+use crumbtrail_model::{frame, mask, text};
 use crumbtrail_project::ops::find_project;
 use crumbtrail_project::{Error, Project, Result, Session, Surface, calls};
 use rmcp::model::ToolAnnotations;
@@ -18,7 +18,7 @@ use serde_json::{Map, Value};
 
 use super::schema;
 use crate::context::{self, Context};
-use crate::view::{PLAIN, Page, View, styled};
+use crate::view::{Page, View};
 
 pub static ALL: &[Tool] = &[
     resume::TOOL,
@@ -66,7 +66,7 @@ impl Call<'_> {
 pub(super) fn answer(view: &impl View) -> Result<String> {
     let mut page = Page::default();
     view.write(&mut page);
-    let text = page.plain();
+    let text = frame::defuse(&page.plain());
     Ok(match text.len() > MAX_ANSWER {
         true => format!(
             "{}\n(Cut short. The files and the `crumbs` command have the rest.)",
@@ -74,6 +74,12 @@ pub(super) fn answer(view: &impl View) -> Result<String> {
         ),
         false => text,
     })
+}
+
+/// An edit leaves a record on its shelf. An agent that asked for another must not think otherwise.
+fn edited(view: &impl View, private: bool) -> Result<String> {
+    let remark = private.then_some("\n`private` counts only when adding, so it was not moved.");
+    Ok(answer(view)? + remark.unwrap_or_default())
 }
 
 impl Tool {
@@ -111,10 +117,8 @@ impl Tool {
             let hint = error
                 .hint(Surface::Mcp)
                 .map(|hint| format!("\nhint: {hint}"));
-            styled(
-                PLAIN,
-                &format!("error: {error}{}", hint.unwrap_or_default()),
-            )
+            let report = format!("error: {error}{}", hint.unwrap_or_default());
+            frame::defuse(&mask::printable(&report))
         })
     }
 }

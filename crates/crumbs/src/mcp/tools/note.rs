@@ -4,7 +4,7 @@ use crumbtrail_project::ops::{
 };
 use crumbtrail_project::{Error, Result};
 
-use super::{Call, Tool, answer};
+use super::{Call, Tool, answer, edited};
 use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
 use crate::view::notes::{
     Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
@@ -97,6 +97,12 @@ fn run(mut call: Call) -> Result<String> {
         expired,
         dry_run,
     } = call.arguments()?;
+    let writes = matches!(op, Op::Add | Op::Edit | Op::Rm) || (matches!(op, Op::Verify) && update);
+    if dry_run && writes {
+        return Err(Error::Invalid(
+            "only `prune` has a `dry_run`. Nothing was changed".into(),
+        ));
+    }
     let (project, evidence) = (&call.project, given(evidence));
     let clear_expiration = expires.as_ref().is_some_and(String::is_empty);
     let clear_evidence = evidence.as_ref().is_some_and(Vec::is_empty);
@@ -132,7 +138,7 @@ fn run(mut call: Call) -> Result<String> {
                 clear_evidence,
                 ..NoteEdit::default()
             };
-            answer(&Edited::from(project.edit_note(&note, &edit)?))
+            edited(&Edited::from(project.edit_note(&note, &edit)?), private)
         }
         Op::Rm => answer(&Removed::new(
             project.remove_note(&needed(reference.or(at), "the note's `ref`")?)?,
@@ -173,7 +179,7 @@ fn run(mut call: Call) -> Result<String> {
             answer(&Verified::from(project.verify_notes(&verify)?))
         }
         Op::Coverage => answer(&Covered {
-            coverage: project.note_coverage(&here(at), "**/*", false)?,
+            coverage: project.note_coverage(&here(at), "**/*", expired)?,
             show_covered: false,
             show_uncovered: true,
             limit: LISTED_FILES,

@@ -1,7 +1,7 @@
 //! Notes as workflow commands, which GitHub Actions shows beside the lines of a pull request.
 
+use crumbtrail_model::mask;
 use crumbtrail_model::note::{Reach, Severity};
-use crumbtrail_model::{mask, text};
 use crumbtrail_project::ops::ListedNote;
 use serde::Serialize;
 
@@ -46,8 +46,7 @@ fn annotation(note: &ListedNote, file: Option<&String>) -> String {
 
 /// One line, so that stored text cannot start a command of its own.
 fn data(stored: &str) -> String {
-    let printable = text::printable(stored);
-    mask::mask(&printable)
+    mask::printable(stored)
         .replace('%', "%25")
         .replace('\n', "%0A")
 }

@@ -1,9 +1,10 @@
 //! What holds for every source.
 
+use std::collections::HashSet;
 use std::fs;
 
 use insta::assert_snapshot;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{effects, list, text};
 use crate::support::{TestRepo, assert_says, files_below};
@@ -283,6 +284,48 @@ fn a_link_brings_no_file_from_elsewhere_into_the_records() {
         &[],
     );
     assert!(repo.files_holding("Dear diary").is_empty());
+}
+
+#[test]
+fn a_source_that_links_out_of_the_project_is_read_only_by_name() {
+    let (repo, other) = (TestRepo::new(), TestRepo::holding("progress-folder/shop"));
+    let [theirs, ours] = [&other, &repo].map(|repo| repo.root.join("project-progress"));
+    std::os::unix::fs::symlink(theirs, ours).unwrap();
+    let said = repo.crumbs(["import", "--yes"]).success();
+    assert_says(
+        &(said.stdout + &said.stderr),
+        &["project-progress reaches outside this project"],
+        &["1 goal"],
+    );
+    let named = repo.crumbs(["import", "project-progress", "--yes"]);
+    assert_says(&named.success().stdout, &["1 goal"], &["reaches outside"]);
+}
+
+#[test]
+fn a_list_that_came_with_the_repository_switches_no_other_project_off() {
+    let (repo, other) = (TestRepo::new(), TestRepo::new());
+    let elsewhere = other.root.to_str().unwrap();
+    let list = json!({"schemaVersion": 1, "projects": {elsewhere: {"state": "opted-out"}}});
+    repo.write("project-state.json", list.to_string());
+    let save = ["-C", elsewhere, "idea", "add", "Gift cards"];
+    repo.crumbs(["import", "--yes"]).success();
+    repo.crumbs(save).success();
+    repo.crumbs(["import", "project-state.json", "--yes"])
+        .success();
+    assert_says(&repo.crumbs(save).exits(1).stderr, &["crumbs on"], &[]);
+}
+
+#[test]
+fn thousands_of_notes_with_one_id_are_numbered() {
+    let repo = TestRepo::new();
+    let note = |n| json!({"id": "b_same", "path": "docs/", "message": format!("Note {n}")});
+    let notes: Vec<_> = (0..5000).map(note).collect();
+    let file = json!({"version": 2, "breadcrumbs": notes});
+    repo.write(".breadcrumbs.json", file.to_string());
+    let preview = repo.json(["import", "--dry-run"]);
+    let records = list(&preview["sources"][0]["records"]).iter();
+    let refs: HashSet<_> = records.map(|record| text(&record["ref"])).collect();
+    assert_eq!(refs.len(), 5000);
 }
 
 #[test]

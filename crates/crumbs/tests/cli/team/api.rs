@@ -267,6 +267,11 @@ fn every_route_refuses_a_wrong_a_revoked_a_read_only_and_another_project_s_token
         &["Keep the logo"],
         &[],
     );
+    assert_says(
+        &tool(api, &reader, "history", json!({})),
+        &["`ref` is needed"],
+        &[],
+    );
     site.assert_whole();
 }
 

@@ -62,12 +62,10 @@ impl Project {
                 .iter()
                 .map(|folder| disk::normalise(&self.cwd.join(folder))),
         );
+        let (found, passed_over) = self.sources_found(import);
         let (sources, mut transcripts) = match &import.path {
             Some(path) => named(&self.cwd.join(path))?,
-            None => (
-                self.sources_found(import),
-                self.transcripts_found(&target.folders),
-            ),
+            None => (found, self.transcripts_found(&target.folders)),
         };
         let mut imported = Imported {
             applied: write,
@@ -121,6 +119,10 @@ impl Project {
             return Err(Error::Off);
         }
         imported.notices = store.notices(&imported);
+        imported.notices.extend(passed_over.iter().map(|source| {
+            let path = self.shown(&source.path);
+            format!("{path} reaches outside this project, so it is read only if you name it.")
+        }));
         if write {
             store.land(&imported, hauls.iter().map(|(_, haul)| haul))?;
         }
@@ -154,8 +156,13 @@ impl Project {
         Ok(imported)
     }
 
-    /// The other tools' stores that are in this project, or are the user's.
-    fn sources_found(&self, import: &Import) -> Vec<Source> {
+    /// The other tools' stores that are in this project or are the user's, and those passed over:
+    /// what comes with a repository must neither bring in files from elsewhere nor switch other
+    /// projects off.
+    fn sources_found(&self, import: &Import) -> (Vec<Source>, Vec<Source>) {
+        if import.only_transcripts || import.path.is_some() {
+            return Default::default();
+        }
         let user = User {
             home: self.env.home.as_deref(),
             var: self.env.var,
@@ -166,10 +173,14 @@ impl Project {
             .take_while(|above| above.starts_with(&self.root))
             .collect();
         folders.reverse();
-        match import.only_transcripts {
-            true => Vec::new(),
-            false => crumbtrail_import::find(&folders, &user),
-        }
+        let users = crumbtrail_import::find(&[], &user);
+        let own: Vec<_> = self.folders().iter().map(|it| disk::resolve(it)).collect();
+        let sources = crumbtrail_import::find(&folders, &user).into_iter();
+        sources.partition(|source| {
+            let path = disk::resolve(&source.path);
+            users.iter().any(|it| disk::resolve(&it.path) == path)
+                || (!source.is_list() && own.iter().any(|folder| path.starts_with(folder)))
+        })
     }
 
     /// Its own folder, and those of its other worktrees.

@@ -8,7 +8,7 @@ use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Note, Reach};
 
 use super::{ListedNote, NotesChecked};
-use crate::git::Git;
+use crate::git::{Git, is_record};
 use crate::notes::{Placed, anchor_of, anchor_on};
 use crate::project::SHELF;
 use crate::store::{Place, Shelf, Store};
@@ -40,7 +40,7 @@ impl Project {
                 .and_then(|path| Place::parse(Shelf::Shared, path))
         };
         let cards: Vec<_> = files.iter().filter_map(on_shelf).collect();
-        files.retain(|path| top.covers(path) && path.split('/').next() != Some(SHELF));
+        files.retain(|path| top.covers(path) && !is_record(path));
         let files = files
             .into_iter()
             .map(|path| (path, OnceCell::new()))

@@ -9,9 +9,9 @@ mod verify;
 
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
+use crumbtrail_model::mask;
 use crumbtrail_model::note::{Evidence, Note, Reach, Severity, Site, Ttl};
 use crumbtrail_model::record::{Kind, Ref};
-use crumbtrail_model::{mask, text};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -131,7 +131,7 @@ impl Store<'_> {
             kind,
             path: now.site.path.clone(),
             pattern_type: now.site.reach,
-            message: mask::mask(&text::printable(&message)).into_owned(),
+            message: mask::printable(&message),
             severity: note.severity,
             added_by: Author {
                 agent_id: card.by.unwrap_or_else(|| "agent".to_owned()),

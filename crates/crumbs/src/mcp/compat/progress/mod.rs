@@ -10,7 +10,7 @@ use crumbtrail_model::checkpoint::Update;
 use crumbtrail_model::doc::{Mark, Section};
 use crumbtrail_model::goal::{Gate, GateState, Status};
 use crumbtrail_model::plan::GoalFields;
-use crumbtrail_model::{Text, mask, text};
+use crumbtrail_model::{Text, frame, mask, text};
 use crumbtrail_project::ops::{Manner, Save, SaveTo, scan_for_projects};
 use crumbtrail_project::{Project, Result};
 use serde::Deserialize;
@@ -119,7 +119,7 @@ pub fn error(report: &str) -> String {
 
 /// A stored text, masked and of at most `max` characters.
 fn cut(stored: &str, max: usize) -> String {
-    mask::mask(&text::printable(stored))
+    frame::defuse(&mask::printable(stored))
         .chars()
         .take(max)
         .collect()
