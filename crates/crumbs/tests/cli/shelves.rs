@@ -197,7 +197,7 @@ fn a_write_that_git_took_back_does_not_return_from_a_removed_worktree() {
     repo.add(["goal", "add", "Spike"]);
     repo.commit("Spike");
     let tree = repo.worktree("spike");
-    tree.crumbs(["task", "add", "Discarded", "--goal", "spike"])
+    tree.crumbs(["goal", "edit", "spike", "--outcome", "Discarded"])
         .success();
     tree.git(["checkout", "--", ".crumbs"]);
     tree.brief();
