@@ -24,11 +24,31 @@ pub fn each<'i, I: Sync, T: Send>(
         };
         let others: Vec<_> = shares.map(start).collect();
         let others = others.into_iter().map(|(share, thread)| match thread {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Ok(thread) => joined(thread),
             Err(_) => work(share),
         });
         [work(own)].into_iter().chain(others).collect()
     })
+}
+
+/// Does `aside` on another thread, if that `pays`, while this one does `here`.
+pub fn both<A: Send, H>(
+    pays: bool,
+    aside: impl Fn() -> A + Sync,
+    here: impl FnOnce() -> H,
+) -> (A, H) {
+    thread::scope(|scope| {
+        let thread = pays.then(|| thread::Builder::new().spawn_scoped(scope, &aside));
+        let own = here();
+        match thread {
+            Some(Ok(thread)) => (joined(thread), own),
+            _ => (aside(), own),
+        }
+    })
+}
+
+fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 #[test]

@@ -20,6 +20,14 @@ fn committing_the_checkpoint_with_its_work_is_no_drift() {
 }
 
 #[test]
+fn a_change_after_that_commit_is_drift() {
+    let repo = saved(TestRepo::initialised());
+    repo.commit("Raise tax");
+    repo.write("cart.py", "TAX = 0.25\n");
+    assert_says(&repo.brief(), &["Changed by others: cart.py"], &[]);
+}
+
+#[test]
 fn a_sessions_own_commits_are_progress_and_the_others_are_drift() {
     let repo = saved(TestRepo::new());
     let agent = repo.agent("agent").asked("go on");

@@ -61,16 +61,20 @@ impl Call<'_> {
         let own = survey.own_work();
         let has_own = own.goal.is_some() || own.work().changed_at.is_some();
         let is_latest = whose == Whose::Latest || (whose == Whose::OwnOrLatest && !has_own);
-        let choice = match (is_latest, store.own_goal()) {
-            (true, Some(goal)) => survey.about(goal),
-            (true, None) => survey.latest(),
-            (false, _) => own,
-        };
-        let mut brief = survey.brief(&choice)?;
-        if is_latest {
-            brief.others = survey.others(&choice);
-        }
-        if !notes.refile() {
+        let (are_notes_filed, (choice, brief)) = notes.refile(|| {
+            let choice = match (is_latest, store.own_goal()) {
+                (true, Some(goal)) => survey.about(goal),
+                (true, None) => survey.latest(),
+                (false, _) => own,
+            };
+            let mut brief = survey.brief(&choice);
+            if is_latest && let Ok(brief) = &mut brief {
+                brief.others = survey.others(&choice);
+            }
+            (choice, brief)
+        });
+        let mut brief = brief?;
+        if !are_notes_filed {
             let skipped = "finding the code that some notes are on. `crumbs note status` does that";
             brief.warnings.insert(0, format!("{SKIPPED}: {skipped}"));
         }
@@ -146,8 +150,22 @@ mod tests {
     use super::*;
     use crate::{Env, Project};
 
-    /// What a hook says that has `time` for what can be done without.
-    fn brief(folder: &Path, event: &str, session: &str, time: Duration) -> String {
+    fn git(folder: &Path, arguments: &[&str]) {
+        let mut git = std::process::Command::new("git");
+        let settings = [
+            "user.name=a",
+            "user.email=a@example.com",
+            "commit.gpgSign=no",
+        ];
+        git.args(settings.into_iter().flat_map(|setting| ["-c", setting]));
+        let ran = git
+            .args(arguments)
+            .current_dir(folder.join("shop"))
+            .status();
+        assert!(ran.unwrap().success());
+    }
+
+    fn open(folder: &Path) -> Project {
         let env = Env {
             data: folder.join("data"),
             models: folder.join("models"),
@@ -157,11 +175,15 @@ mod tests {
             var: |_| None,
             proxy: || None,
         };
+        Project::open(&env, &folder.join("shop")).unwrap()
+    }
+
+    /// What a hook says that has `time` for what can be done without.
+    fn brief(folder: &Path, event: &str, session: &str, time: Duration) -> String {
         let host = crumbtrail_hosts::find("claude").unwrap();
         let payload = serde_json::json!({"hook_event_name": event, "source": "startup", "session_id": session});
         let hook = host.parse(&payload).unwrap().unwrap();
-        let project = Project::open(&env, &folder.join("shop")).unwrap();
-        let reply = project.hook((host, &hook, 0), Instant::now() + time, || None);
+        let reply = open(folder).hook((host, &hook, 0), Instant::now() + time, || None);
         match reply.unwrap() {
             Reply::Context(brief) => brief,
             _ => String::new(),
@@ -230,14 +252,24 @@ mod tests {
         let folders = ["rules", "dead-ends", "decisions", "goals"];
         let paths = folders.map(|folder| (0..20).map(move |n| format!(".crumbs/{folder}/{n}.md")));
         let shop = shop(paths.into_iter().flatten().map(|path| (path, &*long)));
-        let git = std::process::Command::new("git")
-            .args(["init", "-q", "shop"])
-            .current_dir(shop.path())
-            .status();
-        assert!(git.unwrap().success());
+        git(shop.path(), &["init", "-q"]);
         let warnings = warnings(shop.path(), "a", Duration::ZERO);
         let skipped = "Warning: Skipped for lack of time: checking drift and uncommitted files.";
         assert!(warnings.starts_with(skipped), "{warnings}");
+    }
+
+    #[test]
+    fn a_start_that_is_late_only_for_the_commits_says_so_too() {
+        let saved = format!("---\ngoal: tax\ncommit: {:040}\n---\n## Next\nGo on\n", 1).leak();
+        let shop = shop([(".crumbs/checkpoints/tax.md".into(), &*saved)]);
+        git(shop.path(), &["init", "-q"]);
+        git(shop.path(), &["commit", "--allow-empty", "-qm", "Later"]);
+        let mut project = open(shop.path());
+        assert!(project.status().is_some());
+        assert_eq!(project.resume(None).unwrap().warnings, [""; 0]);
+        project.deadline = Some(Instant::now());
+        let warnings = project.resume(None).unwrap().warnings;
+        assert!(warnings[0].starts_with(SKIPPED) && warnings[0].contains("drift"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Holds every card about code against the table, and files what has changed.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::note::KINDS;
@@ -43,7 +44,7 @@ impl Project {
             && !self.card_folders().is_empty()
             && let Ok(store) = Store::read(self)
         {
-            store.begin_survey().refile();
+            store.begin_survey().refile(|| ());
         }
     }
 
@@ -85,25 +86,35 @@ impl Store<'_> {
 
 impl Begun<'_> {
     pub fn all(self) -> Vec<Placed> {
-        self.run(true).0
+        self.run(true, || ()).0
     }
 
-    /// Returns whether there was time for every card.
-    pub fn refile(self) -> bool {
-        self.folders.is_empty() || self.run(false).1
+    /// Does something else `meanwhile`. Returns whether there was time for every card.
+    pub fn refile<T>(self, meanwhile: impl FnOnce() -> T) -> (bool, T) {
+        if self.folders.is_empty() {
+            return (true, meanwhile());
+        }
+        let (_, is_complete, result) = self.run(false, meanwhile);
+        (is_complete, result)
     }
 
     /// Unless `all` cards are wanted, those that the table still speaks for are passed over.
-    fn run(self, all: bool) -> (Vec<Placed>, bool) {
+    fn run<T>(self, all: bool, meanwhile: impl FnOnce() -> T) -> (Vec<Placed>, bool, T) {
         let (store, project) = (self.store, self.store.project);
         let (cards, table, now) = (store.cards_to_survey(), Table::of(project), project.now());
-        let (rows, mut changes) = (table.all(), Rows::default());
-        let (filed, mut stamps) = (rows.filings(), Stamps::new(project));
-        let outdated = shares::each(&cards, CARDS_FOR_A_THREAD, |cards| {
-            let mut stamps = stamps.clone();
-            let is_wanted = |card: &&Card| all || !card.is_as_filed(&filed, &mut stamps, now);
-            cards.iter().filter(is_wanted).collect::<Vec<_>>()
-        });
+        let (rows, mut changes) = (OnceLock::new(), Rows::default());
+        let mut stamps = Stamps::new(project);
+        let compare = || {
+            let filed = rows.get_or_init(|| table.all()).filings();
+            let outdated = shares::each(&cards, CARDS_FOR_A_THREAD, |cards| {
+                let mut stamps = stamps.clone();
+                let is_wanted = |card: &&Card| all || !card.is_as_filed(&filed, &mut stamps, now);
+                cards.iter().filter(is_wanted).collect::<Vec<_>>()
+            });
+            (filed, outdated)
+        };
+        let are_many = !all && cards.len() >= CARDS_FOR_A_THREAD;
+        let ((filed, outdated), result) = shares::both(are_many, compare, meanwhile);
 
         let (mut placed, mut unfiled) = (Vec::new(), 0);
         for card in outdated.into_iter().flatten() {
@@ -144,7 +155,7 @@ impl Begun<'_> {
         if store.journal.writable {
             table.amend(&changes);
         }
-        (placed, is_complete)
+        (placed, is_complete, result)
     }
 }
 

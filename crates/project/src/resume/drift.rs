@@ -32,6 +32,12 @@ impl Project {
         Some(hash[..10].to_owned())
     }
 
+    /// The checkpoint's commit, if HEAD is another.
+    pub(super) fn commit_left_behind<'c>(&self, saved: &'c Checkpoint) -> Option<&'c str> {
+        let head = self.status()?.head.as_ref()?;
+        saved.commit.as_deref().filter(|commit| commit != head)
+    }
+
     /// `file` is the checkpoint's own, and `work` what the brief shows as having happened since.
     pub(crate) fn drift(&self, saved: &Checkpoint, file: &str, work: &Work) -> Drift {
         let differs = |file: &&SavedFile| {
@@ -42,12 +48,7 @@ impl Project {
         let mut files: BTreeSet<&String> = changed.iter().map(|file| &file.path).collect();
         files.retain(|path| !work.edited.contains(path));
         let mut drift = Drift::default();
-        let head = self.status().and_then(|status| status.head.as_ref());
-        let moved = saved
-            .commit
-            .as_ref()
-            .filter(|&commit| head.is_some_and(|head| head != commit));
-        let log = moved
+        let log = (self.commit_left_behind(saved))
             .zip(self.git())
             .and_then(|(commit, git)| match git.distance(commit)? {
                 (0, ahead) => Some((git.commits_after(commit, MAX_COMMITS)?, ahead)),
@@ -62,6 +63,7 @@ impl Project {
         let is_the_works = |path: &String| {
             work.edited.contains(path) || saved.files.iter().any(|f| f.path == *path)
         };
+        let is_uncommitted = |path: &str| self.status().is_some_and(|s| s.changed.contains(path));
         let mut touched = BTreeSet::new();
         for commit in &log {
             let mut paths = commit.files.iter().filter(|path| !is_record(path));
@@ -74,7 +76,8 @@ impl Project {
                     .clone()
                     .all(|path| unchanged.iter().any(|file| file.path == *path));
             if is_progress {
-                files.retain(|path| !commit.files.contains(path));
+                // The commit does not account for what has changed after it.
+                files.retain(|path| !commit.files.contains(path) || is_uncommitted(path));
                 continue;
             }
             drift.commits += 1;

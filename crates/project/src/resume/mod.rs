@@ -129,6 +129,8 @@ impl Survey<'_> {
             .map(|(saved, record)| {
                 project.drift(saved, &project.display(&record.place), &choice.work())
             });
+        let missed_commits = project.is_late()
+            && saved.is_some_and(|saved| project.commit_left_behind(saved).is_some());
         let last = choice.trails.last().map(|(seen, _)| &seen.state.runtime);
         let runtime = last.or(saved.map(|saved| &saved.runtime));
         let goal = choice.goal.map(Record::id);
@@ -155,6 +157,9 @@ impl Survey<'_> {
                 }
             };
             warnings.insert(0, warning);
+        } else if missed_commits {
+            let skipped = "checking new commits for drift. `crumbs resume` does that";
+            warnings.insert(0, format!("{SKIPPED}: {skipped}"));
         }
         if let unswept @ 1.. = store.unswept() {
             let records = text::count(unswept, "new or changed record");
