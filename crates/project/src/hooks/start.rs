@@ -61,24 +61,24 @@ impl Call<'_> {
         let own = survey.own_work();
         let has_own = own.goal.is_some() || own.work().changed_at.is_some();
         let is_latest = whose == Whose::Latest || (whose == Whose::OwnOrLatest && !has_own);
-        let (are_notes_filed, (choice, brief)) = notes.refile(|| {
-            let choice = match (is_latest, store.own_goal()) {
-                (true, Some(goal)) => survey.about(goal),
-                (true, None) => survey.latest(),
-                (false, _) => own,
-            };
-            let mut brief = survey.brief(&choice);
-            if is_latest && let Ok(brief) = &mut brief {
+        let choice = match (is_latest, store.own_goal()) {
+            (true, Some(goal)) => survey.about(goal),
+            (true, None) => survey.latest(),
+            (false, _) => own,
+        };
+        let (are_notes_filed, gathered) = notes.refile(|| -> Result<_> {
+            let mut brief = survey.brief(&choice)?;
+            if is_latest {
                 brief.others = survey.others(&choice);
             }
-            (choice, brief)
+            Ok((brief.framed(project.brief_budget()), brief))
         });
-        let mut brief = brief?;
+        let (mut text, mut brief) = gathered?;
         if !are_notes_filed {
             let skipped = "finding the code that some notes are on. `crumbs note status` does that";
             brief.warnings.insert(0, format!("{SKIPPED}: {skipped}"));
+            text = brief.framed(project.brief_budget());
         }
-        let text = brief.framed(project.brief_budget());
         let offered = choice
             .trails
             .iter()
