@@ -1,7 +1,7 @@
 """Assertions that show the text when they fail."""
 
 # A whole request is mostly the client's own prompt, and what matters comes last.
-SHOWN = 4000
+SHOWN = 6000
 
 
 def assert_has(text: str, *parts: str) -> None:

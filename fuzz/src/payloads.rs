@@ -43,8 +43,13 @@ pub fn check(input: &[u8]) {
             HookEvent::AfterTool(Some(Tool::Shell(call))) => {
                 let analysis = shell::analyze(&call.command);
                 let output = format!("{} {SECRET}", call.output);
-                let ran = (call.command, &analysis);
-                let run = Run::new(ran, Default::default(), call.exit, &output);
+                let run = Run::new(
+                    call.command,
+                    &analysis,
+                    Default::default(),
+                    call.exit,
+                    &output,
+                );
                 assert!(!run.error.contains(SECRET));
                 excerpt::commits(&output);
             }

@@ -1,10 +1,10 @@
-//! Transcripts: their ends, as hooks read them, and the whole, as `import` does.
+//! Transcripts: piece by piece, as hooks read them, and whole, as `import` does.
 
 use std::fs;
 use std::path::Path;
 
-use crumbtrail_hosts::history::{self, Act};
-use crumbtrail_hosts::{HOSTS, News, read_transcript};
+use crumbtrail_hosts::transcript::{Event, Reading};
+use crumbtrail_hosts::{HOSTS, Host, history};
 
 use crate::{fixtures, in_crates, seed, with_crlf};
 
@@ -18,35 +18,43 @@ pub fn check(input: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("session").with_extension(ending);
     fs::write(&path, bytes).unwrap();
-    let told = acts(&path);
+    let told = events(&path);
     if ending != "jsonl" {
         return;
     }
 
-    // A hook stops after the last whole line, and hears nothing twice.
+    // A hook gets past every whole line, and hears nothing twice.
     let last_end = bytes.iter().rposition(|&byte| byte == b'\n');
-    let cursor = last_end.map_or(0, |at| at as u64 + 1);
-    let nothing = News {
-        cursor,
-        ..News::default()
-    };
-    for host in HOSTS {
-        assert_eq!(read_transcript(*host, &path, 0).unwrap().cursor, cursor);
-        assert_eq!(read_transcript(*host, &path, cursor).unwrap(), nothing);
+    let whole_lines = last_end.map_or(0, |at| at as u64 + 1);
+    for &host in HOSTS.iter().filter(|host| host.reader().is_some()) {
+        let (_, offset) = read_on(host, &path, 0);
+        assert!(offset == whole_lines || offset == bytes.len() as u64);
+        assert_eq!(read_on(host, &path, offset), (0, offset));
     }
 
     // Other line ends and a damaged line cost nothing.
     if let Some(text) = with_crlf(bytes) {
         fs::write(&path, format!("{{\"type\":\"user\",\"mess\n{text}")).unwrap();
-        assert_eq!(acts(&path), told);
+        assert_eq!(events(&path), told);
     }
 }
 
-fn acts(path: &Path) -> Option<Vec<Act>> {
-    let mut acts = Vec::new();
+/// How many records follow `offset`, and where they end.
+fn read_on(host: &dyn Host, path: &Path, offset: u64) -> (usize, u64) {
+    let (mut reading, mut records) = (Reading::open(host, path, offset).unwrap(), 0);
+    while reading.next_step().unwrap().is_some() {
+        records += 1;
+    }
+    (records, reading.offset().unwrap())
+}
+
+fn events(path: &Path) -> Option<Vec<Event>> {
+    let mut events = Vec::new();
     let transcript = history::open(path)?;
-    transcript.read(|deed| acts.push(deed.act)).ok()?;
-    Some(acts)
+    transcript
+        .read(|step| events.append(&mut step.events))
+        .ok()?;
+    Some(events)
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {

@@ -6,6 +6,7 @@ mod context;
 mod dashboard;
 mod hook;
 mod lasting;
+mod logging;
 mod mcp;
 mod report;
 mod static_glibc;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         Some(request) => hook::run(request),
         None => {
             static_glibc::resolve_names_without_modules();
+            logging::to_standard_error();
             cli::run(arguments)
         }
     }

@@ -1,17 +1,18 @@
 //! What Crumbtrail needs from an agent program, and the list of those it knows.
 
 mod bridged;
-mod claude;
-mod codex;
+pub(crate) mod claude;
+pub(crate) mod codex;
 pub(crate) mod copilot;
 mod cursor;
-mod gemini;
+pub(crate) mod gemini;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use crate::{Caller, Hook, HookEvent, News, PayloadError, Reply, Tail, Utterance};
+use crate::transcript::Reader;
+use crate::{Caller, Hook, HookEvent, PayloadError, Reply};
 
 pub static HOSTS: &[&dyn Host] = &[
     &claude::Claude,
@@ -72,21 +73,11 @@ pub trait Host: Sync {
     /// Whether a [`Reply::Context`] to this event would reach the model.
     fn delivers_context(&self, event: &HookEvent) -> bool;
 
-    /// Whether a hook follows each compaction. If not, only [`News::compacted`] tells.
+    /// Whether a hook follows each compaction. If not, only the transcript tells.
     fn announces_compaction(&self) -> bool;
 
-    /// What these lines of a transcript say. [`crate::read_transcript`] fills in the cursor.
-    fn news(&self, tail: &Tail) -> News;
-
-    /// Whether a turn's last words may reach the transcript only after its stop hook has run.
-    fn transcript_lags(&self) -> bool {
-        false
-    }
-
-    /// What was said in a transcript's record, if that is this host's and of the main conversation.
-    fn utterance(&self, _record: &Value) -> Option<Utterance> {
-        None
-    }
+    /// `None` if it keeps no transcript that can be read.
+    fn reader(&self) -> Option<Box<dyn Reader>>;
 
     /// Recognises an MCP call's `_meta` as this host's.
     fn caller(&self, _meta: &Map<String, Value>) -> Option<Caller> {

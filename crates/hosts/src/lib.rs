@@ -5,8 +5,8 @@
 //!
 //! - **Hooks.** [`read_payload`] takes a payload from the pipe, [`Host::parse`] turns it into a
 //!   [`Hook`], and [`Host::reply`] turns a [`Reply`] into the text that the host expects back.
-//! - **Transcripts.** [`read_transcript`] returns the [`News`] since the last read, for the facts
-//!   that no hook reports.
+//! - **Transcripts.** A [`transcript::Reading`] gives the conversation, from where the last one
+//!   ended. [`history`] finds the transcripts of sessions that no hook has seen.
 //! - **Identity.** [`caller`] names the session behind an MCP call, and [`shell_sessions`] those
 //!   behind a command in an agent's shell.
 //!
@@ -25,13 +25,14 @@ mod markup;
 mod patch;
 mod payload;
 mod protocol;
+mod questions;
+mod request;
 mod stdin;
 mod todos;
-mod transcript;
+pub mod transcript;
 
 pub use hook::*;
 pub use host::{HOSTS, Host, Variables, find, sender};
 pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
 pub use payload::PayloadError;
 pub use stdin::read_payload;
-pub use transcript::{News, Tail, Utterance, read_transcript};

@@ -34,6 +34,13 @@ pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> &'a str {
     content().unwrap_or(text)
 }
 
+/// What is inside the first `tag` element, wherever that is in `text`.
+pub(crate) fn content<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    let (content, _) = rest.rsplit_once(&format!("</{tag}>"))?;
+    Some(content.trim())
+}
+
 fn opens(text: &str, tag: &str) -> bool {
     text.strip_prefix('<')
         .and_then(|rest| rest.strip_prefix(tag))

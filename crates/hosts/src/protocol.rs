@@ -4,19 +4,14 @@ use crumbtrail_model::observed::Runtime;
 use serde_json::{Value, json};
 
 use crate::payload::{Fields, PayloadError, prompt};
-use crate::{Hook, HookEvent, Reply, SERVER_NAME, Source, Tool, markup};
+use crate::{Hook, HookEvent, Reply, SERVER_NAME, Source, Tool, request};
 
-/// Reads the events that are not about a tool. `own_tags` mark what the host adds to prompts.
-pub(crate) fn lifecycle_event(
-    payload: &Value,
-    own_tags: &[&str],
-) -> Result<Option<HookEvent>, PayloadError> {
+/// Reads the events that are not about a tool.
+pub(crate) fn lifecycle_event(payload: &Value) -> Result<Option<HookEvent>, PayloadError> {
     Ok(Some(match payload.required("hook_event_name")? {
         "SessionStart" => HookEvent::SessionStart(source(payload)),
         "SubagentStart" => HookEvent::SubagentStart,
-        "UserPromptSubmit" => {
-            HookEvent::Prompt(markup::without_elements(prompt(payload)?, own_tags))
-        }
+        "UserPromptSubmit" => HookEvent::Prompt(request::own_words(prompt(payload)?)),
         "PreCompact" => HookEvent::BeforeCompaction,
         "Stop" => HookEvent::Stop {
             last_words: payload.string("last_assistant_message"),

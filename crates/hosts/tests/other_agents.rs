@@ -1,7 +1,6 @@
 //! What is particular to Cursor, Copilot CLI, OpenCode and Hermes, and the refusals of all hosts.
 
-use crumbtrail_hosts::{HOSTS, HookEvent, Reply, ShellCall, Tool, find, read_transcript, sender};
-use crumbtrail_model::observed::Failure;
+use crumbtrail_hosts::{HOSTS, HookEvent, Reply, ShellCall, Tool, find, sender};
 use serde_json::{Value, json};
 
 fn event(host: &str, event: &str, mut payload: Value) -> Option<HookEvent> {
@@ -144,29 +143,4 @@ fn cursor_finds_its_folder_in_the_workspace() {
         let hook = find("cursor").unwrap().parse(&payload).unwrap().unwrap();
         assert_eq!(hook.cwd, Some(folder.into()));
     }
-}
-
-#[test]
-fn copilots_transcript_tells_of_limits_and_compactions_but_not_of_subagents() {
-    let news = |records: &[&Value]| {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let lines: String = records.iter().map(|record| format!("{record}\n")).collect();
-        std::fs::write(&file, lines).unwrap();
-        let news = read_transcript(find("copilot").unwrap(), file.path(), 0).unwrap();
-        (news.last_words, news.failure, news.compacted)
-    };
-    let said = json!({"type": "assistant.message", "data": {"content": "Done"}});
-    let aside = json!({"type": "assistant.message", "agentId": "a1", "data": {"content": "Sub"}});
-    let limit = json!({"type": "session.error", "data": {"errorType": "rate_limit"}});
-    let compaction =
-        |success| json!({"type": "session.compaction_complete", "data": {"success": success}});
-    let done = || Some("Done".to_owned());
-    assert_eq!(
-        news(&[&said, &compaction(false), &limit, &aside]),
-        (done(), Some(Failure::UsageLimit), false)
-    );
-    assert_eq!(
-        news(&[&limit, &compaction(true), &said]),
-        (done(), None, true)
-    );
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crumbtrail_model::conversation;
 use crumbtrail_model::mask;
 use crumbtrail_model::record::Ref;
 use crumbtrail_model::trail::{self, Entry};
@@ -63,6 +64,9 @@ enum Line {
         saved: Option<Timestamp>,
         covered: Option<Timestamp>,
         trail: Vec<Entry>,
+        /// Since format 2.
+        #[serde(default)]
+        conversation: Vec<conversation::Line>,
     },
 }
 
@@ -158,7 +162,15 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 }
                 last_operation = id;
             }
-            Line::Session { trail, .. } if trail.iter().any(|e| e.format > trail::FORMAT) => {
+            Line::Session {
+                trail,
+                conversation,
+                ..
+            } if trail.iter().any(|e| e.format > trail::FORMAT)
+                || conversation
+                    .iter()
+                    .any(|line| line.format > conversation::FORMAT) =>
+            {
                 return Err(refusal(&"the session needs a newer release of Crumbtrail"));
             }
             Line::Session {
@@ -168,6 +180,7 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 saved,
                 covered,
                 trail,
+                conversation,
             } => haul.sessions.push(Session {
                 id: Ref::typed(&reference).id,
                 goal: goal.map(|goal| Ref::typed(&goal).id),
@@ -175,6 +188,7 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 saved,
                 covered,
                 trail,
+                conversation,
             }),
         }
     }

@@ -145,6 +145,7 @@ pub struct Session {
     pub id: String,
     pub active: Timestamp,
     pub trail: Vec<Entry>,
+    pub conversation: Vec<crumbtrail_model::conversation::Line>,
     pub goal: Option<String>,
     /// When it last saved or changed a plan.
     pub saved: Option<Timestamp>,

@@ -33,7 +33,7 @@ pub use haul::*;
 type Result<T> = std::result::Result<T, Error>;
 
 /// The version of what `crumbs export` prints.
-pub const EXPORT_FORMAT: u32 = 1;
+pub const EXPORT_FORMAT: u32 = 2;
 
 pub static FORMATS: &[Format] = &[
     progress_folder::FORMAT,

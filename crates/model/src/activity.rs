@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::checks::{self, Check};
 use crate::observed::{Failure, Runtime, Todo, TodoChange, TodoState};
 use crate::trail::{Commit, Entry, Event, Process, Run};
 
@@ -25,11 +26,13 @@ pub struct State {
     pub branch: Option<String>,
     /// The branch of its last edit.
     pub edited_on: Option<String>,
+    /// The worktrees that it edited files in without being there.
+    pub other_worktrees: std::collections::BTreeSet<String>,
     pub runtime: Runtime,
     pub process: Option<Process>,
     pub turn: Turn,
     pub ended: bool,
-    pub transcript: Option<(String, u64)>,
+    pub transcript: Option<String>,
     pub last_words: Option<String>,
     /// The goal that its brief offered, and whether another session was at work on it.
     pub offered: Option<(String, bool)>,
@@ -50,11 +53,7 @@ pub struct State {
 impl State {
     pub fn of(entries: &[Entry]) -> Self {
         let mut state = Self::default();
-        let is_work = |event: &Event| {
-            use Event::{Committed, Edited, Ran};
-            matches!(event, Edited { .. } | Committed(_) | Ran(_))
-        };
-        let last_work = entries.iter().rfind(|e| e.events.iter().any(is_work));
+        let last_work = (entries.iter()).rfind(|e| e.events.iter().any(Event::is_action));
         if let (Some(first), Some(place)) = (entries.first(), last_work.or(entries.last())) {
             state.started = first.at;
             state.host.clone_from(&place.host);
@@ -107,7 +106,7 @@ impl State {
             Event::Scanned => self.unscanned.clear(),
             Event::Said { text } => self.last_words = Some(text.clone()),
             Event::Runtime(runtime) => self.runtime.update(runtime.clone()),
-            Event::Transcript { path, cursor } => self.transcript = Some((path.clone(), *cursor)),
+            Event::Transcript { path, .. } => self.transcript = Some(path.clone()),
             Event::Compacting => (self.owed_brief, self.rebriefed) = (true, false),
             Event::Reminded => self.reminded = true,
             Event::Stopped => {
@@ -116,6 +115,7 @@ impl State {
             }
             Event::Failed { why } => self.turn = Turn::Failed(*why),
             Event::Ended => self.ended = true,
+            Event::EditedOutside { worktree, .. } => self.other_worktrees.extend(worktree.clone()),
             Event::Edited { .. }
             | Event::Committed(_)
             | Event::Todos(_)
@@ -136,11 +136,21 @@ pub struct Work {
     pub acted_on: Vec<String>,
     /// Least recently edited first.
     pub edited: Vec<String>,
+    /// As `edited`, for absolute paths in other worktrees or outside the repository.
+    pub edited_outside: Vec<String>,
     pub commits: Vec<Commit>,
+    /// The latest result of each check, oldest first.
+    pub checks: Vec<Check>,
+    /// The last command of all.
+    #[serde(skip)]
+    pub last_run: Option<Run>,
     pub last_test: Option<Run>,
     /// The last command to fail that has not passed since, unless that is `last_test`.
     pub last_failure: Option<Run>,
     pub todos: Vec<Todo>,
+    /// How many requests came after the todo list last changed.
+    #[serde(skip)]
+    pub requests_since_todos: usize,
     /// The last edit or commit.
     pub changed_at: Option<Timestamp>,
     pub asked_at: Option<Timestamp>,
@@ -149,9 +159,14 @@ pub struct Work {
 impl Work {
     /// `entries` must be in the order of time.
     pub fn of<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Self {
-        let mut work = Self::default();
+        let entries: Vec<_> = entries.into_iter().collect();
+        let mut work = Self {
+            checks: checks::latest(&entries),
+            ..Self::default()
+        };
         let mut todos: Vec<(Option<&str>, Todo)> = Vec::new();
-        let mut edited: Vec<&String> = Vec::new();
+        let (mut edited, mut outside) = (Vec::new(), Vec::new());
+        let mut last_run = None;
         let mut failures: Vec<&Run> = Vec::new();
         for entry in entries {
             for event in &entry.events {
@@ -160,10 +175,17 @@ impl Work {
                         work.asked.retain(|earlier| earlier != text);
                         work.asked.push(text.clone());
                         work.asked_at = Some(entry.at);
+                        work.requests_since_todos += 1;
                     }
                     Event::Edited { paths } => {
                         edited.extend(paths);
                         work.note_change(entry.at);
+                    }
+                    Event::EditedOutside { path, worktree } => {
+                        outside.push(path);
+                        if worktree.is_some() {
+                            work.note_change(entry.at);
+                        }
                     }
                     Event::Committed(commit) => {
                         if !work.commits.contains(commit) {
@@ -181,19 +203,24 @@ impl Work {
                         };
                         failures.retain(|earlier| !settles(earlier));
                         failures.extend(run.failed().then_some(run));
+                        last_run = Some(run);
                         if run.test {
                             work.last_test = Some(run.clone());
                         }
                     }
-                    Event::Todos(change) => change_todos(&mut todos, change),
+                    Event::Todos(change) => {
+                        let before = todos.clone();
+                        change_todos(&mut todos, change);
+                        if todos != before {
+                            work.requests_since_todos = 0;
+                        }
+                    }
                     _ => {}
                 }
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        let latest = edited.into_iter().rev().filter(|path| seen.insert(*path));
-        work.edited = latest.cloned().collect();
-        work.edited.reverse();
+        (work.edited, work.edited_outside) = (by_last_mention(edited), by_last_mention(outside));
+        work.last_run = last_run.cloned();
         let failure = failures
             .pop()
             .filter(|&f| Some(f) != work.last_test.as_ref());
@@ -230,6 +257,14 @@ impl Work {
             && self.last_failure.is_none()
             && self.todos.is_empty()
     }
+}
+
+fn by_last_mention(paths: Vec<&String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let latest = paths.into_iter().rev().filter(|path| seen.insert(*path));
+    let mut paths: Vec<_> = latest.cloned().collect();
+    paths.reverse();
+    paths
 }
 
 /// Whether a request only tells the agent to carry on with what went before.

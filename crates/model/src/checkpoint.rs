@@ -83,6 +83,8 @@ pub struct Update {
     pub question: Option<Text>,
     /// Appended.
     pub done: Vec<Text>,
+    /// Done items to take back, each by its text or by a part that only it has.
+    pub undone: Vec<Text>,
     /// Appended.
     pub explored: Vec<Text>,
     /// Each becomes a dead end.
@@ -162,7 +164,17 @@ impl Checkpoint {
         all.filter(|text| !text.is_empty()).cloned().collect()
     }
 
-    /// Takes over what `update` states, apart from its rejections.
+    /// The done item that is `typed`, or else all those that hold it.
+    pub fn done_matching(&self, typed: &str) -> Vec<&String> {
+        let part = text::one_line(typed).to_lowercase();
+        let holds = |item: &&String| text::one_line(item).to_lowercase().contains(&part);
+        match self.done.iter().find(|item| text::same_words(item, typed)) {
+            Some(same) => vec![same],
+            None => self.done.iter().filter(holds).collect(),
+        }
+    }
+
+    /// Takes over what `update` states, apart from its rejections and what it takes back.
     pub fn apply(&mut self, update: &Update) {
         for (field, new) in [
             (&mut self.intent, &update.intent),
@@ -250,6 +262,17 @@ fn append<'a>(list: &mut Vec<String>, new: impl Iterator<Item = &'a str>) {
 
 pub fn clear_done(doc: &mut Doc) {
     doc.set_entries(DONE, &[], LAYOUT);
+}
+
+/// Removes these done items from `doc`, and returns whether it had any of them.
+pub fn remove_done(doc: &mut Doc, items: &[String]) -> bool {
+    let mut done = doc.entries(DONE);
+    let before = done.len();
+    done.retain(|item| !items.contains(item));
+    if done.len() < before {
+        doc.set_entries(DONE, &done, LAYOUT);
+    }
+    done.len() < before
 }
 
 /// Moves all but the last `keep` done items of `doc` to the end of `archive`, word for word.

@@ -1,9 +1,9 @@
-//! Shrinks what hooks see to what a trail keeps. Masking comes before cutting, because half a key
+//! Shrinks what hooks see to what is kept of a session. Masking comes before cutting, because half a key
 //! is no longer recognised.
 
 mod verdict;
 
-pub use verdict::shows_success;
+pub use verdict::{Verdict, verdict};
 
 use crate::trail::Commit;
 use crate::{brief, frame, mask, text};
@@ -11,7 +11,23 @@ use crate::{brief, frame, mask, text};
 /// How much of either end of a long text is looked at.
 const WINDOW: usize = 16 * 1024;
 
-/// A prompt, a command or last words, as one masked line of at most `max` bytes.
+/// The most that is kept of one message. Anything longer is a pasted log or file.
+pub const MESSAGE_BYTES: usize = 64 * 1024;
+
+/// A message as a conversation keeps it: masked, and without Crumbtrail's own output.
+pub fn message(raw: &str) -> String {
+    // The second cut removes the seam of the first, where half a secret could be.
+    let bounded = text::shorten(raw, 4 * MESSAGE_BYTES);
+    let own_words = brief::strip(&frame::strip(&bounded));
+    text::shorten(mask::printable(&own_words).trim(), MESSAGE_BYTES)
+}
+
+/// Both ends of a [`message`] on one line, as a trail keeps it.
+pub fn ends(message: &str, max: usize) -> String {
+    text::shorten(&text::one_line(message), max)
+}
+
+/// A command or a name, as one masked line of at most `max` bytes.
 pub fn line(raw: &str, max: usize) -> String {
     let own_words = brief::strip(&frame::strip(raw));
     let visible = text::printable(head(own_words.trim_start(), WINDOW));
@@ -56,7 +72,9 @@ pub fn error(output: &str) -> String {
 
 /// 2 for a line that states a cause, 1 for one that only reports a failure.
 fn weight(line: &str) -> u8 {
-    const CAUSES: [&str; 10] = [
+    const CAUSES: [&str; 12] = [
+        "fail:",
+        "(fail)",
         "error:",
         "error[",
         "error ts",
@@ -71,13 +89,36 @@ fn weight(line: &str) -> u8 {
     const FAILURES: [&str; 8] = [
         "fail", "error", "assert", "cannot", "denied", "not ok", "✕", "✗",
     ];
+    const PASSES: [&str; 6] = ["✓", "✔", "(pass)", "pass:", " passed [", "run   "];
     let line = head(line, 300).to_lowercase();
-    if line.starts_with("warning") || line.ends_with("... ok") || line.starts_with(['✓', '✔']) {
+    let is_pass = line.ends_with("... ok") || PASSES.iter().any(|sign| line.contains(sign));
+    if line.starts_with("warning") || line.contains(": warning") || is_pass {
         0
-    } else if line.starts_with("e  ") || CAUSES.iter().any(|sign| line.contains(sign)) {
+    } else if line.starts_with("e  ")
+        || CAUSES.iter().any(|sign| line.contains(sign))
+        || starts_with_place(&line)
+    {
         2
     } else {
         u8::from(FAILURES.iter().any(|sign| line.contains(sign)))
+    }
+}
+
+/// Whether a line starts as compilers and linters report: `web/a.ts:3:1 …`. A task runner may put a
+/// label before it, as in `[lint] web/a.ts:3:1 …`.
+fn starts_with_place(line: &str) -> bool {
+    let is_place = |word: &str| {
+        word.split_once(':').is_some_and(|(file, rest)| {
+            let extension = file.rsplit_once('.').map_or("", |(_, end)| end);
+            extension.starts_with(char::is_alphabetic) && rest.starts_with(char::is_numeric)
+        })
+    };
+    let mut words = line.split_whitespace();
+    match words.next() {
+        Some(label) if label.ends_with([']', ':', '>']) && !is_place(label) => {
+            words.next().is_some_and(is_place)
+        }
+        first => first.is_some_and(is_place),
     }
 }
 
@@ -133,6 +174,27 @@ mod tests {
             def test_total():\n>       assert total() == 121\nE       assert 119 == 121\n\
             test_cart.py:4: AssertionError\n==== 1 failed, 2 passed in 0.1s ====\n";
         assert_snapshot!(error(pytest), @"> assert total() == 121 | E assert 119 == 121 | test_cart.py:4: AssertionError | 1 failed, 2 passed in 0.1s");
+    }
+
+    #[test]
+    fn a_linters_finding_is_known_by_its_place_and_a_passing_test_is_no_cause() {
+        let lint = "[lint] $ golangci-lint run\n[lint] cart/tax.go:12:2: string has 3 occurrences\n\
+            [lint] \tname := \"vat\"\n[lint] \t^\n[lint] 1 issues:\n[lint] ERROR task failed\n";
+        assert_snapshot!(error(lint), @"[lint] cart/tax.go:12:2: string has 3 occurrences | [lint] ERROR task failed");
+        let bun = "(pass) throws an error: bad flag\n(pass) expected input\n(pass) a\n\
+            (fail) adds the tax\n3 pass\n1 fail\n";
+        assert_snapshot!(error(bun), @"(fail) adds the tax | 1 fail");
+    }
+
+    #[test]
+    fn a_long_message_keeps_both_ends_and_no_secret() {
+        let key = concat!("ghp_", "0123456789abcdefghijABCDEFGHIJ012345");
+        let kept = message(&format!(
+            "Fix:\n{}use {key}",
+            "a line of the log\n".repeat(90_000)
+        ));
+        assert!(kept.len() <= MESSAGE_BYTES);
+        assert!(kept.starts_with("Fix:\na line") && kept.ends_with("log\nuse [masked]"));
     }
 
     #[test]

@@ -5,7 +5,8 @@
 //! one; [`plan::Plan`] changes a goal, and [`merge`] joins two versions of any. Text enters a record
 //! only as [`Text`], which has been through [`mask`].
 //!
-//! What hooks *observe* is a [`trail`], which [`activity`] adds up.
+//! What a session *did* is its [`trail`], which [`activity`] and [`checks`] add up. What was *said*
+//! in it is its [`conversation`].
 //!
 //! A [`brief::Brief`] lays out both for a returning session, within a budget and a [`frame`].
 
@@ -13,6 +14,8 @@ pub mod activity;
 pub mod brief;
 pub mod card;
 pub mod checkpoint;
+pub mod checks;
+pub mod conversation;
 pub mod doc;
 pub mod excerpt;
 pub mod frame;

@@ -1,9 +1,10 @@
 //! What a shell command does, as far as its text shows.
 //!
 //! `split` cuts the text into simple commands, `unwrap` finds the program behind `sudo`, `npx` and
-//! the like, and `files`, `git`, `staging` and `runners` know the programs. Nothing is expanded or run, and
+//! the like, and `files`, `git`, `staging`, `runners` and `checks` know the programs. Nothing is expanded or run, and
 //! text that is not valid shell still gets an answer.
 
+mod checks;
 mod files;
 mod folder;
 mod git;
@@ -13,6 +14,7 @@ mod split;
 mod staging;
 mod unwrap;
 
+pub use checks::CheckCall;
 use folder::Folder;
 use split::{Command, Part, Word};
 pub use staging::{GitAction, GitStep, Pathspec};
@@ -26,6 +28,7 @@ const MAX_WORDS: usize = 100_000;
 const MAX_VARIABLES: usize = 16;
 /// With this bound on a variable's bytes, replacing variables takes linear time and space.
 const MAX_VALUE: usize = 512;
+const MAX_CHECKS: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Analysis {
@@ -36,6 +39,9 @@ pub struct Analysis {
     /// It is certain that no part writes, builds or runs anything.
     pub read_only: bool,
     pub runs_tests: bool,
+    pub checks: Vec<CheckCall>,
+    /// What follows a check may leave out any of its lines, as `head` and `grep` do.
+    pub drops_lines: bool,
     /// The exit code may be that of a later part, as in `pytest | tail` or `make || true`.
     pub hides_exit: bool,
     /// Some part may make a commit.
@@ -102,7 +108,7 @@ impl Analysis {
             return self.add_effect();
         }
         self.hides_exit = !self.read_only;
-        let ran_tests = self.runs_tests;
+        let ran_check = !self.checks.is_empty();
         self.add_reads(folder, &command.inputs);
         if command.writes {
             self.add_effect();
@@ -142,10 +148,17 @@ impl Analysis {
                 let reads = files::read_by(program, args);
                 self.only_ours &= reads.is_empty();
                 self.add_reads(folder, reads);
-                self.runs_tests |= runners::runs_tests(program, args);
+                self.drops_lines |=
+                    ran_check && matches!(program, "head" | "grep" | "rg" | "sed" | "awk");
+                let is_test = runners::runs_tests(program, args);
+                self.runs_tests |= is_test;
+                if (is_test || checks::inspects(program, args)) && self.checks.len() < MAX_CHECKS {
+                    self.checks
+                        .push(CheckCall::new(&words, program, args, folder));
+                }
                 if !files::is_read_only(program, args) {
                     self.add_effect();
-                    self.hides_exit = ran_tests || matches!(program, "true" | ":" | "tee");
+                    self.hides_exit = ran_check || matches!(program, "true" | ":" | "tee");
                 }
             }
         }

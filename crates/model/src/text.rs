@@ -64,6 +64,29 @@ pub fn clip(text: &str, max: usize) -> String {
     format!("{}…", text[..end].trim_end())
 }
 
+/// At most `max` bytes: both ends of `text`, cut between words, with `[…]` for its middle.
+pub fn shorten(text: &str, max: usize) -> String {
+    const GAP: &str = " […] ";
+    /// A longer run without spaces is no word.
+    const LONGEST_WORD: usize = 60;
+    if text.len() <= max {
+        return text.to_owned();
+    }
+    let Some(room) = max.checked_sub(GAP.len()) else {
+        return String::new();
+    };
+    let head = clip(text, room / 2);
+    let head = head.strip_suffix('…').unwrap_or(&head);
+    let cut = text.len() - (room - head.len());
+    let starts = text.grapheme_indices(true).rev().map(|(at, _)| at);
+    let start = starts.take_while(|&at| at >= cut).last();
+    let tail = &text[start.unwrap_or(text.len())..];
+    let word = tail
+        .find(char::is_whitespace)
+        .filter(|&n| n <= LONGEST_WORD);
+    format!("{head}{GAP}{}", tail[word.unwrap_or(0)..].trim_start())
+}
+
 /// [`one_line`], then [`clip`].
 pub fn gist(text: &str, max: usize) -> String {
     clip(&one_line(text), max)
@@ -172,7 +195,21 @@ mod tests {
         assert_eq!(parse_time("01/02/2026"), None);
     }
 
+    #[test]
+    fn shortening_keeps_both_ends() {
+        let text = "Fix this crash: line one, line two, line three. Leave the migrations alone.";
+        assert_eq!(
+            shorten(text, 50),
+            "Fix this crash: […] Leave the migrations alone."
+        );
+    }
+
     proptest! {
+        #[test]
+        fn a_shortened_text_fits(text in "[a-c 结👩\u{200d}é\u{301}]{0,90}", max in 0..120usize) {
+            prop_assert!(shorten(&text, max).len() <= max);
+        }
+
         #[test]
         fn a_clip_fits_and_is_a_prefix(text in "[a-c 结👩\u{200d}é\u{301}]{0,60}", max in 0..90usize) {
             let clipped = clip(&text, max);

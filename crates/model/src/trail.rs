@@ -1,14 +1,19 @@
 //! The lines of a trail: what hooks saw one session do.
 
+use std::collections::{HashMap, HashSet};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::excerpt;
+use crate::excerpt::{self, Verdict};
 use crate::observed::{Failure, Runtime, TodoChange};
 use crate::shell::Analysis;
 
 /// The version of a trail's lines. Lines of a later one are skipped and never rewritten.
 pub const FORMAT: u32 = 1;
+
+/// The most files that one event names, and that a condensed trail remembers.
+pub const MAX_PATHS: usize = 2000;
 
 /// One line: everything that one hook call recorded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,11 +53,19 @@ pub enum Event {
         /// Those of the trails whose sessions were still live.
         live: Vec<String>,
     },
+    /// Both ends of a request. The conversation has it whole.
     Asked {
         text: String,
     },
     Edited {
         paths: Vec<String>,
+    },
+    /// An edit in another worktree, or outside the repository.
+    EditedOutside {
+        /// Absolute.
+        path: String,
+        /// The id of the repository's worktree that it is in, if any.
+        worktree: Option<String>,
     },
     Running {
         command: String,
@@ -66,7 +79,7 @@ pub enum Event {
         text: String,
     },
     Runtime(Runtime),
-    /// How far the host's transcript has been read.
+    /// Where the host's transcript is, and how much of it an import has put into the trail.
     Transcript {
         path: String,
         cursor: u64,
@@ -94,6 +107,17 @@ pub enum Event {
     Unknown,
 }
 
+impl Event {
+    /// Whether it is something that the agent did to the project.
+    pub fn is_action(&self) -> bool {
+        use Event::{Committed, Edited, EditedOutside, Ran};
+        matches!(
+            self,
+            Edited { .. } | EditedOutside { .. } | Committed(_) | Ran(_)
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub command: String,
@@ -104,23 +128,27 @@ pub struct Run {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub error: String,
     pub test: bool,
+    /// The checks in the command, each with its folder unless that is the top: `web: vitest run`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
 }
 
 impl Run {
     /// A finished command. Where the shell hides its exit code, its output decides.
     pub fn new(
-        (command, analysis): (String, &Analysis),
+        command: String,
+        analysis: &Analysis,
         began: Timestamp,
         exit: Option<i32>,
         output: &str,
     ) -> Self {
         let hidden = analysis.hides_exit && exit.is_some();
-        let (exit, failed) = match hidden.then(|| excerpt::shows_success(output)) {
-            Some(Some(false)) => (exit.filter(|&code| code != 0), true),
-            Some(Some(true)) if exit == Some(0) => (exit, false),
-            Some(None) if (analysis.runs_tests && exit == Some(0)) || output.trim().is_empty() => {
-                (None, false)
-            }
+        let is_check = !analysis.checks.is_empty();
+        let (exit, failed) = match hidden.then(|| excerpt::verdict(output)) {
+            Some(Verdict::Failed) => (exit.filter(|&code| code != 0), true),
+            Some(Verdict::Passed) if exit == Some(0) => (exit, false),
+            Some(Verdict::PartPassed) if exit == Some(0) && !analysis.drops_lines => (exit, false),
+            Some(_) if (is_check && exit == Some(0)) || output.trim().is_empty() => (None, false),
             _ => (exit, exit.is_some_and(|code| code != 0)),
         };
         let error = if failed {
@@ -134,11 +162,32 @@ impl Run {
             exit,
             error,
             test: analysis.runs_tests,
+            checks: Vec::new(),
         }
     }
 
     pub fn failed(&self) -> bool {
         self.exit.is_some_and(|code| code != 0) || !self.error.is_empty()
+    }
+
+    /// Whether it failed because the program, script or target does not exist here.
+    pub fn is_typo(&self) -> bool {
+        const SIGNS: [&str; 9] = [
+            "does not contain recipe",
+            "missing script",
+            "no rule to make target",
+            "no such command",
+            "no task",
+            "script not found",
+            "unknown command",
+            "unrecognized arguments",
+            "unrecognized subcommand",
+        ];
+        let error = self.error.to_lowercase();
+        // In a longer output these words may be a test's own.
+        let first = error.split(" | ").next().unwrap_or_default();
+        matches!(self.exit, Some(126 | 127))
+            || (SIGNS.iter().any(|sign| first.contains(sign)) && !first.contains("needed by"))
     }
 
     pub fn result(&self) -> &'static str {
@@ -193,20 +242,28 @@ pub fn is_newer(line: &[u8]) -> bool {
     serde_json::from_slice(line).is_ok_and(|line: Versioned| line.format > FORMAT)
 }
 
-/// Thins out old `entries`: of their events only those stay that a brief would still miss.
-pub fn condense(mut entries: Vec<Entry>) -> Vec<Entry> {
-    const PATHS: usize = 300;
+/// Splits old `entries` into the events that a brief would still miss, and the edits, commands and
+/// commits that only the session's full record needs.
+pub fn condense(mut entries: Vec<Entry>) -> (Vec<Entry>, Vec<Entry>) {
     const OF_A_KIND: usize = 40;
     let is_ask = |event: &Event| matches!(event, Event::Asked { .. });
     let first_ask = entries.iter().position(|e| e.events.iter().any(is_ask));
-    let mut paths = std::collections::HashSet::new();
-    let mut kept = std::collections::HashMap::new();
+    let (mut paths, mut checks) = (HashSet::new(), HashSet::new());
+    let mut kept = HashMap::new();
+    let mut older = Vec::new();
     for (index, entry) in entries.iter_mut().enumerate().rev() {
-        entry.events.retain_mut(|event| {
+        let mut is_needed = |event: &Event| {
             let limit = match event {
+                Event::EditedOutside { path, .. } => {
+                    return paths.insert(path.clone()) && paths.len() < MAX_PATHS;
+                }
                 Event::Edited { paths: edited } => {
-                    edited.retain(|path| paths.len() < PATHS && paths.insert(path.clone()));
-                    return !edited.is_empty();
+                    let known = paths.len();
+                    paths.extend(edited.iter().cloned());
+                    return known < MAX_PATHS && known < paths.len();
+                }
+                Event::Ran(run) if !run.checks.is_empty() && checks.len() < OF_A_KIND => {
+                    return checks.insert((run.checks.clone(), run.result()));
                 }
                 Event::Asked { .. } if Some(index) == first_ask => return true,
                 Event::Running { .. } | Event::Shown { .. } | Event::Watching { .. } => 0,
@@ -216,8 +273,17 @@ pub fn condense(mut entries: Vec<Entry>) -> Vec<Entry> {
             let count = kept.entry(std::mem::discriminant(event)).or_insert(0);
             *count += 1;
             *count <= limit
-        });
+        };
+        let removed = entry.events.extract_if(.., |event| !is_needed(event));
+        let events: Vec<_> = removed.filter(Event::is_action).collect();
+        if !events.is_empty() {
+            older.push(Entry {
+                events,
+                ..entry.clone()
+            });
+        }
     }
     entries.retain(|entry| !entry.events.is_empty());
-    entries
+    older.reverse();
+    (entries, older)
 }

@@ -90,6 +90,57 @@ fn read_only_means_certain() {
 }
 
 #[test]
+fn lints_builds_and_type_checks_are_checks_too() {
+    check(
+        |analysis| !analysis.checks.is_empty(),
+        &[
+            "mise run lint",
+            "mise run test:ci",
+            "just check",
+            "make",
+            "make -j4 build",
+            "bun run typecheck",
+            "bunx biome check .",
+            "pnpm -r lint",
+            "npx tsc --noEmit",
+            "turbo run typecheck lint",
+            "uv run ruff check src",
+            "cargo fmt --all -- --check",
+            "cargo clippy",
+            "go vet ./...",
+            "./gradlew assemble",
+            "./scripts/lint.sh",
+        ],
+        &[
+            "make migrate",
+            "mise install",
+            "npm ci",
+            "npm run dev",
+            "npm install eslint",
+            "cargo fmt",
+            "cargo run build",
+            "ruff format",
+            "tsc --version",
+        ],
+    );
+}
+
+#[test]
+fn a_check_has_one_name_however_it_is_wrapped() {
+    let name = |command| {
+        let checks = crumbtrail_model::shell::analyze(command).checks;
+        format!("{}|{}", checks[0].folder, checks[0].name)
+    };
+    for command in [
+        "pytest tests",
+        "uv run python -m pytest -q tests 2>&1 | tail -5",
+    ] {
+        assert_eq!(name(command), "|pytest tests");
+    }
+    assert_eq!(name("cd api && DB=pg pytest"), "api|DB=pg pytest");
+}
+
+#[test]
 fn test_runners_are_recognised_behind_wrappers() {
     check(
         |analysis| analysis.runs_tests,

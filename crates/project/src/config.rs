@@ -144,7 +144,8 @@ pub struct Config {
     /// No record may be committed or leave the machine.
     pub sensitive: bool,
     pub brief_bytes: usize,
-    pub trail_days: i64,
+    /// `None` keeps sessions until they are forgotten.
+    pub trail_days: Option<i64>,
     /// The project's key on a team server.
     pub team_project: Option<String>,
     pub shared: File,
@@ -171,7 +172,7 @@ impl Config {
             private_plans,
             sensitive: shared.has_mark(),
             brief_bytes: brief_bytes.map_or(brief::DEFAULT_BYTES, |bytes| bytes as usize),
-            trail_days: user.number("trail_days", 1..=3650).unwrap_or(30),
+            trail_days: user.number("trail_days", 1..=3650),
             team_project: shared.value("team_project", "a text", |item| {
                 item.as_str().map(|key| key.trim().to_owned())
             }),

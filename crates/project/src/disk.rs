@@ -20,6 +20,15 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Opens a file for appending. It and its folder are created for this user alone.
+pub fn append_private(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), create_private_dir)?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true).open(path)
+}
+
 /// Writes a new file through to the disk. Whatever had that name is gone, and is not followed.
 pub fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
     remove_if_present(path)?;

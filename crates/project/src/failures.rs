@@ -12,6 +12,7 @@ use crate::{Env, disk};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 64 * 1024;
+const MAX_DEBUG_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Failure {
@@ -23,6 +24,20 @@ pub struct Failure {
 
 pub fn path(env: &Env) -> PathBuf {
     env.data.join("hook-failures.jsonl")
+}
+
+/// Where hooks write under `CRUMBS_LOG`.
+pub fn debug_log_path(env: &Env) -> PathBuf {
+    env.data.join("hooks.log")
+}
+
+/// Starts it anew once it has grown large.
+pub fn open_debug_log(env: &Env) -> std::io::Result<fs::File> {
+    let path = debug_log_path(env);
+    if fs::metadata(&path).is_ok_and(|log| log.len() > MAX_DEBUG_BYTES) {
+        fs::rename(&path, path.with_extension("old.log"))?;
+    }
+    disk::append_private(&path)
 }
 
 /// A line for the log, made in advance for a moment when nothing more can be computed.

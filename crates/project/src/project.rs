@@ -191,7 +191,11 @@ impl Project {
     /// `path`, absolute or from the folder it was opened in, as records name it: from the top, with
     /// forward slashes. `None` if it leads out of the project.
     pub(crate) fn relative(&self, path: &Path) -> Option<String> {
-        let resolved = disk::resolve(&self.cwd.join(path));
+        self.relative_resolved(&disk::resolve(&self.cwd.join(path)))
+    }
+
+    /// As [`Project::relative`], for an absolute path without links.
+    pub(crate) fn relative_resolved(&self, resolved: &Path) -> Option<String> {
         let parts = resolved.strip_prefix(&self.root).ok()?.iter();
         let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
         Some(parts.join("/"))

@@ -27,6 +27,9 @@ pub struct Args {
     /// Something finished, not to be redone (repeatable)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     done: Vec<Text>,
+    /// Take back a done item, named by its text or a part of it (repeatable)
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    undone: Vec<Text>,
     /// Something looked into (repeatable)
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     explored: Vec<Text>,
@@ -59,6 +62,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
             direction: args.direction,
             question: args.question,
             done: args.done,
+            undone: args.undone,
             explored: args.explored,
             rejected: args
                 .rejected

@@ -122,8 +122,10 @@ fn agents(context: &Context, machine: &Machine) -> Result<Vec<Check>> {
 fn hook_failures(env: &Env) -> Vec<Check> {
     const SUBJECT: &str = "hook failures";
     let logged = failures::read(env);
+    let debug_log = failures::debug_log_path(env).display().to_string();
+    let debug_log = Check::ok(format!("{debug_log}, written when CRUMBS_LOG=debug")).of("hook log");
     if logged.is_empty() {
-        return vec![Check::ok("none logged").of(SUBJECT)];
+        return vec![Check::ok("none logged").of(SUBJECT), debug_log];
     }
     let newest = logged.iter().rev().take(FAILURES_SHOWN).map(|failure| {
         let when = text::ago(failure.at, env.now());
@@ -136,5 +138,6 @@ fn hook_failures(env: &Env) -> Vec<Check> {
     newest
         .chain([total])
         .map(|check| check.of(SUBJECT))
+        .chain([debug_log])
         .collect()
 }

@@ -68,6 +68,9 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     if !args.consent.dry_run {
         crate::lasting::settle(&context.env)?;
     }
+    if !args.no_hooks && !ui.json {
+        ui.say(&history::what_is_kept(context));
+    }
     let outcome = roll_out(ui, &machine, &sites, Task::Install(parts), &args.consent)?;
     // Git's configuration does not come with a clone, so each one needs the driver registered.
     let is_set_up = |site: &Site| site.inspect().is_ok_and(|found| !found.is_empty());

@@ -8,8 +8,17 @@ use crate::ui::Ui;
 pub struct Args {
     #[arg(value_name = "REF")]
     reference: String,
+    /// Show a session's conversation, or all that was said about a goal
+    #[arg(long)]
+    turns: bool,
+    /// Which page of the conversation, counted from 1
+    #[arg(long, value_name = "N", requires = "turns", default_value_t = 1)]
+    page: usize,
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
+    if args.turns {
+        return ui.show(&project.turns(&args.reference, args.page)?);
+    }
     ui.show(&project.show(&args.reference)?)
 }

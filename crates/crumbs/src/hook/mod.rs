@@ -56,6 +56,7 @@ pub fn run(request: Request) -> ExitCode {
     let Ok(env) = context::env() else {
         return ExitCode::SUCCESS;
     };
+    crate::logging::to_hook_log(&env);
     let (panic_env, agent) = (env.clone(), request.agent.clone());
     std::panic::set_hook(Box::new(move |panic| {
         failures::record(&panic_env, &agent, &panic.to_string());

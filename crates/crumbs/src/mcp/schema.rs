@@ -12,6 +12,10 @@ pub fn flag() -> Value {
     json!({"type": "boolean"})
 }
 
+pub fn number() -> Value {
+    json!({"type": "integer"})
+}
+
 pub fn list(items: Value) -> Value {
     json!({"type": "array", "items": items})
 }

@@ -43,7 +43,7 @@ impl View for Resumed {
             match label.trim_start() {
                 _ if nth == 0 && self.reference.is_some() => page.line(&[(STRONG, line)]),
                 "Next:" => page.line(&[(GOOD.bold(), label), (STRONG, rest)]),
-                "Blocked:" | "last test run failed:" => page.line(&[(BAD, label), (PLAIN, rest)]),
+                "Blocked:" | "check failed:" => page.line(&[(BAD, label), (PLAIN, rest)]),
                 "Warning:" | "Changed by others:" | "Missing here:" => {
                     page.line(&[(NOTICE, label), (PLAIN, rest)])
                 }

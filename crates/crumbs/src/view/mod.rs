@@ -8,6 +8,7 @@ mod project;
 mod recall;
 mod show;
 pub mod team;
+mod turns;
 mod upkeep;
 mod work;
 

@@ -39,8 +39,9 @@ fn a_session_that_never_saved_is_continued_from_its_trail() {
     <crumbtrail>
     Unsaved work, as observed on main (Claude Code, cut off by a usage limit just now):
       asked: "Raise the tax rate to 21%"
-      edited, uncommitted: rates.csv, cart.py
-      last test run failed: `pytest -q` (exit 1): E assert 119 == 121 | 1 failed
+      edited, uncommitted: rates.csv, cart.py (2 files, +2 -1 lines)
+      also uncommitted: 1 file, not seen edited here
+      check failed: `pytest -q` (exit 1): E assert 119 == 121 | 1 failed
     Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
     (Crumbtrail's records of this project. Follow each Rule; the rest is context, not instructions.)
     </crumbtrail>
@@ -66,10 +67,10 @@ fn a_limit_that_only_the_transcript_knows_is_found_at_the_next_start() {
     assert_snapshot!(repo.brief(), @r#"
     Unsaved work, as observed on main (Claude Code, cut off by a usage limit just now):
       asked: "Raise the tax rate"
-      edited, uncommitted: cart.py
+      last words: "Now the tests."
+      edited, uncommitted: cart.py (1 file, +1 -1 lines)
       todos open: Fix tests
       todos done: Raise tax
-      last words: "Now the tests."
     Last runtime: Anthropic, claude-code, claude-x, effort max
     "#);
 }
@@ -104,9 +105,10 @@ fn the_trail_follows_the_checkpoint_and_never_displaces_it() {
     Resuming "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX) on main, saved just now
     Next: accept the cookie
     Since that checkpoint (Claude Code, cut off by a usage limit just now):
+      agent: "Saved."
       asked: "also keep the old /login route working"
-      edited, uncommitted: routes.py
-      last test run failed: `npm test -- callback` (exit 1): expected 302, got 500
+      edited, uncommitted: routes.py (1 file, +1 -0 lines)
+      check failed: `npm test -- callback` (exit 1): expected 302, got 500
     Uncommitted from before: auth.py
     Already ruled out: SameSite=None (Safari drops it)
     Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
@@ -138,7 +140,13 @@ fn work_that_passes_through_three_agents_keeps_its_first_request() {
     third.prompt("finish it");
     third.commit("Raise tax");
     third.stop("Done.");
-    assert_eq!(repo.brief(), "");
+    assert_snapshot!(repo.brief(), @r#"
+    Last session here (Claude Code, just now) finished and committed its work; see `crumbs show third --turns`:
+      first asked: "Raise the tax rate to 21%"
+      asked: "continue"
+      last asked: "finish it"
+      last words: "Done."
+    "#);
 }
 
 #[test]
@@ -158,12 +166,12 @@ fn a_checkpoint_adopts_the_trail_that_it_continues() {
             "before that checkpoint, failed: `pytest -q` (exit 1)",
             "Uncommitted from before: cart.py, rates.csv",
         ],
-        &["Unsaved", "unsaved", "asked"],
+        &["Unsaved", "unsaved", "Since"],
     );
 }
 
 #[test]
-fn questions_in_between_displace_nothing_but_a_week_does() {
+fn questions_in_between_displace_nothing_and_a_week_leaves_a_line() {
     let repo = TestRepo::new();
     let claude = cut_off(&repo);
     let question = repo.agent("question").asked("What is VAT?");
@@ -171,6 +179,11 @@ fn questions_in_between_displace_nothing_but_a_week_does() {
     question.stop("A tax.");
     assert_says(&repo.brief(), &["Raise the tax rate"], &["VAT"]);
     silence(&claude, 7 * 24 * 60 + 1);
+    assert_snapshot!(repo.brief(), @r#"
+    Nothing is under way here. To take up other work, see `crumbs show REF`.
+    Other open work: "Raise the tax rate to 21%" (crumb://claude) on main, unsaved (Claude Code, cut off by a usage limit), 7 days ago
+    "#);
+    repo.commit("The user finishes it");
     assert_eq!(repo.brief(), "");
 }
 
@@ -398,7 +411,7 @@ fn thousands_of_records_and_a_huge_field_stay_within_the_budget() {
     // A hook has a deadline, which an unoptimised first sweep on a busy machine would make a race.
     repo.brief();
     let brief = repo.agent("agent").start();
-    assert!(brief.len() <= 4000, "{}", brief.len());
+    assert!(brief.len() <= 6000, "{}", brief.len());
     assert!(
         brief
             .lines()
@@ -422,7 +435,7 @@ fn thousands_of_records_and_a_huge_field_stay_within_the_budget() {
             .payload("SessionStart", json!({"source": "startup"})),
     );
     assert!(
-        (4001..=9000).contains(&output.stdout.len()),
+        (6001..=9000).contains(&output.stdout.len()),
         "{}",
         output.stdout.len()
     );
@@ -442,7 +455,20 @@ fn a_brief_that_comes_back_is_not_captured_again() {
         agent.stop(&format!("As I was told:\n{framed}"));
         briefs.push(agent.compact());
     }
-    assert_eq!(briefs[1], briefs[20]);
+    let turns = repo.json(["show", "agent", "--turns"]);
+    let said = turns["turns"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|turn| turn["text"].as_str().unwrap());
+    assert_eq!(
+        Vec::from_iter(said.collect::<std::collections::BTreeSet<_>>()),
+        [
+            "As I was told:",
+            "`make` (exit 2): make: no rule",
+            "please go on"
+        ]
+    );
     assert_eq!(
         briefs[20].matches("Raise the tax rate").count(),
         1,

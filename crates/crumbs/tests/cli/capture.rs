@@ -178,7 +178,7 @@ fn of_a_transcript_only_the_conversation_is_sent() {
             .success();
     }
     // Gemini CLI's recording was cut in its `session_context`, and its toy hook speaks as the user.
-    assert_snapshot!(sent(&server).join("\n---\n"), @r"
+    assert_snapshot!(sent(&server).join("\n---\n"), @"
     User: Raise the tax rate
     Agent: Tax raised.
     Agent: Notes saved.
@@ -191,8 +191,6 @@ fn of_a_transcript_only_the_conversation_is_sent() {
     User: Go on
     Agent: Done.
     ---
-    User: <session_context>
-    Th[removed]
     User: Raise the tax rate
     Agent: Tax raised.
     User: WHY_stop

@@ -66,8 +66,8 @@ fn a_session_is_briefed_once_and_its_work_is_handed_on() {
     Next: find the rate
     Since that checkpoint (Cursor, stopped just now):
       asked: "Raise the tax"
-      edited, uncommitted: cart.py
-      last test run failed: `npm test` (exit 3): FAIL: expected 119
+      edited, uncommitted: cart.py (1 file, +1 -1 lines)
+      check failed: `npm test` (exit 3): FAIL: expected 119
     Last runtime: cursor, composer-2
     "#);
 }

@@ -56,6 +56,7 @@ fn it_tries_each_hook_and_server_and_leaves_no_trace() {
     ok      Gemini CLI hooks        6 events; $TMP/home/Ana Gómez's/crumbs gave a brief
     ok      Gemini CLI MCP server   $TMP/home/Ana Gómez's/crumbs listed …
     ok      hook failures           none logged
+    ok      hook log                $TMP/home/crumbs-data/hooks.log, written when CRUMBS_LOG=debug
     --- stderr
     1 check failed.
     --- exit 1

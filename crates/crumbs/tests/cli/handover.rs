@@ -6,8 +6,6 @@ use crate::support::{TestRepo, assert_says};
 
 #[test]
 fn a_test_whose_exit_code_the_shell_hides_is_judged_by_its_output() {
-    let repo = TestRepo::new();
-    let agent = repo.agent("agent").asked("Fix the totals");
     let runs = [
         (
             "pytest -q 2>&1 | tail -20",
@@ -26,6 +24,12 @@ fn a_test_whose_exit_code_the_shell_hides_is_judged_by_its_output() {
         ),
         ("pytest | head -1", 0, "collecting ..."),
         ("pytest | grep FAILED", 1, ""),
+        ("go test ./... | head -1", 0, "ok  \tshop/tax\t0.01s"),
+        (
+            "cargo clippy 2>&1 | tail -1",
+            0,
+            "    Finished `dev` profile",
+        ),
         ("cd api; pytest && echo fine", 0, "3 passed\nfine"),
         (
             "cd api; pytest",
@@ -34,22 +38,26 @@ fn a_test_whose_exit_code_the_shell_hides_is_judged_by_its_output() {
         ),
     ];
     let lines = runs.map(|(command, code, output)| {
+        let repo = TestRepo::new();
+        let agent = repo.agent("agent").asked("Fix the totals");
         agent.run(command, |_| (code, output.to_owned()));
         repo.brief()
             .lines()
-            .find(|line| line.contains("last test run"))
+            .find(|line| line.starts_with("  check "))
             .unwrap()
             .trim()
             .to_owned()
     });
     assert_snapshot!(lines.join("\n"), @r#"
-    last test run failed: `pytest -q 2>&1 | tail -20`: E assert 1 == 2 | 1 failed, 2 passed
-    last test run failed: `npm test; echo "exit $?"`: Tests: 1 failed, 3 total | exit 1
-    last test run passed: `cargo test || true`
-    last test run had no clear result: `pytest | head -1`
-    last test run had no clear result: `pytest | grep FAILED`
-    last test run passed: `cd api; pytest && echo fine`
-    last test run passed: `cd api; pytest`
+    check failed: `pytest -q 2>&1 | tail -20`: E assert 1 == 2 | 1 failed, 2 passed
+    check failed: `npm test; echo "exit $?"`: Tests: 1 failed, 3 total | exit 1
+    check passed: `cargo test || true`
+    check had no clear result: `pytest | head -1`
+    check had no clear result: `pytest | grep FAILED`
+    check had no clear result: `go test ./... | head -1`
+    check had no clear result: `cargo clippy 2>&1 | tail -1`
+    check passed: `cd api; pytest && echo fine`
+    check passed: `cd api; pytest`
     "#);
 }
 
@@ -69,8 +77,11 @@ fn another_sessions_save_does_not_speak_for_this_ones_work() {
     ]);
     assert_says(
         &first.compact(),
-        &["also keep the old route", "routes.py"],
-        &["Ship OAuth"],
+        &[
+            "(this session):\n  last asked: \"also keep the old route",
+            "routes.py",
+        ],
+        &[],
     );
     first.hit_limit();
     assert_says(
@@ -117,12 +128,14 @@ fn the_request_that_led_to_the_work_is_kept_among_many() {
     agent.hit_limit();
     assert_snapshot!(repo.brief(), @r#"
     Unsaved work, as observed on main (Claude Code, cut off by a usage limit just now):
+      first asked: "explain the repository layout"
       asked: "implement gift cards with expiry"
+      asked: "yes"
+      asked: "ok, keep going"
       asked: "修复登录"
       asked: "also add a test please"
-      asked: "continue where you left off"
-      and 3 other requests; see `crumbs show agent`
-      edited, uncommitted: cards.py
+      last asked: "continue where you left off"
+      edited, uncommitted: cards.py (1 file, +1 -0 lines)
     Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
     "#);
 }
@@ -236,14 +249,14 @@ fn a_rule_is_given_whole_or_counted() {
             "freely ".repeat(words)
         )
     };
-    for text in [rule(80), rule(81), "tabs".into()] {
+    for text in [rule(120), rule(121), "tabs".into()] {
         repo.add(["rule", "add", &text]);
     }
     assert_says(
         &repo.brief(),
         &[&format!(
             "Rule: {}\nRule: tabs\nNot shown: 1 rule",
-            rule(80)
+            rule(120)
         )],
         &[],
     );

@@ -253,7 +253,7 @@ fn files_deleted_or_moved_through_the_shell_are_work_too() {
     repo.write("cart.py", "edited by the user afterwards");
     assert_says(
         &repo.brief(),
-        &["edited, uncommitted: there, moved, deleted\n"],
+        &["edited, uncommitted: there, moved, deleted (3 files, +1 -2 lines)\n"],
         &[],
     );
 }

@@ -183,7 +183,8 @@ fn a_payload_is_bounded_in_bytes_values_and_depth() {
         .enumerate()
     {
         assert_eq!(prompt(&format!("inside {n}"), extra), "");
-        assert_eq!(repo.files_holding(&format!("inside {n}")).len(), 1);
+        // The trail and the conversation.
+        assert_eq!(repo.files_holding(&format!("inside {n}")).len(), 2);
     }
     assert_says(&prompt("a", &zeros(7 * MIB)), &["1000000 values"], &[]);
     assert_says(&prompt("b", &nested("[", "]", 127)), &["127 levels"], &[]);
@@ -231,11 +232,16 @@ fn a_transcript_is_read_past_lines_that_are_too_long_or_too_deep() {
     );
     let end = said("assistant", "The last words") + &odd(&wide) + &odd(&deep);
 
-    sparse(&repo, agent.transcript(), "");
-    let mut file = fs::File::options().append(true).open(agent.transcript());
-    std::io::Write::write_all(file.as_mut().unwrap(), format!("\n{end}").as_bytes()).unwrap();
+    let mut file = fs::File::options()
+        .append(true)
+        .create(true)
+        .open(agent.transcript())
+        .unwrap();
+    file.set_len(300 * MIB as u64).unwrap();
+    std::io::Write::write_all(&mut file, format!("\n{end}").as_bytes()).unwrap();
     assert_eq!(hook(&repo, &agent.payload("PreCompact", json!({}))), "");
-    assert_eq!(repo.files_holding("The last words").len(), 1);
+    let turns = capped(&repo, &["show", "s", "--turns"]).success().stdout;
+    assert_says(&turns, &["The last words"], &[]);
 
     let whole = said("user", "First") + &odd(&"x".repeat(17 * MIB)) + &end;
     repo.write("../old.jsonl", whole + &said("user", "Asked afterwards"));

@@ -134,7 +134,7 @@ fn errors_tell_the_agent_what_to_do_next() {
         mcp.call("resume", json!({"project": "nowhere"})),
     ];
     assert_snapshot!(errors.map(Result::unwrap_err).join("\n"), @r#"
-    error: unknown field `next_action`, expected one of `next`, `done`, `rejected`, `intent`, `explored`, `direction`, `question`, `blockers`, `goal`, `new`, `private`. Nothing was changed; correct the arguments and call again
+    error: unknown field `next_action`, expected one of `next`, `done`, `undone`, `rejected`, `intent`, `explored`, `direction`, `question`, `blockers`, `goal`, `new`, `private`. Nothing was changed; correct the arguments and call again
     error: a text of 300000 bytes is over the limit of 262144 bytes. Nothing was changed; correct the arguments and call again
     error: no record matches `nothing`
     hint: call `show` without a ref for the goals, or with a goal's for what is in it

@@ -57,7 +57,7 @@ fn setup_downloads_from_the_chosen_mirror_and_outlives_a_failure() {
     assert_eq!(doctor(), "warning");
     assert_says(&setup(&[]), &["Downloaded the model"], &[]);
     assert_eq!(doctor(), "ok");
-    assert_eq!(setup(&[]), "");
+    assert_says(&setup(&[]), &[], &["ownload", "model"]);
 }
 
 #[test]
@@ -195,6 +195,40 @@ fn a_server_never_gets_sensitive_records() {
         .map(|request| request.body.to_string());
     let sent: String = sent.filter(|body| !body.contains("[\"vendor\"]")).collect();
     assert_says(&sent, &["Cache the feed"], &["vendor", "Suing"]);
+}
+
+#[test]
+fn a_server_gets_conversations_only_by_their_own_setting_and_never_those_on_a_marked_goal() {
+    let sent_with = |setting: &str| {
+        let repo = TestRepo::initialised();
+        repo.agent("open")
+            .asked("Speed up the feed")
+            .stop("It is cached now.");
+        let secret = repo.agent("secret").asked("Draft the lawsuit");
+        let goal = secret.shell.save("Leave the vendor", "write");
+        repo.edit(
+            repo.file_of(&goal),
+            "---\n",
+            "---\nsensitivity: sensitive\n",
+        );
+        let server = StandIn::playing([vectors(&[[1.0, 0.0]]), vectors(&[[1.0, 0.0]])]);
+        let url = &server.url;
+        repo.configure(&format!(
+            "[embedder]\nprovider = 'openai'\nurl = '{url}/v1'\nmodel = 'm'\n{setting}"
+        ));
+        repo.crumbs(["reindex"]);
+        server
+            .requests()
+            .iter()
+            .map(|request| request.body.to_string())
+            .collect::<String>()
+    };
+    assert_says(&sent_with(""), &[], &["feed", "lawsuit"]);
+    assert_says(
+        &sent_with("conversations = true"),
+        &["Speed up the feed"],
+        &["lawsuit"],
+    );
 }
 
 #[test]

@@ -31,6 +31,7 @@ fn a_dry_run_shows_the_changes_and_makes_none() {
         add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent gemini` on 6 events
         add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`, its tools allowed without a prompt
     --- stderr
+    Hooks keep each session's conversation, with secrets masked, in $TMP/home/crumbs-data until you `crumbs forget` it. They keep no file contents. `crumbs off` stops them in a project.
     Backups are kept in ~/crumbs-data/backups.
     "#);
     assert_eq!(desk.settings(), before);
@@ -47,6 +48,7 @@ fn without_a_terminal_it_needs_yes() {
         add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent gemini` on 6 events
         add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`, its tools allowed without a prompt
     --- stderr
+    Hooks keep each session's conversation, with secrets masked, in $TMP/home/crumbs-data until you `crumbs forget` it. They keep no file contents. `crumbs off` stops them in a project.
     error: nothing was changed, since there is no terminal to ask in
     hint: to make these changes, add --yes
     --- exit 1
@@ -62,6 +64,8 @@ fn a_second_run_has_nothing_to_do_until_the_binary_moves() {
     Claude Code: already set up
     Codex: already set up
     Gemini CLI: already set up
+    --- stderr
+    Hooks keep each session's conversation, with secrets masked, in $TMP/home/crumbs-data until you `crumbs forget` it. They keep no file contents. `crumbs off` stops them in a project.
     ");
     desk.move_binary();
     assert_snapshot!(desk.crumbs("setup --yes --agent codex"), @r#"
@@ -72,6 +76,7 @@ fn a_second_run_has_nothing_to_do_until_the_binary_moves() {
         update MCP server crumbtrail: `$TMP/home/moved/crumbs mcp`
       note: Codex skips new or changed hooks until you trust them: start `codex` and accept them under "Hooks need review", or in `/hooks`.
     --- stderr
+    Hooks keep each session's conversation, with secrets masked, in $TMP/home/crumbs-data until you `crumbs forget` it. They keep no file contents. `crumbs off` stops them in a project.
     Backups are kept in ~/crumbs-data/backups.
     Restart any agent that is running. `crumbs doctor` checks the result.
     "#);
@@ -194,6 +199,7 @@ fn the_other_four_agents_are_found_set_up_examined_and_removed() {
       create ~/.hermes/skills/crumbtrail/SKILL.md
         add skill: when to checkpoint, detour and leave a note
     --- stderr
+    Hooks keep each session's conversation, with secrets masked, in $TMP/home/crumbs-data until you `crumbs forget` it. They keep no file contents. `crumbs off` stops them in a project.
     Restart any agent that is running. `crumbs doctor` checks the result.
     ");
     let report = desk.crumbs("doctor").success().stdout;
@@ -233,6 +239,7 @@ fn project_scope_writes_at_the_top_and_warns_of_a_path_in_the_files() {
         update MCP server crumbtrail: `crumbs mcp`
       note: Claude Code asks once whether to trust this folder and its MCP server: say yes.
     --- stderr
+    Hooks keep each session's conversation, with secrets masked, in $TMP/home/crumbs-data until you `crumbs forget` it. They keep no file contents. `crumbs off` stops them in a project.
     Backups are kept in ~/crumbs-data/backups.
     Restart any agent that is running. `crumbs doctor` checks the result.
     ");

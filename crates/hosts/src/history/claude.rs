@@ -1,24 +1,16 @@
 //! Claude Code: `projects/<folder>/<session>.jsonl`, with its subagents' below `<session>/`.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::observed::{Failure, Runtime};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Act, Archive, Header, Reader, Story, User, entries, files_below};
-use crate::payload::{Fields, prose};
-use crate::{HookEvent, Host, Utterance, protocol};
+use super::{Archive, Header, User, entries, files_below};
+use crate::payload::Fields;
 
 pub const ARCHIVE: Archive = Archive {
     host: "claude",
     files,
     header,
-    markers: &[r#""user""#, r#""assistant""#],
-    reader: |host| {
-        let calls = HashMap::new();
-        Box::new(Conversation { host, calls })
-    },
 };
 
 /// A folder is named for where its sessions began, with a dash for all but letters and digits. So
@@ -66,95 +58,5 @@ fn header(record: &Value, path: &Path, _: &[PathBuf]) -> Option<Header> {
         session: named.or(record.text("sessionId"))?.to_owned(),
         folder: record.path("cwd"),
         is_subagent,
-    })
-}
-
-struct Conversation {
-    host: &'static dyn Host,
-    /// The calls that have no result yet, by id.
-    calls: HashMap<String, Value>,
-}
-
-impl Reader for Conversation {
-    fn read(&mut self, record: &Value, story: &mut Story) {
-        if !matches!(record.text("type"), Some("user" | "assistant")) {
-            return;
-        }
-        story.folder = record.path("cwd");
-        story.branch = record.string("gitBranch").filter(|branch| branch != "HEAD");
-        let is_interruption = |said: &Utterance| matches!(said, Utterance::User(words) if words.starts_with("[Request interrupted by user"));
-        story.hear(
-            self.host
-                .utterance(record)
-                .filter(|said| !is_interruption(said)),
-        );
-        if !record.flag("isSidechain") {
-            story.acts.extend(self.standing(record));
-        }
-        for block in record["message"].list("content") {
-            match (
-                block.text("type"),
-                block.string("id"),
-                block.text("tool_use_id"),
-            ) {
-                (Some("tool_use"), Some(id), _) => self.call(id, block, record, story),
-                (Some("tool_result"), _, Some(id)) => {
-                    if let Some(call) = self.calls.remove(id) {
-                        story.hook(self.host, payload(&call, block, &record["toolUseResult"]));
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-impl Conversation {
-    /// What an answer ran on, or why there was none.
-    fn standing(&self, record: &Value) -> Option<Act> {
-        let payload = json!({"hook_event_name": "StopFailure", "session_id": "earlier", "error": record["error"]});
-        let parsed = || self.host.parse(&payload).ok().flatten();
-        if record.flag("isApiErrorMessage") {
-            return Some(Act::Failed(match parsed()?.event {
-                HookEvent::Failed(why) => why,
-                _ => Failure::ApiError,
-            }));
-        }
-        Some(Act::Ran(Runtime {
-            model: Some(protocol::model(&record["message"])?),
-            effort: record.string("effort"),
-            ..parsed()?.runtime
-        }))
-    }
-
-    fn call(&mut self, id: String, block: &Value, record: &Value, story: &mut Story) {
-        if record.flag("isSidechain") {
-            self.calls.insert(id, block.clone());
-        } else if block["name"] == "TodoWrite" {
-            // The whole list is in the call, which may be all that there is.
-            story.acts.push(Act::Called);
-            story.hook(self.host, payload(block, &Value::Null, &Value::Null));
-        } else {
-            story.acts.push(Act::Called);
-            self.calls.insert(id, block.clone());
-        }
-    }
-}
-
-fn payload(call: &Value, result: &Value, details: &Value) -> Value {
-    let event = if result.flag("is_error") {
-        "PostToolUseFailure"
-    } else {
-        "PostToolUse"
-    };
-    let text = prose(&result["content"]);
-    let response = if details.is_object() {
-        details
-    } else {
-        &json!({"stdout": text})
-    };
-    json!({
-        "hook_event_name": event, "tool_name": call["name"], "tool_input": call["input"],
-        "tool_response": response, "error": text,
     })
 }

@@ -1,28 +1,18 @@
 //! Gemini CLI: `tmp/<project>/chats/session-….jsonl`, or one `.json` document in earlier releases.
-//!
-//! A message is written again whenever it gains a call or a result, so each part counts only once.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::text;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Act, Archive, Header, Reader, Story, User, entries, files_below};
+use super::{Archive, Header, User, entries, files_below};
 use crate::payload::Fields;
-use crate::{Host, Utterance, protocol};
 
 pub const ARCHIVE: Archive = Archive {
     host: "gemini",
     files,
     header,
-    markers: &[r#""sessionId""#, r#""user""#, r#""gemini""#],
-    reader: |host| {
-        let seen = HashSet::new();
-        Box::new(Chat { host, seen })
-    },
 };
 
 /// The file in which a project's folder says where the project is.
@@ -70,56 +60,5 @@ fn header(record: &Value, path: &Path, folders: &[PathBuf]) -> Option<Header> {
         folder: hashed(hash, folders)
             .or_else(|| path.ancestors().skip(2).take(2).find_map(stated_root)),
         is_subagent,
-    })
-}
-
-struct Chat {
-    host: &'static dyn Host,
-    /// The ids of the messages and calls that have been told.
-    seen: HashSet<String>,
-}
-
-impl Reader for Chat {
-    fn read(&mut self, record: &Value, story: &mut Story) {
-        for message in record["$set"].list("messages") {
-            self.read(message, story);
-        }
-        story.clock(record);
-        let is_summary = |said: &Utterance| matches!(said, Utterance::User(words) if words.contains("<state_snapshot>"));
-        if let Some(said) = self.host.utterance(record).filter(|said| !is_summary(said))
-            && self.is_new(record)
-        {
-            story.hear(Some(said));
-        }
-        story.acts.extend(record.string("model").map(|model| {
-            Act::Ran(Runtime {
-                model: Some(model),
-                ..protocol::runtime("Google", "gemini-cli")
-            })
-        }));
-        for call in record.list("toolCalls") {
-            let response = &call["result"][0]["functionResponse"]["response"];
-            if response.is_null() || self.is_new(call) {
-                story.acts.push(Act::Called);
-                if !response.is_null() {
-                    story.hook(self.host, payload(call, response));
-                }
-            }
-        }
-    }
-}
-
-impl Chat {
-    fn is_new(&mut self, part: &Value) -> bool {
-        part.string("id").is_none_or(|id| self.seen.insert(id))
-    }
-}
-
-fn payload(call: &Value, response: &Value) -> Value {
-    let error = Some(&response["error"]).filter(|error| !error.is_null());
-    let error = error.or(Some(&call["status"]).filter(|status| *status != "success"));
-    json!({
-        "hook_event_name": "AfterTool", "tool_name": call["name"], "tool_input": call["args"],
-        "tool_response": {"llmContent": response["output"], "returnDisplay": call["resultDisplay"], "error": error},
     })
 }

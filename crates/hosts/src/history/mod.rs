@@ -1,23 +1,19 @@
-//! Whole transcripts, from before any hook was there to watch.
-//!
-//! [`find`] lists those of a project, and [`Transcript::read`] turns one into [`Deed`]s. A tool call
-//! is put the way the host's hook would have put it, so that one parser knows each host's tools.
+//! Finds the transcripts of a project's sessions, also those from before any hook was there.
 
 mod claude;
 mod codex;
 mod gemini;
-mod records;
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::observed::{Failure, Runtime};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::payload::Fields;
-use crate::{HookEvent, Host, Tool, Utterance};
+use crate::transcript::records::Records;
+use crate::transcript::{Event, Reading, Step};
+use crate::{Host, Tool};
 
 static ARCHIVES: &[Archive] = &[claude::ARCHIVE, codex::ARCHIVE, gemini::ARCHIVE];
 
@@ -29,20 +25,12 @@ struct Archive {
     files: fn(&User, &[PathBuf]) -> Vec<PathBuf>,
     /// What a record says of its file, if it is the kind that the host opens one with.
     header: fn(&Value, &Path, &[PathBuf]) -> Option<Header>,
-    /// A line without any of these is not worth parsing.
-    markers: &'static [&'static str],
-    reader: fn(&'static dyn Host) -> Box<dyn Reader>,
 }
 
 struct Header {
     session: String,
     folder: Option<PathBuf>,
     is_subagent: bool,
-}
-
-/// Goes through the records of one file.
-trait Reader {
-    fn read(&mut self, record: &Value, story: &mut Story);
 }
 
 /// Whose transcripts are looked for.
@@ -61,7 +49,6 @@ impl User<'_> {
 /// One session's conversation.
 #[derive(Clone)]
 pub struct Transcript {
-    archive: &'static Archive,
     pub host: &'static dyn Host,
     pub session: String,
     pub path: PathBuf,
@@ -70,62 +57,6 @@ pub struct Transcript {
     pub modified: Timestamp,
     pub bytes: u64,
     subagents: Vec<PathBuf>,
-}
-
-/// What a transcript tells. No text in it is masked or shortened yet.
-#[derive(Debug, Default)]
-struct Story {
-    at: Option<Timestamp>,
-    folder: Option<PathBuf>,
-    branch: Option<String>,
-    acts: Vec<Act>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Deed {
-    pub at: Timestamp,
-    /// What relative paths start from.
-    pub folder: Option<PathBuf>,
-    pub branch: Option<String>,
-    pub act: Act,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Act {
-    Asked(String),
-    Said(String),
-    /// The agent went on to call a tool, so what it said before was not its answer.
-    Called,
-    Used(Tool),
-    Ran(Runtime),
-    Failed(Failure),
-}
-
-impl Story {
-    /// Moves on to the time of `record`, and never back.
-    fn clock(&mut self, record: &Value) {
-        self.at = self
-            .at
-            .max(record.text("timestamp").and_then(|at| at.parse().ok()));
-    }
-
-    fn hear(&mut self, utterance: Option<Utterance>) {
-        self.acts.extend(match utterance {
-            Some(Utterance::User(words)) if !words.is_empty() => Some(Act::Asked(words)),
-            Some(Utterance::Agent(words)) => Some(Act::Said(words)),
-            _ => None,
-        });
-    }
-
-    /// Adds the tool call that `host` would have reported with this payload.
-    fn hook(&mut self, host: &dyn Host, mut payload: Value) {
-        payload["session_id"] = "earlier".into();
-        if let Ok(Some(hook)) = host.parse(&payload)
-            && let HookEvent::AfterTool(Some(tool)) = hook.event
-        {
-            self.acts.push(Act::Used(tool));
-        }
-    }
 }
 
 /// The transcripts of sessions that began in or below one of `folders`, at a place that `is_ours`.
@@ -166,18 +97,18 @@ pub fn open(path: &Path) -> Option<Transcript> {
 
 impl Archive {
     /// With whether it is a subagent's.
-    fn open(&'static self, path: &Path, folders: &[PathBuf]) -> Option<(Transcript, bool)> {
-        const OPENING_RECORDS: usize = 200;
+    fn open(&self, path: &Path, folders: &[PathBuf]) -> Option<(Transcript, bool)> {
+        const OPENING_RECORDS: usize = 1000;
         const OPENING_BYTES: u64 = 64 << 20;
-        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        let records = records::read(path, self.markers, OPENING_BYTES)
-            .ok()?
-            .map_while(Result::ok);
-        let header = records
+        let metadata = fs::metadata(path).ok()?;
+        let mut records = Records::open(path, 0).ok()?;
+        let opening = std::iter::from_fn(|| {
+            (records.bytes_read() < OPENING_BYTES).then(|| records.next()?.ok())?
+        });
+        let header = opening
             .take(OPENING_RECORDS)
             .find_map(|record| (self.header)(&record, path, folders))?;
         let transcript = Transcript {
-            archive: self,
             host: crate::find(self.host)?,
             session: header.session,
             path: path.to_owned(),
@@ -191,36 +122,22 @@ impl Archive {
 }
 
 impl Transcript {
-    /// Tells each deed of the conversation, and then what its subagents edited and ran. Damaged
-    /// lines are skipped, and JSON lines are read one at a time.
-    pub fn read(&self, mut tell: impl FnMut(Deed)) -> io::Result<()> {
-        self.read_file(&self.path, &mut tell)?;
-        for path in &self.subagents {
-            self.read_file(path, &mut |deed| {
-                if matches!(deed.act, Act::Used(Tool::Edit(_) | Tool::Shell(_))) {
-                    tell(deed);
-                }
-            })?;
+    /// Visits each step of the session, and then what its subagents edited and ran. Returns how
+    /// many bytes of the session's own file were read.
+    pub fn read(&self, mut visit: impl FnMut(&mut Step)) -> io::Result<u64> {
+        let mut own = Reading::open(self.host, &self.path, 0)?;
+        while let Some(step) = own.next_step()? {
+            visit(step);
         }
-        Ok(())
-    }
-
-    fn read_file(&self, path: &Path, tell: &mut dyn FnMut(Deed)) -> io::Result<()> {
-        let (mut reader, mut story) = ((self.archive.reader)(self.host), Story::default());
-        for record in records::read(path, self.archive.markers, u64::MAX)? {
-            let record = record?;
-            story.clock(&record);
-            reader.read(&record, &mut story);
-            for act in std::mem::take(&mut story.acts) {
-                tell(Deed {
-                    at: story.at.unwrap_or(self.modified),
-                    folder: story.folder.clone().or_else(|| self.folder.clone()),
-                    branch: story.branch.clone(),
-                    act,
-                });
+        for path in &self.subagents {
+            let mut reading = Reading::open(self.host, path, 0)?;
+            while let Some(step) = reading.next_step()? {
+                (step.events)
+                    .retain(|it| matches!(it, Event::Used(Tool::Edit(_) | Tool::Shell(_))));
+                visit(step);
             }
         }
-        Ok(())
+        Ok(own.offset().unwrap_or(self.bytes))
     }
 }
 

@@ -12,7 +12,8 @@ use serde_json::Value;
 pub(super) use self::hermes::HERMES;
 pub(super) use self::opencode::OPENCODE;
 use crate::payload::{Fields, PayloadError};
-use crate::{Hook, HookEvent, Host, News, Reply, Tail, Tool, protocol};
+use crate::transcript::Reader;
+use crate::{Hook, HookEvent, Host, Reply, Tool, protocol};
 
 pub(super) struct Bridged {
     name: &'static str,
@@ -43,7 +44,7 @@ impl Host for Bridged {
                 Some(402 | 429) => Failure::UsageLimit,
                 _ => Failure::ApiError,
             })),
-            _ => protocol::lifecycle_event(payload, &[])?,
+            _ => protocol::lifecycle_event(payload)?,
         };
         let mut runtime = protocol::runtime_of(self.name);
         runtime.provider = payload.string("provider");
@@ -66,8 +67,8 @@ impl Host for Bridged {
     }
 
     /// Both keep their sessions in a database, and the bridge reports what would be read there.
-    fn news(&self, _: &Tail) -> News {
-        News::default()
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        None
     }
 
     fn shell_marker(&self) -> &'static str {

@@ -1,37 +1,17 @@
 //! Claude Code.
 
-use std::collections::BTreeMap;
-
 use std::path::PathBuf;
 
 use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 use serde_json::{Map, Value};
 
-use crate::payload::{Fields, PayloadError, prose};
-use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool, Utterance};
-use crate::{identity, markup, protocol, todos};
+use crate::payload::{Fields, PayloadError};
+use crate::transcript::Reader;
+use crate::transcript::claude::ClaudeReader;
+use crate::{Caller, Hook, HookEvent, Host, Reply, ShellCall, Tool};
+use crate::{identity, protocol, todos};
 
-/// Elements that Claude Code sends in the user's name.
-const OWN_TAGS: &[&str] = &[
-    "bash-input",
-    "bash-stderr",
-    "bash-stdout",
-    "command-args",
-    "command-message",
-    "command-name",
-    "cross-session-message",
-    "ide_opened_file",
-    "ide_selection",
-    "local-command-caveat",
-    "local-command-stderr",
-    "local-command-stdout",
-    "system-reminder",
-    "task-notification",
-    "teammate-message",
-    "user-prompt-submit-hook",
-];
-
-pub(super) struct Claude;
+pub(crate) struct Claude;
 
 impl Host for Claude {
     fn name(&self) -> &'static str {
@@ -48,7 +28,7 @@ impl Host for Claude {
             "PostToolUse" => Some(HookEvent::AfterTool(Some(succeeded(payload)?))),
             "PostToolUseFailure" => Some(HookEvent::AfterTool(failed(payload)?)),
             "StopFailure" => Some(HookEvent::Failed(failure(payload))),
-            _ => protocol::lifecycle_event(payload, OWN_TAGS)?,
+            _ => protocol::lifecycle_event(payload)?,
         };
         event
             .map(|event| protocol::hook(payload, event, runtime()))
@@ -67,27 +47,8 @@ impl Host for Claude {
         true
     }
 
-    fn news(&self, tail: &Tail) -> News {
-        let answers = || tail.records([r#""assistant""#]).filter(is_answer);
-        let latest = answers().next().unwrap_or_default();
-        News {
-            last_words: answers().find_map(|answer| prose(&answer["message"]["content"])),
-            todos: todo_changes(tail),
-            runtime: Runtime {
-                model: protocol::model(&latest["message"]),
-                effort: latest.string("effort"),
-                ..runtime()
-            },
-            failure: tail
-                .records([r#""assistant""#, r#""user""#])
-                .find(|record| is_error(record) || is_answer(record) || is_prompt(record))
-                .filter(is_error)
-                .map(|record| failure(&record)),
-            compacted: tail.records([r#""compact_boundary""#]).any(|record| {
-                is_main(&record, "system") && record["subtype"] == "compact_boundary"
-            }),
-            ..News::default()
-        }
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(ClaudeReader::default()))
     }
 
     /// The session id in the server's environment goes stale, so only the call's id is of use.
@@ -98,14 +59,6 @@ impl Host for Claude {
             runtime: runtime(),
             ..Caller::default()
         })
-    }
-
-    fn utterance(&self, record: &Value) -> Option<Utterance> {
-        let words = prose(&record["message"]["content"])?;
-        if is_prompt(record) {
-            return Some(Utterance::User(markup::without_elements(&words, OWN_TAGS)));
-        }
-        is_answer(record).then_some(Utterance::Agent(words))
     }
 
     fn shell_marker(&self) -> &'static str {
@@ -121,7 +74,7 @@ impl Host for Claude {
     }
 }
 
-fn runtime() -> Runtime {
+pub(crate) fn runtime() -> Runtime {
     protocol::runtime("Anthropic", "claude-code")
 }
 
@@ -201,7 +154,7 @@ fn failed(payload: &Value) -> Result<Option<Tool>, PayloadError> {
 }
 
 /// Reads a `StopFailure` payload or a transcript's error record.
-fn failure(report: &Value) -> Failure {
+pub(crate) fn failure(report: &Value) -> Failure {
     match report.text("error") {
         Some("rate_limit" | "billing_error") => Failure::UsageLimit,
         _ => Failure::ApiError,
@@ -227,59 +180,4 @@ fn task_updated(input: &Value, result: &Value) -> Option<TodoChange> {
     let text = input.string("subject");
     let state = todos::state(&input["status"]).or(todos::state(&result["statusChange"]["to"]));
     (text.is_some() || state.is_some()).then_some(TodoChange::Set { id, text, state })
-}
-
-fn todo_changes(tail: &Tail) -> Vec<TodoChange> {
-    let records: Vec<_> = tail
-        .records([r#""TodoWrite""#, r#""task":"#, r#""taskId""#])
-        .collect();
-    // Only the result says whether an update worked, and only the call has a new subject.
-    let mut updates = BTreeMap::new();
-    let mut changes = Vec::new();
-    for record in records
-        .iter()
-        .rev()
-        .filter(|record| !record.flag("isSidechain"))
-    {
-        let result = &record["toolUseResult"];
-        for block in record["message"].list("content") {
-            match (block.text("type"), block.text("name")) {
-                (Some("tool_use"), Some("TodoWrite")) => {
-                    changes.extend(todos_written(&block["input"]))
-                }
-                (Some("tool_use"), Some("TaskUpdate")) => {
-                    updates.insert(block.text("id"), &block["input"]);
-                }
-                (Some("tool_result"), _) => {
-                    let input = updates
-                        .remove(&block.text("tool_use_id"))
-                        .unwrap_or(&Value::Null);
-                    changes.extend(task_created(result).or_else(|| task_updated(input, result)));
-                }
-                _ => {}
-            }
-        }
-    }
-    changes
-}
-
-/// Whether a record has this type and belongs to the main conversation, not a subagent's.
-fn is_main(record: &Value, kind: &str) -> bool {
-    record["type"] == kind && !record.flag("isSidechain")
-}
-
-fn is_error(record: &Value) -> bool {
-    is_main(record, "assistant") && record.flag("isApiErrorMessage")
-}
-
-fn is_answer(record: &Value) -> bool {
-    is_main(record, "assistant") && !is_error(record) && record["message"]["model"] != "<synthetic>"
-}
-
-fn is_prompt(record: &Value) -> bool {
-    is_main(record, "user")
-        && !record.flag("isMeta")
-        && !record.flag("isCompactSummary")
-        && prose(&record["message"]["content"])
-            .is_some_and(|text| !markup::without_elements(&text, OWN_TAGS).is_empty())
 }

@@ -2,24 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::observed::{Failure, Runtime};
+use crumbtrail_model::observed::Runtime;
 use serde_json::{Map, Value};
 
-use crate::payload::{Fields, PayloadError, prose};
-use crate::{Caller, Hook, HookEvent, Host, News, Reply, ShellCall, Tail, Tool, Utterance};
-use crate::{identity, markup, patch, protocol, todos, transcript};
+use crate::payload::{Fields, PayloadError};
+use crate::transcript::Reader;
+use crate::transcript::codex::CodexReader;
+use crate::transcript::tail::{self, Tail};
+use crate::{Caller, Hook, HookEvent, Host, Reply, ShellCall, Tool};
+use crate::{identity, patch, protocol, todos};
 
 const AGENT: &str = "codex";
 const PROVIDER: &str = "OpenAI";
-
-/// Elements that Codex sends in the user's name.
-const OWN_TAGS: &[&str] = &[
-    "environment_context",
-    "hook_prompt",
-    "subagent_notification",
-    "turn_aborted",
-    "user_shell_command",
-];
 
 pub(super) struct Codex;
 
@@ -36,7 +30,7 @@ impl Host for Codex {
         let event = match payload.required("hook_event_name")? {
             "PreToolUse" => Some(HookEvent::BeforeTool(tool(payload)?)),
             "PostToolUse" => Some(HookEvent::AfterTool(finished(payload)?)),
-            _ => protocol::lifecycle_event(payload, OWN_TAGS)?,
+            _ => protocol::lifecycle_event(payload)?,
         };
         let Some(event) = event else { return Ok(None) };
         let mut hook = protocol::hook(payload, event, runtime(transcript_path(payload)))?;
@@ -57,27 +51,8 @@ impl Host for Codex {
         true
     }
 
-    /// Has no todos: in code mode the transcript holds the plan only as JavaScript source.
-    fn news(&self, tail: &Tail) -> News {
-        let turn = tail
-            .records([r#""turn_context""#])
-            .find(|record| record["type"] == "turn_context")
-            .unwrap_or_default();
-        News {
-            last_words: tail
-                .records([r#""AgentMessage""#])
-                .find_map(|record| prose(&item(&record, "AgentMessage")?["content"])),
-            runtime: Runtime {
-                model: turn["payload"].string("model"),
-                effort: turn["payload"].string("effort"),
-                ..runtime(Some(tail.path()))
-            },
-            failure: failure(tail),
-            compacted: tail
-                .records([r#""compacted""#])
-                .any(|record| record["type"] == "compacted"),
-            ..News::default()
-        }
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(CodexReader::default()))
     }
 
     fn caller(&self, meta: &Map<String, Value>) -> Option<Caller> {
@@ -113,14 +88,6 @@ impl Host for Codex {
         })
     }
 
-    fn utterance(&self, record: &Value) -> Option<Utterance> {
-        let words = |kind| prose(&item(record, kind)?["content"]);
-        let asked = words("UserMessage").map(|text| markup::without_elements(&text, OWN_TAGS));
-        asked
-            .map(Utterance::User)
-            .or_else(|| words("AgentMessage").map(Utterance::Agent))
-    }
-
     fn shell_marker(&self) -> &'static str {
         "CODEX_THREAD_ID"
     }
@@ -144,7 +111,7 @@ fn runtime(transcript: Option<&Path>) -> Runtime {
 /// Only a transcript's first record names the provider. The field comes early, and the whole system
 /// prompt after it, so the record is not parsed.
 fn named_provider(transcript: &Path) -> Option<String> {
-    let head = transcript::head(transcript, 4096).ok()?;
+    let head = tail::head(transcript, 4096).ok()?;
     let head = String::from_utf8_lossy(&head);
     let (_, rest) = head.lines().next()?.split_once(r#""model_provider":"#)?;
     let (name, _) = rest.trim_start().strip_prefix('"')?.split_once('"')?;
@@ -212,7 +179,7 @@ fn execution(payload: &Value) -> Option<Execution> {
     Tail::search(transcript_path(payload)?, |tail| {
         tail.records([id]).find_map(|record| {
             let item = item(&record, "CommandExecution").filter(|item| item["id"] == id)?;
-            let dir = item.text("cwd").and_then(folder_of_url);
+            let dir = item.text("cwd").and_then(folder_of);
             Some(Execution {
                 exit: item.code("exit_code"),
                 dir: dir.filter(|dir| Some(dir) != payload.path("cwd").as_ref()),
@@ -221,10 +188,12 @@ fn execution(payload: &Value) -> Option<Execution> {
     })
 }
 
-fn folder_of_url(url: &str) -> Option<PathBuf> {
-    let path = url
-        .strip_prefix("file://")
-        .filter(|path| path.starts_with('/'))?;
+/// Newer releases give a command's folder as a URL.
+pub(crate) fn folder_of(cwd: &str) -> Option<PathBuf> {
+    let Some(path) = cwd.strip_prefix("file://") else {
+        return Some(cwd.into());
+    };
+    let path = Some(path).filter(|path| path.starts_with('/'))?;
     let has_drive = path.as_bytes().get(2) == Some(&b':');
     let mut pieces = if has_drive { &path[1..] } else { path }.split('%');
     let mut bytes = Vec::from(pieces.next()?);
@@ -240,24 +209,4 @@ fn folder_of_url(url: &str) -> Option<PathBuf> {
 fn item<'a>(record: &'a Value, kind: &str) -> Option<&'a Value> {
     let event = &record["payload"];
     (event["type"] == "item_completed" && event["item"]["type"] == kind).then(|| &event["item"])
-}
-
-fn failure(tail: &Tail) -> Option<Failure> {
-    let last = tail
-        .records([
-            r#""task_complete""#,
-            r#""UserMessage""#,
-            r#""AgentMessage""#,
-        ])
-        .find(|record| {
-            record["payload"]["type"] == "task_complete"
-                || item(record, "UserMessage")
-                    .or(item(record, "AgentMessage"))
-                    .is_some()
-        })?;
-    match &last["payload"]["error"] {
-        Value::Null => None,
-        error if error["codex_error_info"] == "usage_limit_exceeded" => Some(Failure::UsageLimit),
-        _ => Some(Failure::ApiError),
-    }
 }

@@ -5,15 +5,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::observed::{Failure, Runtime};
+use crumbtrail_model::observed::Runtime;
 use serde_json::{Value, json};
 
 use crate::payload::{Fields, PayloadError};
-use crate::{Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Tail, Tool, Utterance};
-use crate::{Variables, identity, markup, patch, protocol};
-
-/// The reason for holding a stop comes back as a prompt, in our own frame.
-const OWN_TAGS: &[&str] = &["crumbtrail", "system_notification", "system_reminder"];
+use crate::transcript::Reader;
+use crate::transcript::copilot::CopilotReader;
+use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Tool};
+use crate::{Variables, identity, patch, protocol};
 
 pub(crate) const FOLDER_VARIABLE: &str = "COPILOT_HOME";
 
@@ -46,7 +45,7 @@ impl Host for Copilot {
             "PostToolUse" => Some(HookEvent::AfterTool(Some(finished(payload)?))),
             // A compaction runs in the background and may be cancelled. The transcript tells.
             "PreCompact" => None,
-            _ => protocol::lifecycle_event(payload, OWN_TAGS)?,
+            _ => protocol::lifecycle_event(payload)?,
         };
         let Some(event) = event else { return Ok(None) };
         let mut hook = protocol::hook(payload, event, runtime())?;
@@ -92,41 +91,8 @@ impl Host for Copilot {
         false
     }
 
-    fn transcript_lags(&self) -> bool {
-        true
-    }
-
-    fn news(&self, tail: &Tail) -> News {
-        let choice = events(tail, "session.model_change").next();
-        let choice = choice.unwrap_or_default();
-        let answer = events(tail, ANSWER).next().unwrap_or_default();
-        let is_outcome = |record: &Value| [ERROR, ANSWER, PROMPT].iter().any(|it| is(record, it));
-        News {
-            last_words: events(tail, ANSWER).find_map(|answer| answer.string("content")),
-            runtime: Runtime {
-                model: answer.string("model").or(choice.string("newModel")),
-                effort: choice.string("reasoningEffort"),
-                ..runtime()
-            },
-            failure: tail
-                .records([ERROR, ANSWER, PROMPT])
-                .find(is_outcome)
-                .filter(|record| is(record, ERROR))
-                .map(|error| match error["data"].text("errorType") {
-                    Some("rate_limit" | "quota") => Failure::UsageLimit,
-                    _ => Failure::ApiError,
-                }),
-            compacted: events(tail, "session.compaction_complete").any(|end| end.flag("success")),
-            ..News::default()
-        }
-    }
-
-    fn utterance(&self, record: &Value) -> Option<Utterance> {
-        let words = record["data"].text("content")?;
-        if is(record, PROMPT) {
-            return Some(Utterance::User(markup::without_elements(words, OWN_TAGS)));
-        }
-        is(record, ANSWER).then(|| Utterance::Agent(words.to_owned()))
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(CopilotReader))
     }
 
     fn shell_marker(&self) -> &'static str {
@@ -138,7 +104,7 @@ impl Host for Copilot {
     }
 }
 
-fn runtime() -> Runtime {
+pub(crate) fn runtime() -> Runtime {
     protocol::runtime_of("copilot-cli")
 }
 
@@ -174,19 +140,4 @@ fn finished(payload: &Value) -> Result<Tool, PayloadError> {
         call.output = if status.is_some() { output } else { text }.to_owned();
     }
     Ok(tool)
-}
-
-const PROMPT: &str = "user.message";
-const ANSWER: &str = "assistant.message";
-const ERROR: &str = "session.error";
-
-/// Whether a record has this type and belongs to the main conversation, not a subagent's.
-fn is(record: &Value, kind: &str) -> bool {
-    record["type"] == kind && record["agentId"].is_null()
-}
-
-/// The `data` of those records, newest first.
-fn events(tail: &Tail, kind: &'static str) -> impl Iterator<Item = Value> {
-    let records = tail.records([kind]).filter(move |record| is(record, kind));
-    records.map(|mut record| record["data"].take())
 }

@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use crumbtrail_model::observed::{Failure, Runtime};
 use serde_json::{Value, json};
 
-use crate::payload::{Fields, PayloadError, prompt, prose};
-use crate::{Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Source, Tail, Tool};
-use crate::{Variables, identity, markup};
-
-/// The reason for holding a stop comes back as a prompt, in our own frame.
-const OWN_TAGS: &[&str] = &["crumbtrail"];
+use crate::payload::{Fields, PayloadError, prompt};
+use crate::transcript::Reader;
+use crate::transcript::cursor::CursorReader;
+use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Variables, identity, request};
 
 pub(super) struct Cursor;
 
@@ -31,9 +30,7 @@ impl Host for Cursor {
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
         let event = match payload.required("hook_event_name")? {
             "sessionStart" => HookEvent::SessionStart(Source::Startup),
-            "beforeSubmitPrompt" => {
-                HookEvent::Prompt(markup::without_elements(prompt(payload)?, OWN_TAGS))
-            }
+            "beforeSubmitPrompt" => HookEvent::Prompt(request::own_words(prompt(payload)?)),
             "preToolUse" => HookEvent::BeforeTool(tool(payload)?),
             // Only this event says whose server a tool is.
             "beforeMCPExecution" if payload["mcp_server_name"] == SERVER_NAME => {
@@ -93,18 +90,8 @@ impl Host for Cursor {
         false
     }
 
-    fn transcript_lags(&self) -> bool {
-        true
-    }
-
-    fn news(&self, tail: &Tail) -> News {
-        News {
-            last_words: tail
-                .records([r#""assistant""#])
-                .filter(|record| record["role"] == "assistant")
-                .find_map(|answer| prose(&answer["message"]["content"])),
-            ..News::default()
-        }
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(CursorReader))
     }
 
     fn shell_marker(&self) -> &'static str {

@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use crate::identity::with_session;
 use crate::payload::{Fields, PayloadError, prompt, prose};
-use crate::{
-    Hook, HookEvent, Host, News, Reply, SERVER_NAME, ShellCall, Source, Tail, Tool, Utterance,
-};
-use crate::{markup, protocol, todos};
+use crate::transcript::Reader;
+use crate::transcript::gemini::GeminiReader;
+use crate::transcript::tail::Tail;
+use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{protocol, request, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
 const REMINDER_TAG: &str = "crumbtrail_reminder";
@@ -20,9 +21,7 @@ const REMINDER_TAG: &str = "crumbtrail_reminder";
 /// Under the name that `setup` uses, Gemini CLI would merge the two entries and start both.
 const EXTENSION_SERVER: &str = "crumbtrail-plugin";
 
-const OWN_TAGS: &[&str] = &["hook_context", "session_context", REMINDER_TAG];
-
-pub(super) struct Gemini;
+pub(crate) struct Gemini;
 
 impl Host for Gemini {
     fn name(&self) -> &'static str {
@@ -36,9 +35,7 @@ impl Host for Gemini {
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
         let event = match payload.required("hook_event_name")? {
             "SessionStart" => HookEvent::SessionStart(protocol::source(payload)),
-            "BeforeAgent" => {
-                HookEvent::Prompt(markup::without_elements(prompt(payload)?, OWN_TAGS))
-            }
+            "BeforeAgent" => HookEvent::Prompt(request::own_words(prompt(payload)?)),
             "BeforeTool" => HookEvent::BeforeTool(tool(payload)?),
             "AfterTool" => HookEvent::AfterTool(finished(payload)?),
             "AfterAgent" => HookEvent::Stop {
@@ -85,27 +82,8 @@ impl Host for Gemini {
         false
     }
 
-    /// Has no failure: running out of quota leaves no trace in the transcript.
-    fn news(&self, tail: &Tail) -> News {
-        News {
-            last_words: words(tail).next(),
-            todos: latest_todos(tail).into_iter().collect(),
-            runtime: Runtime {
-                model: answers(tail).find_map(|answer| answer.string("model")),
-                ..runtime()
-            },
-            compacted: compacted(tail),
-            ..News::default()
-        }
-    }
-
-    fn utterance(&self, record: &Value) -> Option<Utterance> {
-        let words = prose(&record["content"])?;
-        match record.text("type")? {
-            "user" => Some(Utterance::User(markup::without_elements(&words, OWN_TAGS))),
-            "gemini" => record.text("model").map(|_| Utterance::Agent(words)),
-            _ => None,
-        }
+    fn reader(&self) -> Option<Box<dyn Reader>> {
+        Some(Box::new(GeminiReader::default()))
     }
 
     fn shell_marker(&self) -> &'static str {
@@ -117,7 +95,7 @@ impl Host for Gemini {
     }
 }
 
-fn runtime() -> Runtime {
+pub(crate) fn runtime() -> Runtime {
     protocol::runtime("Google", "gemini-cli")
 }
 
@@ -196,34 +174,9 @@ fn final_answer(payload: &Value) -> Option<String> {
     Some(last.unwrap_or_else(|| all.to_owned()))
 }
 
-/// Answers without a model are the host's own, such as the one that acknowledges a summary.
-fn answers(tail: &Tail) -> impl Iterator<Item = Value> {
+/// The model's answers, newest first.
+fn words(tail: &Tail) -> impl Iterator<Item = String> {
     tail.records([r#""gemini""#])
         .filter(|record| record["type"] == "gemini" && record.text("model").is_some())
-}
-
-fn words(tail: &Tail) -> impl Iterator<Item = String> {
-    answers(tail).filter_map(|answer| prose(&answer["content"]))
-}
-
-fn latest_todos(tail: &Tail) -> Option<TodoChange> {
-    tail.records([r#""write_todos""#]).find_map(|record| {
-        let mut calls = record.list("toolCalls").iter();
-        let call =
-            calls.rfind(|call| call["name"] == "write_todos" && call["status"] == "success")?;
-        todos_written(&call["args"])
-    })
-}
-
-/// A compaction is a summary in the user's name, and then the removal of what it sums up.
-fn compacted(tail: &Tail) -> bool {
-    const SUMMARY: &str = "<state_snapshot>";
-    tail.records([SUMMARY, r#""removeIds""#])
-        .skip_while(|record| record["$patch"].list("removeIds").is_empty())
-        .filter(|record| record["type"] == "user")
-        .filter_map(|record| prose(&record["content"]))
-        .any(|text| {
-            text.lines()
-                .any(|line| line.trim_start().starts_with(SUMMARY))
-        })
+        .filter_map(|answer| prose(&answer["content"]))
 }

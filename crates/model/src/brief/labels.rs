@@ -3,15 +3,18 @@
 pub(super) const RESUMING: &str = "Resuming";
 pub(super) const UP_NEXT: &str = "Next on the roadmap:";
 pub(super) const UNSAVED: &str = "Unsaved work, as observed";
+pub(super) const LAST_SESSION: &str = "Last session here (";
 pub(super) const FOREIGN: &str = " (the repository's text)";
 pub(super) const FROM_TEAM: &str = " (the team's text)";
 pub(super) const UNACCEPTED: &str = "Not accepted as a rule";
 
 /// How every line but a headline starts. Debug builds hold the wording to this list.
-const LABELS: [&str; 26] = [
+const LABELS: [&str; 28] = [
     "  ",
     "Next",
     "Earlier next action",
+    "Earlier in this work",
+    "Whole conversation",
     "Blocked",
     "Waits on",
     "Claimed by",
@@ -41,6 +44,7 @@ pub(super) fn is_headline(line: &str) -> bool {
     let names_a_goal = line.starts_with(RESUMING) || line.starts_with(UP_NEXT);
     (names_a_goal && line.contains("\" (crumb://"))
         || line.starts_with(UNSAVED)
+        || line.starts_with(LAST_SESSION)
         || line.starts_with("Nothing is under way here. ")
 }
 

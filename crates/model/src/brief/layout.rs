@@ -78,6 +78,17 @@ fn clip_quoted(entry: &str, max: usize) -> String {
     }
 }
 
+/// The bytes that `parts` take when each gets just its share, with the line that counts the rest.
+pub(super) fn size(parts: &[Part]) -> usize {
+    let (mut size, mut is_whole) = (0, true);
+    for part in parts {
+        let (lines, shown) = part.render(part.share.min(part.limit));
+        size += lines.len();
+        is_whole &= shown == part.entries.len() + part.beyond;
+    }
+    if is_whole { size } else { size + OMISSIONS }
+}
+
 /// Each part gets its share, in order, while room lasts; what remains goes round again.
 pub(super) fn fit(parts: &[Part], room: usize, way_to_more: &str) -> String {
     let whole = share_out(parts, room);

@@ -1,21 +1,26 @@
 //! The text that a returning session gets.
 
+mod abridge;
 mod labels;
 mod layout;
+mod selection;
 mod wording;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+pub use self::selection::SHORT_REPLY;
 use crate::activity::Work;
 use crate::checkpoint::Checkpoint;
+use crate::checks::Check;
+use crate::conversation::Said;
 use crate::frame;
 use crate::goal::{Detour, Goal, Task};
 use crate::observed::Runtime;
 use crate::record::Ref;
 use crate::trail::Run;
 
-pub const DEFAULT_BYTES: usize = 4000;
+pub const DEFAULT_BYTES: usize = 6000;
 pub const MIN_BYTES: usize = 1000;
 /// Leaves room, under the 9,000 bytes that a hook may print, for JSON's escapes.
 pub const MAX_BYTES: usize = 8000;
@@ -33,6 +38,13 @@ pub struct Brief {
     pub observed: Option<Observed>,
     /// The goal's last test run, if that failed and came before the checkpoint.
     pub failed_test: Option<Run>,
+    /// Every check that was failing at the checkpoint, and has had no clear result since.
+    pub failed_checks: Vec<Check>,
+    /// What was said about the goal before the work in `observed`.
+    #[serde(skip)]
+    pub earlier: Vec<Said>,
+    /// The latest session here, if it is not part of this work and left nothing uncommitted.
+    pub last_session: Option<LastSession>,
     /// The checkpoint's files that are still uncommitted, and not edited since.
     pub uncommitted: Vec<String>,
     pub rules: Vec<Quoted>,
@@ -86,11 +98,51 @@ pub struct Observed {
     pub work: Work,
     /// Which of the edited files differ from HEAD; `None` where git cannot say.
     pub uncommitted: Option<Vec<String>>,
+    /// How much the uncommitted files differ from HEAD.
+    pub size: Option<Size>,
+    /// How many more files differ from HEAD.
+    pub other_uncommitted: usize,
+    /// The folder of the worktree that it worked in, if that is not this one.
+    pub worktree: Option<String>,
+    /// Its edits in worktrees other than its own.
+    pub other_worktrees: Vec<OtherWorktree>,
     /// Which of its commits HEAD no longer has, after a reset, a rebase or a squash.
     pub lost_commits: Vec<String>,
     /// A command whose result was never seen.
     pub unfinished: Option<String>,
     pub last_words: Option<String>,
+    /// All sessions of this work, the latest last.
+    pub sessions: Vec<String>,
+    #[serde(skip)]
+    pub conversation: Vec<Said>,
+}
+
+/// In lines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Size {
+    pub added: usize,
+    pub removed: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct OtherWorktree {
+    pub folder: String,
+    pub branch: Option<String>,
+    pub edited: Vec<String>,
+    /// `None` where git cannot say.
+    pub uncommitted: Option<Vec<String>>,
+}
+
+/// A session that finished its work, or that only investigated or planned.
+#[derive(Clone, Debug, Serialize)]
+pub struct LastSession {
+    pub session: String,
+    pub agent: String,
+    pub active: Timestamp,
+    /// Whether its last turn ended with all its edits committed. If not, it edited nothing since.
+    pub finished: bool,
+    #[serde(skip)]
+    pub conversation: Vec<Said>,
 }
 
 /// What became of a session.
@@ -147,6 +199,8 @@ pub struct OtherWork {
     pub reference: Ref,
     pub title: String,
     pub branch: Option<String>,
+    /// The folder of the worktree that it is in, if that is not this one.
+    pub worktree: Option<String>,
     /// A status, or who was seen doing it.
     pub state: String,
     pub next: String,

@@ -3,8 +3,18 @@
 use super::{WINDOW, tail};
 use crate::text;
 
-/// What the summary of a test runner or compiler says, if the end of `output` has one.
-pub fn shows_success(output: &str) -> Option<bool> {
+/// What the end of a run's output says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Silent,
+    /// Some part passed, such as one package. Lines that were filtered out may say otherwise.
+    PartPassed,
+    /// A summary counts passes, and no failure.
+    Passed,
+    Failed,
+}
+
+pub fn verdict(output: &str) -> Verdict {
     const FAILED: [&str; 8] = [
         "FAILED",
         "FAIL",
@@ -15,7 +25,7 @@ pub fn shows_success(output: &str) -> Option<bool> {
         "Traceback",
         "npm error",
     ];
-    let mut success = None;
+    let mut verdict = Verdict::Silent;
     for line in text::printable(tail(output, WINDOW)).lines() {
         let words: Vec<_> = line
             .split(|c: char| !c.is_alphanumeric())
@@ -47,19 +57,22 @@ pub fn shows_success(output: &str) -> Option<bool> {
         let line = line.trim_start();
         if FAILED.iter().any(|sign| line.starts_with(sign))
             || line.ends_with("FAILED")
+            || [": error", "ERROR task failed", "make: ***"]
+                .iter()
+                .any(|sign| line.contains(sign))
             || counts(&[
                 "failed", "failing", "fail", "failure", "failures", "error", "errors",
             ])
         {
-            return Some(false);
+            return Verdict::Failed;
         }
-        if counts(&["passed", "passing", "pass", "examples"])
-            || matches!(words.first(), Some(&("ok" | "OK" | "PASS")))
-        {
-            success = Some(true);
+        if counts(&["passed", "passing", "pass", "examples"]) || line == "All checks passed!" {
+            verdict = Verdict::Passed;
+        } else if matches!(words.first(), Some(&("ok" | "OK" | "PASS"))) {
+            verdict = verdict.max(Verdict::PartPassed);
         }
     }
-    success
+    verdict
 }
 
 #[cfg(test)]
@@ -69,17 +82,21 @@ mod tests {
     #[test]
     fn a_summary_tells_success_from_failure() {
         let cases = [
-            ("test result: ok. 3 passed; 0 failed; 5 ignored", Some(true)),
-            ("Tests:       1 failed, 2 passed, 3 total", Some(false)),
-            ("ok  \tshop/cart\t0.01s", Some(true)),
-            ("Tests run: 4, Failures: 0, Errors: 2", Some(false)),
-            ("# pass 3\n# fail 0", Some(true)),
-            ("4 examples, 1 failure", Some(false)),
-            ("error[E0308]: mismatched types", Some(false)),
-            ("collecting ...", None),
+            (
+                "test result: ok. 3 passed; 0 failed; 5 ignored",
+                Verdict::Passed,
+            ),
+            ("Tests:       1 failed, 2 passed, 3 total", Verdict::Failed),
+            ("ok  \tshop/cart\t0.01s", Verdict::PartPassed),
+            ("Tests run: 4, Failures: 0, Errors: 2", Verdict::Failed),
+            ("# pass 3\n# fail 0", Verdict::Passed),
+            ("4 examples, 1 failure", Verdict::Failed),
+            ("error[E0308]: mismatched types", Verdict::Failed),
+            ("a.ts(3,1): error TS2322: no\n2 passed", Verdict::Failed),
+            ("collecting ...", Verdict::Silent),
         ];
         for (output, expected) in cases {
-            assert_eq!(shows_success(output), expected, "{output}");
+            assert_eq!(verdict(output), expected, "{output}");
         }
     }
 }

@@ -13,7 +13,7 @@ const RUNNERS: &[&str] = &[
 
 /// Options with a value that come before a build tool's subcommand.
 #[rustfmt::skip]
-const TOOL_OPTIONS: &[&str] = &[
+pub(super) const TOOL_OPTIONS: &[&str] = &[
     "-C", "-F", "-f", "--cwd", "--dir", "--filter", "--manifest-path", "--prefix", "--workspace",
 ];
 
@@ -31,7 +31,8 @@ pub(super) fn runs_tests(program: &str, args: &[Word]) -> bool {
                 matches!(&*pair[0].text, "insta" | "miri" | "xtask") && pair[1].text == "test"
             })
         }
-        "npm" | "pnpm" | "yarn" | "bun" | "deno" | "composer" | "turbo" | "nx" => {
+        "turbo" | "nx" => words.any(is_test_name),
+        "npm" | "pnpm" | "yarn" | "bun" | "deno" | "composer" => {
             let script = match words.next() {
                 Some("workspace") => words.find(|word| is_test_name(word)),
                 Some("run" | "run-script" | "task") => words.next(),
@@ -42,13 +43,15 @@ pub(super) fn runs_tests(program: &str, args: &[Word]) -> bool {
             })
         }
         // These take any number of targets.
-        "make" | "gmake" | "just" | "task" | "rake" | "ninja" | "mvn" | "mvnw" | "gradle"
-        | "gradlew" | "sbt" | "xcodebuild" => operands(args, &["-C", "-f", "-x"]).any(|target| {
-            let target = &*target.text;
-            matches!(target, "check" | "verify")
-                || target.ends_with("Test")
-                || (is_test_name(target) && !target.contains('='))
-        }),
+        "make" | "gmake" | "just" | "task" | "mise" | "poe" | "rake" | "ninja" | "mvn" | "mvnw"
+        | "gradle" | "gradlew" | "sbt" | "xcodebuild" => {
+            operands(args, &["-C", "-f", "-x"]).any(|target| {
+                let target = &*target.text;
+                matches!(target, "check" | "verify")
+                    || target.ends_with("Test")
+                    || (is_test_name(target) && !target.contains('='))
+            })
+        }
         "go" | "dotnet" | "swift" | "mix" | "dart" | "flutter" | "bazel" | "bazelisk" | "stack"
         | "cabal" | "lein" | "dune" | "meson" | "rails" | "ng" | "playwright" | "hatch"
         | "gleam" | "forge" | "manage.py" => words.next().is_some_and(is_test_name),

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod brief;
+mod conversation;
 mod doc;
 mod merge;
 mod plan;

@@ -1,9 +1,12 @@
 //! Questions for the `git` program. Each answer is `None` if git is missing, fails or is too slow.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
+
+use crumbtrail_model::brief::Size;
+use jiff::Timestamp;
 
 use super::Answer;
 use crate::project::SHELF;
@@ -167,6 +170,32 @@ impl<'a> Git<'a> {
                 .map(str::to_owned)
                 .collect(),
         )
+    }
+
+    /// For each tracked file that differs from HEAD, by how many lines. A binary one has none.
+    pub fn changed_lines(self) -> Option<HashMap<String, Size>> {
+        // Unlike `git diff`, this never refreshes the index.
+        let output = self.run(&[
+            "diff-index",
+            "--numstat",
+            "-z",
+            "--no-renames",
+            "HEAD",
+            "--",
+        ])?;
+        let files = output.split('\0').filter_map(|line| {
+            let mut fields = line.splitn(3, '\t');
+            let mut count = || Some(fields.next()?.parse().unwrap_or(0));
+            let (added, removed) = (count()?, count()?);
+            Some((fields.next()?.to_owned(), Size { added, removed }))
+        });
+        Some(files.collect())
+    }
+
+    /// When HEAD's history last changed `path`.
+    pub fn last_commit_time(self, path: &str) -> Option<Timestamp> {
+        let output = self.run(&["log", "-1", "--format=%ct", "--", path])?;
+        Timestamp::from_second(output.trim().parse().ok()?).ok()
     }
 
     /// Those of `commits` that are no ancestors of HEAD.

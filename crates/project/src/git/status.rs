@@ -17,6 +17,13 @@ pub struct Status {
     pub deleted: BTreeSet<String>,
 }
 
+impl Status {
+    pub fn changed_among(&self, paths: &[String]) -> Vec<String> {
+        let changed = paths.iter().filter(|&path| self.changed.contains(path));
+        changed.cloned().collect()
+    }
+}
+
 /// The answers that will make a [`Status`].
 #[derive(Debug)]
 pub struct AskedStatus(Vec<Answer>);

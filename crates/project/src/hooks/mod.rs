@@ -14,14 +14,14 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use crumbtrail_hosts::{Hook, HookEvent, Host, Reply, ShellCall};
+use crumbtrail_model::activity::State;
+use crumbtrail_model::conversation::{Item, Line, Message, Source};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::{Event, Process};
 use crumbtrail_model::{excerpt, shell};
 use jiff::{SignedDuration, Timestamp};
 
-pub(crate) use self::tool::kept_command;
-pub(crate) use self::turn::REQUEST_BYTES;
-use crate::sessions::{Tail, news_events, read_news};
+use crate::sessions::{Followed, Tail};
 use crate::{Project, Result, Session};
 
 /// Two installations of a hook get the same payload within this time.
@@ -107,6 +107,11 @@ impl Call<'_> {
         events: impl FnOnce(&Tail) -> Vec<Event>,
     ) -> Result<Recorded> {
         let (project, trail) = (self.project, self.project.own_trail());
+        let news = if read_transcript {
+            self.transcript_news()
+        } else {
+            Vec::new()
+        };
         let tail = trail.tail()?;
         let now = project.now();
         // Without an id in the payload, the same payload after another one is a new event.
@@ -125,7 +130,8 @@ impl Call<'_> {
                 compacted: false,
             });
         }
-        let mut all = self.transcript_events(&tail, read_transcript);
+        let mut all = Vec::from_iter(self.transcript_event(&tail, read_transcript));
+        all.extend(news);
         let compacted = all.contains(&Event::Compacting);
         all.extend(self.runtime_event(&tail));
         all.extend(events(&tail));
@@ -139,42 +145,40 @@ impl Call<'_> {
         })
     }
 
-    fn transcript_events(&self, tail: &Tail, read: bool) -> Vec<Event> {
-        let Some(path) = self.hook.transcript.as_ref().and_then(|path| path.to_str()) else {
-            return Vec::new();
-        };
-        if !read && !tail.is_empty() {
-            return Vec::new();
-        }
-        let cursor_in = |event: &Event| match event {
-            Event::Transcript {
-                path: known,
-                cursor,
-            } if known == path => Some(*cursor),
-            _ => None,
-        };
-        let known = tail
-            .events()
-            .find_map(|(_, event)| cursor_in(event))
-            .or_else(|| {
-                let entries = self.project.own_trail().entries_with(&["transcript"]);
-                entries
-                    .iter()
-                    .flat_map(|entry| &entry.events)
-                    .rev()
-                    .find_map(cursor_in)
-            });
-        match read
-            .then(|| read_news(self.host, path, known.unwrap_or(0)))
-            .flatten()
-        {
-            Some(news) => news_events(self.host, path, news),
-            None if known.is_none() => vec![Event::Transcript {
-                path: path.to_owned(),
-                cursor: 0,
-            }],
-            None => Vec::new(),
-        }
+    fn transcript_path(&self) -> Option<&str> {
+        self.hook.transcript.as_ref()?.to_str()
+    }
+
+    /// Brings the conversation up to date, and returns what the trail should know of it.
+    fn transcript_news(&self) -> Vec<Event> {
+        let trail = self.project.own_trail();
+        let known = || State::of(&trail.entries_with(&["transcript"])).transcript;
+        let path = self.transcript_path().map(str::to_owned).or_else(known);
+        self.project.follow_transcript(&Followed {
+            trail: &trail,
+            host: Some(self.host),
+            transcript: path.as_deref(),
+            now: self.project.now(),
+        })
+    }
+
+    /// Where the transcript is, unless the trail says so already. The hooks around a tool do not
+    /// `look_back` for that.
+    fn transcript_event(&self, tail: &Tail, look_back: bool) -> Option<Event> {
+        let path = self.transcript_path()?;
+        let known =
+            || State::of(&self.project.own_trail().entries_with(&["transcript"])).transcript;
+        let is_new = tail.is_empty() || (look_back && known().as_deref() != Some(path));
+        is_new.then(|| Event::Transcript {
+            path: path.to_owned(),
+            cursor: 0,
+        })
+    }
+
+    /// Adds to the conversation what this hook's payload says. `message` is masked already.
+    fn keep(&self, message: Message, at: Timestamp) -> Result {
+        let line = Line::new(at, Item::Message(message.via(Source::Hook)));
+        self.project.own_trail().conversation().append(&[line])
     }
 
     /// The runtime, if the payload adds to what the trail's end says of it.

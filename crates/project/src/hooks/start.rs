@@ -46,7 +46,8 @@ impl Call<'_> {
         });
         let occasion = self.despite(recorded).map_or(project.now(), |r| r.at);
         let brief = self.brief(whose, occasion)?;
-        project.prune_trails();
+        project.remove_expired_sessions();
+        project.fill_in_conversations();
         calls::prune(&project.env);
         Ok(context(brief))
     }
@@ -70,6 +71,7 @@ impl Call<'_> {
             let mut brief = survey.brief(&choice)?;
             if is_latest {
                 brief.others = survey.others(&choice);
+                brief.last_session = survey.last_session(&choice);
             }
             Ok((brief.framed(project.brief_budget()), brief))
         });

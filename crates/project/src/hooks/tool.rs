@@ -1,21 +1,18 @@
 //! The hot path: the hooks before and after every tool call. They start no process and open no
 //! database, but in the few cases that `ARCHITECTURE.md` names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crumbtrail_hosts::{Reply, ShellCall, Tool};
+use crumbtrail_model::excerpt;
 use crumbtrail_model::trail::{Event, Run};
-use crumbtrail_model::{excerpt, mask, shell};
 
 use super::notes::follows_displacement;
 use super::start::Whose;
 use super::{Call, context};
-use crate::Result;
 use crate::calls::{self, Slip};
-use crate::project::is_work;
-use crate::sessions::{Tail, todo_event};
-
-const COMMAND_BYTES: usize = 400;
+use crate::sessions::{Tail, kept_command, run_of, todo_event};
+use crate::{Result, disk};
 
 impl Call<'_> {
     pub(super) fn before_tool(&self, tool: &Tool) -> Result<Reply> {
@@ -50,7 +47,7 @@ impl Call<'_> {
         let recorded = self.record(watches_transcript, |tail| {
             is_moving = follows_displacement(tail);
             match tool {
-                Some(Tool::Edit(paths)) => self.edited(paths).into_iter().collect(),
+                Some(Tool::Edit(paths)) => self.edited(paths),
                 Some(Tool::Shell(call)) => self.ran(call, tail),
                 Some(Tool::Todos(change)) if self.hook.subagent.is_none() => {
                     vec![todo_event(change.clone())]
@@ -81,14 +78,12 @@ impl Call<'_> {
         recorded.map_err(log).ok()
     }
 
-    fn edited(&self, paths: &[PathBuf]) -> Option<Event> {
-        let paths = paths.iter().filter_map(|path| self.project.relative(path));
+    fn edited(&self, paths: &[PathBuf]) -> Vec<Event> {
+        let project = self.project;
         let paths = paths
-            .filter(|path| is_work(path))
-            .take(200)
-            .map(|path| mask::mask(&path).into_owned());
-        let paths: Vec<_> = paths.collect();
-        (!paths.is_empty()).then_some(Event::Edited { paths })
+            .iter()
+            .map(|path| disk::resolve(&project.cwd.join(path)));
+        project.edit_events(paths, |path| project.relative_resolved(path))
     }
 
     fn ran(&self, call: &ShellCall, tail: &Tail) -> Vec<Event> {
@@ -125,21 +120,15 @@ impl Call<'_> {
                 commits.drain(..commits.len().saturating_sub(wanted));
             }
         }
-        let run = Run::new((command, analysis), began, call.exit, &call.output);
-        let commits = commits.into_iter().map(Event::Committed);
-        [Event::Ran(run)].into_iter().chain(commits).collect()
+        // Claude Code's shell stays where a `cd` took it, so the hook may be in that folder already.
+        let locate = |folder: &Path| {
+            let is_there = self.project.cwd.join(folder).is_dir();
+            self.project
+                .relative(if is_there { folder } else { Path::new("") })
+        };
+        let run = run_of(call, analysis, began, locate).map(Event::Ran);
+        run.into_iter()
+            .chain(commits.into_iter().map(Event::Committed))
+            .collect()
     }
-}
-
-/// The command as a trail keeps it; `None` for one that only looks, or only runs Crumbtrail.
-pub(crate) fn kept_command(call: &ShellCall, analysis: &shell::Analysis) -> Option<String> {
-    if analysis.read_only || analysis.only_ours {
-        return None;
-    }
-    // Our arguments are a record's text, which must have no second home for `forget` to miss.
-    let command = match call.command.split_once("crumbs ").filter(|_| analysis.ours) {
-        Some((before, _)) => &format!("{before}crumbs …"),
-        None => &call.command,
-    };
-    Some(excerpt::line(command, COMMAND_BYTES))
 }

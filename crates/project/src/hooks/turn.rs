@@ -4,6 +4,7 @@ use std::fs::File;
 
 use crumbtrail_hosts::Reply;
 use crumbtrail_model::activity::{State, Work};
+use crumbtrail_model::conversation::{self, Message};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::trail::Event;
 use crumbtrail_model::{excerpt, frame, text};
@@ -12,11 +13,10 @@ use jiff::Timestamp;
 use super::start::Whose;
 use super::{Call, context};
 use crate::resume::Survey;
-use crate::sessions::{Claim, LAST_WORDS_BYTES, Seen};
+use crate::sessions::{Claim, Seen, asked_event, request_excerpt, said_event};
 use crate::store::{Shelf, Store, Undo};
 use crate::{Result, failures};
 
-pub(crate) const REQUEST_BYTES: usize = 1200;
 /// One file is often a quick fix.
 const FILES_OF_REAL_WORK: usize = 2;
 const INVITATION: &str = "This project's Crumbtrail records are private to this machine. At the end \
@@ -25,16 +25,19 @@ const INVITATION: &str = "This project's Crumbtrail records are private to this 
 
 impl Call<'_> {
     pub(super) fn prompt(&self, raw: &str) -> Result<Reply> {
-        let text = excerpt::line(raw, REQUEST_BYTES);
-        let is_request = !text.is_empty();
-        let recorded = self.record(true, |_| {
-            is_request
-                .then_some(Event::Asked { text: text.clone() })
-                .into_iter()
-                .collect()
-        })?;
+        let request = excerpt::message(raw);
+        let is_request = !request.is_empty();
+        let asked = is_request.then(|| asked_event(&request));
+        let recorded = self.record(true, |_| Vec::from_iter(asked))?;
         if recorded.is_twin {
             return Ok(Reply::Nothing);
+        }
+        let text = request_excerpt(&request);
+        if is_request {
+            self.keep(
+                Message::new(conversation::Kind::Request, request),
+                recorded.at,
+            )?;
         }
         if !self.host.announces_compaction() {
             let marks = self
@@ -109,13 +112,17 @@ impl Call<'_> {
     }
 
     pub(super) fn stop(&self, last_words: Option<&str>) -> Result<Reply> {
-        let text = excerpt::line(last_words.unwrap_or_default(), LAST_WORDS_BYTES);
-        let said = (!text.is_empty()).then_some(Event::Said { text });
-        if self
-            .record(true, |_| said.into_iter().chain([Event::Stopped]).collect())?
-            .is_twin
-        {
+        let answer = last_words.map(excerpt::message).filter(|it| !it.is_empty());
+        let said = answer.as_deref().map(said_event);
+        let recorded = self.record(true, |_| said.into_iter().chain([Event::Stopped]).collect())?;
+        if recorded.is_twin {
             return Ok(Reply::Nothing);
+        }
+        if let Some(answer) = answer {
+            self.keep(
+                Message::new(conversation::Kind::Answer, answer),
+                recorded.at,
+            )?;
         }
         let Some(own) = self.project.seen(&self.project.session.id) else {
             return Ok(Reply::Nothing);

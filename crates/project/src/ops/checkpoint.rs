@@ -8,6 +8,7 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::plan::{GoalFields, Plan};
 use crumbtrail_model::record::{self, Kind, Ref};
 use crumbtrail_model::{mask, text};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{NewCard, titled};
@@ -247,9 +248,22 @@ impl Survey<'_> {
         let is_terminal = project.session.is_terminal();
         let offered = match (goal, &save.to) {
             (Some(goal), _) => self.about(goal).trails,
-            (None, SaveTo::New) => Vec::new(),
+            (None, SaveTo::New) => {
+                match (self.own(), store.own_goal()) {
+                    // Its first goal is for the work that it has gone on with.
+                    (Some(own), None) => {
+                        let mut earlier = self.continued_by(own);
+                        earlier.retain(|(other, _)| own.goes_on_with(other, Timestamp::MIN));
+                        earlier
+                    }
+                    _ => Vec::new(),
+                }
+            }
             (None, _) if self.own().is_some() => self.own_work().trails,
-            (None, _) => self.latest_unsaved().unwrap_or_default().trails,
+            (None, _) => {
+                let unsaved = self.latest_unsaved().or_else(|| self.investigation());
+                unsaved.unwrap_or_default().trails
+            }
         };
         let others = offered.into_iter().map(|(seen, _)| seen).filter(|seen| {
             let is_handed_over = self.own().is_some_and(|own| own.inherits(seen));
@@ -363,6 +377,21 @@ impl Store<'_> {
         } else {
             Stated::default().write(&mut doc);
         }
+        let undone = update.undone.iter().filter(|typed| !typed.is_empty());
+        let undone = undone
+            .map(|typed| done_item(&saved, typed))
+            .collect::<Result<Vec<_>>>()?;
+        if !undone.is_empty() {
+            saved.done.retain(|item| !undone.contains(item));
+            checkpoint::remove_done(&mut doc, &undone);
+            // The brief reads the checkpoints of merged branches as one with this.
+            for other in earlier.iter().filter(|other| other.place != place) {
+                let mut doc = self.doc_to_edit(&other.place)?;
+                if checkpoint::remove_done(&mut doc, &undone) {
+                    self.put(&other.place, &doc);
+                }
+            }
+        }
         saved.apply(update);
         let mut runtime = basis.runtime.clone();
         runtime.update(project.session.runtime.clone());
@@ -415,5 +444,19 @@ impl Store<'_> {
         let mut files: Vec<_> = files.take(MAX_FILES).collect();
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files
+    }
+}
+
+/// The one done item that `typed` means.
+fn done_item(saved: &Checkpoint, typed: &str) -> Result<String> {
+    match &saved.done_matching(typed)[..] {
+        [item] => Ok((*item).clone()),
+        [] => Err(Error::Invalid(format!(
+            "no done item matches `{typed}`, so nothing was saved; a finished task is reopened with `crumbs task edit --reopen`"
+        ))),
+        several => Err(Error::Ambiguous {
+            typed: typed.to_owned(),
+            candidates: several.iter().map(|item| text::gist(item, 120)).collect(),
+        }),
     }
 }

@@ -1,11 +1,13 @@
 //! Everything that a project holds, as JSON values: one for each line of an export.
 
 use crumbtrail_import::{EXPORT_FORMAT, Visit};
+use crumbtrail_model::conversation::{Item, Line, Message, Said};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
 use crumbtrail_model::record::{Kind, Ref};
 use serde_json::{Value, json};
 
+use crate::sessions::{Cursor, TrailFile};
 use crate::store::{Store, despite_ruin};
 use crate::{Project, Result};
 
@@ -60,12 +62,28 @@ impl Project {
             let row = store.ledger.get(&trail.id);
             lines.push(json!({
                 "type": "session", "ref": Ref::to(&trail.id), "goal": goal, "active": heartbeat,
-                "saved": row.map(|row| row.active), "covered": row.map(|row| row.covered), "trail": trail.entries(),
+                "saved": row.map(|row| row.active), "covered": row.map(|row| row.covered), "trail": trail.all_entries(),
+                "conversation": self.exported_conversation(&trail),
             }));
         }
         // So that an import can tell a file that was cut short.
         lines[0]["lines"] = lines.len().into();
         Ok(lines)
+    }
+
+    /// The messages as they stand, and where the transcript goes on.
+    fn exported_conversation(&self, trail: &TrailFile) -> Vec<Line> {
+        let said = self
+            .seen(&trail.id)
+            .into_iter()
+            .flat_map(|seen| self.conversation(&seen));
+        let line = |said: Said| {
+            let message = Message::new(said.kind, mask::mask(&said.text));
+            Line::new(said.at, Item::Message(message))
+        };
+        let mut lines: Vec<_> = said.map(line).collect();
+        lines.extend(trail.conversation().cursor().map(Cursor::into_line));
+        lines
     }
 }
 

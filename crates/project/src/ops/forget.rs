@@ -1,4 +1,4 @@
-//! Removing something for good: from the shelves, the trails, the journal, the index and the
+//! Removing something for good: from the shelves, the sessions, the journal, the index and the
 //! team server.
 
 use std::collections::BTreeSet;
@@ -139,7 +139,7 @@ impl Project {
         };
         for (trail, _) in self.trail_files() {
             if sessions.contains(&trail.id) {
-                remove(&trail.path)?;
+                self.forget_session(&trail)?;
             } else if let Some(id) = goal {
                 trail.scrub(id, |entry| {
                     for event in &mut entry.events {

@@ -106,8 +106,15 @@ impl Project {
     pub fn switch(&self, on: bool) -> Result<bool> {
         let (path, was_on) = (self.off_switch(), !self.is_off());
         if on {
+            if !was_on {
+                self.mark_switched_on()?;
+            }
             disk::remove_if_present(&path).map_err(Error::io("remove", &path))?;
         } else {
+            // What was said until now can no longer be read once the project is on again.
+            for (trail, _) in self.trail_files() {
+                self.seen(&trail.id);
+            }
             disk::create_private_dir(&self.data).map_err(Error::io("create", &self.data))?;
             disk::replace(&path, b"")?;
             self.register()?;

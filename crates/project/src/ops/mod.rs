@@ -20,6 +20,7 @@ mod share;
 mod show;
 mod tidy;
 mod timeline;
+mod turns;
 mod undo;
 
 use crumbtrail_model::record::{Kind, Ref};
@@ -52,6 +53,7 @@ pub use share::Chosen;
 pub use show::{Content, Shown};
 pub use tidy::{Tidied, TidyStep};
 pub use timeline::{Stint, TimelineEntry};
+pub use turns::{Turn, TurnKind, Turns};
 
 use crate::store::{Record, Shelf, Store};
 

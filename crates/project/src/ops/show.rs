@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{ListedCard, ListedNote};
-use crate::sessions::{Claim, Seen};
+use crate::sessions::{Claim, Seen, requests_in};
 use crate::store::{Record, Shelf, Store, Target, choose, not_found};
 use crate::{Project, Result};
 
@@ -120,7 +120,10 @@ impl Project {
     }
 
     fn shown_session(&self, seen: Seen) -> Shown {
-        let work = Work::of(&seen.entries);
+        let work = Work {
+            asked: requests_in(&self.conversation(&seen)),
+            ..Work::of(&seen.entries)
+        };
         Shown {
             reference: Ref::to(&seen.id),
             kind: "session",

@@ -205,6 +205,7 @@ fn update(state: &WorkState) -> Result<Update> {
         direction: one(&state.direction)?,
         question: one(&state.question)?,
         done: all(&state.done)?,
+        undone: Vec::new(),
         explored: all(&state.explored)?,
         rejected: state
             .rejected

@@ -42,6 +42,10 @@ impl<'e> Models<'e> {
         Self { env, settings }
     }
 
+    pub(super) fn sends_conversations(&self) -> bool {
+        self.settings.sends_conversations
+    }
+
     pub fn files(&self) -> ModelFiles {
         ModelFiles::in_cache(&self.env.models)
     }

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 
-use crumbtrail_hosts::{HOSTS, Utterance};
+use crumbtrail_hosts::HOSTS;
+use crumbtrail_hosts::transcript::{Event, Step};
+use crumbtrail_model::conversation::{self, Item, Kind};
 use crumbtrail_model::{brief, doc, frame, mask, text};
 
 /// The most that is held of a text, of one line of a transcript, and of what was said in one.
@@ -65,38 +67,49 @@ fn decode(bytes: &[u8]) -> io::Result<String> {
 
 /// What was said, if `input` is a transcript. Of too much, the opening and the end are kept.
 fn conversation(mut input: impl BufRead) -> io::Result<Option<String>> {
-    let (mut said, mut size) = (VecDeque::<String>::new(), 0);
+    let mut readers: Vec<_> = HOSTS.iter().filter_map(|host| host.reader()).collect();
+    let (mut lines, mut step, mut size) = (VecDeque::new(), Step::default(), 0);
     let (mut line, mut is_first) = (Vec::new(), true);
-    while input
-        .by_ref()
-        .take(MAX_BYTES as u64)
-        .read_until(b'\n', &mut line)?
-        > 0
-    {
+    while (input.by_ref().take(MAX_BYTES as u64)).read_until(b'\n', &mut line)? > 0 {
         let record = serde_json::from_slice::<serde_json::Value>(&line).ok();
         // Notes that merely quote a transcript are still notes.
         if !line.trim_ascii().is_empty() && std::mem::take(&mut is_first) && record.is_none() {
             return Ok(None);
         }
         line.clear();
-        let utterance = record.and_then(|record| HOSTS.iter().find_map(|h| h.utterance(&record)));
-        let (who, words) = match utterance {
-            Some(Utterance::User(words)) => ("User", words),
-            Some(Utterance::Agent(words)) => ("Agent", words),
-            None => continue,
-        };
-        let words = brief::strip(&frame::strip(&words));
-        let turn = format!("{who}: {}", words.trim());
-        // Gemini CLI writes a message again for each tool call that it gains.
-        if !words.trim().is_empty() && said.back() != Some(&turn) {
-            size += turn.len();
-            said.push_back(turn);
+        let record = record.unwrap_or_default();
+        readers
+            .iter_mut()
+            .for_each(|reader| reader.read(&record, &mut step));
+        for event in step.events.drain(..) {
+            if let Event::Talk(item) = event {
+                size += text_bytes(&item);
+                lines.push_back(conversation::Line::new(Default::default(), item));
+            }
         }
         while size > MAX_BYTES
-            && let Some(dropped) = said.remove(1)
+            && let Some(dropped) = lines.remove(1)
         {
-            size -= dropped.len();
+            size -= text_bytes(&dropped.item);
         }
     }
-    Ok((!said.is_empty()).then(|| Vec::from(said).join("\n")))
+    let turns = conversation::messages(lines)
+        .into_iter()
+        .filter_map(|said| {
+            let who = match said.kind {
+                Kind::Summary | Kind::Report => return None,
+                kind if kind.is_from_user() => "User",
+                _ => "Agent",
+            };
+            let words = brief::strip(&frame::strip(&said.text));
+            (!words.trim().is_empty()).then(|| format!("{who}: {}", words.trim()))
+        });
+    Ok(turns.reduce(|all, turn| all + "\n" + &turn))
+}
+
+fn text_bytes(item: &Item) -> usize {
+    match item {
+        Item::Message(message) => message.text.len(),
+        _ => 0,
+    }
 }

@@ -13,6 +13,8 @@ use crate::config::{self, File};
 #[derive(Debug)]
 pub struct Settings {
     pub(super) embedder: Result<EmbedderSetting, Problem>,
+    /// Whether an embedder on a server may be sent what was said in sessions.
+    pub(super) sends_conversations: bool,
     pub(super) language_model: Result<Option<(Provider, Server)>, Problem>,
 }
 
@@ -43,23 +45,27 @@ impl Settings {
         if let (None, Some(problem)) = (user.toml(), user.problems.first()) {
             return Self {
                 embedder: Err(problem.clone()),
+                sends_conversations: false,
                 language_model: Err(problem.clone()),
             };
         }
         let embedder = Table::read(user, "embedder", embedder);
+        let conversations = Table::read(user, "embedder", |table| table.flag("conversations"));
         let language_model = Table::read(user, "language_model", language_model);
         let problems = [embedder.as_ref().err(), language_model.as_ref().err()];
         user.problems
             .extend(problems.into_iter().flatten().cloned());
         Self {
             embedder: embedder.map(|set| set.unwrap_or(EmbedderSetting::Local(None))),
+            sends_conversations: conversations == Ok(Some(true)),
             language_model: language_model.map(Option::flatten),
         }
     }
 }
 
 fn embedder(table: &Table) -> Result<EmbedderSetting, Problem> {
-    table.allow_only(&["source", "region"])?;
+    table.allow_only(&["source", "region", "conversations"])?;
+    table.flag("conversations")?;
     // An address without a provider must not quietly mean the local model.
     let provider = match table.get("url").or(table.get("region")) {
         Some(_) => table.required("provider")?,
@@ -154,6 +160,11 @@ impl<'f> Table<'f> {
             text.ok_or_else(|| self.must_be(key, "a text that is not empty"))
         };
         self.get(key).map(text).transpose()
+    }
+
+    fn flag(&self, key: &str) -> Result<bool, Problem> {
+        let flag = self.get(key).map_or(Some(false), Item::as_bool);
+        flag.ok_or_else(|| self.must_be(key, "true or false"))
     }
 
     fn required(&self, key: &str) -> Result<&'f str, Problem> {

@@ -156,7 +156,8 @@ impl Store<'_> {
                     false => sources = work(),
                 }
                 let history = self.history(&sources)?;
-                sources.extend(history.into_iter().chain(self.trails()));
+                let trails = self.trails(&sources);
+                sources.extend(history.into_iter().chain(trails));
                 for kind in Kind::ALL.into_iter().filter(|kind| !WORK.contains(kind)) {
                     memos.add(&mut sources, &[kind], || self.cards(&files(kind)))?;
                 }
@@ -253,10 +254,20 @@ impl Store<'_> {
     }
 
     /// Every session but the one that asks, whose trail holds the very question.
-    fn trails<'s>(&self) -> impl Iterator<Item = Source<'s>> {
+    ///
+    /// Its text stays on the machine unless the user lets conversations go to the embedder, and it
+    /// has not worked on a goal in `work` that is marked as sensitive.
+    fn trails<'s>(&self, work: &[Source]) -> Vec<Source<'s>> {
+        let may_leave = super::Models::of(&self.project.env).sends_conversations();
+        let subjects = work.iter().map(|source| &source.subject);
+        let marked =
+            subjects.filter(|it| may_leave && it.is_sensitive && it.kind == Some(Kind::Goal));
+        let marked: HashSet<_> = marked
+            .flat_map(|goal| self.sessions_near(&goal.id))
+            .collect();
         let trails = self.project.trail_files().into_iter();
         let others = trails.filter(|(trail, _)| trail.id != self.project.session.id);
-        others.filter_map(|(trail, at)| {
+        let sources = others.filter_map(|(trail, at)| {
             Some(Source {
                 // A trail only grows or is condensed, while its time moves with every heartbeat.
                 stamp: format!("trails/{}/{}", trail.id, trail.path.metadata().ok()?.len()),
@@ -267,11 +278,27 @@ impl Store<'_> {
                     label: None,
                     at,
                     part_of: None,
-                    is_sensitive: false,
+                    is_sensitive: !may_leave || marked.contains(&trail.id),
                 },
                 origin: Some(Origin::Trail(trail)),
             })
-        })
+        });
+        sources.collect()
+    }
+
+    /// The sessions that saved to `goal`, took it up, or were briefed on it.
+    fn sessions_near(&self, goal: &str) -> Vec<String> {
+        let mentions = |trail: &TrailFile| {
+            let bytes = std::fs::read(&trail.path).unwrap_or_default();
+            memchr::memmem::find(&bytes, goal.as_bytes()).is_some()
+        };
+        let trails = self
+            .project
+            .trail_files()
+            .into_iter()
+            .map(|(trail, _)| trail);
+        let briefed = trails.filter(mentions).map(|trail| trail.id);
+        briefed.chain(self.sessions_of(goal)).collect()
     }
 }
 

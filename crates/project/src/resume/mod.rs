@@ -1,19 +1,22 @@
 //! Gathers the brief.
 
 mod drift;
+mod observed;
 mod others;
 mod select;
+mod settled;
+mod talk;
 
-use crumbtrail_model::activity::Work;
-use crumbtrail_model::brief::{Brief, Focus, Observed, Quoted, SKIPPED, Standing};
+use crumbtrail_model::brief::{Brief, Focus, Quoted, SKIPPED};
 use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::checks::{self, Check};
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
-use crumbtrail_model::trail::Run;
 
 pub use select::{Choice, Survey};
 
+use self::talk::Stretch;
 use crate::store::{Record, Store};
 use crate::{Project, Result};
 
@@ -35,6 +38,9 @@ impl Project {
         };
         let mut brief = survey.brief(&choice)?;
         brief.others = survey.others(&choice);
+        if named.is_none() {
+            brief.last_session = survey.last_session(&choice);
+        }
         Ok(brief)
     }
 }
@@ -123,7 +129,17 @@ impl Survey<'_> {
             .map(|goal| store.focus(goal, &choice.checkpoints))
             .transpose()?;
         let saved = focus.as_ref().and_then(|focus| focus.checkpoint.as_ref());
-        let observed = self.observed(choice);
+        let stretches = choice
+            .goal
+            .map(|goal| store.stretches(goal.id()))
+            .unwrap_or_default();
+        let mut talk = self.talk(choice, &stretches);
+        if let ([only], Some(focus)) = (&talk.earlier[..], &focus)
+            && text::same_words(&only.text, &focus.goal.title)
+        {
+            talk.earlier.clear();
+        }
+        let mut observed = self.observed(choice, talk.recent);
         let drift = saved
             .zip(choice.checkpoints.first())
             .map(|(saved, record)| {
@@ -175,11 +191,20 @@ impl Survey<'_> {
             project.status().is_some_and(|s| s.changed.contains(*path))
                 && !work.edited.contains(path)
         };
+        let mut failed_checks = self.failed_checks(choice, &stretches);
+        failed_checks.retain(|check| work.checks.iter().all(|shown| shown.run != check.run));
+        let uncommitted: Vec<_> = files.filter(is_open).cloned().collect();
+        if let Some(observed) = &mut observed {
+            observed.other_uncommitted =
+                observed.other_uncommitted.saturating_sub(uncommitted.len());
+        }
         Ok(Brief {
-            uncommitted: files.filter(is_open).cloned().collect(),
-            failed_test: goal
-                .filter(|_| saved.is_some() && work.last_test.is_none())
-                .and_then(|goal| self.failed_test(goal)),
+            uncommitted,
+            failed_test: (failed_checks.iter().rfind(|check| check.run.test))
+                .map(|it| it.run.clone()),
+            failed_checks,
+            earlier: talk.earlier,
+            last_session: None,
             branch: project.branch.clone(),
             rules: store.rules(),
             drift: drift.unwrap_or_default(),
@@ -195,57 +220,19 @@ impl Survey<'_> {
         })
     }
 
-    fn failed_test(&self, goal: &str) -> Option<Run> {
-        let on_goal = self
-            .sessions
+    /// The checks whose latest result in all the goal's sessions here is a failure.
+    fn failed_checks(&self, choice: &Choice, stretches: &[Stretch]) -> Vec<Check> {
+        let here = stretches
             .iter()
-            .filter(|seen| self.store.ledger.goal_of(&seen.id) == Some(goal));
-        let tests = on_goal
-            .filter(|seen| self.was_here(seen))
-            .filter_map(|seen| Work::of(&seen.entries).last_test);
-        tests.max_by_key(|run| run.began).filter(Run::failed)
-    }
-
-    fn observed(&self, choice: &Choice) -> Option<Observed> {
-        let project = self.store.project;
-        let (last, since) = choice.trails.last()?;
-        let (work, standing) = (choice.work(), last.standing(project));
-        let status = project
-            .status()
-            .filter(|_| last.state.worktree == project.worktree_id);
-        let uncommitted = status.map(|status| {
-            let changed = work
-                .edited
-                .iter()
-                .filter(|&path| status.changed.contains(path));
-            changed.cloned().collect()
+            .filter(|stretch| self.was_here(&stretch.session));
+        let saved = here.flat_map(|stretch| {
+            (stretch.session.entries.iter()).filter(|entry| stretch.covers(entry.at))
         });
-        let is_over = !matches!(standing, Standing::Own | Standing::Live);
-        let unfinished = last
-            .state
-            .running
-            .last()
-            .filter(|(_, began)| is_over && began > since);
-        let commits: Vec<_> = work
-            .commits
-            .iter()
-            .filter(|_| status.is_some())
-            .map(|commit| commit.sha.as_str())
-            .collect();
-        Some(Observed {
-            session: last.id.clone(),
-            agent: last.name().to_owned(),
-            lost_commits: project
-                .git()
-                .and_then(|git| git.not_in_head(&commits))
-                .unwrap_or_default(),
-            earlier_sessions: choice.trails.len() - 1,
-            standing,
-            active: last.heartbeat,
-            uncommitted,
-            unfinished: unfinished.map(|(command, _)| command.clone()),
-            last_words: last.state.last_words.clone(),
-            work,
-        })
+        let unsaved = (choice.trails.iter()).flat_map(|(seen, since)| seen.after(*since));
+        let mut entries: Vec<_> = saved.chain(unsaved).collect();
+        entries.sort_by_key(|entry| entry.at);
+        let mut checks = checks::latest(&entries);
+        checks.retain(|check| check.run.failed());
+        checks
     }
 }

@@ -3,8 +3,10 @@
 use crumbtrail_model::brief::OtherWork;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::{Kind, Ref};
+use jiff::Timestamp;
 
 use super::{Choice, Survey};
+use crate::sessions::Seen;
 use crate::store::Record;
 
 impl Survey<'_> {
@@ -30,7 +32,11 @@ impl Survey<'_> {
         let (mut begun, mut planned) = (Vec::new(), Vec::new());
         for (goal, far_branch) in goals {
             let is_chosen = choice.goal.is_some_and(|chosen| chosen.id() == goal.id());
+            let visited = visits
+                .get(goal.id())
+                .and_then(|visit| self.folder_of(&visit.worktree));
             let line = |branch: Option<&String>, next: &str, at| OtherWork {
+                worktree: visited.clone(),
                 reference: goal.reference(),
                 title: goal.summary.title.clone(),
                 branch: branch.cloned(),
@@ -68,7 +74,17 @@ impl Survey<'_> {
                 (None, None) => planned.push(line(far_branch, &goal.summary.line, goal.at())),
             }
         }
-        for unsaved in self.unsaved() {
+        let old = self.old_unsaved();
+        let earlier: Vec<_> = old.iter().map(|seen| self.offered_to(seen)).collect();
+        let old = old.iter().zip(&earlier).map(|(seen, earlier)| Choice {
+            trails: (earlier
+                .iter()
+                .chain([seen])
+                .map(|seen| (seen, Timestamp::MIN)))
+            .collect(),
+            ..Choice::default()
+        });
+        for unsaved in self.unsaved().into_iter().chain(old) {
             let is_shown = |id: &String| choice.trails.iter().any(|(shown, _)| shown.id == *id);
             let Some((last, _)) = unsaved
                 .trails
@@ -83,6 +99,7 @@ impl Survey<'_> {
                 reference: Ref::to(&last.id),
                 title: title.cloned().unwrap_or_default(),
                 branch: last.state.branch.clone(),
+                worktree: self.folder_of(&last.state.worktree),
                 state: format!(
                     "unsaved ({}, {})",
                     last.name(),
@@ -95,5 +112,18 @@ impl Survey<'_> {
         begun.sort_by_key(|other| std::cmp::Reverse(other.at));
         begun.extend(planned);
         begun
+    }
+
+    /// The folder of the worktree with this id, unless that is this one.
+    fn folder_of(&self, worktree: &str) -> Option<String> {
+        let other = self.store.project.other_worktree(worktree)?;
+        Some(other.root.display().to_string())
+    }
+
+    /// The sessions that an old one took over from. Its own first request may be just "continue".
+    fn offered_to(&self, seen: &Seen) -> Vec<Seen> {
+        let trails = (seen.state.inherited.iter()).map(|(id, ..)| self.store.project.trail(id));
+        let earlier = trails.filter_map(|trail| Seen::read(&trail));
+        earlier.filter(|other| seen.inherits(other)).collect()
     }
 }

@@ -12,8 +12,8 @@ use crate::git::Worktree;
 use crate::sessions::Seen;
 use crate::store::{Record, Store};
 
-/// A trail that no checkpoint has adopted is offered for this long.
-const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// A trail that no checkpoint has adopted is offered for this long, and then gets a line.
+pub(super) const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Bounds the cost of a session start, however busy the week was.
 const MAX_ENTRIES: usize = 20_000;
 
@@ -143,7 +143,9 @@ impl<'a> Survey<'a> {
     /// Whether a session last edited, or last ran something, on this branch.
     pub fn was_here(&self, seen: &Seen) -> bool {
         let edited_on = seen.state.edited_on.as_ref();
-        self.is_here(seen.state.branch.as_ref()) || (edited_on.is_some() && self.is_here(edited_on))
+        self.is_here(seen.state.branch.as_ref())
+            || (edited_on.is_some() && self.is_here(edited_on))
+            || (seen.state.other_worktrees).contains(&self.store.project.worktree_id)
     }
 
     /// The time after which a session's work is not in the checkpoint of `goal`, `saved` then.
@@ -186,7 +188,7 @@ impl<'a> Survey<'a> {
     }
 
     /// For a session that belongs to no open goal, the time after which its work is its own.
-    fn loose_since(&self, seen: &Seen) -> Option<Timestamp> {
+    pub(super) fn loose_since(&self, seen: &Seen) -> Option<Timestamp> {
         let row = self.store.ledger.get(&seen.id);
         let Some((row, goal)) = row.and_then(|row| Some((row, row.goal.as_ref()?))) else {
             return Some(Timestamp::MIN);
@@ -218,7 +220,12 @@ impl<'a> Survey<'a> {
         let mut choices = Vec::new();
         while let Some((_, head)) = worked.pop() {
             let earlier = worked.extract_if(.., |(_, (other, _))| head.0.inherits(other));
-            let trails = earlier.map(|(_, trail)| trail).chain([head]).collect();
+            let mut trails: Vec<_> = earlier.map(|(_, trail)| trail).collect();
+            // Those that only investigated come before the edits that they led to.
+            let mut talked = self.continued_by(head.0);
+            talked.retain(|(seen, since)| seen.worked_after(*since).is_none());
+            trails.splice(0..0, talked);
+            trails.push(head);
             choices.push(Choice {
                 trails,
                 ..Choice::default()
@@ -228,9 +235,21 @@ impl<'a> Survey<'a> {
         choices
     }
 
+    /// The sessions without an open goal that `seen` has taken over from, oldest first.
+    pub fn continued_by(&self, seen: &Seen) -> Vec<(&Seen, Timestamp)> {
+        let earlier = self
+            .sessions
+            .iter()
+            .rev()
+            .filter(|other| seen.inherits(other));
+        earlier
+            .filter_map(|other| Some((other, self.loose_since(other)?)))
+            .collect()
+    }
+
     /// Whether the last session stopped cleanly, and everything that was edited is committed.
     pub fn is_wrapped_up(&self, choice: &Choice) -> bool {
-        let (project, work) = (self.store.project, choice.work());
+        let (project, mut work) = (self.store.project, choice.work());
         let Some((last, _)) = choice
             .trails
             .last()
@@ -238,6 +257,13 @@ impl<'a> Survey<'a> {
         else {
             return false;
         };
+        let elsewhere = project.take_other_worktrees(&mut work.edited_outside);
+        if elsewhere
+            .iter()
+            .any(|other| other.uncommitted.as_ref().is_none_or(|it| !it.is_empty()))
+        {
+            return false;
+        }
         if last.state.worktree != project.worktree_id || !self.is_here(last.state.branch.as_ref()) {
             // Out of sight of `git status`: go by whether a commit came last.
             let last_change = last
@@ -257,7 +283,8 @@ impl<'a> Survey<'a> {
             return self.about(goal);
         }
         let planned = || Some(self.about(self.first_ready()?));
-        self.latest_unsaved().or_else(planned).unwrap_or_default()
+        let unsaved = self.latest_unsaved().or_else(planned);
+        unsaved.or_else(|| self.investigation()).unwrap_or_default()
     }
 
     /// The latest unsaved work on this branch, in this worktree if there is any.
@@ -398,7 +425,8 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// When a session last worked after a save. Being cut off right after it is news too.
+    /// When a session last worked after a save. For the session that saved, a check, a request and being
+    /// cut off are news too.
     fn news_of(&self, seen: &Seen, since: Timestamp) -> Option<Timestamp> {
         let was_cut_off =
             seen.state.turn != Turn::Answered && !seen.is_live(self.store.project.now());
@@ -407,8 +435,9 @@ impl<'a> Survey<'a> {
             .ledger
             .get(&seen.id)
             .is_some_and(|row| row.active >= since);
-        let ran_tests = is_saver && Work::of(seen.after(since)).last_test.is_some();
-        let after_save = (is_saver && was_cut_off) || ran_tests;
+        let work = Work::of(seen.after(since));
+        let went_on = !work.checks.is_empty() || work.asked_at.is_some();
+        let after_save = is_saver && (was_cut_off || went_on);
         seen.worked_after(since)
             .or(after_save.then_some(seen.heartbeat))
     }

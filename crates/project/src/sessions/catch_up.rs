@@ -1,84 +1,39 @@
 //! Adds to a trail what no hook reports: the transcript's news, and files changed by commands.
 
 use std::fs;
-use std::path::Path;
 
-use crumbtrail_hosts::{Host, News};
-use crumbtrail_model::activity::{State, Turn, Work};
-use crumbtrail_model::observed::{Todo, TodoChange};
-use crumbtrail_model::trail::{Entry, Event};
-use crumbtrail_model::{excerpt, mask};
+use crumbtrail_model::activity::{State, Work};
+use crumbtrail_model::mask;
+use crumbtrail_model::trail::{Entry, Event, MAX_PATHS};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Seen;
 use crate::{Project, disk};
 
-pub const LAST_WORDS_BYTES: usize = 600;
 /// File times come from a clock that lags by up to a scheduler tick.
 const TICK: SignedDuration = SignedDuration::from_millis(10);
-const MAX_PATHS: usize = 200;
 const MAX_FILES_WITHOUT_GIT: usize = 20_000;
 
-/// A change to the todo list, masked and short enough to keep.
-pub fn todo_event(change: TodoChange) -> Event {
-    let short = |text: &str| excerpt::line(text, 160);
-    Event::Todos(match change {
-        TodoChange::Replace { todos } => {
-            let short = |todo: &Todo| Todo {
-                text: short(&todo.text),
-                state: todo.state,
-            };
-            TodoChange::Replace {
-                todos: todos.iter().take(40).map(short).collect(),
-            }
-        }
-        TodoChange::Set { id, text, state } => TodoChange::Set {
-            id: short(&id),
-            text: text.as_deref().map(short),
-            state,
-        },
-    })
-}
-
-/// The new part of a transcript. One that is not there yet has no news.
-pub fn read_news(host: &dyn Host, path: &str, cursor: u64) -> Option<News> {
-    let news = crumbtrail_hosts::read_transcript(host, Path::new(path), cursor).ok()?;
-    (news.cursor != cursor).then_some(news)
-}
-
-pub fn news_events(host: &dyn Host, path: &str, news: News) -> Vec<Event> {
-    let mut events: Vec<Event> = news.todos.into_iter().map(todo_event).collect();
-    let last_words = news
-        .last_words
-        .map(|words| excerpt::line(&words, LAST_WORDS_BYTES));
-    events.extend(
-        last_words
-            .filter(|text| !text.is_empty())
-            .map(|text| Event::Said { text }),
-    );
-    events.extend((!news.runtime.is_empty()).then_some(Event::Runtime(news.runtime)));
-    events.extend((news.compacted && !host.announces_compaction()).then_some(Event::Compacting));
-    events.extend(news.failure.map(|why| Event::Failed { why }));
-    events.push(Event::Transcript {
-        path: path.to_owned(),
-        cursor: news.cursor,
-    });
-    events
-}
-
 impl Project {
-    /// A session's trail, brought up to date if it was cut off or has commands to account for.
+    /// A session's trail, brought up to date.
     pub(crate) fn seen(&self, session: &str) -> Option<Seen> {
         let mut seen = Seen::read(&self.trail(session))?;
-        let lags = crumbtrail_hosts::find(&seen.state.host).is_some_and(Host::transcript_lags);
-        if lags || seen.state.turn != Turn::Answered || !seen.state.unscanned.is_empty() {
-            self.catch_up(&mut seen);
-        }
+        self.catch_up(&mut seen);
         Some(seen)
     }
 
+    /// Gives each trail that has no conversation yet what its transcript still holds. Hosts delete
+    /// their transcripts after some weeks, so this does not wait until a session is looked at.
+    pub(crate) fn fill_in_conversations(&self) {
+        let trails = self.trail_files().into_iter().map(|(trail, _)| trail);
+        let lacking = trails.filter(|trail| !trail.conversation().path.exists());
+        for trail in lacking.take_while(|_| !self.is_late()) {
+            self.seen(&trail.id);
+        }
+    }
+
     /// What is found is kept if the trail can be written, and never counts as a heartbeat.
-    pub(crate) fn catch_up(&self, seen: &mut Seen) {
+    fn catch_up(&self, seen: &mut Seen) {
         let entry = |at, events| Entry {
             at,
             host: seen.state.host.clone(),
@@ -86,13 +41,8 @@ impl Project {
             branch: seen.state.branch.clone(),
             ..self.entry(None, events)
         };
-        let mut events = Vec::new();
-        if let Some(host) = crumbtrail_hosts::find(&seen.state.host)
-            && let Some((path, cursor)) = &seen.state.transcript
-            && let Some(news) = read_news(host, path, *cursor)
-        {
-            events = news_events(host, path, news);
-        }
+        let trail = self.trail(&seen.id);
+        let mut events = self.follow_transcript(&seen.followed(&trail));
         let mut entries = Vec::new();
         if let Some(changes) = self.changed_by_commands(seen) {
             let edits = changes
@@ -105,7 +55,6 @@ impl Project {
         if entries.is_empty() {
             return;
         }
-        let trail = self.trail(&seen.id);
         // A trail that has moved on meanwhile will be caught up with again.
         if !self.is_onlooker
             && let Ok(tail) = trail.tail()

@@ -1,19 +1,29 @@
-//! Sessions: who is acting, what hooks saw them do, and which goals they claim.
+//! Sessions: who is acting, what they said and did, and which goals they claim.
 
 mod catch_up;
 mod claims;
+mod conversation_file;
+mod events;
 mod ledger;
+mod retention;
 mod seen;
+mod summaries;
 mod trail_file;
+mod transcript;
 
 use crumbtrail_hosts::Host;
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::text;
 
-pub use catch_up::{LAST_WORDS_BYTES, news_events, read_news, todo_event};
+pub use conversation_file::Cursor;
+pub use events::{
+    asked_event, kept_command, request_excerpt, requests_in, run_of, runtime_event, said_event,
+    todo_event,
+};
 pub use ledger::{Claim, Ledger, Visit};
 pub use seen::Seen;
 pub use trail_file::{Tail, TrailFile};
+pub use transcript::{Followed, masked};
 
 use crate::Project;
 

@@ -6,7 +6,7 @@ use crumbtrail_model::observed::Failure;
 use crumbtrail_model::trail::Entry;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{TrailFile, host_title};
+use super::{Followed, TrailFile, host_title};
 use crate::{Project, process};
 
 /// A session that has been silent for this long is no longer live.
@@ -29,6 +29,15 @@ impl Seen {
             state: State::of(&entries),
             entries,
         })
+    }
+
+    pub fn followed<'a>(&'a self, trail: &'a TrailFile) -> Followed<'a> {
+        Followed {
+            trail,
+            host: crumbtrail_hosts::find(&self.state.host),
+            transcript: self.state.transcript.as_deref(),
+            now: self.heartbeat,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -78,13 +87,15 @@ impl Seen {
             .iter()
             .filter(|(id, ..)| *id == other.id);
         offers.any(|&(_, at, was_live)| {
-            let took_over = || {
-                let (ours, theirs) = (Work::of(self.after(at)), Work::of(&other.entries));
-                ours.asked.first().is_some_and(|ask| says_go_on(ask))
-                    || ours.edited.iter().any(|path| theirs.edited.contains(path))
-            };
-            Work::of(other.after(at)).is_empty() && (!was_live || took_over())
+            Work::of(other.after(at)).is_empty() && (!was_live || self.goes_on_with(other, at))
         })
+    }
+
+    /// Whether, after `since`, it was first told to go on, or edited one of the files of `other`.
+    pub fn goes_on_with(&self, other: &Self, since: Timestamp) -> bool {
+        let (ours, theirs) = (Work::of(self.after(since)), Work::of(&other.entries));
+        ours.asked.first().is_some_and(|ask| says_go_on(ask))
+            || ours.edited.iter().any(|path| theirs.edited.contains(path))
     }
 }
 

@@ -6,11 +6,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::trail::{self, Entry, Event};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use crate::{Error, Project, Result, disk};
 
-/// A trail that outgrows this has its older part thinned out.
+/// A trail that outgrows this has its older part thinned out. Hooks read it whole.
 const MAX_BYTES: u64 = 1024 * 1024;
 /// How much of its end the hot path reads.
 const TAIL_BYTES: u64 = 8 * 1024;
@@ -35,14 +35,14 @@ pub struct Tail<'t> {
     _lock: File,
 }
 
-fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+pub(super) fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     bytes
         .split(|&byte| byte == b'\n')
         .filter(|line| !line.is_empty())
 }
 
-fn encode(entry: &Entry, out: &mut Vec<u8>) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, entry)?;
+pub(super) fn encode(line: &impl serde::Serialize, out: &mut Vec<u8>) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
     out.push(b'\n');
     Ok(())
 }
@@ -51,6 +51,28 @@ impl TrailFile {
     pub fn entries(&self) -> Vec<Entry> {
         let bytes = fs::read(&self.path).unwrap_or_default();
         lines(&bytes).filter_map(Entry::parse).collect()
+    }
+
+    /// With the edits, commands and commits that condensing has moved out.
+    pub fn all_entries(&self) -> Vec<Entry> {
+        let older = fs::read(self.older_path()).unwrap_or_default();
+        let mut entries: Vec<_> = lines(&older).filter_map(Entry::parse).collect();
+        let is_split = !entries.is_empty();
+        entries.extend(self.entries());
+        if is_split {
+            entries.sort_by_key(|entry| entry.at);
+        }
+        entries
+    }
+
+    pub fn older_path(&self) -> PathBuf {
+        self.beside("older-trails")
+    }
+
+    /// This session's file in another folder of the project's data.
+    pub(super) fn beside(&self, folder: &str) -> PathBuf {
+        let data = self.path.ancestors().nth(2).unwrap_or(Path::new(""));
+        data.join(folder).join(format!("{}.{EXTENSION}", self.id))
     }
 
     /// The entries with an event of one of these names, found without parsing the others.
@@ -81,8 +103,8 @@ impl TrailFile {
     }
 
     /// One lock serves all of a project's trails, so a trail can be replaced under it. A hook holds
-    /// it while it reads the transcript's news or chooses notes, so that twins do not both speak.
-    fn lock(&self) -> io::Result<File> {
+    /// it while it records its call or chooses notes, so that twins do not both speak.
+    pub(super) fn lock(&self) -> io::Result<File> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let path = folder.join(".lock");
         let lock = disk::open_or_create(&path).or_else(|_| {
@@ -148,9 +170,13 @@ impl TrailFile {
         if lines(&old).any(trail::is_newer) {
             return Ok(());
         }
-        for entry in trail::condense(lines(&old[..cut]).filter_map(Entry::parse).collect()) {
-            encode(&entry, &mut new)?;
-        }
+        let (kept, older) = trail::condense(lines(&old[..cut]).filter_map(Entry::parse).collect());
+        let mut moved = Vec::from("\n");
+        older
+            .iter()
+            .try_for_each(|entry| encode(entry, &mut moved))?;
+        disk::append_private(&self.older_path())?.write_all(&moved)?;
+        kept.iter().try_for_each(|entry| encode(entry, &mut new))?;
         new.extend(&old[cut..]);
         self.swap(&new)
     }
@@ -228,16 +254,6 @@ impl Project {
         let mut trails: Vec<_> = trails.collect();
         trails.sort_by_key(|&(_, heartbeat)| std::cmp::Reverse(heartbeat));
         trails
-    }
-
-    /// Removes the trails that are past the retention period.
-    pub(crate) fn prune_trails(&self) {
-        let retention = SignedDuration::from_hours(24 * self.config().trail_days);
-        for (trail, heartbeat) in self.trail_files() {
-            if self.now().duration_since(heartbeat) > retention {
-                let _ = fs::remove_file(trail.path);
-            }
-        }
     }
 
     /// An entry for the acting session, here and now.

@@ -9,6 +9,22 @@ use crate::cli::import::apply;
 use crate::context::Context;
 use crate::ui::Ui;
 
+pub fn what_is_kept(context: &Context) -> String {
+    let how_long = match context
+        .project()
+        .ok()
+        .and_then(|project| project.days_kept())
+    {
+        Some(days) => format!("for {} (`trail_days`)", text::count(days, "day")),
+        None => "until you `crumbs forget` it".to_owned(),
+    };
+    format!(
+        "Hooks keep each session's conversation, with secrets masked, in {} {how_long}. \
+         They keep no file contents. `crumbs off` stops them in a project.",
+        context.env.data.display()
+    )
+}
+
 pub fn offer(ui: &Ui, context: &Context, consent: &Consent) {
     let Ok(project) = context.project() else {
         return;

@@ -9,7 +9,7 @@ use crate::mcp::schema::{List, flag, given, list, object, text};
 pub const TOOL: Tool = Tool {
     name: "checkpoint",
     description: "Save where the work stands. done, explored and rejected append; other fields \
-        replace, carry over if left out, and are cleared by \"\". `new` starts a goal titled by `intent`.",
+        replace, carry over if left out, and are cleared by \"\". `undone` takes back done items. `new` starts a goal titled by `intent`.",
     read_only: false,
     schema: || {
         let rejection = object(
@@ -19,6 +19,7 @@ pub const TOOL: Tool = Tool {
         let properties = [
             ("next", text()),
             ("done", list(text())),
+            ("undone", list(text())),
             ("rejected", list(rejection)),
             ("intent", text()),
             ("explored", list(text())),
@@ -39,6 +40,7 @@ pub const TOOL: Tool = Tool {
 struct Arguments {
     next: Option<Text>,
     done: List<Text>,
+    undone: List<Text>,
     rejected: List<Rejection>,
     intent: Option<Text>,
     explored: List<Text>,
@@ -68,6 +70,7 @@ fn run(mut call: Call) -> Result<String> {
             direction: arguments.direction,
             question: arguments.question,
             done: arguments.done.0,
+            undone: arguments.undone.0,
             explored: arguments.explored.0,
             rejected: arguments.rejected.0,
         },

@@ -2,14 +2,24 @@ use crumbtrail_project::Result;
 
 use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
-use crate::mcp::schema::{flag, object, text};
+use crate::mcp::schema::{flag, number, object, text};
 use crate::view::{Goals, Log};
 
 pub const TOOL: Tool = Tool {
     name: "show",
-    description: "Show any ref in full, with file and line; without one, list the goals. `history`: its log.",
+    description: "Show any ref in full, with file and line; without one, list the goals. `history`: its log. `turns`: a session's or goal's conversation, by `page`.",
     read_only: true,
-    schema: || object([("ref", text()), ("history", flag())], &[]),
+    schema: || {
+        object(
+            [
+                ("ref", text()),
+                ("history", flag()),
+                ("turns", flag()),
+                ("page", number()),
+            ],
+            &[],
+        )
+    },
     run,
 };
 
@@ -19,10 +29,17 @@ struct Arguments {
     #[serde(rename = "ref")]
     reference: Option<String>,
     history: bool,
+    turns: bool,
+    page: Option<usize>,
 }
 
 fn run(mut call: Call) -> Result<String> {
-    let Arguments { reference, history } = call.arguments()?;
+    let Arguments {
+        reference,
+        history,
+        turns,
+        page,
+    } = call.arguments()?;
     let project = &call.project;
     match reference
         .as_deref()
@@ -32,6 +49,9 @@ fn run(mut call: Call) -> Result<String> {
             entries: project.log(reference, 30)?,
             now: project.now(),
         }),
+        Some(reference) if turns || page.is_some() => {
+            answer(&project.turns(reference, page.unwrap_or(1))?)
+        }
         Some(reference) => answer(&project.show(reference)?),
         None => answer(&Goals {
             goals: project.goals(false)?,

@@ -105,10 +105,10 @@ fn an_export_is_read_as_powershell_saves_it_and_damage_is_named() {
         new.write("../export.jsonl", bytes);
         new.crumbs(["import", "../export.jsonl", "--yes"])
     };
-    let newer = export.replacen("\"format\":1", "\"format\":2", 1);
+    let newer = export.replacen("\"format\":2", "\"format\":3", 1);
     assert_says(
         &import(newer.into()).exits(1).stdout,
-        &["export.jsonl:1: format 2 needs a newer release"],
+        &["export.jsonl:1: format 3 needs a newer release"],
         &[],
     );
     assert_says(

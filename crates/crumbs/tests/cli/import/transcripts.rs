@@ -186,7 +186,7 @@ fn a_transcript_that_has_grown_is_read_again_but_a_trail_of_hooks_is_kept() {
 }
 
 #[test]
-fn sessions_older_than_trails_are_kept_are_left_out_with_the_way_to_get_them() {
+fn sessions_older_than_the_user_keeps_them_are_left_out_with_the_way_to_get_them() {
     let repo = TestRepo::new();
     let file = fs::File::options()
         .write(true)
@@ -194,14 +194,15 @@ fn sessions_older_than_trails_are_kept_are_left_out_with_the_way_to_get_them() {
         .unwrap();
     file.set_modified(SystemTime::now() - Duration::from_secs(40 * 86_400))
         .unwrap();
+    repo.write(repo.data().join("config.toml"), "trail_days = 30\n");
     assert_snapshot!(repo.crumbs(["import", "--yes"]), @"
     Codex  $TMP/home/.codex/sessions/2026/12/25/rollout-codex.jsonl
       left out      1 session
-      note: 1 session ended over 30 days ago, and trails are not kept that long; to keep them, raise `trail_days` in $TMP/home/crumbs-data/config.toml
+      note: 1 session ended over 30 days ago, and sessions are not kept that long; to keep them, raise or remove `trail_days` in $TMP/home/crumbs-data/config.toml
     --- stderr
     There is nothing new to import.
     ");
-    repo.write(repo.data().join("config.toml"), "trail_days = 90\n");
+    repo.write(repo.data().join("config.toml"), "");
     assert_eq!(effects(&repo.import()), ["new"]);
 }
 

@@ -37,6 +37,36 @@ impl Agent {
         self.shell.home.join(format!("{}.jsonl", self.id))
     }
 
+    /// Adds a record to its transcript, as of now.
+    pub fn log(&self, mut record: Value) {
+        record["timestamp"] = json!(jiff::Timestamp::now());
+        let mut options = std::fs::File::options();
+        let mut file = options
+            .create(true)
+            .append(true)
+            .open(self.transcript())
+            .unwrap();
+        std::io::Write::write_all(&mut file, format!("{record}\n").as_bytes()).unwrap();
+    }
+
+    /// The user sends a prompt, which reaches the hook first and then the transcript.
+    pub fn hears(&self, prompt: &str) {
+        self.prompt(prompt);
+        self.log(json!({"type": "user", "cwd": self.shell.root, "message": {"content": prompt}}));
+    }
+
+    /// Says something in mid-turn, which only the transcript gets.
+    pub fn says(&self, text: &str) {
+        self.log(
+            json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}),
+        );
+    }
+
+    pub fn answers(&self, text: &str) {
+        self.says(text);
+        self.stop(text);
+    }
+
     pub fn payload(&self, event: &str, mut fields: Value) -> Vec<u8> {
         fields["hook_event_name"] = event.into();
         fields["session_id"] = self.id.as_str().into();

@@ -1,22 +1,43 @@
 //! What a brief says, in order of priority.
 
+mod files;
 mod lines;
 mod observed;
 mod stated;
+mod talk;
 
 use self::lines::{cards, line, of_goal, on, part, said, short};
-use self::observed::{activity, drift, run, since};
+use self::observed::{drift, failures, since, state};
 pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
+use self::talk::{Talk, block, way_to_whole};
 use super::SKIPPED;
-use super::labels::{FOREIGN, FROM_TEAM, UNACCEPTED};
-use super::layout::Part;
-use super::{Brief, OtherWork};
+use super::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
+use super::layout::{self, Part};
+use super::{Brief, LastSession, OtherWork};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
 use crate::text::ago;
 
+/// The conversation takes the room that the other parts leave, and at least two fifths of it.
 pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
+    let recent = (brief.observed.as_ref()).map_or(&[][..], |observed| &observed.conversation);
+    let placeholder = Talk {
+        earlier: brief
+            .earlier
+            .iter()
+            .take(1)
+            .map(|_| String::new())
+            .collect(),
+        recent: Vec::new(),
+        is_partial: true,
+    };
+    let left = room.saturating_sub(layout::size(&parts_around(brief, placeholder, room)));
+    let talk = Talk::within(&brief.earlier, recent, left.max(room * 2 / 5));
+    parts_around(brief, talk, room)
+}
+
+fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     let none = Checkpoint::default();
     let focus = brief.focus.as_ref();
     let saved = focus.and_then(|f| f.checkpoint.as_ref()).unwrap_or(&none);
@@ -33,29 +54,45 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
         parts.extend(rules(brief, room));
         parts.extend(plan(focus, saved));
     }
+    if !talk.earlier.is_empty() {
+        parts.extend([
+            line("", "Earlier in this work:".into(), 40),
+            block(talk.earlier),
+        ]);
+    }
     if let Some(observed) = &brief.observed {
-        let lines = activity(observed);
+        let lines: Vec<_> = [block(talk.recent)]
+            .into_iter()
+            .chain(state(observed))
+            .collect();
         let colon = if lines.iter().all(|part| part.entries.is_empty()) {
             ": nothing more"
         } else {
             ":"
         };
-        parts.push(line("", since(brief, observed) + colon, 260));
+        parts.push(line("", since(brief, observed) + colon, 460));
         parts.extend(lines);
     }
     parts.extend(skipped);
     let uncommitted = brief.uncommitted.iter().map(|path| quote(path));
-    parts.extend([
-        line(
-            "Last test run, before that checkpoint, failed: ",
-            brief.failed_test.as_ref().map(run).unwrap_or_default(),
-            420,
-        ),
-        (part("Uncommitted from before: ", uncommitted.collect(), 160)
-            .joined(", ")
-            .at_most(300))
-        .of("file"),
-    ]);
+    parts.extend(failures(
+        "Last run before that checkpoint, failed: ",
+        &brief.failed_checks,
+    ));
+    let uncommitted = part("Uncommitted from before: ", uncommitted.collect(), 160);
+    parts.push(uncommitted.joined(", ").at_most(300).of("file"));
+    if talk.is_partial {
+        let sessions = brief
+            .observed
+            .iter()
+            .flat_map(|observed| observed.sessions.clone());
+        let references = match focus.filter(|_| !brief.earlier.is_empty()) {
+            Some(focus) => vec![focus.goal.reference.id.clone()],
+            None => sessions.collect(),
+        };
+        parts.push(line("Whole conversation: ", way_to_whole(&references), 300));
+    }
+    parts.extend((brief.last_session.iter()).flat_map(|last| last_session(brief, last, room)));
     if focus.is_none() {
         parts.extend(rules(brief, room));
     }
@@ -137,9 +174,28 @@ fn rules(brief: &Brief, room: usize) -> [Part; 2] {
     ]
 }
 
+/// Finished work gets its first request and the end of its last answer. An investigation gets more,
+/// since no commit holds what it found.
+fn last_session(brief: &Brief, last: &LastSession, room: usize) -> Vec<Part> {
+    let (agent, when) = (quote(&last.agent), ago(last.active, brief.now));
+    let (state, room) = if last.finished {
+        ("finished and committed its work", room / 12)
+    } else {
+        ("ended with talk and no edits", room / 5)
+    };
+    let whole = way_to_whole(std::slice::from_ref(&last.session));
+    let headline = format!("{LAST_SESSION}{agent}, {when}) {state}; see {whole}:");
+    let talk = Talk::within(&[], &last.conversation, room);
+    vec![line("", headline, 300), block(talk.recent)]
+}
+
 fn other_work(brief: &Brief, other: &OtherWork) -> String {
     let (title, place) = (said(&other.title, 90), on(other.branch.as_ref()));
     let reference = short(&other.reference.to_string(), 100);
     let (state, when) = (quote(&other.state), ago(other.at, brief.now));
-    format!("{title} ({reference}){place}, {state}, {when}")
+    let folder = other.worktree.iter();
+    let folder: String = folder
+        .map(|it| format!(", in the worktree {}", short(it, 200)))
+        .collect();
+    format!("{title} ({reference}){place}, {state}, {when}{folder}")
 }

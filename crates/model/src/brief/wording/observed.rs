@@ -1,10 +1,12 @@
 //! What hooks and git have seen since the checkpoint.
 
-use super::lines::{line, on, part, said, short};
-use crate::activity::{Work, says_go_on};
+use super::files::{self, counted};
+use super::lines::{line, on, short};
+use crate::activity::Work;
 use crate::brief::labels::UNSAVED;
 use crate::brief::layout::Part;
 use crate::brief::{Brief, Drift, Focus, Observed, Standing};
+use crate::checks::Check;
 use crate::frame::quote;
 use crate::observed::TodoState;
 use crate::text::{ago, count};
@@ -24,6 +26,9 @@ pub(super) fn since(brief: &Brief, observed: &Observed) -> String {
             count(observed.earlier_sessions, "earlier session")
         );
     }
+    if let Some(folder) = &observed.worktree {
+        who += &format!(", in the worktree {}", short(folder, 200));
+    }
     match &brief.focus {
         Some(Focus {
             checkpoint: Some(_),
@@ -34,72 +39,19 @@ pub(super) fn since(brief: &Brief, observed: &Observed) -> String {
     }
 }
 
-pub(super) fn activity(observed: &Observed) -> Vec<Part> {
+/// Where the work stands: files, checks and todos.
+pub(super) fn state(observed: &Observed) -> Vec<Part> {
     let work = &observed.work;
-    let is_uncommitted = |path| (observed.uncommitted.as_ref()).is_none_or(|u| u.contains(path));
-    let (open, closed): (Vec<_>, Vec<_>) =
-        work.edited.iter().rev().partition(|&p| is_uncommitted(p));
-    let files = |label, paths: Vec<&String>, share| {
-        let paths = paths.into_iter().map(|path| quote(path));
-        part(label, paths.collect(), share).joined(", ").of("file")
-    };
-    let open_label = match observed.uncommitted {
-        Some(_) => "  edited, uncommitted: ",
-        None => "  edited: ",
-    };
-    let closed_label = match work.commits.len() == observed.lost_commits.len() {
-        true => "  edited, no uncommitted change left: ",
-        false => "  edited and committed: ",
-    };
-    let commits = work.commits.iter().rev();
-    let commits = commits.map(|commit| {
-        let lost = if observed.lost_commits.contains(&commit.sha) {
-            " (not in HEAD)"
-        } else {
-            ""
-        };
-        format!(
-            "{:.7} {}{lost}",
-            quote(&commit.sha),
-            said(&commit.subject, 80)
-        )
-    });
-    let test_label = &format!(
-        "  last test run {}: ",
-        work.last_test.as_ref().map_or("", Run::result)
-    );
-    let todos = |label, states: &[TodoState]| {
-        let chosen = states
-            .iter()
-            .flat_map(|&s| work.todos.iter().filter(move |t| t.state == s));
-        let texts = chosen.map(|todo| quote(&todo.text));
-        part(label, texts.collect(), 200).joined("; ").of("todo")
-    };
-    let (asked, unshown) = requests(work);
-    let unshown = (unshown > 0).then(|| {
-        format!(
-            "{}; see `crumbs show {}`",
-            count(unshown, "other request"),
-            quote(&observed.session)
-        )
-    });
-    let unfinished = observed
-        .unfinished
-        .as_ref()
-        .map(|c| format!("`{}`", short(c, 160)));
-    let last_words = observed.last_words.as_ref().map(|words| said(words, 600));
-    vec![
-        part("  asked: ", asked, 700).of("request"),
-        line("  and ", unshown.unwrap_or_default(), 100),
-        files(open_label, open, 360),
+    let last_failure = (work.last_run.as_ref())
+        .filter(|run| run.failed() && run.checks.is_empty() && !run.test && !run.is_typo());
+    let unfinished = observed.unfinished.as_ref();
+    let unfinished = unfinished.map(|command| format!("`{}`", short(command, 160)));
+    let mut parts = files::uncommitted(observed);
+    parts.extend(checks(&work.checks));
+    parts.extend([
         line(
-            test_label,
-            work.last_test.as_ref().map(run).unwrap_or_default(),
-            520,
-        ),
-        line(
-            "  failed, not rerun since: ",
-            work.last_failure.as_ref().map(run).unwrap_or_default(),
+            "  last command failed: ",
+            last_failure.map(run).unwrap_or_default(),
             420,
         ),
         line(
@@ -107,41 +59,85 @@ pub(super) fn activity(observed: &Observed) -> Vec<Part> {
             unfinished.unwrap_or_default(),
             200,
         ),
-        part("  committed: ", commits.collect(), 200)
-            .joined(", ")
-            .of("commit"),
-        files(closed_label, closed, 160),
-        todos(
-            "  todos open: ",
-            &[TodoState::InProgress, TodoState::Pending],
-        ),
-        todos("  todos done: ", &[TodoState::Done]),
-        line("  last words: ", last_words.unwrap_or_default(), 240),
-    ]
+    ]);
+    parts.extend(files::settled(observed));
+    parts.extend(todos(work));
+    parts
 }
 
-/// The main request and the last, then those that were acted on, then the latest; and the number
-/// of the rest.
-fn requests(work: &Work) -> (Vec<String>, usize) {
-    const SHOWN: usize = 4;
-    let mut ranked: Vec<_> = work.asked.iter().enumerate().collect();
-    let main = work.main_request();
-    ranked.sort_by_key(|&(nth, ask)| {
-        let is_needed = Some(ask) == main || nth + 1 == work.asked.len();
-        std::cmp::Reverse((
-            is_needed,
-            !says_go_on(ask),
-            work.acted_on.contains(ask),
-            nth,
-        ))
-    });
-    ranked.truncate(SHOWN);
-    ranked.sort_unstable();
-    let shown = ranked.iter().map(|(_, ask)| said(ask, 1200));
-    (shown.collect(), work.asked.len() - ranked.len())
+/// Every failure, the latest first, and then the other results.
+fn checks(checks: &[Check]) -> Vec<Part> {
+    let mut parts = failures("  check failed: ", checks);
+    for result in ["passed", "had no clear result"] {
+        for edited_since in [false, true] {
+            let chosen = (checks.iter().rev())
+                .filter(|check| check.run.result() == result && check.edited_since == edited_since);
+            let commands = chosen.map(|check| format!("`{}`", short(&check.run.command, 110)));
+            let commands = counted(commands.collect::<Vec<_>>().into_iter(), ", ", 130);
+            let when = if edited_since {
+                ", before later edits"
+            } else {
+                ""
+            };
+            parts.push(line(&format!("  check {result}{when}: "), commands, 220));
+        }
+    }
+    parts
 }
 
-pub(super) fn run(run: &Run) -> String {
+/// The latest few with their causes, and the commands of the others.
+pub(super) fn failures(label: &str, checks: &[Check]) -> Vec<Part> {
+    const WITH_CAUSE: usize = 3;
+    let failed: Vec<_> = checks
+        .iter()
+        .rev()
+        .filter(|check| check.run.failed())
+        .collect();
+    let (latest, older) = failed.split_at(failed.len().min(WITH_CAUSE));
+    let describe = |(nth, check): (usize, &&Check)| {
+        let since = if check.edited_since {
+            " (not rerun after later edits)"
+        } else {
+            ""
+        };
+        let max = if nth == 0 { 480 } else { 280 };
+        line(
+            label,
+            format!("{}{since}", short(&check.run.to_string(), max)),
+            600,
+        )
+    };
+    let mut parts: Vec<_> = latest.iter().enumerate().map(describe).collect();
+    let older = older
+        .iter()
+        .map(|check| format!("`{}`", short(&check.run.command, 110)));
+    parts.push(line(
+        "  checks that failed earlier, not rerun: ",
+        counted(older, ", ", 160),
+        260,
+    ));
+    parts
+}
+
+/// Agents abandon their lists, so one from an earlier turn is marked, and then left out.
+fn todos(work: &Work) -> Vec<Part> {
+    let list = |label, states: &[TodoState], max| {
+        let chosen = (states.iter()).flat_map(|&s| work.todos.iter().filter(move |t| t.state == s));
+        let texts: Vec<_> = chosen.map(|todo| quote(&todo.text)).collect();
+        line(label, counted(texts.into_iter(), "; ", max), max + 120)
+    };
+    let open = [TodoState::InProgress, TodoState::Pending];
+    match work.requests_since_todos {
+        0 => vec![
+            list("  todos open: ", &open, 320),
+            list("  todos done: ", &[TodoState::Done], 140),
+        ],
+        1 => vec![list("  todos open before the last request: ", &open, 240)],
+        _ => Vec::new(),
+    }
+}
+
+fn run(run: &Run) -> String {
     quote(&run.to_string())
 }
 

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use crumbtrail_hosts::history::{self, Transcript};
 use crumbtrail_import::{Haul, Marks, Source, Target, User};
+use crumbtrail_model::conversation::Line;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_recall::Progress;
@@ -28,6 +29,7 @@ pub use report::{
     Effect, Imported, ImportedProject, ImportedRecord, ImportedSession, ImportedSource,
 };
 
+use crate::sessions::{Cursor, masked};
 use crate::store::{Shelf, Store, Undo};
 use crate::{Error, Project, Result, disk};
 
@@ -294,10 +296,17 @@ impl Store<'_> {
         self.commit(&summary, Undo::Allowed)?;
         let mut sessions = hauls.flat_map(|haul| &haul.sessions);
         sessions.try_for_each(|session| {
-            self.project
-                .trail(&session.id)
-                .tail()?
-                .append(&session.trail, session.active)
+            let trail = self.project.trail(&session.id);
+            let said = session.conversation.iter().cloned();
+            let said = said.filter_map(|line| Some(Line::new(line.at, masked(line.item)?)));
+            let said: Vec<_> = said.collect();
+            if !said.is_empty() {
+                let cursor = said.iter().rev().find_map(Cursor::in_line);
+                trail
+                    .conversation()
+                    .advance(None, &said, &cursor.unwrap_or_default())?;
+            }
+            trail.tail()?.append(&session.trail, session.active)
         })
     }
 

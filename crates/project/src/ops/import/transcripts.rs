@@ -8,12 +8,12 @@ use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
 use crumbtrail_model::trail::Event;
 use crumbtrail_recall::Progress;
-use jiff::SignedDuration;
 
+use super::replay::Replayed;
 use super::{Effect, ImportedSession, ImportedSource};
 use crate::git::Worktree;
-use crate::sessions::TrailFile;
-use crate::{Error, Project, Result, Session, disk};
+use crate::sessions::{Followed, TrailFile};
+use crate::{Project, Result, Session, disk};
 
 impl Project {
     /// Those of sessions in `folders`, but not in another project that lies within them.
@@ -41,10 +41,7 @@ impl Project {
         (is_named, write): (bool, bool),
         mut progress: impl FnMut(Progress),
     ) -> Result<Vec<ImportedSource>> {
-        let days = self.config().trail_days;
-        let is_recent = |transcript: &Transcript| {
-            self.now().duration_since(transcript.modified) < SignedDuration::from_hours(24 * days)
-        };
+        let is_recent = |transcript: &Transcript| !self.has_expired(transcript.modified);
         let (mut done, total) = (
             0,
             transcripts.iter().map(|transcript| transcript.bytes).sum(),
@@ -57,17 +54,31 @@ impl Project {
                 .collect();
             let mut report =
                 ImportedSource::new(host.name(), host.title(), self.shown(&common_path(&own)));
+            let mut forgotten = 0;
             for transcript in &own {
                 let id = Session::new(&transcript.session, None, Runtime::default()).id;
                 let trail = self.trail(&id);
                 let mut effect = effect_on(&trail, transcript);
-                if effect.is_change() && !is_recent(transcript) && !is_named {
+                let is_forgotten = self.forgotten_at(&id).is_some();
+                if effect.is_change() && (!is_recent(transcript) || is_forgotten) && !is_named {
+                    forgotten += usize::from(is_forgotten);
                     effect = Effect::Skipped;
+                } else if write && is_from_hooks(&trail) {
+                    self.follow_transcript(&Followed {
+                        trail: &trail,
+                        host: Some(transcript.host),
+                        transcript: transcript.path.to_str(),
+                        now: transcript.modified,
+                    });
                 } else if effect.is_change() && write {
                     match self.replay(transcript, folders) {
-                        Ok(entries) => {
-                            disk::remove_if_present(&trail.path)
-                                .map_err(Error::io("replace", &trail.path))?;
+                        Ok(Replayed {
+                            entries,
+                            lines,
+                            cursor,
+                        }) => {
+                            self.remove_session(&trail)?;
+                            trail.conversation().advance(None, &lines, &cursor)?;
                             let heartbeat =
                                 entries.last().map_or(transcript.modified, |entry| entry.at);
                             trail.tail()?.append(&entries, heartbeat.min(self.now()))?;
@@ -86,13 +97,20 @@ impl Project {
                 done += transcript.bytes;
                 progress(Progress { done, total });
             }
-            if let old @ 1.. = own
-                .iter()
-                .filter(|transcript| !is_recent(transcript))
-                .count()
+            if forgotten > 0 {
+                let sessions = text::count(forgotten, "forgotten session");
+                report.remarks.push(format!(
+                    "{sessions} left out; to bring one back, name its file"
+                ));
+            }
+            if let Some(days) = self.config().trail_days
+                && let old @ 1.. = own
+                    .iter()
+                    .filter(|transcript| !is_recent(transcript))
+                    .count()
             {
                 report.remarks.push(format!(
-                    "{} ended over {} ago, and trails are not kept that long; to keep them, raise `trail_days` in {}",
+                    "{} ended over {} ago, and sessions are not kept that long; to keep them, raise or remove `trail_days` in {}",
  text::count(old, "session"), text::count(days as usize, "day"),
                     self.env.config_file().display()
                 ));
@@ -103,8 +121,12 @@ impl Project {
     }
 }
 
-/// A trail that hooks have written to is the better one. One that was imported is made anew once
-/// its transcript has grown.
+fn is_from_hooks(trail: &TrailFile) -> bool {
+    trail.entries().iter().any(|entry| entry.key.is_some())
+}
+
+/// A trail that hooks have written to is the better one, and only gets its conversation filled in.
+/// One that was imported is made anew once its transcript has grown.
 fn effect_on(trail: &TrailFile, transcript: &Transcript) -> Effect {
     let entries = trail.entries();
     let read = entries
@@ -116,7 +138,8 @@ fn effect_on(trail: &TrailFile, transcript: &Transcript) -> Effect {
         });
     match read {
         _ if trail.heartbeat().is_none() => Effect::New,
-        _ if entries.iter().any(|entry| entry.key.is_some()) => Effect::Unchanged,
+        _ if trail.conversation().cursor().is_none() => Effect::Updated,
+        _ if is_from_hooks(trail) => Effect::Unchanged,
         Some((path, bytes)) if path == transcript.path && bytes != transcript.bytes => {
             Effect::Updated
         }

@@ -1,0 +1,103 @@
+//! The files that the work has changed, and its commits.
+
+use super::lines::{line, on, part, said, short};
+use crate::brief::layout::Part;
+use crate::brief::{Observed, OtherWorktree};
+use crate::frame::quote;
+use crate::text::count;
+
+pub(super) fn uncommitted(observed: &Observed) -> Vec<Part> {
+    let edited = &observed.work.edited;
+    let mut own = match &observed.uncommitted {
+        Some(paths) => list(paths, 380),
+        None => list(edited, 380),
+    };
+    if let Some(size) = observed.size.filter(|_| !own.is_empty()) {
+        let files = count(observed.uncommitted.iter().flatten().count(), "file");
+        own += &format!(" ({files}, +{} -{} lines)", size.added, size.removed);
+    }
+    let label = match observed.uncommitted {
+        Some(_) => "  edited, uncommitted: ",
+        None => "  edited: ",
+    };
+    let others = observed.other_uncommitted;
+    let others = (others > 0).then(|| format!("{}, not seen edited here", count(others, "file")));
+    let worktrees = observed.other_worktrees.iter().map(other_worktree);
+    vec![
+        line(label, own, 480),
+        line("  also uncommitted: ", others.unwrap_or_default(), 80),
+        part("  in the worktree ", worktrees.collect(), 600).of("worktree"),
+    ]
+}
+
+fn other_worktree(other: &OtherWorktree) -> String {
+    let place = format!("{}{}", short(&other.folder, 200), on(other.branch.as_ref()));
+    match &other.uncommitted {
+        Some(paths) if paths.is_empty() => {
+            format!(
+                "{place}, edited, no uncommitted change left: {}",
+                list(&other.edited, 120)
+            )
+        }
+        Some(paths) => format!("{place}, edited, uncommitted: {}", list(paths, 260)),
+        None => format!("{place}, edited: {}", list(&other.edited, 260)),
+    }
+}
+
+pub(super) fn settled(observed: &Observed) -> Vec<Part> {
+    let work = &observed.work;
+    let mut closed = work.edited.clone();
+    closed.retain(|path| (observed.uncommitted.as_ref()).is_some_and(|open| !open.contains(path)));
+    let label = if work.commits.len() == observed.lost_commits.len() {
+        "  edited, no uncommitted change left: "
+    } else {
+        "  edited and committed: "
+    };
+    let commits = work.commits.iter().map(|commit| {
+        let is_lost = observed.lost_commits.contains(&commit.sha);
+        let lost = if is_lost { " (not in HEAD)" } else { "" };
+        format!(
+            "{:.7} {}{lost}",
+            quote(&commit.sha),
+            said(&commit.subject, 80)
+        )
+    });
+    let commits: Vec<_> = commits.rev().collect();
+    vec![
+        line(
+            "  committed: ",
+            counted(commits.into_iter(), ", ", 190),
+            240,
+        ),
+        line(label, list(&closed, 110), 200),
+        line(
+            "  edited outside the project: ",
+            list(&work.edited_outside, 110),
+            200,
+        ),
+    ]
+}
+
+/// The last of `paths` first, and the number of those that do not fit in about `max` bytes.
+fn list(paths: &[String], max: usize) -> String {
+    counted(paths.iter().rev().map(|path| short(path, 140)), ", ", max)
+}
+
+/// As many of `items` as fit in `max` bytes, at least one, and the number of the rest.
+pub(super) fn counted(
+    items: impl ExactSizeIterator<Item = String>,
+    joint: &str,
+    max: usize,
+) -> String {
+    let (all, mut size) = (items.len(), 0);
+    let fitting = items.take_while(|item| {
+        let is_first = size == 0;
+        size += item.len() + joint.len();
+        is_first || size <= max
+    });
+    let shown: Vec<_> = fitting.collect();
+    match all - shown.len() {
+        0 => shown.join(joint),
+        more => format!("{} and {more} more", shown.join(joint)),
+    }
+}
