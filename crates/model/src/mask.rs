@@ -2,7 +2,8 @@
 //!
 //! One pass visits each word and asks whether a secret starts there. A secret is recognised by its
 //! own shape (`token`, `pem`) or by where it stands (`url`, `named`, `flag`). In the second case
-//! `value` decides whether the text is the secret itself or only code that refers to one.
+//! `value` decides whether the text is the secret itself or only code that refers to one. In the
+//! text that is left, `near` looks for values that are `random` and close to one of the `words`.
 //!
 //! This runs in every hook, so it is written by hand: compiling regular expressions would take
 //! longer than the rest of the process. A rule that finds nothing looks only a bounded way ahead,
@@ -10,10 +11,13 @@
 
 mod flag;
 mod named;
+mod near;
 mod pem;
+mod random;
 mod token;
 mod url;
 mod value;
+mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -34,7 +38,7 @@ pub struct Secret {
 /// `text` with each secret replaced by [`PLACEHOLDER`].
 pub fn mask(text: &str) -> Cow<'_, str> {
     // Replacing one secret can expose another that was glued to it, so look again.
-    const MAX_PASSES: usize = 4;
+    const MAX_PASSES: usize = 8;
     let mut text = Cow::Borrowed(text);
     for _ in 0..MAX_PASSES {
         let secrets = find(&text);
@@ -62,9 +66,36 @@ pub fn printable(stored: &str) -> String {
 
 /// The secrets in `text`, in order and without overlap.
 pub fn find(text: &str) -> Vec<Secret> {
+    let offset = |part: &str| part.as_ptr().addr() - text.as_ptr().addr();
+    let near = |range: Range<usize>| text[range].split(PLACEHOLDER).flat_map(near::find);
+    let mut all = Vec::new();
+    let mut end = 0;
+    for found in by_shape_or_syntax(text) {
+        let start = offset(found.secret);
+        all.extend(near(end..start));
+        end = start + found.secret.len();
+        all.push(found);
+    }
+    all.extend(near(end..text.len()));
+
+    let (mut line, mut counted) = (1, 0);
+    let locate = |Found { kind, secret }| {
+        let start = offset(secret);
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
+        counted = start;
+        Secret {
+            kind: token::at_start(secret).map_or(kind, |token| token.kind),
+            line,
+            range: start..start + secret.len(),
+        }
+    };
+    all.into_iter().map(locate).collect()
+}
+
+fn by_shape_or_syntax(text: &str) -> Vec<Found<'_>> {
     let mut secrets = Vec::new();
     let mut program = flag::Program::default();
-    let (mut at, mut line, mut counted) = (0, 1, 0);
+    let mut at = 0;
     while let Some(gap) = text.as_bytes()[at..]
         .iter()
         .position(|&byte| is_word(byte.into()))
@@ -85,16 +116,9 @@ pub fn find(text: &str) -> Vec<Secret> {
             .or_else(|| url::find(word))
             .or_else(|| flag::find(word, program))
             .or_else(|| named::find(word));
-        if let Some(Found { kind, secret }) = found {
-            let start = secret.as_ptr().addr() - text.as_ptr().addr();
-            line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
-            (counted, at) = (start, start + secret.len());
-            let kind = token::at_start(secret).map_or(kind, |token| token.kind);
-            secrets.push(Secret {
-                kind,
-                line,
-                range: start..at,
-            });
+        if let Some(found) = found {
+            at = found.secret.as_ptr().addr() - text.as_ptr().addr() + found.secret.len();
+            secrets.push(found);
         }
     }
     secrets
@@ -125,12 +149,19 @@ fn run(text: &str, belong: impl Fn(char) -> bool) -> &str {
     &text[..text.find(|c| !belong(c)).unwrap_or(text.len())]
 }
 
-/// As much of `text` as a rule may read before it has made up its mind.
+/// How many bytes a rule may read before it has made up its mind.
+const LOOKAHEAD: usize = 256;
+
 fn peek(text: &str) -> &str {
-    const LOOKAHEAD: usize = 256;
     (0..=LOOKAHEAD)
         .rev()
         .find_map(|end| text.get(..end.min(text.len())))
+        .unwrap_or_default()
+}
+
+fn peek_back(text: &str) -> &str {
+    (text.len().saturating_sub(LOOKAHEAD)..text.len())
+        .find_map(|start| text.get(start..))
         .unwrap_or_default()
 }
 

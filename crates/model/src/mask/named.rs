@@ -3,39 +3,10 @@
 //! The same name introduces a secret in `.env` and a type or an expression in code. So the vaguer
 //! the name and the looser the syntax, the more the value itself must look like a secret.
 
-use super::value::{self, Value, has_digit, is_random};
+use super::random::is_random;
+use super::value::{self, Value, has_digit};
+use super::words::{Name, classify};
 use super::{Found, Word, is_any, is_word, peek, run, skip_spaces};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Name {
-    Password,
-    Key,
-    /// Lexers and language models have tokens too.
-    Token,
-    /// Often something else: `pass`, `auth`, `SORT_KEY`.
-    Vague,
-}
-
-impl Name {
-    pub(super) fn kind(self) -> &'static str {
-        match self {
-            Self::Password => "password",
-            Self::Token => "token",
-            Self::Key | Self::Vague => "secret",
-        }
-    }
-}
-
-#[rustfmt::skip]
-const ENDINGS: &[(Name, &[&str])] = &[
-    (Name::Password, &["password", "passwd", "passphrase"]),
-    (Name::Key, &[
-        "secret", "apikey", "accesskey", "accountkey", "authkey", "encryptionkey", "licensekey",
-        "masterkey", "privatekey", "secretkey", "secretkeybase", "signingkey", "subscriptionkey",
-    ]),
-    (Name::Token, &["token"]),
-    (Name::Vague, &["credential", "credentials"]),
-];
 
 /// Parameters that are secret in a query and nowhere else.
 const IN_QUERIES: &[&str] = &[
@@ -83,33 +54,6 @@ const COOKIE_ATTRIBUTES: &[&str] = &[
     "domain", "expires", "max-age", "path", "priority", "samesite",
 ];
 
-/// Judges a name by how it ends, in any case and with any separators.
-pub(super) fn classify(name: &str) -> Option<Name> {
-    let letters = || {
-        name.bytes()
-            .rev()
-            .filter(u8::is_ascii_alphanumeric)
-            .map(|byte| byte.to_ascii_lowercase())
-    };
-    let ends_with = |ending: &&str| letters().take(ending.len()).eq(ending.bytes().rev());
-    if let Some((class, _)) = ENDINGS
-        .iter()
-        .find(|(_, endings)| endings.iter().any(ends_with))
-    {
-        return Some(*class);
-    }
-    match name.rsplit_once(['_', '-']) {
-        Some((_, "PASS" | "PWD" | "PW")) => Some(Name::Password),
-        Some((_, "KEY")) => Some(Name::Vague),
-        _ if name == "Pwd" => Some(Name::Password),
-        split => is_any(
-            split.map_or(name, |(_, last)| last),
-            &["auth", "pass", "pwd"],
-        )
-        .then_some(Name::Vague),
-    }
-}
-
 /// Whether a value is itself the name of a secret, as in `connect(password=db_password)`.
 pub(super) fn is_name(text: &str) -> bool {
     // `hunter2secret` is a password; a variable would be `oauth2_secret` or `oauth2Secret`.
@@ -128,10 +72,7 @@ pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
     if word.name.eq_ignore_ascii_case("bearer") {
         return credential(word.after.strip_prefix(' ')?).map(header);
     }
-    if let Some(text) = word.after.strip_prefix(" is ") {
-        return told(classify(word.name)?, text);
-    }
-    let (separator, text) = separator(word.after)?;
+    let (separator, text) = tagged(word).or_else(|| separator(word.after))?;
     if is_any(
         word.name,
         &["authorization", "proxy-authorization", "http_authorization"],
@@ -146,10 +87,14 @@ pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
     }
     let in_query = separator == "=" && word.before.ends_with(['?', '&']);
     let name = classify(word.name)
+        .or_else(|| (word.name == "BY" && separator == " ").then_some(Name::Password))
         .or_else(|| (in_query && is_any(word.name, IN_QUERIES)).then_some(Name::Vague))?;
     let text = past_type(separator, text).unwrap_or(text);
-    let value = Value::read(text.strip_prefix('`').unwrap_or(text))?;
+    let stops: &[char] = if in_query { &['&'] } else { &[] };
+    let value = Value::read_until(text.strip_prefix('`').unwrap_or(text), stops)?;
     let secret = value.take_if(|value| match (value.quoted, separator) {
+        _ if is_random(value.text) => true,
+        (false, ">") => value.after().starts_with("</") && is_secret_literal(name, value.text),
         (true, _) => is_secret_literal(name, value.text),
         (false, "=") => is_secret_setting(name, word, value, in_query),
         (false, _) => is_secret_field(name, word, separator, value),
@@ -158,6 +103,23 @@ pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
         kind: name.kind(),
         secret,
     })
+}
+
+/// Like [`separator`], for a name that is not assigned to: an XML element, a password in SQL, and
+/// the first half of a pair such as `name="password" value="…"`.
+fn tagged(word: Word<'_>) -> Option<(&str, &str)> {
+    if word.before.ends_with('<') {
+        return Some((">", word.after.strip_prefix('>')?));
+    }
+    let text = skip_spaces(word.after);
+    let is_sql =
+        word.name == "PASSWORD" || word.name == "BY" && word.before.ends_with("IDENTIFIED ");
+    if is_sql && word.after.starts_with(" '") {
+        return Some((" ", text));
+    }
+    let is_filler = |c: char| c.is_whitespace() || "\"',\\".contains(c);
+    let rest = &word.after[run(word.after, is_filler).len()..];
+    separator(rest.strip_prefix("value").or(rest.strip_prefix("Value"))?)
 }
 
 /// Splits off what stands between a name and its value: `=`, `": `, `"] = `, `:** ` and so on.
@@ -196,11 +158,10 @@ fn is_secret_literal(name: Name, text: &str) -> bool {
         Name::Key => text.len() >= 6,
         Name::Token => {
             let is_one_word = text.chars().all(is_word);
-            is_random(text)
-                || (is_one_word && text.len() >= 6 && has_digit(text))
+            (is_one_word && text.len() >= 6 && has_digit(text))
                 || value::segments(text).any(|part| part.len() >= 20)
         }
-        Name::Vague => is_random(text),
+        Name::Vague => false,
     }
 }
 
@@ -212,7 +173,6 @@ fn is_secret_setting(name: Name, word: Word<'_>, value: Value<'_>, in_query: boo
     let is_member =
         text.contains('.') && !has_digit(text) && text.chars().all(|c| is_word(c) || c == '.');
     match name {
-        _ if is_random(text) => true,
         _ if is_argument || is_member || (!is_variable && is_name(text)) => false,
         Name::Password => true,
         Name::Key => text.len() >= 4,
@@ -224,9 +184,6 @@ fn is_secret_setting(name: Name, word: Word<'_>, value: Value<'_>, in_query: boo
 /// `name: text` or `name = text`: YAML or INI, but more often code or prose.
 fn is_secret_field(name: Name, word: Word<'_>, separator: &str, value: Value<'_>) -> bool {
     let text = value.text;
-    if is_random(text) {
-        return true;
-    }
     let is_reference =
         is_name(text) || text.contains(['.', '/', ':']) || is_any(text, DESCRIPTIONS);
     if is_reference || text.len() < 6 || !matches!(name, Name::Password | Name::Key) {
@@ -243,21 +200,6 @@ fn is_secret_field(name: Name, word: Word<'_>, separator: &str, value: Value<'_>
     };
     let is_plain_word = text.chars().all(|c| c.is_ascii_lowercase());
     has_digit(text) || has_symbol || (separator == ": " && is_plain_word && is_whole_line())
-}
-
-/// "The password is hunter2", as people tell an agent.
-fn told(name: Name, text: &str) -> Option<Found<'_>> {
-    const ENCODINGS: &[&str] = &["argon2", "argon2id", "base64", "pbkdf2", "sha256", "sha512"];
-    let value = Value::read(text.strip_prefix('`').unwrap_or(text))?;
-    let secret = value.take_if(|Value { text, .. }| {
-        let is_word_with_digit = text.len() >= 6 && has_digit(text) && !text.contains([' ', '-']);
-        is_random(text)
-            || (name == Name::Password && is_word_with_digit && !is_any(text, ENCODINGS))
-    })?;
-    Some(Found {
-        kind: name.kind(),
-        secret,
-    })
 }
 
 fn authorization(text: &str) -> Option<&str> {
@@ -294,6 +236,6 @@ fn cookie(text: &str) -> Option<(&str, &str)> {
     let rest = text[name.len()..]
         .strip_prefix('=')
         .filter(|_| !is_any(name, COOKIE_ATTRIBUTES))?;
-    let value = Value::read(rest).filter(|_| !rest.starts_with(['\\', '"', '\'']))?;
+    let value = Value::read_until(rest, &[';']).filter(|_| !rest.starts_with(['\\', '"', '\'']))?;
     Some((rest, &rest[value.whole().len()..]))
 }

@@ -1,5 +1,6 @@
 //! Keys and tokens that announce themselves with a prefix.
 
+use super::random::is_random;
 use super::{Found, Word, is_word, peek, run, value};
 
 /// What follows a prefix.
@@ -108,7 +109,7 @@ impl Body {
             && match self {
                 Self::Capitals => body.len() == min && body.chars().all(capital_or_digit),
                 Self::Random => {
-                    unbroken(20) || (value::is_random(body) && body.contains(char::is_uppercase))
+                    unbroken(20) || (is_random(body) && body.contains(char::is_uppercase))
                 }
                 _ => unbroken(16) || body.contains(capital_or_digit),
             }

@@ -1,6 +1,7 @@
 //! Credentials in a URL's authority, and webhooks, whose path is the secret.
 
-use super::{Found, Word, is_word, peek, run, value};
+use super::random::is_random;
+use super::{Found, PLACEHOLDER, Word, is_word, peek, run, value};
 
 const WEBHOOKS: [(&str, &str); 5] = [
     ("Slack webhook", "hooks.slack.com/services/"),
@@ -13,7 +14,7 @@ const WEBHOOKS: [(&str, &str); 5] = [
 pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
     match word.after.strip_prefix("://") {
         Some(address) => credentials(address),
-        None => webhook(word.rest),
+        None => unescaped_password(word).or_else(|| webhook(word.rest)),
     }
 }
 
@@ -29,15 +30,30 @@ fn credentials(address: &str) -> Option<Found<'_>> {
     {
         return None;
     }
-    if user.len() >= 20 && value::is_random(user) && !value::is_stand_in(user) {
+    if user.len() >= 20 && is_random(user) && !user.contains(PLACEHOLDER) {
         return Some(Found {
             kind: "token",
             secret: login,
         });
     }
-    (!value::is_stand_in(password)).then_some(Found {
+    (!value::is_stand_in(password) || is_random(password)).then_some(Found {
         kind: "password",
         secret: password,
+    })
+}
+
+/// `user:password@host` without a scheme, or with a password that is not valid in a URL.
+fn unescaped_password(word: Word<'_>) -> Option<Found<'_>> {
+    let rest = run(peek(word.after.strip_prefix(':')?), |c| {
+        c.is_ascii_graphic() && !"\"'`".contains(c)
+    });
+    let (secret, host) = rest.rsplit_once('@')?;
+    let is_host = host.starts_with(char::is_alphanumeric) && !host.starts_with("sha256:");
+    // Without a scheme, only a port, a database or `tcp(…)` tells a host from the rest of a password.
+    let is_address = word.before.ends_with("://") || host.contains([':', '/']) && !is_random(host);
+    (is_host && is_address && is_random(secret) && !secret.contains(PLACEHOLDER)).then_some(Found {
+        kind: "password",
+        secret,
     })
 }
 

@@ -1,6 +1,7 @@
 //! The text that stands where a secret would, and what it looks like.
 
-use super::{PLACEHOLDER, is_any, peek, run};
+use super::random::{self, is_random};
+use super::{PLACEHOLDER, is_any, is_word, peek, run};
 
 #[derive(Clone, Copy)]
 pub(super) struct Value<'a> {
@@ -9,24 +10,35 @@ pub(super) struct Value<'a> {
     pub quoted: bool,
     /// Everything from the start of `text` on.
     rest: &'a str,
+    /// Where a bare value ends at the latest, besides the usual places.
+    stops: &'a [char],
 }
 
 impl<'a> Value<'a> {
     /// The value that `text` starts with, unless it plainly is no secret.
     pub(super) fn read(text: &'a str) -> Option<Self> {
-        let value = Self::read_any(text)?;
-        let is_call = !value.quoted
-            && value.after().starts_with(['(', '[', '<', '{'])
-            && !is_random(value.text);
+        Self::read_until(text, &[])
+    }
+
+    pub(super) fn read_until(text: &'a str, stops: &'a [char]) -> Option<Self> {
+        let value = Self::read_any(text, stops)?;
+        let name = run(value.text, |c| is_word(c) || ".:!?&*$>".contains(c));
+        let is_call = !value.quoted && value.rest[name.len()..].starts_with(['(', '[', '<', '{']);
         // A quote before one of these closes a string, as in `print("password:", name)`.
         let is_outside_string =
             value.quoted && value.text.starts_with([' ', ',', ')', ';', ']', '}']);
+        let is_code = is_call || is_outside_string || is_stand_in(value.text);
         // A private key goes on for lines, and has a rule of its own.
         let is_armour = value.text.starts_with("-----");
-        (!(is_call || is_outside_string || is_armour || is_stand_in(value.text))).then_some(value)
+        (!is_armour && (!is_code || is_random(value.text))).then_some(value)
     }
 
-    pub(super) fn read_any(text: &'a str) -> Option<Self> {
+    pub(super) fn read_any(text: &'a str, stops: &'a [char]) -> Option<Self> {
+        // As in `b"…"`.
+        let text = text
+            .strip_prefix(['b', 'f', 'r', 'u', 'L', 'N', '@'])
+            .filter(|literal| literal.starts_with(['"', '\'']))
+            .unwrap_or(text);
         let quote = ["\\\"", "\"", "'"]
             .into_iter()
             .find(|quote| text.starts_with(quote));
@@ -36,11 +48,13 @@ impl<'a> Value<'a> {
                 text,
                 quoted: true,
                 rest,
+                stops,
             },
             None => Self {
-                text: bare(peek(rest)),
+                text: bare(peek(rest), stops),
                 quoted: false,
                 rest,
+                stops,
             },
         };
         (!value.text.is_empty()).then_some(value)
@@ -55,7 +69,7 @@ impl<'a> Value<'a> {
         if self.quoted {
             self.text
         } else {
-            bare(self.rest)
+            bare(self.rest, self.stops)
         }
     }
 
@@ -64,12 +78,56 @@ impl<'a> Value<'a> {
     }
 }
 
-/// Leaves the punctuation of code, Markdown and sentences outside.
-fn bare(text: &str) -> &str {
-    let belongs = |c: char| {
-        c.is_alphanumeric() || (c.is_ascii_graphic() && !"\"'`,;&|<>(){}[]\\".contains(c))
+fn bare<'a>(text: &'a str, stops: &[char]) -> &'a str {
+    trim(extent_until(text, stops))
+}
+
+/// How far a value without quotes reaches. Any symbol can be part of a password, so a symbol ends it
+/// only where the text goes on as syntax does.
+pub(super) fn extent(text: &str) -> &str {
+    extent_until(text, &[])
+}
+
+fn extent_until<'a>(text: &'a str, stops: &[char]) -> &'a str {
+    let ends = |&(at, c): &(usize, char)| {
+        let after = &text[at + c.len_utf8()..];
+        match c {
+            _ if c.is_ascii_alphanumeric() => false,
+            _ if stops.contains(&c) => true,
+            '"' | '\'' | '`' => {
+                let is_opening =
+                    at == 0 || text[..at].ends_with(['(', '[', '{', '=', ':', ',', '>']);
+                is_opening || !after.starts_with(|c: char| c.is_ascii_alphanumeric())
+            }
+            '\\' => after.starts_with(['n', 'r', 't', '"', '\'', '\\']),
+            '<' => after.starts_with('/'),
+            ']' => after.starts_with("]>"),
+            '&' | ';' | ',' => starts_with_setting(after),
+            // Chinese and Japanese go on without a space.
+            _ => !(c.is_ascii_graphic() || (c.is_alphabetic() && c < '\u{2000}')),
+        }
     };
-    run(text, belongs).trim_end_matches(['.', ':', '*'])
+    let end = text.char_indices().find(ends);
+    &text[..end.map_or(text.len(), |(at, _)| at)]
+}
+
+/// The next `name=` in a connection string or a form.
+fn starts_with_setting(text: &str) -> bool {
+    let name = run(text, |c| c.is_ascii_alphabetic() || c == '_' || c == ' ');
+    text[name.len()..].starts_with('=') && random::score(name) <= -3
+}
+
+/// Leaves the punctuation of code, Markdown and sentences outside.
+pub(super) fn trim(text: &str) -> &str {
+    let unopened = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')]
+        .map(|(open, close)| (!text.contains(open)).then_some(close));
+    let is_outside = |c| ".,;:|\\".contains(c) || unopened.contains(&Some(c));
+    let text = text.trim_end_matches(is_outside);
+    let text = text
+        .strip_suffix("**")
+        .or(text.strip_suffix("&&"))
+        .unwrap_or(text);
+    text.trim_end_matches(is_outside)
 }
 
 fn until_closing<'a>(text: &'a str, quote: &str) -> Option<&'a str> {
@@ -103,8 +161,7 @@ pub(super) fn is_stand_in(text: &str) -> bool {
         || ["${", "{{", "#{"].iter().any(|mark| text.contains(mark));
     let is_path = ["/", "./", "../", "~/"]
         .iter()
-        .any(|start| text.starts_with(start))
-        && !is_random(text);
+        .any(|start| text.starts_with(start));
     let is_blanked = text.chars().all(|c| "*.…•-_=".contains(c))
         || text.ends_with("...")
         || (text.len() >= 3 && text.chars().all(|c| matches!(c, 'x' | 'X')));
@@ -122,31 +179,6 @@ pub(super) fn is_stand_in(text: &str) -> bool {
         || is_example
         || is_masked
         || is_any(text, KEYWORDS)
-}
-
-/// Whether `text` looks generated rather than made of words.
-pub(super) fn is_random(text: &str) -> bool {
-    let is_uuid = text.len() >= 32 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    is_uuid
-        || segments(text).any(|segment| {
-            let digits = segment.bytes().filter(u8::is_ascii_digit).count();
-            let humps = segment
-                .as_bytes()
-                .windows(2)
-                .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-            (segment.len() >= 8
-                && (2..segment.len()).contains(&digits)
-                && !has_numeric_term(segment))
-                || (segment.len() >= 16 && humps.count() * 5 >= segment.len())
-        })
-}
-
-/// Whether the digits in a name such as `base64Value` are explained.
-fn has_numeric_term(name: &str) -> bool {
-    name.len() < 20
-        && ["25519", "ase64", "b64", "ha256", "ha512", "int64", "int32"]
-            .iter()
-            .any(|term| name.contains(term))
 }
 
 pub(super) fn segments(text: &str) -> impl Iterator<Item = &str> {
