@@ -5,7 +5,7 @@ use super::value::{self, Value};
 use super::words::{self, Name};
 use super::{Found, Word, is_any, named, peek_back, skip_spaces};
 
-/// Words that follow a flag in a sentence about it.
+/// Words that follow a flag in a sentence or a help text about it.
 const PROSE: &[&str] = &[
     "and",
     "argument",
@@ -24,9 +24,11 @@ const PROSE: &[&str] = &[
     "must",
     "on",
     "option",
+    "options",
     "or",
     "parameter",
     "should",
+    "string",
     "takes",
     "the",
     "to",
@@ -54,6 +56,7 @@ const PROGRAMS: &[(&[&str], &[&str], Form)] = &[
     (&["curl"], &["-u", "-U", "-su", "-sSu", "-ku", "-Lu", "--user", "--proxy-user"], Form::AfterUser(':')),
     (&["http", "https", "xh"], &["-a", "--auth"], Form::AfterUser(':')),
     (&["smbclient", "rpcclient"], &["-U"], Form::AfterUser('%')),
+    (&["sqlplus"], &["sqlplus"], Form::AfterUser('/')),
     (&["lftp"], &["-u"], Form::AfterUser(',')),
     (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump", "7z", "7za", "rar", "unrar"], &["-p"], Form::Attached),
     (&["login", "sshpass", "mongo", "mongosh", "mongodump", "mongorestore", "cqlsh", "cypher-shell"], &["-p"], Form::Argument),
@@ -158,7 +161,7 @@ fn password(text: &str) -> Option<&str> {
 
 /// The second half of `user:password`.
 fn after_user(text: &str, separator: char) -> Option<&str> {
-    let login = Value::read_any(text, &[])?;
+    let login = Value::read_any(text, false)?;
     let (user, password) = login.text.split_once(separator)?;
     let is_secret = !value::is_stand_in(password) || is_random(password);
     is_secret.then(|| login.whole().get(user.len() + 1..))?

@@ -5,8 +5,8 @@
 
 use super::random::is_random;
 use super::value::{self, Value, has_digit};
-use super::words::{Name, classify};
-use super::{Found, Word, is_any, is_word, peek, run, skip_spaces};
+use super::words::{self, Meaning, Name, classify};
+use super::{Found, Word, is_any, is_word, peek, peek_back, run, skip_spaces};
 
 /// Parameters that are secret in a query and nowhere else.
 const IN_QUERIES: &[&str] = &[
@@ -56,12 +56,16 @@ const COOKIE_ATTRIBUTES: &[&str] = &[
 
 /// Whether a value is itself the name of a secret, as in `connect(password=db_password)`.
 pub(super) fn is_name(text: &str) -> bool {
-    // `hunter2secret` is a password; a variable would be `oauth2_secret` or `oauth2Secret`.
+    // `hunter2secret` and `Password1` are passwords; a variable would be `oauth2_secret` or
+    // `oauth2Secret`.
     let is_one_word = text
         .chars()
         .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
     let is_value = is_random(text) || (is_one_word && has_digit(text));
-    !is_value && text.chars().all(|c| is_word(c) || c == '.') && classify(text).is_some()
+    let ends_in_telling_word = words::last_word(text).is_some_and(|(start, word)| {
+        text.ends_with(word) && matches!(words::meaning(start, word), Some(Meaning::Secret(_)))
+    });
+    !is_value && text.chars().all(|c| is_word(c) || c == '.') && ends_in_telling_word
 }
 
 pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
@@ -90,9 +94,9 @@ pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
         .or_else(|| (word.name == "BY" && separator == " ").then_some(Name::Password))
         .or_else(|| (in_query && is_any(word.name, IN_QUERIES)).then_some(Name::Vague))?;
     let text = past_type(separator, text).unwrap_or(text);
-    let stops: &[char] = if in_query { &['&'] } else { &[] };
-    let value = Value::read_until(text.strip_prefix('`').unwrap_or(text), stops)?;
+    let value = Value::read_in(text.strip_prefix('`').unwrap_or(text), in_query)?;
     let secret = value.take_if(|value| match (value.quoted, separator) {
+        _ if name == Name::Vague => name.is_generated(value.text) && !is_other_key(word),
         _ if is_random(value.text) => true,
         (false, ">") => value.after().starts_with("</") && is_secret_literal(name, value.text),
         (true, _) => is_secret_literal(name, value.text),
@@ -103,6 +107,12 @@ pub(super) fn find(word: Word<'_>) -> Option<Found<'_>> {
         kind: name.kind(),
         secret,
     })
+}
+
+/// As in "cache key: …".
+fn is_other_key(word: Word<'_>) -> bool {
+    let previous = peek_back(word.before).split(' ').nth_back(1);
+    words::meaning(previous.unwrap_or_default(), word.name) == Some(Meaning::Harmless)
 }
 
 /// Like [`separator`], for a name that is not assigned to: an XML element, a password in SQL, and
@@ -236,6 +246,6 @@ fn cookie(text: &str) -> Option<(&str, &str)> {
     let rest = text[name.len()..]
         .strip_prefix('=')
         .filter(|_| !is_any(name, COOKIE_ATTRIBUTES))?;
-    let value = Value::read_until(rest, &[';']).filter(|_| !rest.starts_with(['\\', '"', '\'']))?;
+    let value = Value::read_in(rest, true).filter(|_| !rest.starts_with(['\\', '"', '\'']))?;
     Some((rest, &rest[value.whole().len()..]))
 }

@@ -3,13 +3,15 @@
 //! This is what covers prose, tables, function calls, positional arguments and formats that have no
 //! rule of their own. It starts from the value, since few words look random, and reads outwards.
 
-use super::random::{self, is_hex, is_random};
+use super::random::{self, is_random};
 use super::words::{self, Meaning, Name, last_word};
-use super::{Found, is_any, is_word, peek, peek_back, run, value};
+use super::{Found, is_any, is_word, named, peek, peek_back, run, value};
 
 /// How many words may stand between a telling word and its value.
 const REACH: usize = 8;
-const VAGUE_REACH: usize = 4;
+const VAGUE_REACH: usize = 6;
+
+const LINK_SIGNS: [char; 6] = [':', '：', '=', '>', '"', '\''];
 
 /// Words that lead up to a value, in English and the most common other languages.
 #[rustfmt::skip]
@@ -32,7 +34,7 @@ pub(super) fn find(text: &str) -> Vec<Found<'_>> {
             at += 1 + usize::from(escaped.starts_with(['n', 'r', 't']));
             continue;
         }
-        let piece = value::extent(rest);
+        let piece = value::extent(rest, false);
         let unlabelled = without_labels(piece);
         let start = at + piece.len() - unlabelled.len();
         at += piece.len().max(1);
@@ -60,10 +62,18 @@ fn without_labels(mut piece: &str) -> &str {
     piece = piece.strip_prefix("**").unwrap_or(piece);
     loop {
         let rest = piece.trim_start_matches(['<', '>', '!', '[', '(', '{', '$', '?', '|']);
-        let label = run(rest, |c| is_word(c) || c == '.');
+        let is_tag = piece.starts_with('<');
+        let label = run(rest, |c| is_word(c) || c == '.' || (is_tag && c == ':'));
         let is_label = label.len() >= 3 && (random::score(label) < 0 || label == "CDATA");
-        match rest[label.len()..].strip_prefix(['=', ':', '>', '(', '[', '|']) {
-            Some(rest) if is_label && !rest.starts_with("//") => piece = rest,
+        match rest[label.len()..].strip_prefix(['=', ':', '>', '(', '[', '|', ',']) {
+            Some(rest)
+                if is_label
+                    && !rest.is_empty()
+                    && !rest.starts_with(':')
+                    && !rest.starts_with("//") =>
+            {
+                piece = rest
+            }
             _ => return piece,
         }
     }
@@ -74,26 +84,35 @@ fn judge(before: &str, text: &str, after: &str) -> Option<&'static str> {
     if !is_random && !is_chosen_password(text) {
         return None;
     }
+    let is_short_hash =
+        (7..=12).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_hexdigit());
+    if is_short_hash && !before.ends_with("password is ") {
+        return None;
+    }
     // Hashes and ids are everywhere, so being near is not enough for a value that could be one.
     let could_be_id = !is_random || could_be_id(text);
-    let name = match said_before(before, could_be_id) {
+    let name = match said_before(&before.replace("\\n", "\n"), could_be_id) {
         Some(Meaning::Harmless) => return None,
         Some(Meaning::Secret(name)) => name,
         None => said_after(after)?,
     };
-    (is_random || name == Name::Password).then(|| name.kind())
+    (name == Name::Password || name.is_generated(text)).then(|| name.kind())
 }
 
 /// The nearest word that says anything, on the value's line or on the line that announces it.
 fn said_before(before: &str, must_be_linked: bool) -> Option<Meaning> {
     let (mut rest, mut distance) = (before, 0);
-    let mut is_linked = false;
+    let (mut is_linked, mut is_wrapped) = (false, false);
     while let Some((start, word)) = last_word(rest).filter(|_| distance <= REACH) {
         let gap = &rest[start.len() + word.len()..];
-        if (distance > 0 && gap.contains('\n')) || gap.contains(". ") {
+        // A value on a line of its own must be announced, or come right after the telling word.
+        is_wrapped |= gap.contains('\n');
+        if (distance > 0 && (gap.contains('\n') || (is_wrapped && !is_linked)))
+            || gap.contains(". ")
+        {
             return None;
         }
-        is_linked |= distance == 0 && (gap.contains([':', '=', '：']) || is_any(word, LINKS));
+        is_linked |= distance == 0 && (gap.contains(LINK_SIGNS) || is_any(word, LINKS));
         let previous = last_word(start).map_or("", |(_, previous)| previous);
         match words::meaning(previous, word) {
             Some(Meaning::Secret(name)) => {
@@ -102,6 +121,7 @@ fn said_before(before: &str, must_be_linked: bool) -> Option<Meaning> {
                 return (is_near && (is_linked || is_adjacent || !must_be_linked))
                     .then_some(Meaning::Secret(name));
             }
+            Some(Meaning::Harmless) if start.ends_with("</") => {}
             Some(Meaning::Harmless) if distance == 0 || must_be_linked => {
                 return Some(Meaning::Harmless);
             }
@@ -139,11 +159,11 @@ fn said_after(after: &str) -> Option<Name> {
     None
 }
 
-/// Hexadecimal, or with a type in front, as in `msg_…`.
+/// A git hash, a UUID, or an id with its type in front, as in `msg_…`. Keys with 32 hexadecimal
+/// digits are more common than hashes of that length.
 fn could_be_id(text: &str) -> bool {
     let prefix = run(text, |c| c.is_ascii_lowercase());
-    is_hex(text)
-        || text.bytes().all(|b| b.is_ascii_hexdigit())
+    (text.len() != 32 && text.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-'))
         || (prefix.len() >= 3 && text[prefix.len()..].starts_with('_'))
 }
 
@@ -155,12 +175,13 @@ fn is_chosen_password(text: &str) -> bool {
         "sha", "uint", "utf",
     ];
     let is_symbol = |c| "!@#$%^&*+".contains(c);
+    let has_symbol = text.contains(is_symbol);
+    let belongs =
+        |c: char| c.is_ascii_alphanumeric() || is_symbol(c) || (has_symbol && "(),;-_".contains(c));
     text.len() >= 6
         && text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || is_symbol(c))
+        && text.chars().all(belongs)
         && value::has_digit(text)
         && !is_any(run(text, |c| c.is_ascii_alphabetic()), TERMS)
-        && words::classify(text).is_none()
+        && !named::is_name(text)
 }

@@ -17,20 +17,30 @@ const FOLLOWERS: [&[u8]; 26] = [
 
 /// Whether `text` looks generated.
 pub(super) fn is_random(text: &str) -> bool {
-    const MIN_LEN: usize = 8;
-    const MIN_SCORE: i64 = 6;
-    text.len() >= MIN_LEN
-        && (is_hex(text) || score(text) >= MIN_SCORE)
+    // A name this long is made of several words, and scores far below zero.
+    let is_long_run = text.len() >= 16 && text.bytes().all(|b| b.is_ascii_alphanumeric());
+    let min_score = if is_long_run { 1 } else { 6 };
+    text.len() >= 8
+        && (is_hex(text) || score(text) >= min_score)
         && !text.contains(char::is_whitespace)
         && !is_slug(text)
         && !is_path(text)
-        && !is_pattern(text)
+        && !is_time(text)
+        && !is_code(text)
 }
 
 /// Positive for generated text and negative for words, and further from zero the longer it is.
 pub(super) fn score(text: &str) -> i64 {
     let pairs = text.bytes().zip(text.bytes().skip(1));
-    pairs.map(|(first, second)| weight(first, second)).sum()
+    let sum: i64 = pairs.map(|(first, second)| weight(first, second)).sum();
+    // In camel case, capitals seldom come in twos.
+    let is_uneven = |three: &&[u8]| {
+        matches!(
+            three,
+            [b'a'..=b'z', b'A'..=b'Z', b'A'..=b'Z'] | [b'A'..=b'Z', b'A'..=b'Z', b'a'..=b'z']
+        )
+    };
+    sum + (text.as_bytes().windows(3).filter(is_uneven).map(|_| 2)).sum::<i64>()
 }
 
 fn weight(first: u8, second: u8) -> i64 {
@@ -54,7 +64,7 @@ fn weight(first: u8, second: u8) -> i64 {
 }
 
 /// A hash, a UUID, or a key that looks just like one.
-pub(super) fn is_hex(text: &str) -> bool {
+fn is_hex(text: &str) -> bool {
     text.len() >= 16
         && text.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
         && text.contains(char::is_alphabetic)
@@ -84,8 +94,18 @@ fn is_path(text: &str) -> bool {
             && (has_extension() || (text.contains('/') && text.split('/').any(is_word))))
 }
 
-/// A regular expression or a format string.
-fn is_pattern(text: &str) -> bool {
+fn is_time(text: &str) -> bool {
+    text.bytes()
+        .all(|b| b.is_ascii_digit() || b"-:.+TZ".contains(&b))
+}
+
+/// A regular expression, a format string or a chain of calls.
+fn is_code(text: &str) -> bool {
+    const MARKS: [&str; 5] = ["a-z]", "A-Z]", "0-9]", ").", "::"];
     let plain = text.bytes().filter(u8::is_ascii_alphanumeric).count();
-    plain * 5 < text.len() * 2 || ["a-z", "A-Z", "0-9]"].iter().any(|set| text.contains(set))
+    // A long password has any two symbols side by side now and then, but no words.
+    let has_words = || score(text) * 2 < text.len() as i64;
+    plain * 5 < text.len() * 2
+        || (MARKS.iter().any(|mark| text.contains(mark)) && has_words())
+        || text.contains("(?=")
 }

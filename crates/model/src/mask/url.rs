@@ -44,9 +44,10 @@ fn credentials(address: &str) -> Option<Found<'_>> {
 
 /// `user:password@host` without a scheme, or with a password that is not valid in a URL.
 fn unescaped_password(word: Word<'_>) -> Option<Found<'_>> {
-    let rest = run(peek(word.after.strip_prefix(':')?), |c| {
-        c.is_ascii_graphic() && !"\"'`".contains(c)
-    });
+    let rest = peek(word.after.strip_prefix(':')?);
+    // Most colons end here.
+    memchr::memchr(b'@', rest.as_bytes())?;
+    let rest = value::extent(rest, false);
     let (secret, host) = rest.rsplit_once('@')?;
     let is_host = host.starts_with(char::is_alphanumeric) && !host.starts_with("sha256:");
     // Without a scheme, only a port, a database or `tcp(…)` tells a host from the rest of a password.

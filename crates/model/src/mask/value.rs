@@ -10,30 +10,30 @@ pub(super) struct Value<'a> {
     pub quoted: bool,
     /// Everything from the start of `text` on.
     rest: &'a str,
-    /// Where a bare value ends at the latest, besides the usual places.
-    stops: &'a [char],
+    /// In a query or a cookie header, where another `name=value` is likely to follow.
+    in_list: bool,
 }
 
 impl<'a> Value<'a> {
     /// The value that `text` starts with, unless it plainly is no secret.
     pub(super) fn read(text: &'a str) -> Option<Self> {
-        Self::read_until(text, &[])
+        Self::read_in(text, false)
     }
 
-    pub(super) fn read_until(text: &'a str, stops: &'a [char]) -> Option<Self> {
-        let value = Self::read_any(text, stops)?;
-        let name = run(value.text, |c| is_word(c) || ".:!?&*$>".contains(c));
-        let is_call = !value.quoted && value.rest[name.len()..].starts_with(['(', '[', '<', '{']);
+    pub(super) fn read_in(text: &'a str, in_list: bool) -> Option<Self> {
+        let value = Self::read_any(text, in_list)?;
+        let path = value.text.trim_start_matches(['&', '*']);
+        let after_path = path.trim_start_matches(|c| is_word(c) || ".:!?>".contains(c));
+        let is_call = !value.quoted && after_path.starts_with(['(', '[', '<', '{']);
         // A quote before one of these closes a string, as in `print("password:", name)`.
-        let is_outside_string =
-            value.quoted && value.text.starts_with([' ', ',', ')', ';', ']', '}']);
+        let is_outside_string = value.text.starts_with([' ', ',', ')', ';', ']', '}']);
         let is_code = is_call || is_outside_string || is_stand_in(value.text);
         // A private key goes on for lines, and has a rule of its own.
         let is_armour = value.text.starts_with("-----");
         (!is_armour && (!is_code || is_random(value.text))).then_some(value)
     }
 
-    pub(super) fn read_any(text: &'a str, stops: &'a [char]) -> Option<Self> {
+    pub(super) fn read_any(text: &'a str, in_list: bool) -> Option<Self> {
         // As in `b"…"`.
         let text = text
             .strip_prefix(['b', 'f', 'r', 'u', 'L', 'N', '@'])
@@ -48,13 +48,13 @@ impl<'a> Value<'a> {
                 text,
                 quoted: true,
                 rest,
-                stops,
+                in_list,
             },
             None => Self {
-                text: bare(peek(rest), stops),
+                text: bare(peek(rest), in_list),
                 quoted: false,
                 rest,
-                stops,
+                in_list,
             },
         };
         (!value.text.is_empty()).then_some(value)
@@ -69,7 +69,7 @@ impl<'a> Value<'a> {
         if self.quoted {
             self.text
         } else {
-            bare(self.rest, self.stops)
+            bare(self.rest, self.in_list)
         }
     }
 
@@ -78,22 +78,17 @@ impl<'a> Value<'a> {
     }
 }
 
-fn bare<'a>(text: &'a str, stops: &[char]) -> &'a str {
-    trim(extent_until(text, stops))
+fn bare(text: &str, in_list: bool) -> &str {
+    trim(extent(text, in_list))
 }
 
 /// How far a value without quotes reaches. Any symbol can be part of a password, so a symbol ends it
 /// only where the text goes on as syntax does.
-pub(super) fn extent(text: &str) -> &str {
-    extent_until(text, &[])
-}
-
-fn extent_until<'a>(text: &'a str, stops: &[char]) -> &'a str {
+pub(super) fn extent(text: &str, in_list: bool) -> &str {
     let ends = |&(at, c): &(usize, char)| {
         let after = &text[at + c.len_utf8()..];
         match c {
             _ if c.is_ascii_alphanumeric() => false,
-            _ if stops.contains(&c) => true,
             '"' | '\'' | '`' => {
                 let is_opening =
                     at == 0 || text[..at].ends_with(['(', '[', '{', '=', ':', ',', '>']);
@@ -102,7 +97,7 @@ fn extent_until<'a>(text: &'a str, stops: &[char]) -> &'a str {
             '\\' => after.starts_with(['n', 'r', 't', '"', '\'', '\\']),
             '<' => after.starts_with('/'),
             ']' => after.starts_with("]>"),
-            '&' | ';' | ',' => starts_with_setting(after),
+            '&' | ';' | ',' => starts_with_setting(c, after, in_list),
             // Chinese and Japanese go on without a space.
             _ => !(c.is_ascii_graphic() || (c.is_alphabetic() && c < '\u{2000}')),
         }
@@ -112,9 +107,12 @@ fn extent_until<'a>(text: &'a str, stops: &[char]) -> &'a str {
 }
 
 /// The next `name=` in a connection string or a form.
-fn starts_with_setting(text: &str) -> bool {
-    let name = run(text, |c| c.is_ascii_alphabetic() || c == '_' || c == ' ');
-    text[name.len()..].starts_with('=') && random::score(name) <= -3
+fn starts_with_setting(separator: char, text: &str, in_list: bool) -> bool {
+    let name = run(text, is_word);
+    // Generated passwords are full of `&`, and a few letters can make a word by chance.
+    let max_score = if separator == '&' { -6 } else { -3 };
+    text[name.len()..].starts_with('=')
+        && (random::score(name) <= max_score || (in_list && !name.is_empty()))
 }
 
 /// Leaves the punctuation of code, Markdown and sentences outside.

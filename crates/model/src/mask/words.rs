@@ -1,6 +1,7 @@
 //! The words that say what a value is: a secret, or a hash or id that only looks like one.
 
 use super::is_any;
+use super::random::is_random;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Name {
@@ -20,6 +21,12 @@ impl Name {
             Self::Key | Self::Vague => "secret",
         }
     }
+
+    /// Whether `text` looks random enough for a name of this kind. Short hashes are keys of maps.
+    pub(super) fn is_generated(self, text: &str) -> bool {
+        let is_short_hash = text.len() < 20 && text.bytes().all(|b| b.is_ascii_hexdigit());
+        !(self == Self::Vague && is_short_hash) && is_random(text)
+    }
 }
 
 /// These also count at the end of a longer word, as in `PGPASSWORD` or `Datenbankpasswort`.
@@ -36,7 +43,10 @@ const ENDINGS: &[(Name, &[&str])] = &[
         "secreto", "segredo", "segreto", "geheimnis",
     ]),
     (Name::Token, &["token"]),
-    (Name::Vague, &["credential", "appkey", "privkey", "masterauth", "schluessel", "sleutel"]),
+    (Name::Vague, &[
+        "credential", "appkey", "privkey", "masterauth", "dbpass", "recoverycode", "backupcode",
+        "securestring", "sleutel",
+    ]),
 ];
 
 /// These count only as whole words: `monkey` and `bypass` tell nothing.
@@ -44,7 +54,7 @@ const ENDINGS: &[(Name, &[&str])] = &[
 const WORDS: &[&str] = &[
     "auth", "authenticate", "authorization", "bearer", "chave", "chiave", "clave", "cle", "clef",
     "cred", "dsn", "hmac", "identified", "jeton", "jwt", "key", "klucz", "login", "mdp", "otp",
-    "parola", "pass", "passe", "pat", "pepper", "psk", "pw", "pwd", "salt", "securestring", "totp",
+    "parola", "pass", "passe", "pat", "pepper", "psk", "pw", "pwd", "salt", "totp",
 ];
 
 /// These count anywhere in a word, since their languages add endings or use no spaces.
@@ -64,8 +74,8 @@ const STEMS: &[(Name, &[&str])] = &[
 #[rustfmt::skip]
 const HARMLESS: &[&str] = &[
     "address", "arn", "branch", "checksum", "commit", "digest", "etag", "file", "fingerprint",
-    "guid", "hash", "id", "integrity", "kid", "md", "name", "nonce", "path", "rev", "revision",
-    "sha", "thumbprint", "uuid", "version",
+    "guid", "hash", "id", "integrity", "kid", "md", "name", "nonce", "oid", "path", "rev",
+    "revision", "sha", "thumbprint", "uuid", "version",
 ];
 
 /// What makes the `key` after it no secret.
@@ -104,9 +114,13 @@ pub(super) fn meaning(previous: &str, word: &str) -> Option<Meaning> {
         let is_secret_id = is_any(previous, &["secret"]) && is_among(&["id"]);
         return (!is_secret_id).then_some(Meaning::Harmless);
     }
-    by_ending(&[previous, word].concat())
-        .or_else(|| by_ending(singular))
-        .or_else(|| is_among(WORDS).then_some(Name::Vague))
+    // As in `rootpw` or `SMTPPASS`.
+    let is_glued = ["pw", "pwd", "PW", "PWD", "PASS"]
+        .iter()
+        .any(|end| word.ends_with(end));
+    by_ending(previous, word)
+        .or_else(|| by_ending(previous, singular))
+        .or_else(|| (is_among(WORDS) || is_glued).then_some(Name::Vague))
         .map(Meaning::Secret)
 }
 
@@ -124,7 +138,7 @@ pub(super) fn classify(name: &str) -> Option<Name> {
                 return Some(Name::Vague);
             }
             Some(_) if is_short_password || name == "Pwd" => return Some(Name::Password),
-            Some(Meaning::Secret(class)) => return by_ending(rest).or(Some(class)),
+            Some(Meaning::Secret(class)) => return by_ending(start, word).or(Some(class)),
             None => is_last &= is_any(word, QUALIFIERS),
         }
         rest = start;
@@ -132,28 +146,35 @@ pub(super) fn classify(name: &str) -> Option<Name> {
     None
 }
 
-/// Ignores case, digits and separators.
-fn by_ending(name: &str) -> Option<Name> {
-    let letters = name
+/// Ignores case, digits and separators. An ending can begin before the last word, as in `api_key`.
+fn by_ending(before: &str, word: &str) -> Option<Name> {
+    let mut end = [0; 16];
+    let letters = before
         .bytes()
-        .rev()
-        .filter(u8::is_ascii_alphabetic)
-        .map(|byte| byte.to_ascii_lowercase());
-    let is_ending = |ending: &&str| letters.clone().take(ending.len()).eq(ending.bytes().rev());
-    let (class, _) = ENDINGS
-        .iter()
-        .find(|(_, endings)| endings.iter().any(is_ending))?;
-    Some(*class)
+        .chain(word.bytes())
+        .filter(u8::is_ascii_alphabetic);
+    for (slot, letter) in end.iter_mut().rev().zip(letters.rev()) {
+        *slot = letter.to_ascii_lowercase();
+    }
+    let (name, _) = ENDINGS.iter().find(|(_, endings)| {
+        endings
+            .iter()
+            .any(|ending| end.ends_with(ending.as_bytes()))
+    })?;
+    Some(*name)
 }
 
-/// Splits off the last run of letters, or its last part in camel case. Returns the text before it too.
+/// The text before the last word, and that word: a run of letters, or its last part in camel case.
 pub(super) fn last_word(text: &str) -> Option<(&str, &str)> {
     // The vowel signs of Indic scripts and Thai are not all letters to Unicode.
     let is_letter = |c: char| c.is_alphabetic() || ('\u{900}'..'\u{e80}').contains(&c);
     let text = text.trim_end_matches(|c| !is_letter(c));
-    let start = text.trim_end_matches(is_letter).len();
-    let hump = text.as_bytes()[start..]
-        .windows(2)
-        .rposition(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    (!text.is_empty()).then(|| text.split_at(hump.map_or(start, |hump| start + hump + 1)))
+    let (mut start, mut next) = (text.len(), ' ');
+    for (at, c) in text.char_indices().rev() {
+        if !is_letter(c) || (c.is_ascii_lowercase() && next.is_ascii_uppercase()) {
+            break;
+        }
+        (start, next) = (at, c);
+    }
+    (!text.is_empty()).then(|| text.split_at(start))
 }
