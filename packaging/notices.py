@@ -9,19 +9,12 @@ from typing import Any
 
 FILE = "THIRD-PARTY-NOTICES"
 NOTICE = re.compile(r"(un)?licen[cs]e|copying|copyright|notice", re.IGNORECASE)
-LGPL = Path("/usr/share/common-licenses/LGPL-2.1")
 
 PREAMBLE = """\
 This program holds the Rust standard library (MIT or Apache-2.0, copyright the Rust Project
 contributors), SQLite (public domain) and the crates below, none of them changed. The source of each
 crate is in Cargo's public registry, under the name and version given. Where a crate has no licence
 file of its own, the standard text of the licence that it names applies."""
-
-GLIBC = """\
-On Linux the program is linked with the GNU C Library, copyright the Free Software Foundation and
-others, under the GNU Lesser General Public License 2.1 or later. The library's source is at
-https://www.gnu.org/software/libc/. To link the program with another version of it, build
-Crumbtrail from its source."""
 
 Crate = dict[str, Any]
 
@@ -65,7 +58,5 @@ def notices(root: Path, target: str) -> str:
         for text in own:
             holders.setdefault(text, []).append(name)
     parts = [f"{PREAMBLE}\n\n" + "\n".join(listed)]
-    if "linux" in target:
-        parts.append(f"{GLIBC}\n\n{LGPL.read_text()}" if LGPL.is_file() else GLIBC)
     parts += [f"{', '.join(names)}\n\n{text}" for text, names in holders.items()]
     return f"\n\n{'=' * 80}\n\n".join(parts) + "\n"

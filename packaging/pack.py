@@ -51,8 +51,8 @@ class Platform:
 
 
 def linux_tags(cpu: str) -> tuple[str, ...]:
-    """A release is linked statically, so it suits every C library."""
-    return (f"manylinux_2_17_{cpu}", f"musllinux_1_1_{cpu}")
+    """The release workflow links against this version of glibc."""
+    return (f"manylinux_2_17_{cpu}",)
 
 
 PLATFORMS = {
@@ -150,9 +150,10 @@ def pack(binaries: Mapping[str, Path], url: str, work: Path, out: Path) -> None:
         pack_wheel(target, binary, work, out)
         program = work / f"crumbtrail-{target}" / platform.program
         put(program.with_name(notices.FILE), work / platform.npm_name / "package" / notices.FILE)
-        pack_npm(
-            platform.npm_name, {"os": [platform.os], "cpu": [platform.cpu]}, program, work, out
-        )
+        fields = {"os": [platform.os], "cpu": [platform.cpu]}
+        if platform.os == "linux":
+            fields["libc"] = ["glibc"]
+        pack_npm(platform.npm_name, fields, program, work, out)
     launcher = {
         "bin": {"crumbs": "crumbs.mjs"},
         "engines": {"node": ">=18"},

@@ -43,7 +43,7 @@ def notices_in(package: Path) -> bytes:
 def carries_notices(dist: Path) -> bool:
     """Whether each package with a binary names its crates, and has their licences' own words."""
     packages = list(dist.glob("*linux*"))
-    wanted = (b"\nrusqlite ", b"Permission is hereby granted", b"Mozilla Public License", b"GNU C")
+    wanted = (b"\nrusqlite ", b"Permission is hereby granted", b"Mozilla Public License")
     lacking = [p.name for p in packages if not all(map(notices_in(p).__contains__, wanted))]
     passes = len(packages) == 3 and not lacking
     print("ok   notices" if passes else f"FAIL notices: {lacking} of {packages}", flush=True)

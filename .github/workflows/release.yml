@@ -15,13 +15,12 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # Static, so that one binary suits every distribution and starts as fast as it can.
+          # Linked against an old glibc, so that one binary suits old and new distributions. Not
+          # static: for Arm, Rust cannot make a static binary that is position-independent.
           - target: x86_64-unknown-linux-gnu
             runner: ubuntu-24.04
-            flags: -C target-feature=+crt-static -C relocation-model=static
           - target: aarch64-unknown-linux-gnu
             runner: ubuntu-24.04-arm
-            flags: -C target-feature=+crt-static -C relocation-model=static
           - target: x86_64-apple-darwin
             runner: macos-15-intel
           - target: aarch64-apple-darwin
@@ -38,7 +37,15 @@ jobs:
       RUSTFLAGS: ${{ matrix.flags }}
     steps:
       - uses: actions/checkout@v5
-      - run: cargo build --release --locked --package crumbtrail --target "$TARGET"
+      - if: runner.os != 'Linux'
+        run: cargo build --release --locked --package crumbtrail --target "$TARGET"
+      - if: runner.os == 'Linux'
+        run: |
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install cargo-zigbuild==0.24.1 ziglang==0.17.1
+          export PATH=$RUNNER_TEMP/zig/bin:$PATH
+          cargo zigbuild --release --locked --package crumbtrail --target "$TARGET.2.17"
+          readelf --file-header "target/$TARGET/release/crumbs" | grep "Type: *DYN" # position-independent
       - name: Save a checkpoint and read it back
         run: |
           crumbs=$PWD/target/$TARGET/release/crumbs

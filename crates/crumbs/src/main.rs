@@ -8,7 +8,6 @@ mod hook;
 mod lasting;
 mod mcp;
 mod report;
-mod static_glibc;
 mod ui;
 mod view;
 
@@ -20,9 +19,6 @@ fn main() -> ExitCode {
     // recognised before the command line's parser is built.
     match hook::requested(&arguments) {
         Some(request) => hook::run(request),
-        None => {
-            static_glibc::resolve_names_without_modules();
-            cli::run(arguments)
-        }
+        None => cli::run(arguments),
     }
 }

@@ -25,41 +25,21 @@ pub fn path(env: &Env) -> PathBuf {
     env.data.join("hook-failures.jsonl")
 }
 
-/// A line for the log, made in advance for a moment when nothing more can be computed.
-pub struct Prepared {
-    pub path: PathBuf,
-    pub line: String,
-}
-
-impl Prepared {
-    pub fn new(env: &Env, agent: &str, message: &str) -> Self {
-        let failure = Failure {
-            format: FORMAT,
-            at: env.now(),
-            agent: agent.chars().take(40).collect(),
-            message: message.to_owned(),
-        };
-        let line = serde_json::to_string(&failure).unwrap_or_default() + "\n";
-        Self {
-            path: path(env),
-            line,
-        }
-    }
-
-    /// Does its best: there is nowhere to report that this failed too.
-    pub fn append(&self) {
-        let _ = disk::open_or_create(&self.path)
-            .and_then(|mut log| log.write_all(self.line.as_bytes()));
-    }
-}
-
+/// Does its best: there is nowhere to report that this failed too.
 pub fn record(env: &Env, agent: &str, message: &str) {
-    let failure = Prepared::new(env, agent, &excerpt::line(message, 500));
-    if fs::metadata(&failure.path).is_ok_and(|log| log.len() > MAX_BYTES) {
-        let _ = fs::rename(&failure.path, failure.path.with_extension("old.jsonl"));
+    let failure = Failure {
+        format: FORMAT,
+        at: env.now(),
+        agent: agent.chars().take(40).collect(),
+        message: excerpt::line(message, 500),
+    };
+    let line = serde_json::to_string(&failure).unwrap_or_default() + "\n";
+    let path = path(env);
+    if fs::metadata(&path).is_ok_and(|log| log.len() > MAX_BYTES) {
+        let _ = fs::rename(&path, path.with_extension("old.jsonl"));
     }
     let _ = disk::create_private_dir(&env.data);
-    failure.append();
+    let _ = disk::open_or_create(&path).and_then(|mut log| log.write_all(line.as_bytes()));
 }
 
 /// Oldest first.

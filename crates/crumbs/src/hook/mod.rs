@@ -14,6 +14,7 @@ use crumbtrail_project::{Env, Project, failures, process};
 use serde_json::Value;
 
 use crate::context;
+use deadline::Deadline;
 
 /// A host writes the payload at once, so after this long none is coming.
 const WAIT_FOR_PAYLOAD: Duration = Duration::from_secs(1);
@@ -61,13 +62,12 @@ pub fn run(request: Request) -> ExitCode {
         failures::record(&panic_env, &agent, &panic.to_string());
         std::process::exit(0)
     }));
-    let late = failures::Prepared::new(
-        &env,
-        &request.agent,
-        "gave up waiting, for the payload or for the disk",
-    );
-    deadline::arm(late, WAIT_FOR_PAYLOAD);
-    if let Err(error) = handle(&env, &request) {
+    let (late_env, agent) = (env.clone(), request.agent.clone());
+    let watchdog = Deadline::start(WAIT_FOR_PAYLOAD, move || {
+        let message = "gave up waiting, for the payload or for the disk";
+        failures::record(&late_env, &agent, message);
+    });
+    if let Err(error) = handle(&env, &request, &watchdog) {
         failures::record(&env, &request.agent, &error.to_string());
     }
     ExitCode::SUCCESS
@@ -75,12 +75,12 @@ pub fn run(request: Request) -> ExitCode {
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-fn handle(env: &Env, request: &Request) -> Result {
+fn handle(env: &Env, request: &Request, watchdog: &Deadline) -> Result {
     let deadline = Instant::now() + SOFT_DEADLINE;
     let host = crumbtrail_hosts::find(&request.agent);
     let host = host.ok_or_else(|| format!("--agent `{}` is not a known agent", request.agent))?;
     let (payload, key) = crumbtrail_hosts::read_payload(&mut std::io::stdin().lock())?;
-    deadline::extend(DEADLINE - WAIT_FOR_PAYLOAD);
+    watchdog.extend(DEADLINE - WAIT_FOR_PAYLOAD);
     let host = crumbtrail_hosts::sender(host, &payload, &context::var);
     let answer = answer(env, request, (host, &payload, key), deadline);
     let text = answer.as_ref().ok().and_then(Option::as_deref);

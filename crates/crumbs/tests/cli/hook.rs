@@ -287,3 +287,14 @@ fn the_reminder_comes_once_and_only_where_checkpoints_are_wanted() {
     assert_eq!(careful.stop("Done."), "");
     repo.crumbs(["check"]).success();
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_binary_is_position_independent() {
+    use std::io::Read;
+    const ET_DYN: u16 = 3;
+    let mut header = [0; 18];
+    let mut binary = std::fs::File::open(env!("CARGO_BIN_EXE_crumbs")).unwrap();
+    binary.read_exact(&mut header).unwrap();
+    assert_eq!(u16::from_ne_bytes([header[16], header[17]]), ET_DYN);
+}
