@@ -33,10 +33,10 @@ pub fn read_payload(input: &mut impl BufRead) -> io::Result<(Value, u64)> {
             )));
         }
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let value = json::parse(&String::from_utf8_lossy(bytes))?;
+    let (text, _) = crumbtrail_model::doc::decode(&bytes);
+    let value = json::parse(&text)?;
     let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
+    hasher.write(text.as_bytes());
     Ok((value, hasher.finish() >> 12)) // small enough for any reader of JSON numbers
 }
 

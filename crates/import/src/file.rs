@@ -54,7 +54,7 @@ impl<'a> Probe<'a> {
             // A file that cannot be opened may still be known by its name.
             let _ = File::open(path).and_then(|file| file.take(8192).read_to_end(&mut bytes));
         }
-        let start = Doc::from_bytes(&bytes).text();
+        let start = doc::decode(&bytes).0.into_owned();
         Some(Self { path, start })
     }
 
@@ -115,7 +115,7 @@ pub(crate) fn ignore_rules(folder: &Path) -> String {
     if path.is_file() {
         let _ = File::open(path).and_then(|file| file.take(MAX_TEXT).read_to_end(&mut bytes));
     }
-    Doc::from_bytes(&bytes).text()
+    doc::decode(&bytes).0.into_owned()
 }
 
 /// Text as it may be stored.
@@ -123,17 +123,16 @@ pub(crate) fn clean(raw: &str) -> String {
     mask::mask(&frame::strip(&text::printable(raw))).into_owned()
 }
 
-/// A Markdown file's masked text, with line feeds, and without garbled characters.
+/// A Markdown file's masked text, with line feeds.
 pub(crate) fn markdown(path: &Path) -> Result<String> {
     // What comes with a repository must not bring files from elsewhere into its records.
     if path.is_symlink() {
         return Err(Error::new(path, "a symbolic link, which is not followed"));
     }
-    let mut doc = Doc::parse(&decode(path, MAX_TEXT)?);
+    let doc = Doc::parse(&decode(path, MAX_TEXT)?);
     if let Some(problem) = doc.problems().iter().find(|problem| problem.blocks_writes) {
         return Err(Error::new(path, &problem.message).on(problem.line));
     }
-    crumbtrail_model::repair::repair(&mut doc);
     Ok(crate::markdown::with_plain_spaces(&clean(&doc.text())))
 }
 

@@ -1,75 +1,38 @@
-//! The encodings that editors save Markdown in.
+//! From bytes to text, and back to the encoding that a file came in.
 
 use std::borrow::Cow;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Encoding {
-    #[default]
-    Utf8,
-    Utf8WithMark,
-    Utf16 {
-        big_endian: bool,
-    },
-    /// Read with replacement characters, starting at this line index. Must not be written back.
-    Invalid {
-        line: usize,
-    },
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// Reads UTF-8, or UTF-16 that starts with a byte order mark, and drops the mark. Invalid bytes
+/// become U+FFFD, and the index of the first line with any is returned too.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<usize>) {
+    let (text, _, had_errors) = UTF_8.decode(bytes);
+    let invalid_line = had_errors.then(|| {
+        let valid = &bytes[..Encoding::utf8_valid_up_to(bytes)];
+        memchr::memchr_iter(b'\n', valid).count()
+    });
+    (text, invalid_line)
 }
 
-/// The text of a file that need not be Markdown, without a byte order mark. The error is the number
-/// of the first line that is neither UTF-8 nor UTF-16 behind such a mark.
+/// As [`decode`], but invalid bytes are an error, which is the number of their line.
 pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>, usize> {
-    match decode(bytes) {
-        (_, Encoding::Invalid { line }) => Err(line + 1),
-        (text, _) => Ok(text),
-    }
+    let (text, invalid_line) = decode(bytes);
+    invalid_line.map_or(Ok(text), |index| Err(index + 1))
 }
 
-pub(super) fn decode(bytes: &[u8]) -> (Cow<'_, str>, Encoding) {
-    let (bytes, encoding) = match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => (rest, Encoding::Utf8WithMark),
-        [0xff, 0xfe, rest @ ..] => return decode_utf16(rest, false),
-        [0xfe, 0xff, rest @ ..] => return decode_utf16(rest, true),
-        _ => (bytes, Encoding::Utf8),
+/// Writes `text` behind the byte order mark of this encoding, or as plain UTF-8. `encoding_rs` has
+/// no encoder for UTF-16, and writes no mark.
+pub(super) fn encode(text: &str, bom: Option<&'static Encoding>) -> Vec<u8> {
+    let Some(encoding) = bom else {
+        return text.into();
     };
-    match std::str::from_utf8(bytes) {
-        Ok(text) => (text.into(), encoding),
-        Err(error) => {
-            let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count();
-            (String::from_utf8_lossy(bytes), Encoding::Invalid { line })
-        }
-    }
-}
-
-fn decode_utf16(bytes: &[u8], big_endian: bool) -> (Cow<'static, str>, Encoding) {
-    let (pairs, odd) = bytes.as_chunks();
-    let unit = match big_endian {
-        true => u16::from_be_bytes,
-        false => u16::from_le_bytes,
-    };
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    match String::from_utf16(&units) {
-        Ok(text) if odd.is_empty() => (text.into(), Encoding::Utf16 { big_endian }),
-        _ => (
-            String::from_utf16_lossy(&units).into(),
-            Encoding::Invalid { line: 0 },
-        ),
-    }
-}
-
-impl Encoding {
-    pub(super) fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Self::Utf8 | Self::Invalid { .. } => text.into(),
-            Self::Utf8WithMark => format!("\u{feff}{text}").into(),
-            Self::Utf16 { big_endian } => {
-                let pair = match big_endian {
-                    true => u16::to_be_bytes,
-                    false => u16::to_le_bytes,
-                };
-                let units = [0xfeff].into_iter().chain(text.encode_utf16());
-                units.flat_map(pair).collect()
-            }
-        }
+    let text = format!("\u{feff}{text}");
+    if encoding == UTF_16LE {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    } else if encoding == UTF_16BE {
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+    } else {
+        text.into()
     }
 }

@@ -99,13 +99,6 @@ fn value(raw: &str) -> Result<(Vec<String>, bool), Unreadable> {
     if is_plain(raw.trim_matches(' ')) {
         return Ok((vec![raw.trim().to_owned()], false));
     }
-    // Quoted text without an escape needs no parser either, which a hook would have to page in.
-    let inside = (raw.trim_matches(' ').strip_prefix('"')).and_then(|rest| rest.strip_suffix('"'));
-    let is_special =
-        |c: char| "\"\\".contains(c) || c.is_control() || (c.is_whitespace() && c != ' ');
-    if let Some(text) = inside.filter(|text| !text.contains(is_special)) {
-        return Ok((vec![text.to_owned()], false));
-    }
     let yaml = format!("v: {raw}\n");
     if let Ok(text) = parse::<String>(&yaml) {
         Ok((text.into_iter().collect(), false))

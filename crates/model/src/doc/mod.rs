@@ -13,10 +13,10 @@ mod sections;
 
 use std::ops::Range;
 
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use encoding::Encoding;
-pub use encoding::text_of;
+pub use encoding::{decode, text_of};
 pub(crate) use front::Key;
 pub use items::{Item, Mark};
 pub(crate) use scan::{Role, is_marker};
@@ -57,7 +57,10 @@ struct Line {
 
 #[derive(Clone, Debug, Default)]
 pub struct Doc {
-    encoding: Encoding,
+    /// The encoding that the file's byte order mark names, if it has one.
+    bom: Option<&'static Encoding>,
+    /// The first line with bytes that could not be decoded. Such a file must not be written back.
+    invalid_line: Option<usize>,
     lines: Vec<Line>,
     roles: Vec<Role>,
     keys: Vec<Key>,
@@ -70,9 +73,10 @@ impl Doc {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        let (text, encoding) = encoding::decode(bytes);
+        let (text, invalid_line) = decode(bytes);
         let mut doc = Self {
-            encoding,
+            bom: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
+            invalid_line,
             lines: split_lines(&text),
             ..Self::default()
         };
@@ -82,12 +86,12 @@ impl Doc {
 
     /// The file's bytes, in the encoding that it came in.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&self.text())
+        encoding::encode(&self.text(), self.bom)
     }
 
     /// The bytes with every secret masked, for a copy that is kept elsewhere.
     pub fn masked_bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&crate::mask::mask(&self.text()))
+        encoding::encode(&crate::mask::mask(&self.text()), self.bom)
     }
 
     /// The text, without a byte order mark.
@@ -101,7 +105,7 @@ impl Doc {
     }
 
     pub fn is_valid_text(&self) -> bool {
-        !matches!(self.encoding, Encoding::Invalid { .. })
+        self.invalid_line.is_none()
     }
 
     pub fn has_conflict(&self) -> bool {
@@ -112,7 +116,8 @@ impl Doc {
     pub(crate) fn with_lines(&self, lines: impl IntoIterator<Item = String>) -> Self {
         let end = self.line_end();
         let mut doc = Self {
-            encoding: self.encoding,
+            bom: self.bom,
+            invalid_line: self.invalid_line,
             lines: lines.into_iter().map(|text| Line { text, end }).collect(),
             ..Self::default()
         };
@@ -189,7 +194,7 @@ impl Doc {
     fn rescan(&mut self) {
         let lines: Vec<&str> = self.lines(0..self.len()).collect();
         let mut problems = Vec::new();
-        if let Encoding::Invalid { line } = self.encoding {
+        if let Some(line) = self.invalid_line {
             problems.push(Problem::at(line, "not valid UTF-8").blocking());
         }
         let roles = scan::roles(&lines, &mut problems);

@@ -76,14 +76,13 @@ pub async fn read<R: DeserializeOwned>(
     limit: usize,
 ) -> Result<R, Refusal> {
     let bytes = bytes(body, limit).await?;
-    let json = match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes) {
-        [] => b"{}",
-        json => json,
-    };
+    let text = crumbtrail_model::doc::text_of(&bytes)
+        .map_err(|line| Error::Invalid(format!("line {line} of the body is not valid UTF-8")))?;
+    let json = if text.is_empty() { "{}" } else { &text };
     let Addressed {
         project_id,
         request,
-    } = serde_json::from_slice(json).map_err(|error| {
+    } = serde_json::from_str(json).map_err(|error| {
         Error::Invalid(format!(
             "the body is not the JSON that this route takes: {error}"
         ))

@@ -191,7 +191,7 @@ fn a_sensitive_folder_stays_out_of_git_and_loses_nothing_to_its_disorder() {
     }
     assert_eq!(
         text(&summary["resumeSnapshot"]).lines().next().unwrap(),
-        expected["snapshot_first_line_after_repair"]
+        expected["snapshot_first_line"]
     );
     let shown = repo.json(["show", GOAL]);
     assert_eq!(
@@ -227,6 +227,14 @@ fn a_sensitive_folder_stays_out_of_git_and_loses_nothing_to_its_disorder() {
     assert_eq!(
         repo.git(["status", "--porcelain", ".crumbs"]),
         " M .crumbs/config.toml\n"
+    );
+
+    repo.crumbs(["tidy", "--write"]).success();
+    let repaired = text(&expected["snapshot_first_line_after_repair"]);
+    assert_says(
+        &repo.crumbs(["show", GOAL]).success().stdout,
+        &[repaired],
+        &[],
     );
     assert_says(
         &repo.read(".crumbs/config.toml"),
