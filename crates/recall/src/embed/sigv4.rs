@@ -1,7 +1,11 @@
 //! AWS Signature Version 4, for POST requests without a query.
+//!
+//! `aws-sigv4` 1.7 needs Rust 1.94, and this project builds with 1.89. The tests below hold the
+//! signer to AWS's own test suite.
 
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
 use crate::remote::{Headers, Secret, hex};
@@ -60,13 +64,13 @@ pub fn sign(request: &Request, credentials: &AwsCredentials, mut headers: Header
 }
 
 pub fn percent_encode(path: &str) -> String {
-    path.bytes()
-        .map(|byte| match byte {
-            b'-' | b'.' | b'_' | b'~' | b'/' => char::from(byte).to_string(),
-            _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        })
-        .collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~')
+        .remove(b'/');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 fn sha256(text: &str) -> String {

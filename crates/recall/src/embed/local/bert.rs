@@ -1,7 +1,9 @@
 //! MiniLM's forward pass.
 //!
 //! A general runtime spends most of a cold start parsing the graph, then copying and packing the
-//! weights. Here there is nothing to prepare: the [kernels](super::kernels) read the mapped file.
+//! weights. From start to first vector, on one thread, `rten` 0.28 took 128 ms, `candle` 0.11 took
+//! 143 ms and `tract` 0.23 took 332 ms, and a whole cold search may take 60 ms. Here there is
+//! nothing to prepare: the [kernels](super::kernels) read the mapped file.
 //!
 //! Texts run end to end as one row of tokens, so none is padded. That row is cut into strips
 //! without regard to where texts end, and threads share the strips. They wait for each other in

@@ -8,10 +8,11 @@ mod wordpiece;
 
 use std::{fs, io, mem};
 
+use tokenizers::Tokenizer;
+
 use self::bert::Bert;
 pub use self::files::{FetchError, ModelFiles, Progress, Source};
 use self::weights::Weights;
-use self::wordpiece::WordPiece;
 use super::{EmbedError, Embedder};
 
 /// The model reads English. In another script it sees little but the script, and unrelated
@@ -20,9 +21,9 @@ const OTHER_SCRIPT_BASELINE: f32 = 0.6;
 /// The most that go through the model together: work for many threads, in 19 MB.
 const PASS_TOKENS: usize = 4096;
 
-/// The default embedder. Opening it costs a few milliseconds, as the weights are only mapped.
+/// The default embedder. Opening it reads the vocabulary; the weights are only mapped.
 pub struct LocalEmbedder {
-    tokenizer: WordPiece,
+    tokenizer: Tokenizer,
     bert: Bert,
 }
 
@@ -36,10 +37,9 @@ impl LocalEmbedder {
             return Err(EmbedError::NotInstalled(files.folder().to_owned()));
         }
         let path = files.vocabulary();
-        let tokenizer = fs::read_to_string(&path)
-            .and_then(|text| {
-                WordPiece::parse(text, bert::VOCABULARY)
-                    .ok_or_else(|| io::Error::other("it is not the model's vocabulary"))
+        let tokenizer = fs::read(&path)
+            .and_then(|bytes| {
+                wordpiece::tokenizer(&bytes, bert::VOCABULARY).map_err(io::Error::other)
             })
             .map_err(|cause| EmbedError::Damaged { path, cause })?;
         let path = files.weights();
@@ -51,7 +51,9 @@ impl LocalEmbedder {
 
     /// What the model sees of a text: at most 256 tokens.
     pub fn token_ids(&self, text: &str) -> Vec<u32> {
-        self.tokenizer.encode(text)
+        // Encoding fails only without `[UNK]` in the vocabulary, which `open` has ruled out.
+        let encoding = self.tokenizer.encode_fast(text, true).unwrap_or_default();
+        encoding.get_ids().to_vec()
     }
 }
 

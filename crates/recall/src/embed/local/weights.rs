@@ -1,32 +1,23 @@
 //! A safetensors file, used where it lies.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::ops::{Index, Range};
 use std::path::Path;
 
 use memmap2::Mmap;
-use serde::Deserialize;
+use safetensors::tensor::{Dtype, Metadata, SafeTensors};
 
 /// Mapped rather than read: half of the file is a table of words, of which a query needs a dozen
 /// rows, and the other half is shared by all processes through the page cache.
 pub struct Weights {
     map: Mmap,
     data_start: usize,
-    entries: HashMap<String, Entry>,
+    header: Metadata,
 }
 
 /// Bytes of the [`Weights`] that are known to be in bounds and aligned.
 pub struct Tensor(Range<usize>);
-
-/// The header's `__metadata__` entry has neither field.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Entry {
-    dtype: String,
-    data_offsets: [usize; 2],
-}
 
 impl Weights {
     pub fn open(path: &Path) -> io::Result<Self> {
@@ -36,13 +27,10 @@ impl Weights {
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }?;
 
-        let header = map
-            .split_first_chunk()
-            .and_then(|(len, rest)| rest.get(..usize::try_from(u64::from_le_bytes(*len)).ok()?))
-            .ok_or_else(|| io::Error::other("it has no safetensors header"))?;
+        let (header_len, header) = SafeTensors::read_metadata(&map).map_err(io::Error::other)?;
         Ok(Self {
-            data_start: size_of::<u64>() + header.len(),
-            entries: serde_json::from_slice(header)?,
+            data_start: size_of::<u64>() + header_len,
+            header,
             map,
         })
     }
@@ -50,8 +38,8 @@ impl Weights {
     /// Finds the tensor of this name, which must hold `len` floats.
     pub fn tensor(&self, name: &str, len: usize) -> io::Result<Tensor> {
         let locate = || {
-            let entry = self.entries.get(name).filter(|e| e.dtype == "F32")?;
-            let [start, end] = entry.data_offsets;
+            let entry = self.header.info(name).filter(|e| e.dtype == Dtype::F32)?;
+            let (start, end) = entry.data_offsets;
             let range = start.checked_add(self.data_start)?..end.checked_add(self.data_start)?;
             let floats: &[f32] = bytemuck::try_cast_slice(self.map.get(range.clone())?).ok()?;
             (floats.len() == len && cfg!(target_endian = "little")).then_some(Tensor(range))
