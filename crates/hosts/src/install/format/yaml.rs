@@ -1,16 +1,13 @@
 //! YAML edits that change only their own lines.
 //!
-//! No maintained library edits YAML and keeps its comments. So lines are found by their indentation
-//! and spliced, and a real parser then has to read exactly the intended value, or nothing is written.
-
-use std::ops::Range;
+//! `yaml-edit` makes the edit and keeps the comments. A second parser then has to read exactly the
+//! intended value, or nothing is written.
 
 use serde_json::{Map, Value};
+use yaml_edit::{Document, Mapping, YamlFile, YamlNode};
 
 use super::split_bom;
 use crate::install::Problem;
-
-const STEP: usize = 2;
 
 /// The value that these keys lead to, or null.
 pub fn get(text: &str, keys: &[&str]) -> Result<Value, Problem> {
@@ -27,14 +24,10 @@ pub fn set(text: &str, keys: &[&str], value: Option<Value>) -> Result<String, Pr
         return Ok(text.to_owned());
     }
     let (bom, body) = split_bom(text);
-    let mut lines = Lines {
-        newline: if body.contains("\r\n") { "\r\n" } else { "\n" },
-        all: body.split_inclusive('\n').map(str::to_owned).collect(),
-    };
-    lines.update(0..lines.all.len(), keys, &wanted);
-    let edited = format!("{bom}{}", lines.all.concat());
-    match parse(&edited) {
-        Ok(read) if read == wanted => Ok(edited),
+    match edit(body, &before, &wanted) {
+        Some(edited) if parse(&edited).is_ok_and(|read| read == wanted) => {
+            Ok(format!("{bom}{edited}"))
+        }
         _ => Err(Problem::Shape {
             key: format!("`{}`", keys.join(".")),
             expected: "plain indented YAML, without anchors or aliases,",
@@ -72,133 +65,62 @@ fn change(holder: &mut Value, keys: &[&str], new: Option<Value>, at: &str) -> Re
     Ok(())
 }
 
-struct Lines {
-    /// Each with its line end.
-    all: Vec<String>,
-    newline: &'static str,
+fn edit(text: &str, before: &Value, wanted: &Value) -> Option<String> {
+    let file: YamlFile = text.parse().ok()?;
+    let top = file.ensure_document().as_mapping()?;
+    update(&top, before, wanted)?;
+    let edited = file.to_string();
+    if !top.is_empty() {
+        return Some(edited);
+    }
+    // The library writes `{}` for a file whose last key has gone.
+    let lines = edited.split_inclusive('\n');
+    Some(lines.filter(|line| line.trim() != "{}").collect())
 }
 
-impl Lines {
-    /// Makes the mapping in `block` agree with `wanted` along `keys`.
-    fn update(&mut self, block: Range<usize>, keys: &[&str], wanted: &Value) {
-        let Some((&key, rest)) = keys.split_first() else {
-            return;
-        };
-        let content = self.content(block.clone());
-        let indent = content.first().map_or(0, |&at| indent_of(&self.all[at]));
-        let siblings = content.iter().copied().filter(|&at| {
-            let line = &self.all[at];
-            indent_of(line) <= indent && !is_item(line)
-        });
-        let mut from_key = siblings.skip_while(|&at| after_key(&self.all[at], key).is_none());
-        let (Some(start), next) = (from_key.next(), from_key.next()) else {
-            let end = content.last().map_or(block.end, |last| last + 1);
-            return self.splice(end..end, render(key, &wanted[key], indent));
-        };
-        let inner = self.content(start + 1..next.unwrap_or(block.end));
-        let end = inner.last().unwrap_or(&start) + 1;
-        let is_block = !inner.is_empty()
-            && after_key(&self.all[start], key).is_some_and(|rest| !is_content(rest));
-        match &wanted[key] {
-            Value::Object(_) if is_block && !rest.is_empty() => {
-                self.update(start + 1..end, rest, &wanted[key]);
-            }
-            Value::Array(items) if is_block && is_item(&self.all[inner[0]]) => {
-                self.update_list(&inner, items);
-            }
-            value => {
-                let mut new = render(key, value, indent);
-                if let (Some(first), Some(comment)) = (new.first_mut(), comment(&self.all[start])) {
-                    *first += comment;
+/// Changes only those entries of `mapping` in which `before` and `wanted` differ.
+fn update(mapping: &Mapping, before: &Value, wanted: &Value) -> Option<()> {
+    let wanted = wanted.as_object()?;
+    for key in before.as_object().into_iter().flat_map(Map::keys) {
+        if !wanted.contains_key(key) {
+            mapping.remove(key);
+        }
+    }
+    for (key, new) in wanted {
+        match (&before[key], new, mapping.get_sequence(key)) {
+            (old, ..) if old == new => {}
+            (old, Value::Object(_), _) => {
+                if mapping.get_mapping(key).is_none() {
+                    mapping.set(key, Mapping::new_pending_block());
                 }
-                self.splice(start..end, new);
+                update(&mapping.get_mapping(key)?, old, new)?;
             }
+            (Value::Array(old), Value::Array(new), Some(list)) => {
+                // Items that stay keep their lines, and so their comments.
+                let mut rest = new.iter().peekable();
+                let gone = (0..old.len()).filter(|&at| rest.next_if_eq(&&old[at]).is_none());
+                let gone: Vec<_> = gone.collect();
+                for item in rest {
+                    list.push(node(item)?);
+                }
+                for at in gone.into_iter().rev() {
+                    list.remove(at);
+                }
+            }
+            _ => mapping.set(key, node(new)?),
         }
     }
-
-    /// Drops the lines of items that are not wanted, and adds the missing ones at the end.
-    fn update_list(&mut self, lines: &[usize], wanted: &[Value]) {
-        let read = |&at: &usize| {
-            let list = serde_saphyr::from_str::<Value>(self.all[at].trim()).ok()?;
-            Some((at, list.get(0)?.clone()))
-        };
-        let items: Vec<_> = lines.iter().filter_map(read).collect();
-        let (Some(&first), Some(&last)) = (lines.first(), lines.last()) else {
-            return;
-        };
-        let indent = " ".repeat(indent_of(&self.all[first]));
-        let missing = wanted
-            .iter()
-            .filter(|item| items.iter().all(|(_, known)| known != *item));
-        let added = missing.map(|item| format!("{indent}- {item}")).collect();
-        self.splice(last + 1..last + 1, added);
-        for (at, _) in items.iter().rev().filter(|(_, it)| !wanted.contains(it)) {
-            self.all.remove(*at);
-        }
-    }
-
-    fn content(&self, block: Range<usize>) -> Vec<usize> {
-        block.filter(|&at| is_content(&self.all[at])).collect()
-    }
-
-    /// Replaces `old`, but for its comment lines.
-    fn splice(&mut self, old: Range<usize>, new: Vec<String>) {
-        if let Some(previous) = self.all[..old.start].last_mut()
-            && !previous.ends_with('\n')
-        {
-            *previous += self.newline;
-        }
-        let mut kept = self.all[old.clone()].to_vec();
-        kept.retain(|line| line.trim_start().starts_with('#'));
-        let new = new.into_iter().map(|line| line + self.newline);
-        self.all.splice(old, new.chain(kept));
-    }
+    Some(())
 }
 
-/// Mappings are indented. Anything else is written as JSON, which YAML includes.
-fn render(key: &str, value: &Value, indent: usize) -> Vec<String> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-    let head = match key.chars().all(is_plain) {
-        true => format!("{:indent$}{key}:", ""),
-        false => format!("{:indent$}{}:", "", Value::from(key)),
-    };
-    match value {
-        Value::Null => Vec::new(),
-        Value::Object(fields) if !fields.is_empty() => {
-            let inner = fields.iter();
-            let inner = inner.flat_map(|(key, value)| render(key, value, indent + STEP));
-            [head].into_iter().chain(inner).collect()
-        }
-        _ => vec![format!("{head} {value}")],
-    }
+/// The value spelled as JSON, which YAML includes. Quoted, a text such as `no` stays a text.
+fn node(value: &Value) -> Option<YamlNode> {
+    format!("v: {value}").parse::<Document>().ok()?.get("v")
 }
 
-fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
-fn is_content(line: &str) -> bool {
-    let line = line.trim();
-    !(line.is_empty() || line.starts_with('#') || line == "---" || line == "...")
-}
-
-/// An item may stand at the indentation of the key that it belongs to.
-fn is_item(line: &str) -> bool {
-    line.split_whitespace().next() == Some("-")
-}
-
-/// What follows the colon, if `line` starts with this key.
-fn after_key<'a>(line: &'a str, key: &str) -> Option<&'a str> {
-    let (name, rest) = line.split_once(':')?;
-    (name.trim().trim_matches(['"', '\'']) == key).then_some(rest)
-}
-
-/// The comment at the end of `line`, with the space before it.
-fn comment(line: &str) -> Option<&str> {
-    let line = line.trim_end();
-    let whole = parse(line.trim_start()).ok()?;
-    // A `#` inside a string is told from a comment by what the line means without it.
-    let mut starts = line.match_indices(" #").map(|(at, _)| at);
-    let start = starts.find(|&at| parse(line[..at].trim_start()).is_ok_and(|it| it == whole))?;
-    Some(&line[line[..start].trim_end().len()..])
+#[test]
+fn comments_below_a_removed_entry_stay() {
+    let text = "plugins:\n  enabled:\n  - ours\n  # - later\n\n# The model\nmodel: gpt\n";
+    let edited = set(text, &["plugins", "enabled"], None).unwrap();
+    assert_eq!(edited, "  # - later\n\n# The model\nmodel: gpt\n");
 }
