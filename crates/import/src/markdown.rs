@@ -1,4 +1,7 @@
 //! Other tools' Markdown, taken apart by their rules: line by line, with fences as plain text.
+//!
+//! `Doc` and CommonMark parsers read the same lines differently: to them a line above `---` is a
+//! heading, and what follows `<!--` is hidden. An import has to see what the other tool saw.
 
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::text;

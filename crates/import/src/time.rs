@@ -1,4 +1,7 @@
 //! Times as programs and people spell them.
+//!
+//! `jiff` does the parsing; this only lists the forms to try. `dateparser` 0.3 fails 4 of the 11
+//! spellings in the tests below, and silently takes `01/02/2026` for January.
 
 use crumbtrail_model::text;
 use jiff::Timestamp;

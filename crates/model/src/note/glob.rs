@@ -1,4 +1,7 @@
-//! Globs in minimatch's dialect, which no Rust library has in full.
+//! Globs in minimatch's dialect, which the manual promises and imported notes are written in.
+//!
+//! `globset` 0.4 fails 6 of the 15 patterns in `tests/sites.rs`: the four with extglobs such as
+//! `*.@(js|ts)`, the one that starts with `!`, and the one with a folder named `[slug]`.
 //!
 //! Nothing is compiled, which suits a process that lives for a millisecond. Matching carries the
 //! set of positions reached so far instead of backtracking, so no pattern takes exponential time.

@@ -1,5 +1,5 @@
 //! Git. This file reads its folder directly, because the per-tool hooks may not start a process;
-//! [`query`] asks the program.
+//! [`query`] asks the program. `gix-discover` needs Rust 1.95, and would only find the folder.
 
 mod answer;
 mod changes;

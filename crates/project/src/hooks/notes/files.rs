@@ -89,7 +89,8 @@ fn own(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> 
     own
 }
 
-/// Cuts through quotes too, since a path may be inside a script that the command runs.
+/// Unlike `shell::analyze`, this cuts through quotes too, since a path may be inside a script that
+/// the command runs, as in `python -c "open('cart.py', 'w')"`.
 fn words(command: &str) -> impl Iterator<Item = &str> {
     let words = command.split(|c: char| c.is_whitespace() || "\"'`;&|<>(),=".contains(c));
     words.filter(|word| !word.is_empty())
