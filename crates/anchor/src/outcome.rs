@@ -69,13 +69,4 @@ impl Outcome {
             (ambiguous, _) => ambiguous,
         }
     }
-
-    /// Whether a change touched the anchored code, given the same anchor's outcome before it.
-    ///
-    /// Freshness cannot say: code that was stale already may have been changed again, or left
-    /// alone. Code that only moved or was reformatted is not touched.
-    pub fn changed_since(&self, before: &Self) -> bool {
-        let digest = |outcome: &Self| outcome.found().map(|found| found.digest);
-        digest(self) != digest(before)
-    }
 }

@@ -3,7 +3,7 @@
 use crumbtrail_anchor::{Anchor, Error, Lines, Text};
 use insta::assert_snapshot;
 
-use crate::{CART, TOTAL, anchor, assert_cases, diff, follow, long_function, summary};
+use crate::{CART, TOTAL, assert_cases, diff, follow, long_function, summary};
 
 #[test]
 fn lines_and_symbols_follow_their_code() {
@@ -195,22 +195,6 @@ fn a_change_beyond_the_excerpt_is_noticed() {
             "-     let value_299 = compute_299(input);\n+     let last = compute_299(input);"
         );
     }
-}
-
-#[test]
-fn a_change_touches_an_anchor_only_by_changing_its_code() {
-    let anchor = anchor("cart.rs", CART, "total");
-    let touches = |before: &str, after: &str| {
-        let [before, after] =
-            [before, after].map(|code| anchor.follow(&Text::new("cart.rs", code.as_bytes())));
-        after.changed_since(&before)
-    };
-    let stale = CART.replace("- discount", "+ discount");
-    assert!(touches(CART, &stale));
-    assert!(touches(&stale, &stale.replace("+ discount", "* discount")));
-    assert!(touches(CART, ""));
-    assert!(!touches(&stale, &format!("// Shifted\n{stale}")));
-    assert!(!touches("", "fn other() {}"));
 }
 
 #[test]
