@@ -25,7 +25,6 @@ mod project;
 pub mod recall;
 mod resume;
 mod sessions;
-mod shares;
 mod store;
 pub mod team;
 

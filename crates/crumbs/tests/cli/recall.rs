@@ -328,7 +328,7 @@ fn the_index_follows_hand_edits_and_survives_ruin() {
 }
 
 #[test]
-fn a_shelf_at_rest_is_searched_from_memos_until_anything_changes() {
+fn a_shelf_at_rest_gives_the_same_hits_until_anything_changes() {
     let repo = TestRepo::initialised().with_model();
     let old = repo.add(["decision", "add", "Queue jobs in Redis"]);
     repo.add(["decision", "add", "Queue jobs in SQL", "--supersedes", &old]);
@@ -346,24 +346,15 @@ fn a_shelf_at_rest_is_searched_from_memos_until_anything_changes() {
     repo.write(idea, "Use SQLite\n");
     repo.write(note, "Mind the gap\n");
     let search = || repo.json(["recall", "queue jobs"]);
-    let index = repo.project_data().join("recall.db");
-    let memos = || {
-        let db = rusqlite::Connection::open(&index).unwrap();
-        let count = db.query_row("SELECT count(*) FROM memos", [], |row| row.get::<_, i64>(0));
-        count.unwrap()
-    };
 
     let fresh = search();
     rest();
     assert_eq!(search(), fresh);
-    assert_eq!(memos(), 4);
     assert_eq!(search(), fresh);
 
-    // A memo must not outlive the documents that it lists.
     repo.crumbs(["forget", &forgotten, "--yes"]).success();
-    assert_eq!(memos(), 0);
+    assert_eq!(repo.recall("zanzibar"), NOTHING);
     assert_eq!(repo.recall("sqlite")[0], "Use SQLite");
-    assert_eq!(memos(), 4);
 
     repo.write(idea, "Use DuckDB\n");
     fs::remove_file(repo.root.join(note)).unwrap();
@@ -379,26 +370,28 @@ fn a_shelf_at_rest_is_searched_from_memos_until_anything_changes() {
 }
 
 #[test]
-fn an_index_of_another_version_is_rebuilt_and_a_newer_file_is_left_alone() {
+fn a_cache_of_another_version_is_rebuilt() {
     let repo = TestRepo::new().with_model();
     repo.add(["idea", "add", "Cache the feed"]);
     assert_eq!(repo.json(["reindex"])["embedded"], 1);
     assert_eq!(repo.json(["reindex"])["embedded"], 0);
-    let index = repo.project_data().join("recall.db");
-    let change = |sql| {
-        rusqlite::Connection::open(&index)
-            .unwrap()
-            .execute_batch(sql)
-            .unwrap()
-    };
 
-    change("UPDATE state SET version = '0'");
-    assert_eq!(repo.json(["reindex"])["embedded"], 1);
-
-    change("PRAGMA user_version = 99");
-    let newer = fs::read(&index).unwrap();
-    assert_eq!(repo.recall("feed"), ["Cache the feed"]);
-    assert_eq!(fs::read(&index).unwrap(), newer);
+    for other in [1, i32::MAX] {
+        let caches = ["index.db", "recall.db"].map(|name| repo.project_data().join(name));
+        for cache in &caches {
+            let sql = format!(
+                "CREATE TABLE other (text); INSERT INTO other VALUES ('quillfeather');
+                 PRAGMA user_version = {other}"
+            );
+            let db = rusqlite::Connection::open(cache).unwrap();
+            db.execute_batch(&sql).unwrap();
+        }
+        assert_eq!(repo.files_holding("quillfeather").len(), 2);
+        assert_eq!(repo.json(["reindex"])["embedded"], 1);
+        assert_eq!(repo.json(["reindex"])["embedded"], 0);
+        assert_eq!(repo.recall("feed"), ["Cache the feed"]);
+        assert!(repo.files_holding("quillfeather").is_empty());
+    }
 }
 
 #[test]

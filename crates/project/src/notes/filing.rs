@@ -15,7 +15,7 @@ use crate::{Project, disk};
 
 const ABSENT: &str = "absent";
 
-/// It is stored without the names of its fields, so any change needs a new format of the table.
+/// It is stored without the names of its fields, so any change needs a new version of the index.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// Of the card's file.
@@ -46,7 +46,7 @@ impl Entry {
     }
 
     pub fn of(filing: &Filing) -> Option<Self> {
-        postcard::from_bytes(filing.entry).ok()
+        postcard::from_bytes(&filing.entry).ok()
     }
 
     /// Whether `now` was worked out from this very state of a file.
@@ -110,10 +110,10 @@ impl<'p> Stamps<'p> {
 }
 
 #[test]
-fn an_entry_keeps_its_shape_until_the_next_format() {
+fn an_entry_keeps_its_shape_until_the_next_version() {
     let doc = crumbtrail_model::doc::Doc::from_bytes(b"---\npath: a.py:1-2\n---\nA\n");
     let kind = crumbtrail_model::record::Kind::Note;
     let about = crumbtrail_model::record::Summary::of(kind, "a", &doc).about;
     let stored = postcard::to_stdvec(&Entry::new("hash", "words", about.unwrap())).unwrap();
-    insta::assert_snapshot!(format!("{}: {}", super::table::FORMAT, stored.escape_ascii()), @r"2: \x04hash\x05words\x01\x04a.py\x00\x01\x01\x02\x00\x00\x00\x00\x04a.py\x00\x01\x01\x02\x00\x03\x00\x00\x00\x00\x00\x00");
+    insta::assert_snapshot!(format!("{}: {}", crate::store::INDEX_VERSION, stored.escape_ascii()), @r"3: \x04hash\x05words\x01\x04a.py\x00\x01\x01\x02\x00\x00\x00\x00\x04a.py\x00\x01\x01\x02\x00\x03\x00\x00\x00\x00\x00\x00");
 }

@@ -2,9 +2,9 @@
 //!
 //! - [`pin`] takes the fingerprint of code when a note is made or updated.
 //! - [`follow`] says where that code is in one file now, and [`tree`] looks in all the others.
-//! - [`survey`] does both for every card, and files the results in a [`table`]. It runs at a
-//!   session's start, in the note commands, and when cards or annotated code have come, gone or
-//!   moved. A write files its own [`additions`].
+//! - [`survey`] does both for every card, and files the results in the index's [`table`]. It runs
+//!   at a session's start, in the note commands, and when cards or annotated code have come, gone
+//!   or moved. A write files its own [`additions`].
 //! - [`near`] is the hot path. It asks the table which cards concern a file, and checks the answer
 //!   against the disk.
 

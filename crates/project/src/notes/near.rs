@@ -1,10 +1,9 @@
 //! The cards that concern some files: the per-tool hooks' question.
 //!
-//! It takes no lock and writes nothing. The table names the candidates, and a `stat` of each shows
-//! whether it has changed. Only a folder that cards came into since the last survey is listed, so
-//! without a table all of them are.
+//! It writes nothing, and does not take the project's lock. The table names the candidates, and a
+//! `stat` of each shows whether it has changed. Only a folder that cards came into since the last
+//! survey is listed, so without an index all of them are.
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 
@@ -15,11 +14,11 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
 use super::filing::Entry;
-use super::table::{Filing, Slot, Table};
-use super::{Whereabouts, folders, stamp_of};
+use super::table::{Filing, Lookup, Table};
+use super::{Whereabouts, stamp_of};
 use crate::Project;
 use crate::disk::Stamp;
-use crate::store::{Place, Shelf};
+use crate::store::{Index, Place, Shelf};
 
 /// A card that is in force, and a file or folder that it may concern.
 #[derive(Clone, Debug)]
@@ -134,29 +133,20 @@ impl Project {
             return candidates;
         }
         let keys = paths.iter().flat_map(|path| Site::keys_of(path));
-        let keys: BTreeSet<_> = keys.chain([folders::KEY.to_owned()]).collect();
-        let table = Table::of(self);
-        let (rows, all_rows) = (table.under(&keys), LazyCell::new(|| table.all()));
-        let (filed, all) = (
-            rows.filings_under(&keys),
-            LazyCell::new(|| all_rows.filings()),
-        );
-        for (slot, filing) in &filed {
-            if let Some(place) = Place::of_file(slot.shelf, slot.kind, slot.name.to_owned())
-                && let Ok(file) = fs::symlink_metadata(self.path_of(&place))
-            {
-                candidates.add(self, place, Stamp::of(&file), Some(filing));
+        let keys: BTreeSet<_> = keys.collect();
+        let index = Index::open(&self.data, false);
+        let Lookup { matches, behind } = Table::new(self, &index).look_up(&keys, &folders);
+        for (place, filing) in &matches {
+            if let Ok(file) = fs::symlink_metadata(self.path_of(place)) {
+                candidates.add(self, place.clone(), Stamp::of(&file), Some(filing));
             }
         }
-        for folder in folders.iter().filter(|folder| folder.is_behind(&filed)) {
+        for (folder, filed) in behind {
             let files = self.shelf(folder.shelf).list(folder.kind, false);
             for (place, file) in files.unwrap_or_default() {
-                let (slot, stamp) = (
-                    Slot::of(&place),
-                    Some(Stamp::of_content(file.size, file.modified())),
-                );
-                let is_filed = all.get(&slot).is_some_and(|filed| filed.stamp == stamp);
-                if !is_filed && !filed.contains_key(&slot) && !self.is_late() {
+                let stamp = Some(Stamp::of_content(file.size, file.modified()));
+                let is_filed = filed.get(&place).is_some_and(|filed| filed.stamp == stamp);
+                if !is_filed && !matches.contains_key(&place) && !self.is_late() {
                     candidates.add(self, place, file, None);
                 }
             }

@@ -1,19 +1,19 @@
 //! Holds every card about code against the table, and files what has changed.
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::note::KINDS;
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::Placed;
 use super::filing::{self, Entry, Stamps};
 use super::folders::Stamped;
-use super::table::{Filing, Filings, Rows, Slot, Table};
+use super::table::{Changes, Filing, Filings, Table};
 use crate::disk::Stamp;
-use crate::store::{Record, Store};
-use crate::{Project, Result, shares};
+use crate::store::{Index, Record, Store};
+use crate::{Project, Result};
 
 /// How long a hook spends on a survey. The next one goes on from there.
 const IN_A_HOOK: Duration = Duration::from_secs(1);
@@ -50,7 +50,8 @@ impl Project {
 
     /// As [`Project::refile_notes`], but only if cards have come or gone.
     pub(crate) fn refile_notes_if_behind(&self) {
-        if self.is_any_behind(&self.card_folders()) {
+        let folders = self.card_folders();
+        if Table::new(self, &Index::open(&self.data, false)).is_any_behind(&folders) {
             self.refile_notes();
         }
     }
@@ -101,24 +102,29 @@ impl Begun<'_> {
     /// Unless `all` cards are wanted, those that the table still speaks for are passed over.
     fn run<T>(self, all: bool, meanwhile: impl FnOnce() -> T) -> (Vec<Placed>, bool, T) {
         let (store, project) = (self.store, self.store.project);
-        let (cards, table, now) = (store.cards_to_survey(), Table::of(project), project.now());
-        let (rows, mut changes) = (OnceLock::new(), Rows::default());
+        let (cards, now) = (store.cards_to_survey(), project.now());
+        let table = Table::new(project, &store.index);
+        let (filed, mut changes) = (table.all(), Changes::default());
         let mut stamps = Stamps::new(project);
-        let compare = || {
-            let filed = rows.get_or_init(|| table.all()).filings();
-            let outdated = shares::each(&cards, CARDS_FOR_A_THREAD, |cards| {
-                let mut stamps = stamps.clone();
-                let is_wanted = |card: &&Card| all || !card.is_as_filed(&filed, &mut stamps, now);
-                cards.iter().filter(is_wanted).collect::<Vec<_>>()
+        let mut outdated: Vec<&Card> = Vec::new();
+        let result = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                // One chunk for each thread, since a chunk gives each file of code one `stat`.
+                let size = cards.len().div_ceil(rayon::current_num_threads());
+                let chunks = cards.par_chunks(size.max(CARDS_FOR_A_THREAD));
+                outdated.par_extend(chunks.flat_map_iter(|cards| {
+                    let (filed, mut stamps) = (&filed, stamps.clone());
+                    let is_wanted =
+                        move |card: &&Card| all || !card.is_as_filed(filed, &mut stamps, now);
+                    cards.iter().filter(is_wanted)
+                }));
             });
-            (filed, outdated)
-        };
-        let are_many = !all && cards.len() >= CARDS_FOR_A_THREAD;
-        let ((filed, outdated), result) = shares::both(are_many, compare, meanwhile);
+            meanwhile()
+        });
 
         let (mut placed, mut unfiled) = (Vec::new(), 0);
-        for card in outdated.into_iter().flatten() {
-            let filing = filed.get(&Slot::of(&card.record.place)).copied();
+        for card in outdated {
+            let filing = filed.get(&card.record.place);
             unfiled += usize::from(filing.is_none());
             match card.placed(filing, store.unswept() > 0) {
                 Some(card) => placed.push(card),
@@ -136,24 +142,22 @@ impl Begun<'_> {
             searched.is_some() || (followed.is_some() && !placed.iter().any(is_unsought));
 
         for placed in &placed {
-            let filing = filed.get(&Slot::of(&placed.record.place)).copied();
+            let filing = filed.get(&placed.record.place);
             file_card(now, &placed.record, Some(placed), filing, &mut changes);
         }
         // A card that was not read is not gone, and leaves its folder behind.
         if store.unswept() == 0 {
-            let files = || filed.keys().filter(|slot| !slot.name.is_empty());
-            if files().count() + unfiled > cards.len() {
-                let here: HashSet<_> = cards
-                    .iter()
-                    .map(|card| Slot::of(&card.record.place))
-                    .collect();
-                let gone = files().filter(|slot| !here.contains(slot));
-                gone.for_each(|&slot| changes.push(slot, None));
+            if filed.len() + unfiled > cards.len() {
+                let here: HashSet<_> = cards.iter().map(|card| &card.record.place).collect();
+                let gone = filed.keys().filter(|place| !here.contains(place));
+                changes
+                    .cards
+                    .extend(gone.map(|place| (place.clone(), None)));
             }
-            (self.folders.iter()).for_each(|folder| folder.file(&filed, &mut changes));
+            changes.folders = self.folders;
         }
         if store.journal.writable {
-            table.amend(&changes);
+            table.update(&changes);
         }
         (placed, is_complete, result)
     }
@@ -174,7 +178,7 @@ impl Card<'_> {
 
     /// Whether the table still speaks for it. Missing code may have turned up anywhere.
     fn is_as_filed(&self, filed: &Filings, stamps: &mut Stamps, now: Timestamp) -> bool {
-        let Some(filing) = filed.get(&Slot::of(&self.record.place)) else {
+        let Some(filing) = filed.get(&self.record.place) else {
             return false;
         };
         let holds = |known: Entry| {
@@ -190,9 +194,9 @@ impl Card<'_> {
     }
 
     /// `None` if it is about no code. If `others_unread`, the card that supersedes it may be one.
-    fn placed(&self, filing: Option<Filing>, others_unread: bool) -> Option<Placed> {
+    fn placed(&self, filing: Option<&Filing>, others_unread: bool) -> Option<Placed> {
         let (record, about) = (self.record, self.record.summary.about.as_ref()?);
-        let known = filing.and_then(|filing| self.known(&filing));
+        let known = filing.and_then(|filing| self.known(filing));
         let new = || Entry::new(&record.hash, &record.summary.digest, about.clone());
         let was_superseded = filing.is_some_and(|filing| filing.keys[0].is_none());
         Some(Placed {
@@ -216,22 +220,20 @@ pub fn file_card(
     now: Timestamp,
     card: &Record,
     placed: Option<&Placed>,
-    filed: Option<Filing>,
-    changes: &mut Rows,
+    filed: Option<&Filing>,
+    changes: &mut Changes,
 ) {
     let entry = placed.and_then(|placed| postcard::to_stdvec(&placed.entry).ok());
     let in_force = placed.filter(|placed| !placed.superseded);
     let written = in_force.map(|placed| placed.about().site.key());
     let found = in_force.map(|placed| placed.now().site.key());
-    let filing = Some(Filing {
-        keys: [
-            written.as_deref(),
-            found.as_deref().filter(|_| found != written),
-        ],
+    let moved_to = if found == written { None } else { found };
+    let filing = Filing {
+        keys: [written, moved_to],
         stamp: stamp_of_card(card, now),
-        entry: entry.as_deref().unwrap_or_default(),
-    });
-    if filing != filed {
-        changes.push(Slot::of(&card.place), filing);
+        entry: entry.unwrap_or_default(),
+    };
+    if Some(&filing) != filed {
+        changes.cards.push((card.place.clone(), Some(filing)));
     }
 }

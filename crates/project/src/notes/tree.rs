@@ -12,10 +12,11 @@ use std::time::{Duration, Instant};
 use aho_corasick::AhoCorasick;
 use crumbtrail_anchor::Anchor;
 use crumbtrail_model::text;
+use rayon::prelude::*;
 
 use super::follow::MAX_FILE;
 use crate::project::SHELF;
-use crate::{Project, disk, shares};
+use crate::{Project, disk};
 
 /// How long a command looks through the project before it does without.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -107,10 +108,10 @@ impl<'p> Tree<'p> {
             }
             Some(hits)
         };
-        for hits in shares::each(&self.files, FILES_FOR_A_THREAD, search) {
-            for (owner, path) in hits? {
-                suspects[owner].insert(path);
-            }
+        let chunks = self.files.par_chunks(FILES_FOR_A_THREAD);
+        let hits: Option<Vec<_>> = chunks.map(search).collect();
+        for (owner, path) in hits?.into_iter().flatten() {
+            suspects[owner].insert(path);
         }
         Some(suspects)
     }

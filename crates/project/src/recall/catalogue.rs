@@ -6,7 +6,6 @@ use std::time::Instant;
 use hashbrown::HashMap;
 
 use super::index::{Index, Row};
-use super::memo::{Memos, Prints};
 use super::sources::{Scope, Source, Subject};
 use crate::store::{Elsewhere, Store, db};
 use crate::{Error, Project, Result};
@@ -27,11 +26,7 @@ impl Project {
     /// Indexes the words of whatever has changed, the newest first and no longer than `until`.
     pub(super) fn catalogue(&self, scope: Scope, until: Option<Instant>) -> Result<Catalogue> {
         let store = Store::read(self)?;
-        let (prints, away) = match scope {
-            Scope::Everything => self.prints(|| store.work_elsewhere()),
-            _ => (Prints::default(), store.work_elsewhere()),
-        };
-        let catalogue = store.catalogue(&away, scope, &prints, until)?;
+        let catalogue = store.catalogue(&store.work_elsewhere(), scope, until)?;
         let (index, stale, now) = (&catalogue.index, &catalogue.stale, self.now());
         // In a narrower scope, stale cannot be told from unasked for.
         let is_whole = scope == Scope::Everything && catalogue.is_complete;
@@ -48,19 +43,14 @@ impl Store<'_> {
         &self,
         away: &[Elsewhere],
         scope: Scope,
-        prints: &Prints,
         until: Option<Instant>,
     ) -> Result<Catalogue> {
         let attempt = |writable| {
             let index = Index::open(&self.project.data, writable)?;
-            let mut memos = Memos::new(self, prints, &index);
-            let sources = self.sources(away, scope, &mut memos)?;
+            let sources = self.sources(away, scope)?;
             let mut filing = Filing::new(&sources);
             index.rows(|stamp, row| filing.file(stamp, row))?;
             let is_complete = self.index_the_rest(&index, &mut filing, until)?;
-            if filing.unindexed().next().is_none() {
-                memos.keep();
-            }
             let (documents, stale) = filing.finish();
             Ok(Catalogue {
                 subjects: sources.into_iter().map(|source| source.subject).collect(),
@@ -95,7 +85,7 @@ impl Store<'_> {
         });
         // A file that cannot be read is `check`'s to report, and must not hide the others.
         let read = in_time.filter_map(|source| {
-            let documents = self.documents(source.origin.as_ref()?).ok()?;
+            let documents = self.documents(&source.origin).ok()?;
             Some((source.stamp.as_str(), documents))
         });
         index.add(read, |stamp, row| filing.file(stamp, row))?;

@@ -16,13 +16,19 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::documents::{self, Document, Shown};
 use crate::disk;
-use crate::store::db::{self, Opened};
+use crate::store::db::{self, Cache};
 
 pub const FILE: &str = "recall.db";
 
-const MIGRATIONS: &[&str] = &[
-    "
-    CREATE TABLE state (version TEXT NOT NULL, swept INTEGER NOT NULL);
+/// Raise it with any change to the tables.
+const SCHEMA_VERSION: u32 = 3;
+
+const CACHE: Cache = Cache {
+    // Terms and vectors that were made in another way are of no use either.
+    version: SCHEMA_VERSION * 1_000_000 + INDEX_VERSION * 1000 + documents::VERSION,
+    schema: "
+    CREATE TABLE state (swept INTEGER NOT NULL);
+    INSERT INTO state VALUES (0);
     CREATE TABLE documents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         source TEXT NOT NULL,
@@ -46,10 +52,7 @@ const MIGRATIONS: &[&str] = &[
     -- What sessions without a trail have been told.
     CREATE TABLE told (digest TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
 ",
-    "
-    CREATE TABLE memos (name TEXT PRIMARY KEY, print INTEGER NOT NULL, sources BLOB NOT NULL);
-",
-];
+};
 
 /// Stale documents go after this long, or once there are this many.
 const SWEEP_EVERY: SignedDuration = SignedDuration::from_hours(24);
@@ -75,28 +78,21 @@ impl Index {
     /// Where the file cannot be written, a copy in memory is brought up to date in its place.
     pub fn open(data: &Path, writable: bool) -> Result<Self> {
         let path = data.join(FILE);
-        let open = || match db::open(&path, MIGRATIONS, true)? {
-            Opened::Ready(db) => Self::current(db, Some(path.clone())).map(Some),
-            Opened::Newer => Ok(None),
-        };
+        let open = || CACHE.open(&path, true);
         let afresh = |error| match db::is_ruined(&error) && Self::remove(data).is_ok() {
             true => open(),
             false => Err(error),
         };
         match writable.then(|| open().or_else(afresh)) {
-            Some(Ok(Some(index))) => Ok(index),
-            _ => Self::copy(&path).or_else(|_| Self::current(db::in_memory(MIGRATIONS)?, None)),
+            Some(Ok(Some(db))) => Self::new(db, Some(path)),
+            _ => Self::new(Self::copy(&path).or_else(|_| CACHE.in_memory())?, None),
         }
     }
 
     /// Opens the file only to read it, which needs no lock of the project. `None` if it is not
     /// there, or not of this version.
     pub fn peek(data: &Path) -> Option<Self> {
-        let Ok(Opened::Ready(db)) = db::open(&data.join(FILE), MIGRATIONS, false) else {
-            return None;
-        };
-        configure(&db).ok()?;
-        is_current(&db).ok()?.then_some(Self { db, path: None })
+        Self::new(CACHE.open(&data.join(FILE), false).ok()??, None).ok()
     }
 
     pub fn remove(data: &Path) -> std::io::Result<()> {
@@ -104,32 +100,16 @@ impl Index {
         disk::remove_if_present(&data.join(format!("{FILE}-journal")))
     }
 
-    fn copy(path: &Path) -> Result<Self> {
-        let mut copy = db::in_memory(MIGRATIONS)?;
-        if let Opened::Ready(file) = db::open(path, MIGRATIONS, false)? {
+    fn copy(path: &Path) -> Result<Connection> {
+        let mut copy = CACHE.in_memory()?;
+        if let Some(file) = CACHE.open(path, false)? {
             Backup::new(&file, &mut copy)?.step(-1)?;
         }
-        Self::current(copy, None)
+        Ok(copy)
     }
 
-    /// Empties an index whose terms or vectors were made in another way.
-    fn current(db: Connection, path: Option<PathBuf>) -> Result<Self> {
+    fn new(db: Connection, path: Option<PathBuf>) -> Result<Self> {
         configure(&db)?;
-        if !is_current(&db)? {
-            let transaction = db.unchecked_transaction()?;
-            for table in [
-                "state",
-                "documents",
-                "texts",
-                "postings",
-                "vectors",
-                "memos",
-            ] {
-                db.execute(&format!("DELETE FROM {table}"), [])?;
-            }
-            db.execute("INSERT INTO state VALUES (?, 0)", [version()])?;
-            transaction.commit()?;
-        }
         Ok(Self { db, path })
     }
 
@@ -230,8 +210,7 @@ impl Index {
             db.execute_batch(
                 "DELETE FROM texts WHERE document NOT IN (SELECT id FROM documents);
                  DELETE FROM postings WHERE document NOT IN (SELECT id FROM documents);
-                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents);
-                 DELETE FROM memos",
+                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents)",
             )?;
             db.execute("UPDATE state SET swept = ?", [now.as_second()])?;
             Ok(())
@@ -240,8 +219,7 @@ impl Index {
 
     /// Drops every document. Vectors stay until the next sweep, for the texts that come back.
     pub fn clear(&self) -> Result<()> {
-        let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings;
-                   DELETE FROM memos";
+        let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings";
         self.change(|db| db.execute_batch(sql))
     }
 
@@ -307,28 +285,6 @@ impl Index {
         found.map(Option::flatten)
     }
 
-    /// What `read` makes of the memo of this name, if that has this print.
-    pub fn memo<T>(
-        &self,
-        name: &str,
-        print: u64,
-        read: impl FnOnce(&[u8]) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let sql = "SELECT sources FROM memos WHERE name = ? AND print = ?";
-        let values = params![name, print.cast_signed()];
-        let read = |row: &rusqlite::Row| Ok(read(row.get_ref(0)?.as_blob()?));
-        let found = self.attempt(|db| db.prepare_cached(sql)?.query_row(values, read).optional());
-        found.map(Option::flatten)
-    }
-
-    pub fn set_memo(&self, name: &str, print: u64, sources: &[u8]) -> Result<()> {
-        let values = params![name, print.cast_signed(), sources];
-        self.change(|db| {
-            db.execute("REPLACE INTO memos VALUES (?, ?, ?)", values)
-                .map(drop)
-        })
-    }
-
     /// Notes that `what` is being told, and answers whether it is news.
     pub fn tell(&self, what: &str, now: Timestamp) -> Result<bool> {
         self.attempt(|db| {
@@ -343,16 +299,7 @@ impl Index {
 fn configure(db: &Connection) -> Result<()> {
     db.busy_timeout(Duration::from_secs(1))?;
     // A search reads few pages twice, so a larger cache would only cost fresh memory.
-    db.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = 32")
-}
-
-fn version() -> String {
-    format!("{INDEX_VERSION}.{}", documents::VERSION)
-}
-
-fn is_current(db: &Connection) -> Result<bool> {
-    let found = db.query_row("SELECT version FROM state", [], |row| row.get(0));
-    Ok(found.optional()? == Some(version()))
+    db.execute_batch("PRAGMA cache_size = 32")
 }
 
 fn hash(text: &str) -> i64 {

@@ -1,10 +1,10 @@
 //! Recall: finding earlier work from half a memory of it.
 //!
-//! [`sources`] lists what can be found right now, or takes it from a [`memo`], and [`documents`]
-//! turns each source into text. The [`index`] keeps that text's words and vectors. A [`catalogue`]
-//! is an index brought up to date, and a [`library`] of one or more is what gets ranked. [`search`]
-//! is the asked-for side and [`unasked`] the other. [`settings`] says which [`models`] there are,
-//! and [`capture`] is what the language model is for.
+//! [`sources`] lists what can be found right now, and [`documents`] turns each source into text.
+//! The [`index`] keeps that text's words and vectors. A [`catalogue`] is an index brought up to
+//! date, and a [`library`] of one or more is what gets ranked. [`search`] is the asked-for side and
+//! [`unasked`] the other. [`settings`] says which [`models`] there are, and [`capture`] is what the
+//! language model is for.
 
 mod backlog;
 mod capture;
@@ -13,7 +13,6 @@ mod documents;
 mod fixes;
 mod index;
 mod library;
-mod memo;
 mod models;
 mod notes;
 mod resume;

@@ -7,7 +7,6 @@ use crumbtrail_recall::Prior;
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
 
-use super::memo::Memos;
 use crate::Result;
 use crate::sessions::TrailFile;
 use crate::store::{Elsewhere, Record, Store};
@@ -45,8 +44,7 @@ pub struct Source<'s> {
     /// Changes whenever its text may have.
     pub stamp: String,
     pub subject: Subject,
-    /// `None` if it is from a memo, and so is known to be indexed.
-    pub origin: Option<Origin<'s>>,
+    pub origin: Origin<'s>,
 }
 
 pub enum Origin<'s> {
@@ -134,14 +132,13 @@ impl Store<'_> {
         &'s self,
         away: &'s [Elsewhere],
         scope: Scope,
-        memos: &mut Memos,
     ) -> Result<Vec<Source<'s>>> {
         let files = |kind| {
             let away = away.iter().filter(|away| away.record.place.kind == kind);
             let here = self.records(kind).iter().map(File::Here);
             here.chain(away.map(File::Away)).collect::<Vec<_>>()
         };
-        let mut sources = Vec::new();
+        let mut sources;
         match scope {
             Scope::DeadEnds => sources = self.cards(&files(Kind::DeadEnd)),
             Scope::Work => {
@@ -150,15 +147,12 @@ impl Store<'_> {
                 sources.extend(self.cards(&dead_ends));
             }
             Scope::Everything => {
-                let work = || self.work(WORK.map(files));
-                match away.is_empty() {
-                    true => memos.add(&mut sources, &WORK, work)?,
-                    false => sources = work(),
-                }
+                self.sweep_all();
+                sources = self.work(WORK.map(files));
                 let history = self.history(&sources)?;
                 sources.extend(history.into_iter().chain(self.trails()));
                 for kind in Kind::ALL.into_iter().filter(|kind| !WORK.contains(kind)) {
-                    memos.add(&mut sources, &[kind], || self.cards(&files(kind)))?;
+                    sources.extend(self.cards(&files(kind)));
                 }
             }
         }
@@ -210,7 +204,7 @@ impl Store<'_> {
             Source {
                 stamp,
                 subject,
-                origin: Some(Origin::Card(card)),
+                origin: Origin::Card(card),
             }
         };
         cards.iter().map(source).collect()
@@ -246,7 +240,7 @@ impl Store<'_> {
                     part_of: None,
                     is_sensitive: goal.is_sensitive,
                 },
-                origin: Some(Origin::Change { old, new }),
+                origin: Origin::Change { old, new },
             })
         };
         Ok(versions.into_iter().filter_map(step).collect())
@@ -269,7 +263,7 @@ impl Store<'_> {
                     part_of: None,
                     is_sensitive: false,
                 },
-                origin: Some(Origin::Trail(trail)),
+                origin: Origin::Trail(trail),
             })
         })
     }
@@ -320,7 +314,7 @@ fn goals<'s>(
             sources.push(Source {
                 stamp,
                 subject,
-                origin: Some(origin),
+                origin,
             });
         }
     }

@@ -9,7 +9,6 @@ use super::Models;
 use super::backlog::Backlog;
 use super::index::{self, Index};
 use super::library::Library;
-use super::memo::Prints;
 use super::sources::Scope;
 use crate::store::{Store, despite_ruin};
 use crate::{Error, Project, Result};
@@ -56,7 +55,7 @@ impl Project {
         }
         Index::open(&self.data, store.journal.writable)?.clear()?;
         let away = store.work_elsewhere();
-        let catalogue = store.catalogue(&away, Scope::Everything, &Prints::default(), None)?;
+        let catalogue = store.catalogue(&away, Scope::Everything, None)?;
         catalogue.index.sweep(&catalogue.stale, self.now())?;
         Ok(Library::of(vec![catalogue]))
     }
@@ -71,12 +70,7 @@ impl Store<'_> {
         let purged = || {
             // Nothing is added, least of all another worktree's copy of what was forgotten.
             let catalogue = self
-                .catalogue(
-                    &[],
-                    Scope::Everything,
-                    &Prints::default(),
-                    Some(Instant::now()),
-                )
+                .catalogue(&[], Scope::Everything, Some(Instant::now()))
                 .ok()?;
             catalogue.index.sweep(&catalogue.stale, now).ok()?;
             catalogue.index.compact().ok()?;

@@ -76,7 +76,7 @@ impl Store<'_> {
         };
         let are_new =
             self.journal.writable && cards().all(|card| self.minted.borrow().contains(&card.place));
-        are_new.then(|| Additions::of(self.project, cards().filter_map(record)))?
+        are_new.then(|| Additions::of(self, cards().filter_map(record)))?
     }
 
     /// Has the next sweep read these files, whatever they hold by then: git may have put the old

@@ -2,11 +2,10 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::Mutex;
-use std::thread;
 
 use crumbtrail_model::record::Kind;
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 use super::index::{Cached, Index};
 use super::shelf::ShelfFolder;
@@ -16,7 +15,6 @@ use crate::disk::Stamp;
 /// The size of the index with some 800 records. Below it a sweep takes a millisecond or two, and
 /// starting threads costs more than they save.
 const LARGE_INDEX: u64 = 256 * 1024;
-const MAX_THREADS: usize = 4;
 
 /// A file that the index does not speak for, and what that last knew of it.
 pub type Changed = (Place, Stamp, Cached);
@@ -88,25 +86,10 @@ impl Store<'_> {
         if wanted.len() < 2 || !self.is_large() {
             return;
         }
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let helpers = cores.min(wanted.len()).min(MAX_THREADS) - 1;
         let (shelves, data) = (self.project.shelves(), &self.project.data);
-        // Notes come last and are usually the most, so they are begun first.
-        let (queue, done) = (Mutex::new(wanted), Mutex::new(Vec::new()));
-        let work = |index: &Index| {
-            while let Some(kind) = queue.lock().ok().and_then(|mut queue| queue.pop()) {
-                let comparison = compare(index, &shelves, kind);
-                let _ = done.lock().map(|mut done| done.push((kind, comparison)));
-            }
-        };
-        thread::scope(|scope| {
-            for _ in 0..helpers {
-                let helper = || work(&Index::open(data, false));
-                let _ = thread::Builder::new().spawn_scoped(scope, helper);
-            }
-            work(&self.index);
-        });
-        let mut done = done.into_inner().unwrap_or_default();
+        // Threads cannot share a connection, so each kind gets its own.
+        let work = |kind| (kind, compare(&Index::open(data, false), &shelves, kind));
+        let mut done: Vec<_> = wanted.into_par_iter().map(work).collect();
         // Goals first, for a hook that has no time to read all that has changed.
         done.sort_by_key(|&(kind, _)| kind);
         for (kind, comparison) in done {

@@ -1,4 +1,5 @@
-//! The index: a cache of each file's summary. Any trouble with it is answered by doing without.
+//! The index: a cache of each file's summary, and of where each note's code is. Any trouble with it
+//! is answered by doing without.
 
 use std::path::{Path, PathBuf};
 
@@ -7,39 +8,52 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::Record;
-use super::db::{self, Opened};
+use super::db::Cache;
 use super::shelf::{Place, ShelfFolder};
 use crate::disk::{self, Stamp};
 
 pub const FILE: &str = "index.db";
 
-/// A [`Cached`] is stored without the names of its fields, so any change to one needs a migration
-/// that empties the tables.
-const MIGRATIONS: &[&str] = &[
-    "CREATE TABLE records (
-        shelf TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        path TEXT NOT NULL,
-        stamp TEXT NOT NULL,
-        hash TEXT NOT NULL,
-        summary TEXT NOT NULL,
-        PRIMARY KEY (shelf, kind, path)
-    ) WITHOUT ROWID;",
-    "CREATE TABLE files (
+/// Blobs are stored without the names of their fields, so a change to one needs a new version too.
+pub const VERSION: u32 = 3;
+
+const CACHE: Cache = Cache {
+    version: VERSION,
+    schema: "
+    CREATE TABLE files (
         shelf TEXT NOT NULL,
         kind TEXT NOT NULL,
         path TEXT NOT NULL,
         cached BLOB NOT NULL,
         PRIMARY KEY (shelf, kind, path)
     ) WITHOUT ROWID;
-    DROP TABLE records;
     CREATE TABLE sweeps (                -- the branch that the journal has a kind's files on
         shelf TEXT NOT NULL,
         kind TEXT NOT NULL,
         branch TEXT,
         PRIMARY KEY (shelf, kind)
+    ) WITHOUT ROWID;
+    CREATE TABLE notes (                 -- for each worktree, since each has its own code
+        worktree TEXT NOT NULL,
+        shared INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        path TEXT NOT NULL,
+        written_key TEXT,
+        found_key TEXT,
+        stamp BLOB NOT NULL,
+        entry BLOB NOT NULL,
+        PRIMARY KEY (worktree, shared, kind, path)
+    ) WITHOUT ROWID;
+    CREATE INDEX notes_written ON notes (worktree, written_key);
+    CREATE INDEX notes_found ON notes (worktree, found_key) WHERE found_key IS NOT NULL;
+    CREATE TABLE note_folders (
+        worktree TEXT NOT NULL,
+        shared INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        stamp BLOB NOT NULL,
+        PRIMARY KEY (worktree, shared, kind)
     ) WITHOUT ROWID;",
-];
+};
 
 /// The default stands for a file that has yet to be read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,17 +86,17 @@ pub struct Index {
 impl Index {
     pub fn open(data: &Path, writable: bool) -> Self {
         let path = data.join(FILE);
-        let opened = db::open(&path, MIGRATIONS, writable).or_else(|error| match writable {
+        let opened = CACHE.open(&path, writable).or_else(|error| match writable {
             true => disk::remove_if_present(&path)
                 .map_err(|_| error)
-                .and_then(|()| db::open(&path, MIGRATIONS, true)),
+                .and_then(|()| CACHE.open(&path, true)),
             false => Err(error),
         });
-        let Ok(Opened::Ready(db)) = opened else {
+        let Ok(Some(db)) = opened else {
             return Self::default();
         };
         // No page is read twice, and a large cache would only cost fresh memory.
-        let _ = db.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = 32");
+        let _ = db.execute_batch("PRAGMA cache_size = 32");
         Self {
             db: Some(db),
             path: writable.then_some(path),
@@ -97,7 +111,7 @@ impl Index {
     }
 
     /// Runs `work`. If the file turns out to be unusable, it is emptied for the next process.
-    fn attempt<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Option<T> {
+    pub fn attempt<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Option<T> {
         let result = work(self.db.as_ref()?);
         if let (Err(_), Some(path)) = (&result, &self.path) {
             let _ = std::fs::write(path, []);
@@ -168,7 +182,7 @@ impl Index {
 }
 
 #[test]
-fn what_is_cached_keeps_its_shape_until_the_next_migration() {
+fn what_is_cached_keeps_its_shape_until_the_next_version() {
     let text = "---\npath: a.py#total\nttl: 1d\ncreated: 2026-01-01T00:00:00Z\n---\nA\n";
     let doc = crumbtrail_model::doc::Doc::from_bytes(text.as_bytes());
     let cached = Cached {
@@ -180,5 +194,5 @@ fn what_is_cached_keeps_its_shape_until_the_next_migration() {
     };
     let stored = postcard::to_stdvec(&cached).unwrap();
     assert_eq!(postcard::from_bytes(&stored), Ok(cached));
-    insta::assert_snapshot!(format!("{}: {}", MIGRATIONS.len(), stored.escape_ascii()), @r"2: \x00\x00\x01A\x01A\x00\x00\x00\x01\x142026-01-01T00:00:00Z\x00\x00\x1084fc78e9192f3690\x01\x04a.py\x00\x00\x01\x05total\x00\x01\x142026-01-02T00:00:00Z\x00\x00\x01\x01\x03bad\x00\x00\x00");
+    insta::assert_snapshot!(format!("{}: {}", VERSION, stored.escape_ascii()), @r"3: \x00\x00\x01A\x01A\x00\x00\x00\x01\x142026-01-01T00:00:00Z\x00\x00\x1084fc78e9192f3690\x01\x04a.py\x00\x00\x01\x05total\x00\x01\x142026-01-02T00:00:00Z\x00\x00\x01\x01\x03bad\x00\x00\x00");
 }

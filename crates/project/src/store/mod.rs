@@ -25,12 +25,12 @@ pub use commit::Undo;
 use compare::{Comparison, compare};
 pub use db::despite_ruin;
 pub use elsewhere::Elsewhere;
-pub use index::FILE as INDEX_FILE;
-use index::Index;
+#[cfg(test)]
+pub use index::VERSION as INDEX_VERSION;
+pub use index::{FILE as INDEX_FILE, Index};
 pub use journal::{FILE as JOURNAL_FILE, Journal, Version, time};
 pub use resolve::{Target, choose, not_found};
 pub use shelf::{Place, Shelf};
-pub use sweep::TICK;
 
 use crate::sessions::Ledger;
 use crate::{Error, Project, Result, disk};
@@ -87,7 +87,7 @@ pub struct Store<'p> {
     pub project: &'p Project,
     pub journal: Journal,
     pub ledger: Ledger,
-    index: Index,
+    pub index: Index,
     /// For each kind, sorted by id, and swept when first asked for.
     records: [OnceCell<Vec<Record>>; Kind::ALL.len()],
     /// Folders that could not be read.

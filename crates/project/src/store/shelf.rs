@@ -88,10 +88,6 @@ impl Place {
         &self.file[..dot.unwrap_or(self.file.len())]
     }
 
-    pub fn file(&self) -> &str {
-        &self.file
-    }
-
     /// From the top of its shelf.
     pub fn path(&self) -> String {
         format!("{}/{}", folder(self.kind, self.archived), self.file)

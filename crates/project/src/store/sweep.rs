@@ -12,7 +12,7 @@ use super::shelf::{self, Shelf, ShelfFolder};
 use super::{Record, Store};
 
 /// The coarsest clock among common file systems.
-pub const TICK: SignedDuration = SignedDuration::from_secs(2);
+const TICK: SignedDuration = SignedDuration::from_secs(2);
 /// Changed files are read and remembered this many at a time, so a hook can stop between two
 /// batches and the next one go on from there.
 const BATCH: usize = 500;

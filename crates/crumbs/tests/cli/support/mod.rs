@@ -142,7 +142,7 @@ impl TestRepo {
         only
     }
 
-    /// The index, and the table of notes beside it.
+    /// The index, and SQLite's journal beside it.
     pub fn index_files(&self) -> Vec<PathBuf> {
         let mut files = files_below(self.project_data());
         files.retain(|file| {
