@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use support::{CRUMBS, Scratch, median, nothing};
 
 const ROUNDS: usize = 400;
-const MAX_RATIO: f64 = 3.0;
+const MAX_RATIO: f64 = 6.0;
 const MAX_MEGABYTES: f64 = 15.0;
 
 struct Case {

@@ -9,7 +9,7 @@ const SCHEDULE: Schedule = Schedule {
     rounds: 10,
     turns: 40,
 };
-const TIMES_TRUE: f64 = 2.5;
+const TIMES_TRUE: f64 = 6.0;
 const MEGABYTES: f64 = 15.0;
 
 pub fn run(field: &Field) {

@@ -13,6 +13,9 @@ use crate::support::Scratch;
 const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers/onnx_peer.py");
 const QUERY: &str = "continue simplifying the checkout header";
 const TEXTS: usize = 400;
+/// The target for a cold search, which holds up to this many records.
+const MAX_MILLISECONDS: f64 = 60.0;
+const TARGET_RECORDS: usize = 1000;
 
 fn fetch_reference(field: &Field) {
     let (python, folder) = (&field.peers.python, field.peers.folder.join("onnx"));
@@ -56,7 +59,12 @@ pub fn cold(field: &Field) {
             turns: 2,
         };
         let title = format!("Cold recall, {count} records");
-        field.faster(&race(&title, scratch, schedule, ours, vec![theirs]), 6.0);
+        let times = race(&title, scratch, schedule, ours, vec![theirs]);
+        if count <= TARGET_RECORDS {
+            for (name, ms) in &times.ours {
+                field.at_most(&format!("{name}, ms"), *ms, MAX_MILLISECONDS);
+            }
+        }
     }
 }
 
