@@ -9,7 +9,6 @@ mod lasting;
 mod logging;
 mod mcp;
 mod report;
-mod static_glibc;
 mod ui;
 mod view;
 
@@ -22,7 +21,6 @@ fn main() -> ExitCode {
     match hook::requested(&arguments) {
         Some(request) => hook::run(request),
         None => {
-            static_glibc::resolve_names_without_modules();
             logging::to_standard_error();
             cli::run(arguments)
         }
