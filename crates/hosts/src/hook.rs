@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crumbtrail_model::conversation::Item;
 use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 
 /// One call of the hook program. No text in it is masked or shortened yet.
@@ -16,6 +17,8 @@ pub struct Hook {
     /// Whether the payload holds a call id or a timestamp, so that an equal one is a duplicate.
     pub unique: bool,
     pub runtime: Runtime,
+    /// What was said, as far as only this payload tells it: the host has no transcript for that.
+    pub talk: Vec<Item>,
     pub event: HookEvent,
 }
 
@@ -28,6 +31,8 @@ pub enum HookEvent {
     BeforeTool(Tool),
     /// `None` when the tool failed or was refused without running a command.
     AfterTool(Option<Tool>),
+    /// A call that only brings [`Hook::talk`].
+    Talk,
     BeforeCompaction,
     Stop {
         last_words: Option<String>,

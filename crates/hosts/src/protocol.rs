@@ -52,6 +52,7 @@ pub(crate) fn hook(
             .or(payload.text("timestamp"))
             .is_some(),
         runtime,
+        talk: Vec::new(),
         event,
     })
 }

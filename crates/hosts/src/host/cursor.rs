@@ -58,6 +58,7 @@ impl Host for Cursor {
             subagent: None,
             unique: payload.text("tool_use_id").is_some(),
             runtime: runtime(payload),
+            talk: Vec::new(),
             event,
         }))
     }

@@ -21,7 +21,7 @@ use crumbtrail_model::trail::{Event, Process};
 use crumbtrail_model::{excerpt, shell};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::sessions::{Followed, Tail};
+use crate::sessions::{Followed, Tail, masked};
 use crate::{Project, Result, Session};
 
 /// Two installations of a hook get the same payload within this time.
@@ -68,7 +68,9 @@ impl Project {
             key,
             analysis: OnceCell::new(),
         };
+        call.despite(call.keep_talk());
         match &hook.event {
+            HookEvent::Talk => Ok(Reply::Nothing),
             HookEvent::BeforeTool(tool) => call.before_tool(tool),
             HookEvent::AfterTool(tool) => {
                 let reply = call.after_tool(tool.as_ref())?;
@@ -179,6 +181,22 @@ impl Call<'_> {
     fn keep(&self, message: Message, at: Timestamp) -> Result {
         let line = Line::new(at, Item::Message(message.via(Source::Hook)));
         self.project.own_trail().conversation().append(&[line])
+    }
+
+    fn keep_talk(&self) -> Result {
+        let (project, hook) = (self.project, self.hook);
+        let items = hook.talk.iter().cloned().filter_map(masked);
+        let lines: Vec<_> = items.map(|item| Line::new(project.now(), item)).collect();
+        if lines.is_empty() || hook.subagent.is_some() {
+            return Ok(());
+        }
+        // What the trail has of earlier turns must go into a new conversation file first.
+        let news = self.transcript_news();
+        if !news.is_empty() {
+            let entry = project.entry(None, news);
+            (project.own_trail().tail()?).append(std::slice::from_ref(&entry), entry.at)?;
+        }
+        project.own_trail().conversation().append(&lines)
     }
 
     /// The runtime, if the payload adds to what the trail's end says of it.
