@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use crumbtrail_import::{FORMATS, Haul, Source, Target};
+use crumbtrail_import::{FORMATS, ImportBatch, Source, Target};
 use crumbtrail_model::doc::Doc;
 
 use crate::{fixtures, in_crates, parts, seed, with_crlf};
@@ -49,11 +49,11 @@ pub fn check(input: &[u8]) {
         return;
     };
     let layout = &LAYOUTS[usize::from(mode) % LAYOUTS.len()];
-    let Some(haul) = import(layout, bytes) else {
+    let Some(batch) = import(layout, bytes) else {
         return;
     };
     let mut ids = HashSet::new();
-    for draft in &haul.drafts {
+    for draft in &batch.drafts {
         let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         let id = &draft.id;
         assert!(
@@ -69,15 +69,15 @@ pub fn check(input: &[u8]) {
     // A second import finds the first, even from a checkout with other line ends.
     if let Some(text) = with_crlf(bytes).filter(|_| layout.0 != DATABASE) {
         let again = import(layout, text.as_bytes()).unwrap();
-        assert_eq!(records(&again), records(&haul));
+        assert_eq!(records(&again), records(&batch));
     }
 }
 
-fn records(haul: &Haul) -> Vec<(&str, String)> {
-    haul.drafts.iter().map(|d| (&*d.id, d.doc.text())).collect()
+fn records(batch: &ImportBatch) -> Vec<(&str, String)> {
+    batch.drafts.iter().map(|d| (&*d.id, d.doc.text())).collect()
 }
 
-fn import(Layout(format, name, files): &Layout, bytes: &[u8]) -> Option<Haul> {
+fn import(Layout(format, name, files): &Layout, bytes: &[u8]) -> Option<ImportBatch> {
     let scratch = tempfile::tempdir().unwrap();
     let root = scratch.path().join("shop");
     let path = root.join(name);

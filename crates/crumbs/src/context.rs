@@ -2,12 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use crumbtrail_core::{Env, Project, Session, files};
+use crumbtrail_core::registry::find_project;
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_project::ops::find_project;
-use crumbtrail_project::{Env, Project, Session};
+use crumbtrail_sessions::acting_in_shell;
 
 use crate::lasting;
 use crate::report::{Report, Result};
+
+
+
+
 
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -36,13 +41,14 @@ pub fn env() -> Result<Env> {
         Report::new("NO_HOME", "there is no home folder to keep data in").hint("set CRUMBS_HOME")
     })?;
     Ok(Env {
-        models: path_in("CRUMBS_MODELS").unwrap_or_else(|| data.join("models")),
+        models: path_in("CRUMBS_MODELS").unwrap_or_else(|| data.join(files::MODELS)),
         program: path_in("CRUMBS_PROGRAM").unwrap_or_else(|| lasting::path(&data)),
         data,
         home: dirs::home_dir(),
         clock: jiff::Timestamp::now,
         var,
-        proxy: crumbtrail_recall::Proxy::try_from_env,
+        proxy: crumbtrail_embed::Proxy::try_from_env,
+        aliases: crumbtrail_import::progressor::aliases,
     })
 }
 
@@ -53,7 +59,7 @@ impl Context {
         let folder = match (place, here) {
             (Some(place), _) if place.is_dir() => std::path::absolute(place)?,
             (Some(name), here) => find_project(&env, &here.unwrap_or_default(), name)?
-                .root()
+                .root
                 .into(),
             (None, here) => here?,
         };
@@ -70,7 +76,7 @@ pub fn in_session(project: Project) -> Project {
     match var("CRUMBS_SESSION") {
         Some(id) => project.acting_as(Session::new(&id, None, Runtime::default())),
         None => {
-            project.acting_in_shell(&crumbtrail_hosts::shell_sessions(&var).collect::<Vec<_>>())
+            acting_in_shell(project, &crumbtrail_hosts::shell_sessions(&var).collect::<Vec<_>>())
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::net::TcpListener;
 
+use crumbtrail_app::serves_dashboard;
+use crumbtrail_core::{Env, Project};
 use crumbtrail_dashboard::{Editor, Server, Station};
-use crumbtrail_project::ops::serves_dashboard;
-use crumbtrail_project::{Env, Project};
 
 use crate::context::var;
 use crate::report::{Report, Result};
+
+
 
 /// `off` keeps an MCP server from serving the dashboard, and `on` overrides the user's configuration.
 pub const SWITCH: &str = "CRUMBS_DASHBOARD";

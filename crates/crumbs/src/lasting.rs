@@ -7,9 +7,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_project::Env;
+use crumbtrail_core::{Env, files};
 
 use crate::report::{Report, Result};
+
 
 /// The folders that npm, pnpm, Yarn, Bun, uv and pipx unpack a package into for a single run.
 fn is_fleeting(binary: &Path) -> bool {
@@ -29,7 +30,7 @@ fn is_fleeting(binary: &Path) -> bool {
 
 fn copy_in(data: &Path) -> PathBuf {
     let name = format!("crumbs{}", std::env::consts::EXE_SUFFIX);
-    data.join("bin").join(name)
+    data.join(files::BIN).join(name)
 }
 
 /// Where this program can be started from later.

@@ -2,12 +2,14 @@
 
 use std::io::Write;
 
+use crumbtrail_core::{Env, failures};
 use crumbtrail_model::mask;
-use crumbtrail_project::{Env, failures};
 use env_logger::{Builder, Target};
 use log::LevelFilter;
 
 use crate::context;
+
+
 
 pub fn to_standard_error() {
     if let Some(level) = level() {

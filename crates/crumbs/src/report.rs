@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crumbtrail_project::{Error, Surface};
+use crumbtrail_core::{Error, Surface};
 
 pub type Result<T = Outcome> = std::result::Result<T, Report>;
 

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use crumbtrail_app::current_checkout;
+use crumbtrail_core::Project;
 use crumbtrail_model::record::Ref;
-use crumbtrail_project::Project;
 use serde::{Deserialize, Serialize};
+
+
 
 /// The query of `/`. Without a project it is the home page.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,7 +66,7 @@ impl Address {
     pub fn of(project: &Project) -> Self {
         Self {
             project: Some(project.id()),
-            worktree: project.checkout().key,
+            worktree: current_checkout(project).key,
             ..Self::default()
         }
     }

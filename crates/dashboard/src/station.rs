@@ -11,9 +11,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crumbtrail_project::{Env, Project};
+use crumbtrail_core::{Env, Project, files};
 
 use crate::address::Address;
+
 
 /// Below the ports that systems hand to outgoing connections, so ours is still free tomorrow.
 const PORTS: Range<u32> = 20_000..32_000;
@@ -45,7 +46,7 @@ pub struct Turn {
 
 impl Station {
     pub fn of(env: &Env) -> Self {
-        let folder = env.data.join("dashboard");
+        let folder = env.data.join(files::DASHBOARD);
         Self { folder }
     }
 

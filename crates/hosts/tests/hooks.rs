@@ -364,7 +364,7 @@ fn only_a_stop_is_held_and_the_reason_is_never_taken_for_a_prompt() {
 fn gemini_passes_the_session_to_our_server() {
     let call = payload(
         "BeforeTool",
-        json!({"tool_name": "mcp_crumbtrail_recall", "tool_input": {"query": "tax"}}),
+        json!({"tool_name": "mcp_crumbtrail_embed", "tool_input": {"query": "tax"}}),
     );
     let text = host("gemini")
         .reply(&call, &hook("gemini", &call), &Reply::Nothing)

@@ -9,7 +9,9 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use crate::{Draft, Error, Format, Haul, Result, SeenCode, Target, file, id_for, is_safe_id, time};
+use crate::{
+    Draft, Error, Format, ImportBatch, Result, SeenCode, Target, file, id_for, is_safe_id, time,
+};
 
 pub const FORMAT: Format = Format {
     name: "breadcrumbs-json",
@@ -22,7 +24,7 @@ pub const FORMAT: Format = Format {
 
 const MAX_NOTES: usize = 20_000;
 
-fn read(path: &Path, target: &Target) -> Result<Haul> {
+fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
     let mut top = Fields::of(file::json(path)?);
     let notes = match top.take("breadcrumbs") {
         Some(Value::Array(notes)) => notes,
@@ -34,12 +36,12 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
         let cause = format!("over the limit of {MAX_NOTES} notes");
         return Err(Error::new(path, cause));
     }
-    let mut haul = Haul::default();
+    let mut batch = ImportBatch::default();
     if let Some(version) = top
         .text("version")
         .filter(|v| !matches!(v.as_str(), "1" | "2"))
     {
-        haul.remarks.push(format!(
+        batch.remarks.push(format!(
             "version {version} is not known, and was read as version 2"
         ));
     }
@@ -74,21 +76,22 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
                     path,
                 )
             });
-        let id = haul.push(draft);
-        haul.remarks
+        let id = batch.push(draft);
+        batch
+            .remarks
             .extend(remarks.iter().map(|remark| format!("{id}: {remark}")));
     }
     if !top.0.is_empty() {
         let id = format!("{}other-keys-of-breadcrumbs-json", target.scope(path));
         let rest = fenced(&Value::Object(top.0));
-        haul.push(Draft::kept(
+        batch.push(Draft::kept(
             id,
             "Other keys of .breadcrumbs.json",
             &rest,
             path,
         ));
     }
-    Ok(haul)
+    Ok(batch)
 }
 
 fn fenced(value: &Value) -> String {

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Copied, EXPORT_FORMAT, Error, Format, Haul, Operation, Result, Session, ShelfFile, Step,
+    Copied, EXPORT_FORMAT, Error, Format, ImportBatch, Operation, Result, Session, ShelfFile, Step,
     Target, Visit, file,
 };
 
@@ -95,13 +95,13 @@ impl From<File> for ShelfFile {
     }
 }
 
-fn read(path: &Path, _: &Target) -> Result<Haul> {
+fn read(path: &Path, _: &Target) -> Result<ImportBatch> {
     let text = file::json_text(path, MAX_BYTES)?;
     let lines = text
         .lines()
         .zip(1..)
         .filter(|(line, _)| !line.trim().is_empty());
-    let (mut haul, mut last_operation) = (Haul::default(), None);
+    let (mut batch, mut last_operation) = (ImportBatch::default(), None);
     for (line, number) in lines.clone() {
         let refusal = |cause: &dyn ToString| Error::new(path, cause.to_string()).on(number);
         let mut value: Value =
@@ -118,15 +118,16 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 sensitive,
                 ..
             } => {
-                haul.marks.sensitive |= sensitive;
+                batch.marks.sensitive |= sensitive;
                 let found = lines.clone().count();
                 if let Some(stated) = stated.filter(|&stated| stated > found) {
-                    haul.remarks
+                    batch
+                        .remarks
                         .push(format!("it has only {found} of its {stated} lines"));
                 }
             }
             Line::Record { file, .. } if file.text.is_none() => {
-                haul.remarks.push(format!(
+                batch.remarks.push(format!(
                     "{} could not be read when it was exported",
                     file.path
                 ));
@@ -135,7 +136,7 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 file,
                 trusted,
                 visits,
-            } => haul.copies.push(Copied {
+            } => batch.copies.push(Copied {
                 file: file.into(),
                 trusted,
                 visits,
@@ -147,13 +148,13 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 operation,
             } => {
                 let id = operation.as_ref().map(|numbered| numbered.id);
-                match haul
+                match batch
                     .past
                     .last_mut()
                     .filter(|_| id.is_some() && id == last_operation)
                 {
                     Some(step) => step.files.push(file.into()),
-                    None => haul.past.push(Step {
+                    None => batch.past.push(Step {
                         at,
                         branch,
                         operation: operation.map(|numbered| numbered.operation),
@@ -181,7 +182,7 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 covered,
                 trail,
                 conversation,
-            } => haul.sessions.push(Session {
+            } => batch.sessions.push(Session {
                 id: Ref::typed(&reference).id,
                 goal: goal.map(|goal| Ref::typed(&goal).id),
                 active,
@@ -192,10 +193,10 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
             }),
         }
     }
-    if haul.marks.sensitive {
-        let copies = haul.copies.iter_mut().map(|copy| &mut copy.file);
-        let past = haul.past.iter_mut().flat_map(|step| &mut step.files);
+    if batch.marks.sensitive {
+        let copies = batch.copies.iter_mut().map(|copy| &mut copy.file);
+        let past = batch.past.iter_mut().flat_map(|step| &mut step.files);
         copies.chain(past).for_each(|file| file.private = true);
     }
-    Ok(haul)
+    Ok(batch)
 }

@@ -9,7 +9,7 @@ use crumbtrail_model::{frame, mask, text};
 use jsonc_parser::errors::ParseErrorKind;
 use serde_json::Value;
 
-use crate::{Draft, Haul, Result, id_for};
+use crate::{Draft, ImportBatch, Result, id_for};
 
 /// A record may have twice as much, which leaves room for what is added to it.
 const MAX_TEXT: u64 = 4 << 20;
@@ -190,7 +190,12 @@ pub(crate) fn below(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
 }
 
 /// A file of no known meaning as an archived note. One that is not text stays behind.
-pub(crate) fn unknown(haul: &mut Haul, scope: &str, name: &str, path: &Path) -> Option<Draft> {
+pub(crate) fn unknown(
+    batch: &mut ImportBatch,
+    scope: &str,
+    name: &str,
+    path: &Path,
+) -> Option<Draft> {
     match markdown(path) {
         Ok(text) if text.trim().is_empty() => None,
         Ok(text) => {
@@ -199,7 +204,8 @@ pub(crate) fn unknown(haul: &mut Haul, scope: &str, name: &str, path: &Path) -> 
         }
         Err(error) => {
             let cause = error.cause.split(';').next().unwrap_or_default();
-            haul.remarks
+            batch
+                .remarks
                 .push(format!("{name} was left where it is: {cause}"));
             None
         }

@@ -2,7 +2,7 @@
 //!
 //! A [`Format`] is one such store, and [`FORMATS`] lists them. [`find`] looks where each tool keeps
 //! its data, and [`identify`] tells what a path holds; both give [`Source`]s. [`Source::read`] turns
-//! one into a [`Haul`], which is mostly [`Draft`]s of records.
+//! one into a [`ImportBatch`], which is mostly [`Draft`]s of records.
 //!
 //! Nothing here writes to a source or knows of shelves. Every reader keeps to three rules:
 //!
@@ -11,11 +11,11 @@
 //!   `old_`, and text in an archived note.
 //! - Text is masked as it is read, so that no id is ever made from a secret.
 
+mod batch;
 mod breadcrumbs;
 pub mod checkpoint_db;
 mod export;
 mod file;
-mod haul;
 mod lists;
 mod markdown;
 pub mod progress_folder;
@@ -26,9 +26,9 @@ use std::path::{Path, PathBuf};
 
 use crumbtrail_model::text;
 
+pub use batch::*;
 pub use file::Error;
 use file::Probe;
-pub use haul::*;
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -56,7 +56,7 @@ pub struct Format {
     elsewhere: fn(&User) -> Vec<PathBuf>,
     /// Whether a file or folder of any name is one.
     recognises: fn(&Probe) -> bool,
-    read: fn(&Path, &Target) -> Result<Haul>,
+    read: fn(&Path, &Target) -> Result<ImportBatch>,
 }
 
 /// Whose files are looked for.
@@ -121,7 +121,7 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn read(&self, target: &Target) -> Result<Haul> {
+    pub fn read(&self, target: &Target) -> Result<ImportBatch> {
         (self.format.read)(&self.path, target)
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{Error, Format, Haul, KnownProject, Result, Target, User, file};
+use crate::{Error, Format, ImportBatch, KnownProject, Result, Target, User, file};
 
 pub const FORMAT: Format = Format {
     name: "project-list",
@@ -37,7 +37,7 @@ fn elsewhere(user: &User) -> Vec<PathBuf> {
     lists.into_iter().flatten().collect()
 }
 
-fn read(path: &Path, _: &Target) -> Result<Haul> {
+fn read(path: &Path, _: &Target) -> Result<ImportBatch> {
     let list = file::json(path)?;
     let entries: Vec<(Option<&str>, &Value)> = match &list["projects"] {
         Value::Array(all) => all.iter().map(|entry| (None, entry)).collect(),
@@ -47,7 +47,7 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
             .collect(),
         _ => return Err(Error::new(path, "it has no list called `projects`")),
     };
-    let mut haul = Haul::default();
+    let mut batch = ImportBatch::default();
     for ((key, entry), number) in entries.into_iter().zip(1..) {
         // `path` is where the project was when it began, and the file's place is where it is.
         let holder = || {
@@ -63,16 +63,16 @@ fn read(path: &Path, _: &Target) -> Result<Haul> {
                 .map(Path::new)
         };
         match holder().filter(|folder| folder.has_root()).or_else(named) {
-            Some(folder) => haul.projects.push(KnownProject {
+            Some(folder) => batch.projects.push(KnownProject {
                 folder: folder.to_owned(),
                 opted_out: entry["state"]
                     .as_str()
                     .is_some_and(|s| s.eq_ignore_ascii_case("opted-out")),
             }),
-            None => haul
+            None => batch
                 .remarks
                 .push(format!("project {number} names no folder")),
         }
     }
-    Ok(haul)
+    Ok(batch)
 }

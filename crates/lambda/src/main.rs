@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crumbtrail_model::mask;
-use crumbtrail_recall::{
+use crumbtrail_embed::{
     Endpoint, LanguageModel, LocalEmbedder, ModelFiles, Network, Provider, Secret,
 };
+use crumbtrail_model::mask;
 use crumbtrail_server::{Database, Log, Server, Settings};
 use lambda_http::Error;
 

@@ -98,17 +98,17 @@ pub struct Rejection {
     pub reason: Text,
 }
 
-/// A save through another tool's interface, word for word, which that interface must give back.
-/// It lasts until the next save.
+/// The caller's own wording of a save, for a caller that must get it back unchanged. The
+/// checkpoint's file holds it until the next save.
 #[derive(Clone, Debug, Default)]
-pub struct Stated {
+pub struct Verbatim {
     pub plan: Text,
     pub done: Text,
     /// Like `2/3 (done)`.
     pub place: Text,
 }
 
-impl Stated {
+impl Verbatim {
     pub fn read(doc: &Doc) -> Option<Self> {
         Some(Self {
             place: doc.get(STATED_PLACE)?.parse().ok()?,

@@ -41,24 +41,120 @@ impl Kind {
         Self::Note,
     ];
 
-    pub fn folder(self) -> &'static str {
+    /// The one table of what sets the kinds apart.
+    pub const fn properties(self) -> Properties {
+        const fn card(folder: &'static str, noun: &'static str) -> Properties {
+            Properties {
+                folder,
+                noun,
+                body: Body::Card,
+                follows_goal: false,
+                names_own_goal: false,
+                about_code: false,
+                trust: Trust::OwnFileAndWords,
+            }
+        }
         match self {
-            Self::Goal => "goals",
-            Self::Checkpoint => "checkpoints",
-            Self::DeadEnd => "dead-ends",
-            Self::Decision => "decisions",
-            Self::Rule => "rules",
-            Self::Idea => "ideas",
-            Self::Note => "notes",
+            Self::Goal => Properties {
+                body: Body::Goal,
+                trust: Trust::OwnFile,
+                ..card("goals", "goal")
+            },
+            Self::Checkpoint => Properties {
+                body: Body::Checkpoint,
+                follows_goal: true,
+                trust: Trust::OwnFile,
+                ..card("checkpoints", "checkpoint")
+            },
+            Self::DeadEnd => Properties {
+                follows_goal: true,
+                names_own_goal: true,
+                about_code: true,
+                ..card("dead-ends", "dead end")
+            },
+            Self::Decision => Properties {
+                names_own_goal: true,
+                about_code: true,
+                ..card("decisions", "decision")
+            },
+            Self::Rule => Properties {
+                trust: Trust::Accepted,
+                ..card("rules", "rule")
+            },
+            Self::Idea => card("ideas", "idea"),
+            Self::Note => Properties {
+                about_code: true,
+                trust: Trust::OwnWords,
+                ..card("notes", "note")
+            },
         }
     }
 
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::DeadEnd => "dead end",
-            _ => self.folder().trim_end_matches('s'),
-        }
+    pub fn folder(self) -> &'static str {
+        self.properties().folder
     }
+
+    pub fn noun(self) -> &'static str {
+        self.properties().noun
+    }
+
+    pub fn follows_goal(self) -> bool {
+        self.properties().follows_goal
+    }
+
+    pub fn can_be_about_code(self) -> bool {
+        self.properties().about_code
+    }
+
+    /// For example, `Kind::all_that(Kind::follows_goal)`.
+    pub fn all_that(has: fn(Self) -> bool) -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.into_iter().filter(move |&kind| has(kind))
+    }
+}
+
+pub struct Properties {
+    /// Its folder on a shelf.
+    pub folder: &'static str,
+    /// What messages call it.
+    pub noun: &'static str,
+    pub body: Body,
+    /// It lives on its goal's shelf, and is shared, restored and forgotten with that goal.
+    pub follows_goal: bool,
+    /// A new card belongs to the session's goal, unless another is named.
+    pub names_own_goal: bool,
+    /// It may be anchored on code, and then reaches an agent that reads that code.
+    pub about_code: bool,
+    pub trust: Trust,
+}
+
+/// The type that reads a record's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Body {
+    Goal,
+    Checkpoint,
+    Card,
+}
+
+/// When a record counts as this user's. Any other is quoted to agents as the repository's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trust {
+    /// It is private, or Crumbtrail wrote exactly this file for this user.
+    OwnFile,
+    /// As `OwnFile`, unless that write only edited somebody else's words.
+    OwnFileAndWords,
+    /// It is private, or this user wrote its words. The file may have been rewritten since.
+    OwnWords,
+    /// This user wrote or accepted its words, whichever shelf it is on.
+    Accepted,
+}
+
+/// What another tool's ref, such as `progressor://shop/t4`, may name after an import. Each id may
+/// have got a prefix there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Alias {
+    Goal(String),
+    Card(String),
+    Item { goal: String, item: String },
 }
 
 /// The full name of a record, an item of a plan, or a session.
@@ -168,8 +264,8 @@ impl Summary {
             mark: sensitivity::mark(doc),
             ..Self::default()
         };
-        match kind {
-            Kind::Goal => {
+        match kind.properties().body {
+            Body::Goal => {
                 let goal = Goal::read(id, doc);
                 let task = goal.current_task().or(goal.next_task(&|_| true));
                 summary.title = short(&goal.title, 200);
@@ -180,14 +276,14 @@ impl Summary {
                 summary.order.take_if(|order| !order.is_finite());
                 summary.links = goal.after.into_iter().map(|goal| goal.id).collect();
             }
-            Kind::Checkpoint => {
+            Body::Checkpoint => {
                 let checkpoint = Checkpoint::read(doc);
                 summary.title = short(&checkpoint.intent, 200);
                 summary.line = short(&checkpoint.next, 200);
                 (summary.at, summary.done) = (checkpoint.saved, checkpoint.done.len());
                 (summary.goal, summary.branch) = (checkpoint.goal, checkpoint.branch);
             }
-            _ => {
+            Body::Card => {
                 let card = Card::read(doc);
                 summary.title = short(card.title(), 200);
                 summary.line = short(&card.line(), 1000);
@@ -205,10 +301,10 @@ impl Summary {
 
 /// The texts of a goal or checkpoint that a brief may give without quotation marks.
 pub fn statements(kind: Kind, doc: &Doc) -> Vec<String> {
-    match kind {
-        Kind::Goal => Goal::read("", doc).statements(),
-        Kind::Checkpoint => Checkpoint::read(doc).statements(),
-        _ => Vec::new(),
+    match kind.properties().body {
+        Body::Goal => Goal::read("", doc).statements(),
+        Body::Checkpoint => Checkpoint::read(doc).statements(),
+        Body::Card => Vec::new(),
     }
 }
 

@@ -50,6 +50,12 @@ pub struct Analysis {
     pub git: Vec<GitStep>,
     /// Some part may switch the branch or replace files in the work tree through git.
     pub moves_head: bool,
+    /// Some part renames files, as `mv` does.
+    pub renames: bool,
+    /// Some part searches files, as `grep` does, and may print their paths.
+    pub searches: bool,
+    /// The folder that the last `cd` led to, from the one it starts in. Empty if that is unknown.
+    pub last_folder: String,
     /// Some part runs `crumbs`.
     pub ours: bool,
     /// Some part runs `crumbs`, and the rest only changes folder or filters its output.
@@ -81,6 +87,16 @@ pub fn analyze(command: &str) -> Analysis {
     let mut seen = std::collections::BTreeSet::new();
     analysis.reads.retain(|path| seen.insert(path.clone()));
     analysis
+}
+
+/// Everything in a command that looks like a path, also inside a script that it runs, as in
+/// `python -c "open('cart.py', 'w')"`.
+pub fn mentioned_paths(command: &str) -> impl Iterator<Item = &str> {
+    let pieces = command.split(|c: char| c.is_whitespace() || "\"'`;&|<>(),=".contains(c));
+    pieces.filter(|piece| {
+        let looks_like_path = piece.contains(['.', '/']) || piece.starts_with(char::is_uppercase);
+        looks_like_path && !piece.starts_with('-') && piece.len() < 256
+    })
 }
 
 impl Analysis {
@@ -135,7 +151,10 @@ impl Analysis {
             );
         }
         match program {
-            "cd" | "pushd" => folder.enter(options::operands(args, &[]).next()),
+            "cd" | "pushd" => {
+                folder.enter(options::operands(args, &[]).next());
+                self.last_folder = folder.clone().into_path().unwrap_or_default();
+            }
             "eval" if depth < MAX_SHELLS => {
                 let words: Vec<_> = args.iter().map(|word| &*word.text).collect();
                 self.add_effect();
@@ -148,6 +167,8 @@ impl Analysis {
                 let reads = files::read_by(program, args);
                 self.only_ours &= reads.is_empty();
                 self.add_reads(folder, reads);
+                self.renames |= matches!(program, "mv" | "Move-Item" | "Rename-Item");
+                self.searches |= matches!(program, "rg" | "grep" | "egrep" | "fgrep");
                 self.drops_lines |=
                     ran_check && matches!(program, "head" | "grep" | "rg" | "sed" | "awk");
                 let is_test = runners::runs_tests(program, args);
@@ -203,6 +224,8 @@ impl Analysis {
         self.read_only &= git.is_read_only();
         self.commits |= git.commits();
         self.moves_head |= git.moves_head();
+        self.renames |= git.subcommand == "mv";
+        self.searches |= git.subcommand == "grep";
         let mut action = git.action();
         if let Some(GitAction::Add {
             paths,

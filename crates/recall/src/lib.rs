@@ -1,48 +1,29 @@
-//! Finds records again from half a memory of them.
+//! Recall: finding earlier work from half a memory of it.
 //!
-//! The crate knows nothing of shelves or databases. It never prints, reads no configuration, and
-//! does nothing until it is called. Every call blocks.
-//!
-//! - **Indexing.** [`Terms::of`] gives a document's words and [`Embedding::of`] its meaning. The
-//!   caller stores both, and serves them through [`Corpus`]; [`MemoryCorpus`] does so in memory.
-//!   [`WorkState::index_text`] and [`Rejection::index_text`] say which text to index.
-//! - **Searching.** [`rank`] turns a [`Query`] into [`Hit`]s. Vectors are optional on both sides.
-//! - **Embedders.** [`LocalEmbedder`] runs in this process from [`ModelFiles`]. [`OpenAiEmbedder`]
-//!   and [`BedrockEmbedder`] call a server.
-//! - **Language models.** [`LanguageModel`] turns free text into a [`WorkState`], and work states
-//!   into a paragraph.
-//! - **Servers** are reached through an [`Endpoint`], which masks all text that it is to send.
-//!
-//! ```
-//! use crumbtrail_recall::{MemoryCorpus, Prior, Query, rank};
-//!
-//! let mut corpus = MemoryCorpus::default();
-//! corpus.add("Speed up the nightly build", Prior::Current, None);
-//! let header = corpus.add("Simplify the checkout header", Prior::Current, None);
-//!
-//! let Ok(hits) = rank(&corpus, &Query::new("continue simplifying the header"), 5);
-//! assert_eq!(hits[0].id, header);
-//! assert_eq!(hits[0].matched, ["simplifying", "header"]);
-//! assert!(!hits[0].weak);
-//! ```
+//! `sources` lists what can be found right now, and `documents` turns each source into text. The
+//! `index` keeps that text's words and vectors. A `catalogue` is one project's index brought up to
+//! date, and a `library` of one or more is what gets ranked. [`search`] answers a question, and
+//! `automatic` is what hooks and saves say without being asked.
 
-mod embed;
-mod llm;
-mod rank;
-mod remote;
-mod state;
+mod automatic;
+mod backlog;
+mod catalogue;
+mod documents;
+mod fixes;
+mod index;
+mod library;
+mod models;
+mod resume;
+mod search;
+mod sources;
+mod upkeep;
 
-pub use self::embed::{
-    AwsCredentials, BedrockAuth, BedrockEmbedder, EmbedError, Embedder, Embedding, FetchError,
-    LocalEmbedder, ModelFiles, OpenAiEmbedder, Progress, Source,
-};
-pub use self::llm::{LanguageModel, LlmError, Provider};
-pub use self::rank::{
-    Corpus, CorpusSize, Hit, MemoryCorpus, Posting, Prior, Query, Terms, is_vague, rank,
-};
-pub use self::remote::{Endpoint, Mask, Network, Proxy, RemoteError, Secret};
-pub use self::state::{Rejection, WorkState};
+pub use automatic::{attempts_near_plan, attempts_near_save, attempts_near_todos, hand_over, keys_in, recall_for_prompt};
+pub use backlog::embed_backlog;
+pub use documents::{Fact, Field, fact, work_state};
+pub use fixes::earlier_fix;
+pub use models::{Embedding, Models};
+pub use resume::{Recollection, resume_from};
+pub use search::{Memory, Recall, Recalled, search};
+pub use upkeep::{Reindexed, purge_recall, reindex};
 
-/// Changes when the same text would get other [`Terms`] or another [`Embedding`]. Store it with
-/// an index, and rebuild the index when it differs.
-pub const INDEX_VERSION: u32 = 1;

@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 
-use crumbtrail_recall::{EmbedError, LlmError};
+use crumbtrail_embed::{EmbedError, LlmError};
 use deadpool_postgres::PoolError;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;

@@ -15,7 +15,7 @@ mod settings;
 
 use std::sync::Arc;
 
-use crumbtrail_recall::{Embedder, LanguageModel};
+use crumbtrail_embed::{Embedder, LanguageModel};
 
 pub use self::db::Database;
 pub use self::error::{Error, Result};

@@ -2,12 +2,14 @@ use std::fs::File;
 use std::io::{self, BufReader, IsTerminal};
 use std::path::PathBuf;
 
-use crumbtrail_project::ops::SaveTo;
-use crumbtrail_project::recall::{Capture, CaptureFailed, Models, Notes};
+use crumbtrail_app::{Capture, CaptureFailed, CaptureInput};
+use crumbtrail_recall::Models;
+use crumbtrail_work::SaveTo;
 
 use crate::context::Context;
 use crate::report::{Report, Result};
 use crate::ui::Ui;
+
 
 const EXAMPLE: &str = r#"It is off until config.toml in your data folder names a model:
 
@@ -39,7 +41,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let file = args.file.filter(|file| file.as_os_str() != "-");
     let file = file.map(|file| context.folder.join(file));
     let notes = match &file {
-        Some(path) => File::open(path).and_then(|file| Notes::read(BufReader::new(file))),
+        Some(path) => File::open(path).and_then(|file| CaptureInput::read(BufReader::new(file))),
         None if io::stdin().is_terminal() => {
             // Nobody should type a page only to hear that capture is off.
             Models::of(&context.env).language_model()?;
@@ -47,9 +49,9 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
             ui.say(&format!(
                 "Say where the work stands, then press {end} on a new line."
             ));
-            Notes::read(io::stdin().lock())
+            CaptureInput::read(io::stdin().lock())
         }
-        None => Notes::read(io::stdin().lock()),
+        None => CaptureInput::read(io::stdin().lock()),
     };
     let notes = notes.map_err(|error| {
         let name = file
@@ -65,7 +67,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         private: args.private,
         keep: lasting.is_none(),
     };
-    let CaptureFailed { error, kept } = match project.capture(&capture) {
+    let CaptureFailed { error, kept } = match crumbtrail_app::capture(&project, &capture) {
         Ok(captured) => return ui.show(&captured),
         Err(failed) => failed,
     };

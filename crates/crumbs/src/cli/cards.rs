@@ -1,13 +1,16 @@
 //! `rule`, `idea`, `decision` and `dead-end`, which differ only in how one is added.
 
+use crumbtrail_app::change_plan;
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{CardEdit, Change, NewCard};
+use crumbtrail_work::{CardEdit, Change, NewCard, add_card, edit_card, list_cards, remove_card, trust_rules};
 
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::{CardChanged, Cards, Trusted};
+
+
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -149,7 +152,7 @@ impl New {
 fn add(ui: &mut Ui, project: &Project, new: &NewCard) -> Result {
     ui.show(&CardChanged {
         verb: "Added",
-        card: project.add_card(new)?,
+        card: add_card(project, new)?,
     })
 }
 
@@ -157,7 +160,7 @@ fn common(ui: &mut Ui, project: &Project, kind: Kind, command: Common) -> Result
     match command {
         Common::Ls { all } => ui.show(&Cards {
             kind,
-            cards: project.cards(kind, all)?,
+            cards: list_cards(project, kind, all)?,
         }),
         Common::Edit {
             card,
@@ -174,10 +177,10 @@ fn common(ui: &mut Ui, project: &Project, kind: Kind, command: Common) -> Result
             };
             ui.show(&CardChanged {
                 verb: "Edited",
-                card: project.edit_card(kind, &card, &edit)?,
+                card: edit_card(project, kind, &card, &edit)?,
             })
         }
-        Common::Rm { card } => ui.show(&project.remove_card(kind, &card)?),
+        Common::Rm { card } => ui.show(&remove_card(project, kind, &card)?),
     }
 }
 
@@ -185,7 +188,7 @@ pub fn rule(ui: &mut Ui, project: &Project, command: Rule) -> Result {
     match command {
         Rule::Add(args) => add(ui, project, &args.card(Kind::Rule)),
         Rule::Trust { rules } => ui.show(&Trusted {
-            trusted: project.trust_rules(&rules)?,
+            trusted: trust_rules(project, &rules)?,
         }),
         Rule::Other(command) => common(ui, project, Kind::Rule, command),
     }
@@ -196,7 +199,7 @@ pub fn idea(ui: &mut Ui, project: &Project, command: Idea) -> Result {
         Idea::Add(args) => add(ui, project, &args.card(Kind::Idea)),
         Idea::Promote { idea, to, goal } => {
             let as_goal = to.map(|to| to == "goal");
-            ui.show(&project.change_plan(&[Change::Promote {
+            ui.show(&change_plan(project, &[Change::Promote {
                 idea,
                 as_goal,
                 goal,

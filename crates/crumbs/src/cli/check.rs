@@ -1,8 +1,11 @@
-use crumbtrail_project::Project;
+use crumbtrail_core::Project;
+use crumbtrail_guard::check_staged;
+use crumbtrail_work::check_project;
 
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::Findings;
+
 
 /// Report damaged and overgrown records, secrets and unsaved work; exit 1 on a finding
 #[derive(clap::Args)]
@@ -14,8 +17,8 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let findings = match args.staged {
-        true => project.check_staged()?,
-        false => project.check()?,
+        true => check_staged(project)?,
+        false => check_project(project)?,
     };
     let ok = findings.is_empty();
     ui.show(&Findings { ok, findings })?;

@@ -1,10 +1,13 @@
+use crumbtrail_app::checkpoint;
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
 use crumbtrail_model::checkpoint::{Rejection, Update};
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{Save, SaveTo};
+use crumbtrail_work::{Save, SaveTo};
 
 use crate::report::Result;
 use crate::ui::Ui;
+
+
 
 /// Save where the work stands
 ///
@@ -73,6 +76,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
                 .map(rejection)
                 .collect(),
         },
-    };
-    ui.show(&project.checkpoint(&save)?)
+    ..Save::default()
+};
+    ui.show(&checkpoint(project, &save)?)
 }

@@ -1,13 +1,18 @@
 use std::time::Duration;
 
+use crumbtrail_app::watched_projects;
 use crumbtrail_dashboard::Station;
-use crumbtrail_project::ops::watched_projects;
+use crumbtrail_work::list_goals;
 use serde_json::json;
 
 use crate::context::Context;
 use crate::dashboard::{serve, take_over};
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
+
+
+
+
 
 /// Watch every project's work in the browser; runs until interrupted
 #[derive(clap::Args)]
@@ -55,7 +60,7 @@ fn announce(ui: &mut Ui, context: &Context, port: u16, args: &Args) -> Result<()
     let project = context.project()?;
     // Reading is what makes a fresh clone's shared records known.
     if !project.is_off() {
-        project.goals(false)?;
+        list_goals(&project, false)?;
     }
     let is_known = (watched_projects(&context.env).iter()).any(|known| known.id == project.id());
     let token = Station::of(&context.env).token()?;

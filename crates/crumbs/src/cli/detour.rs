@@ -1,10 +1,13 @@
+use crumbtrail_app::change_plan;
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
 use crumbtrail_model::goal::Ending;
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{Change, TaskEdit};
+use crumbtrail_work::{Change, TaskEdit};
 
 use crate::report::Result;
 use crate::ui::Ui;
+
+
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -54,5 +57,5 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
             }
         }
     };
-    ui.show(&project.change_plan(&[change])?)
+    ui.show(&change_plan(project, &[change])?)
 }

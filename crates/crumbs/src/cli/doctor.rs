@@ -7,17 +7,19 @@ mod sandpit;
 
 use std::process::Command;
 
+use crumbtrail_core::{Env, failures};
 use crumbtrail_hosts::install::{INSTALLERS, Machine, Scope, Site};
 use crumbtrail_model::text;
-use crumbtrail_project::recall::{Embedding, Models};
-use crumbtrail_project::{Env, failures};
+use crumbtrail_recall::{Embedding, Models};
 
-use self::agent::Examiner;
-use self::check::{Check, Diagnosis};
-use super::setup::{machine, project_scope};
 use crate::context::Context;
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
+use self::agent::Examiner;
+use self::check::{Check, Diagnosis};
+use super::setup::{machine, project_scope};
+
+
 
 const FAILURES_SHOWN: usize = 5;
 

@@ -1,9 +1,11 @@
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::Forget;
+use crumbtrail_app::{Forget, forget};
+use crumbtrail_core::Project;
+use crumbtrail_team::forget_on_team;
 
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::View;
+
 
 /// Remove a record or session for good, with its history; a preview unless confirmed
 #[derive(clap::Args)]
@@ -25,20 +27,16 @@ pub struct Args {
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     match args.reference {
         Some(typed) if args.team => {
-            confirmed(ui, args.yes, |yes| project.forget_on_team(&typed, yes))
+            confirmed(ui, args.yes, |yes| forget_on_team(project, &typed, yes))
         }
         typed => {
             let what = typed.map_or(Forget::Everything, Forget::Named);
-            confirmed(ui, args.yes, |yes| project.forget(&what, yes))
+            confirmed(ui, args.yes, |yes| forget(project, &what, yes))
         }
     }
 }
 
-fn confirmed<V: View>(
-    ui: &mut Ui,
-    yes: bool,
-    forget: impl Fn(bool) -> crumbtrail_project::Result<V>,
-) -> Result {
+fn confirmed<V: View>(ui: &mut Ui, yes: bool, forget: impl Fn(bool) -> crumbtrail_core::Result<V>) -> Result {
     if !yes {
         ui.show(&forget(false)?)?;
         if ui.confirm("This cannot be undone. Forget it?") != Some(true) {

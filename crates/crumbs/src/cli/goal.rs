@@ -1,13 +1,16 @@
+use crumbtrail_app::change_plan;
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
 use crumbtrail_model::goal::{Gate, GateState, Status};
 use crumbtrail_model::plan::GoalFields;
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{Change, GoalEdit, Position, TaskEdit};
+use crumbtrail_work::{Change, GoalEdit, Position, TaskEdit, list_goals};
 
-use super::given;
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Goals;
+use super::given;
+
+
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -143,7 +146,7 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
     let change = match command {
         Command::Ls { all } => {
             return ui.show(&Goals {
-                goals: project.goals(all)?,
+                goals: list_goals(project, all)?,
             });
         }
         Command::Add {
@@ -185,5 +188,5 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
             Change::MoveGoal { goal, to }
         }
     };
-    ui.show(&project.change_plan(&[change])?)
+    ui.show(&change_plan(project, &[change])?)
 }

@@ -1,12 +1,16 @@
 use std::path::PathBuf;
 
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{Import, Imported};
+use crumbtrail_app::{Import, Imported};
+use crumbtrail_core::Project;
+use crumbtrail_recall::reindex;
 
-use super::progress;
 use crate::context::Context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
+use super::progress;
+
+
+
 
 /// Bring in other tools' records, agents' earlier sessions or an export; shows them first
 ///
@@ -34,7 +38,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         only_transcripts: false,
     };
     if args.dry_run || !args.yes {
-        let preview = context.project()?.import(&import, false, |_| {})?;
+        let preview = crumbtrail_app::import(&context.project()?, &import, false, |_| {})?;
         ui.show(&preview)?;
         if args.dry_run || !preview.has_changes() {
             return Ok(outcome(&preview));
@@ -62,7 +66,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
 /// Imports, and then embeds what came in, so that the first `recall` does not have to.
 pub fn apply(project: &Project, import: &Import) -> Result<Imported> {
     let reading = progress::bar("Reading transcripts {wide_bar} {bytes}/{total_bytes}");
-    let mut imported = project.import(import, true, reading)?;
+    let mut imported = crumbtrail_app::import(project, import, true, reading)?;
     let is_new = imported
         .records()
         .map(|r| r.effect)
@@ -70,7 +74,7 @@ pub fn apply(project: &Project, import: &Import) -> Result<Imported> {
         .any(|e| e.is_change());
     if is_new && !project.is_off() {
         let embedding = progress::embedding();
-        if let Err(error) = project.reindex(embedding) {
+        if let Err(error) = reindex(project, embedding) {
             imported
                 .notices
                 .push(format!("It is not embedded yet: {error}"));

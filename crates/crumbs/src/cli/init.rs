@@ -1,12 +1,16 @@
 use std::path::PathBuf;
 
+use crumbtrail_app::{Init, init, remove_instructions};
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::Init;
 
 use crate::context::Context;
 use crate::report::Result;
 use crate::ui::Ui;
+
+
+
+
 
 /// Keep this project's records in the repository, in .crumbs/
 ///
@@ -39,9 +43,9 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
             .map_or_else(|| Project::open_at(&context.env, &context.folder), Ok)?,
     };
     if args.remove_instructions {
-        return ui.show(&project.remove_instructions()?);
+        return ui.show(&remove_instructions(&project)?);
     }
-    ui.show(&project.init(&Init {
+    ui.show(&init(&project, &Init {
         name: args.project,
         private_plans: args.private_plans,
         instructions: args.instructions,

@@ -1,8 +1,10 @@
-use crumbtrail_project::Project;
+use crumbtrail_app::history;
+use crumbtrail_core::Project;
 
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Log;
+
 
 /// List checkpoints, other changes and sessions, newest first
 #[derive(clap::Args)]
@@ -16,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    let entries = project.log(args.reference.as_deref(), args.limit)?;
+    let entries = history(project, args.reference.as_deref(), args.limit)?;
     ui.show(&Log {
         entries,
         now: project.now(),

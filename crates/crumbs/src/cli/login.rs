@@ -1,13 +1,17 @@
 use std::io::{self, IsTerminal, Read};
 
+use crumbtrail_core::Project;
 use crumbtrail_model::doc::Doc;
-use crumbtrail_project::Project;
-use crumbtrail_project::team::TOKEN_VARIABLE;
+use crumbtrail_team::{TOKEN_VARIABLE, logged_in, login, logout};
 
 use crate::context::var;
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::team::LoggedOut;
+
+
+
+
 
 /// Connect this project to a team server; without URL, check the connection
 ///
@@ -24,11 +28,11 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     match args.url {
-        Some(url) => ui.show(&project.login(&url, &token()?)?),
+        Some(url) => ui.show(&login(project, &url, &token()?)?),
         None if args.remove => ui.show(&LoggedOut {
-            server: project.logout()?,
+            server: logout(project)?,
         }),
-        None => ui.show(&project.logged_in()?),
+        None => ui.show(&logged_in(project)?),
     }
 }
 

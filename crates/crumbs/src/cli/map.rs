@@ -1,12 +1,16 @@
 use std::path::{Path, PathBuf};
 
+use crumbtrail_app::{Content, show};
+use crumbtrail_core::{Error, Project};
 use crumbtrail_dashboard::map::{self, Direction, Options};
-use crumbtrail_project::ops::Content;
-use crumbtrail_project::{Error, Project};
 use serde_json::json;
 
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
+
+
+
+
 
 /// Draw a goal as a metro map, in SVG
 #[derive(clap::Args)]
@@ -26,9 +30,9 @@ pub struct Args {
 }
 
 pub fn run(ui: &mut Ui, project: &Project, folder: &Path, args: Args) -> Result {
-    let mut shown = project.show(&args.goal)?;
+    let mut shown = show(project, &args.goal)?;
     if shown.reference.item.is_some() {
-        shown = project.show(&shown.reference.id)?;
+        shown = show(project, &shown.reference.id)?;
     }
     let Content::Goal { goal, .. } = &shown.content else {
         let message = format!(

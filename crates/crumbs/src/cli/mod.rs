@@ -42,13 +42,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use crumbtrail_project::Shelf;
+use crumbtrail_core::Shelf;
 
-pub use self::setup::machine;
 use crate::context::Context;
+use crate::{hook, mcp};
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
-use crate::{hook, mcp};
+
+
+pub use self::setup::machine;
 
 /// Lets any coding agent, or you, pick up unfinished work exactly where it stopped.
 ///

@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 
-use crumbtrail_project::Error;
-use crumbtrail_project::recall::Models;
-use crumbtrail_recall::LocalEmbedder;
+use crumbtrail_core::Error;
+use crumbtrail_embed::LocalEmbedder;
+use crumbtrail_recall::Models;
 use serde::Serialize;
 
-use super::progress;
 use crate::context::Context;
 use crate::report::{Report, Result};
 use crate::ui::Ui;
 use crate::view::{NAME, PLAIN, Page, View};
+use super::progress;
+
+
 
 #[derive(clap::Subcommand)]
 pub enum Command {

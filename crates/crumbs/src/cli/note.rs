@@ -1,17 +1,15 @@
 //! `note`. Its flags and exit codes are those of Breadcrumb CLI, and a few more.
 
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{
-    NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify,
-};
+use crumbtrail_notes::{NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify, add_note, check_notes, edit_note, list_notes, note_coverage, notes_touched_since, prune_notes, remove_note, search_notes, verify_notes};
 
 use crate::context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
-use crate::view::notes::{
-    Added, Annotations, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
-};
+use crate::view::notes::{Added, Annotations, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified};
+
+
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -238,7 +236,7 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
         Command::Rm { note, id } => {
             let missing = || Report::new("MISSING_ARGUMENT", "name the note by its id or its path");
             ui.show(&Removed::new(
-                project.remove_note(&id.or(note).ok_or_else(missing)?)?,
+                remove_note(project, &id.or(note).ok_or_else(missing)?)?,
             ))
         }
         Command::Check(args) => check(ui, project, args),
@@ -249,7 +247,7 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
             update,
             stale_only,
         } => {
-            let verified = project.verify_notes(&NoteVerify {
+            let verified = verify_notes(project, &NoteVerify {
                 only: path,
                 stale_only,
                 update,
@@ -259,19 +257,19 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
             Ok(Outcome::finding_if(needs_attention))
         }
         Command::Ls { filter, summary } => {
-            let notes = project.notes(&filter.into())?;
+            let notes = list_notes(project, &filter.into())?;
             match summary {
                 true => ui.show(&NoteCounts::of(&notes)),
                 false => ui.show(&Notes::from(notes)),
             }
         }
-        Command::Status => ui.show(&NoteCounts::of(&project.notes(&NoteFilter::default())?)),
-        Command::Prune { dry_run } => ui.show(&Pruned::new(project.prune_notes(dry_run)?, dry_run)),
+        Command::Status => ui.show(&NoteCounts::of(&list_notes(project, &NoteFilter::default())?)),
+        Command::Prune { dry_run } => ui.show(&Pruned::new(prune_notes(project, dry_run)?, dry_run)),
     }
 }
 
 fn add(ui: &mut Ui, project: &Project, args: Add) -> Result {
-    let mut added = project.add_note(&NewNote {
+    let mut added = add_note(project, &NewNote {
         at: args.path,
         message: args.message,
         fields: args.fields.into(),
@@ -294,13 +292,13 @@ fn edit(ui: &mut Ui, project: &Project, args: Edit) -> Result {
         clear_line: args.clear_line,
         clear_evidence: args.clear_evidence,
     };
-    ui.show(&Edited::from(project.edit_note(&args.note, &edit)?))
+    ui.show(&Edited::from(edit_note(project, &args.note, &edit)?))
 }
 
 fn check(ui: &mut Ui, project: &Project, args: Check) -> Result {
     let checked = match &args.diff {
-        Some(base) => project.notes_touched_since(base, args.path.as_deref())?,
-        None => project.check_notes(&NoteCheck {
+        Some(base) => notes_touched_since(project, base, args.path.as_deref())?,
+        None => check_notes(project, &NoteCheck {
             path: args.path.unwrap_or_default(),
             recursive: args.recursive,
             verify: args.verify,
@@ -330,7 +328,7 @@ fn search(ui: &mut Ui, project: &Project, args: Search) -> Result {
         segment: args.path,
         filter: args.filter.into(),
     };
-    ui.show(&Found::new(project.search_notes(&search)?, search))
+    ui.show(&Found::new(search_notes(project, &search)?, search))
 }
 
 fn coverage(ui: &mut Ui, project: &Project, args: Coverage) -> Result {
@@ -343,7 +341,7 @@ fn coverage(ui: &mut Ui, project: &Project, args: Coverage) -> Result {
     };
     ui.show(&Covered {
         limit: limit.ok_or_else(wrong)?,
-        coverage: project.note_coverage(&args.dir, &args.glob, args.expired)?,
+        coverage: note_coverage(project, &args.dir, &args.glob, args.expired)?,
         show_covered: args.show_covered,
         show_uncovered: args.show_uncovered,
     })

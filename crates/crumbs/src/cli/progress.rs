@@ -1,6 +1,6 @@
 //! A progress bar on standard error. It is drawn only on a terminal, and leaves nothing behind.
 
-use crumbtrail_recall::Progress;
+use crumbtrail_embed::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Something to call with each step. `template` is indicatif's.

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use crumbtrail_project::ops::{ProjectStatus, list_projects, scan_for_projects};
+use crumbtrail_app::{ProjectStatus, list_projects, scan_for_projects};
 
 use crate::context::Context;
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Projects;
+
 
 /// List what you are working on everywhere
 #[derive(clap::Args)]

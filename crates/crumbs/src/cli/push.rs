@@ -1,10 +1,11 @@
-use crumbtrail_project::Project;
-use crumbtrail_project::team::Push;
+use crumbtrail_core::Project;
+use crumbtrail_team::{Push, push_to_team, stop_pushing_in_background};
 
-use super::progress;
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::team::BackgroundOff;
+use super::progress;
+
 
 /// Send this project's shared records to its team server; the first time, a preview unless confirmed
 ///
@@ -32,7 +33,7 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     if args.background == Some(false) {
-        project.stop_pushing_in_background()?;
+        stop_pushing_in_background(project)?;
         return ui.show(&BackgroundOff { background: false });
     }
     let push = |confirmed| {
@@ -43,7 +44,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
             revive: args.revive,
             background: args.background == Some(true),
         };
-        project.push(&push, progress::bar("Pushing {wide_bar} {pos}/{len}"))
+        push_to_team(project, &push, progress::bar("Pushing {wide_bar} {pos}/{len}"))
     };
     let first = push(args.yes)?;
     ui.show(&first)?;

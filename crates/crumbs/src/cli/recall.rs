@@ -1,9 +1,11 @@
-use crumbtrail_project::Project;
-use crumbtrail_project::recall::Recall;
+use crumbtrail_core::Project;
+use crumbtrail_recall::{Recall, search};
+use crumbtrail_team::recall_from_team;
 
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Hits;
+
 
 /// Search goals, their history, cards and past sessions, by words and by meaning
 #[derive(clap::Args)]
@@ -29,8 +31,8 @@ pub struct Args {
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let query = args.query.join(" ");
     let recalled = match args.team {
-        true => project.recall_from_team(&query, args.limit)?,
-        false => project.recall(&Recall {
+        true => recall_from_team(project, &query, args.limit)?,
+        false => search(project, &Recall {
             query,
             limit: args.limit,
             all_projects: args.all_projects,

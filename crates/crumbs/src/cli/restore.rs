@@ -1,7 +1,9 @@
-use crumbtrail_project::Project;
+use crumbtrail_app::restore;
+use crumbtrail_core::Project;
 
 use crate::report::Result;
 use crate::ui::Ui;
+
 
 /// Bring back a deleted or damaged record, or an earlier version of one
 ///
@@ -21,5 +23,5 @@ fn version(typed: &str) -> std::result::Result<i64, std::num::ParseIntError> {
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    ui.show(&project.restore(&args.reference, args.version)?)
+    ui.show(&restore(project, &args.reference, args.version)?)
 }

@@ -1,8 +1,13 @@
-use crumbtrail_project::Project;
+use crumbtrail_app::welcome_back;
+use crumbtrail_core::Project;
+use crumbtrail_recall::resume_from;
+use crumbtrail_team::{resume_from_team, resume_team};
+use crumbtrail_work::resume;
 
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::{Resumed, Returned};
+
 
 /// Print the brief: where the work stands and what to do next
 #[derive(clap::Args, Default)]
@@ -26,17 +31,17 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let (brief, memories, notices) = match args.context.join(" ").trim() {
-        vague if crumbtrail_recall::is_vague(vague) => {
+        vague if crumbtrail_embed::is_vague(vague) => {
             let brief = match args.team {
-                true => project.resume_team(args.goal.as_deref())?,
-                false => project.resume(args.goal.as_deref())?,
+                true => resume_team(project, args.goal.as_deref())?,
+                false => resume(project, args.goal.as_deref())?,
             };
             (Some(brief), None, Vec::new())
         }
         context => {
             let found = match args.team {
-                true => project.resume_from_team(context)?,
-                false => project.resume_from(context)?,
+                true => resume_from_team(project, context)?,
+                false => resume_from(project, context)?,
             };
             (found.brief, Some(found.memories), found.notices)
         }
@@ -45,7 +50,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
         ui.say("Crumbtrail is off here, so agents get no brief. `crumbs on` changes that.");
     }
     let welcome = brief.as_ref().filter(|_| args.welcome);
-    let welcome = welcome.map(|brief| project.welcome_back(brief)).transpose();
+    let welcome = welcome.map(|brief| welcome_back(project, brief)).transpose();
     let resumed = Resumed::new(brief.unwrap_or_default(), project.brief_budget());
     let is_blank = resumed.is_empty() && memories.is_none() && !args.team;
     // The brief is of use without its paragraph, so it is printed before a failure is.

@@ -1,10 +1,10 @@
 use std::net::TcpListener;
 use std::sync::Arc;
 
+use crumbtrail_core::Error;
+use crumbtrail_embed::LocalEmbedder;
 use crumbtrail_model::team::Access;
-use crumbtrail_project::Error;
-use crumbtrail_project::recall::Models;
-use crumbtrail_recall::LocalEmbedder;
+use crumbtrail_recall::Models;
 use crumbtrail_server::{Database, Log, Server, Settings};
 use serde_json::json;
 
@@ -12,6 +12,8 @@ use crate::context::{Context, var};
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
 use crate::view::team::Tokens;
+
+
 
 /// Run the team server on PostgreSQL or CockroachDB, or manage its tokens
 ///

@@ -3,14 +3,16 @@ mod history;
 mod model;
 mod rollout;
 
+use crumbtrail_app::register_merge_driver;
 use crumbtrail_hosts::install::{INSTALLERS, Installer, Part, Scope, Site};
+
+use crate::context::Context;
+use crate::report::{Report, Result};
+use crate::ui::Ui;
 
 pub use self::choice::machine;
 pub(super) use self::choice::{Agents, ScopeName, project_scope};
 pub(super) use self::rollout::{Consent, Task, roll_out};
-use crate::context::Context;
-use crate::report::{Report, Result};
-use crate::ui::Ui;
 
 /// Connect the agents on this machine; shows the changes first
 #[derive(clap::Args)]
@@ -78,7 +80,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         && sites.iter().any(is_set_up)
         && context
             .project()
-            .is_ok_and(|p| p.is_initialised() && p.register_merge_driver())
+            .is_ok_and(|p| p.is_initialised() && register_merge_driver(&p))
         && !ui.json
     {
         ui.say("Git merges this clone's records item by item.");

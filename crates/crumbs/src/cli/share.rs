@@ -1,9 +1,11 @@
+use crumbtrail_core::{Project, Shelf};
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::ops::Chosen;
-use crumbtrail_project::{Project, Shelf};
+use crumbtrail_work::{Chosen, move_to};
 
 use crate::report::Result;
 use crate::ui::Ui;
+
+
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,5 +40,5 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args, to: Shelf) -> Result {
         Some(Kinds::Rules) => Chosen::All(Kind::Rule),
         Some(Kinds::Ideas) => Chosen::All(Kind::Idea),
     };
-    ui.show(&project.move_to(to, chosen)?)
+    ui.show(&move_to(project, to, chosen)?)
 }

@@ -1,7 +1,9 @@
-use crumbtrail_project::Project;
+use crumbtrail_app::{page_of_turns, show};
+use crumbtrail_core::Project;
 
 use crate::report::Result;
 use crate::ui::Ui;
+
 
 /// Show a goal, task, detour, checkpoint, card or session in full, with its file and line
 #[derive(clap::Args)]
@@ -18,7 +20,7 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     if args.turns {
-        return ui.show(&project.turns(&args.reference, args.page)?);
+        return ui.show(&page_of_turns(project, &args.reference, args.page)?);
     }
-    ui.show(&project.show(&args.reference)?)
+    ui.show(&show(project, &args.reference)?)
 }

@@ -1,11 +1,13 @@
-use crumbtrail_project::Project;
+use crumbtrail_app::switch;
+use crumbtrail_core::Project;
 
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Switched;
 
+
 pub fn run(ui: &mut Ui, project: &Project, on: bool) -> Result {
-    let changed = project.switch(on)?;
+    let changed = switch(project, on)?;
     ui.show(&Switched {
         project: project.name(),
         on,

@@ -1,12 +1,15 @@
+use crumbtrail_app::change_plan;
+use crumbtrail_core::Project;
 use crumbtrail_model::Text;
 use crumbtrail_model::plan::TaskFields;
-use crumbtrail_project::Project;
-use crumbtrail_project::ops::{Change, TaskEdit, WhichTask};
+use crumbtrail_work::{Change, TaskEdit, WhichTask, plan_of};
 
-use super::given;
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Tasks;
+use super::given;
+
+
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -110,7 +113,7 @@ pub fn run(ui: &mut Ui, project: &Project, Args { goal, command }: Args) -> Resu
             goal,
             edit: fields.with(Some(title), waits_on),
         },
-        Command::Ls => return ui.show(&Tasks::from(project.plan(goal.as_deref())?)),
+        Command::Ls => return ui.show(&Tasks::from(plan_of(project, goal.as_deref())?)),
         Command::Start { task } => Change::StartTask { which: which(task) },
         Command::Done { task, fields } => Change::FinishTask {
             which: which(task),
@@ -132,5 +135,5 @@ pub fn run(ui: &mut Ui, project: &Project, Args { goal, command }: Args) -> Resu
             reopen,
         },
     };
-    ui.show(&project.change_plan(&[change])?)
+    ui.show(&change_plan(project, &[change])?)
 }

@@ -1,7 +1,9 @@
-use crumbtrail_project::Project;
+use crumbtrail_core::Project;
+use crumbtrail_work::tidy;
 
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
+
 
 /// Archive what is finished, resolve merge conflicts and repair garbled text; a preview by default
 #[derive(clap::Args)]
@@ -12,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    let tidied = project.tidy(args.write)?;
+    let tidied = tidy(project, args.write)?;
     ui.show(&tidied)?;
     Ok(Outcome::finding_if(!tidied.refused.is_empty()))
 }

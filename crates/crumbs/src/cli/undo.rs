@@ -1,8 +1,10 @@
-use crumbtrail_project::Project;
+use crumbtrail_app::undo;
+use crumbtrail_core::Project;
 
 use crate::report::Result;
 use crate::ui::Ui;
 
+
 pub fn run(ui: &mut Ui, project: &Project) -> Result {
-    ui.show(&project.undo()?)
+    ui.show(&undo(project)?)
 }

@@ -6,15 +6,19 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-
 use std::time::{Duration, Instant};
 
+use crumbtrail_app::{HookCall, run_hook};
+use crumbtrail_core::{Env, Project, failures};
 use crumbtrail_hosts::{Hook, Host, Reply};
-use crumbtrail_project::{Env, Project, failures, process};
+use crumbtrail_sessions::process;
 use serde_json::Value;
 
 use crate::context;
 use deadline::Deadline;
+
+
+
 
 /// A host writes the payload at once, so after this long none is coming.
 const WAIT_FOR_PAYLOAD: Duration = Duration::from_secs(1);
@@ -83,7 +87,7 @@ fn handle(env: &Env, request: &Request, watchdog: &Deadline) -> Result {
     let (payload, key) = crumbtrail_hosts::read_payload(&mut std::io::stdin().lock())?;
     watchdog.extend(DEADLINE - WAIT_FOR_PAYLOAD);
     let host = crumbtrail_hosts::sender(host, &payload, &context::var);
-    let answer = answer(env, request, (host, &payload, key), deadline);
+    let answer = answer(env, request, host, &payload, key, deadline);
     let text = answer.as_ref().ok().and_then(Option::as_deref);
     std::io::stdout().write_all(text.unwrap_or(host.silence()).as_bytes())?;
     answer.map(drop)
@@ -92,7 +96,9 @@ fn handle(env: &Env, request: &Request, watchdog: &Deadline) -> Result {
 fn answer(
     env: &Env,
     request: &Request,
-    (host, payload, key): (&'static dyn Host, &Value, u64),
+    host: &'static dyn Host,
+    payload: &Value,
+    key: u64,
     deadline: Instant,
 ) -> Result<Option<String>> {
     let Some(mut hook) = host.parse(payload)? else {
@@ -106,9 +112,13 @@ fn answer(
     let folder = folder.and_then(|folder| folder.ancestors().find(|above| above.is_dir()));
     let project = Project::open(env, folder.unwrap_or(".".as_ref()))?;
     let announced = || host.pid_variable().and_then(context::var)?.parse().ok();
-    let reply = project.hook((host, &hook, key), deadline, || {
-        process::of_host(host.name(), announced())
-    })?;
+    let call = HookCall {
+        host,
+        hook: &hook,
+        key,
+        deadline,
+    };
+    let reply = run_hook(project, call, || process::of_host(host.name(), announced()))?;
     Ok(within_limit(host, payload, &hook, reply))
 }
 

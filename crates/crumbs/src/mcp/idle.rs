@@ -1,14 +1,19 @@
 //! What the server does between calls: it embeds what has been saved, since writes do not, and
 //! pushes it to the team if the user has turned that on.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use crumbtrail_project::{Project, Result};
+use crumbtrail_core::{Project, Result};
+use crumbtrail_recall::embed_backlog;
+use crumbtrail_team::push_in_background;
 
 use crate::context::Context;
+
+
+
 
 /// The server is idle once a whole tick has passed without a call.
 const TICK: Duration = Duration::from_secs(1);
@@ -39,7 +44,7 @@ impl Activity {
 /// end at any moment.
 pub fn embed_when_idle(context: Context, activity: Activity) {
     when_idle(context.clone(), activity.clone(), |project, is_idle| {
-        project.embed_backlog(is_idle).map(drop)
+        embed_backlog(&project, is_idle).map(drop)
     });
     // By itself, so that a team server that is slow or down holds up nothing else.
     when_idle(context, activity, |project, _| push(project));
@@ -49,7 +54,7 @@ pub fn embed_when_idle(context: Context, activity: Activity) {
 fn push(project: Project) -> Result {
     static PUSHING: Mutex<()> = Mutex::new(());
     match PUSHING.try_lock() {
-        Ok(_turn) => project.push_in_background(),
+        Ok(_turn) => push_in_background(project),
         Err(_) => Ok(()),
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use crumbtrail_app::{Effect, Imported, ImportedRecord, ImportedSource};
+use crumbtrail_core::Shelf;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
-use crumbtrail_project::Shelf;
-use crumbtrail_project::ops::{Effect, Imported, ImportedRecord, ImportedSource};
 
 use super::{BAD, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
+
+
 
 /// Of goals, projects and remarks. `--json` has them all.
 const MAX_LISTED: usize = 20;

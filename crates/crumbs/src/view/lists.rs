@@ -1,17 +1,18 @@
 //! Lists, as aligned tables.
 
 use anstyle::Style;
+use crumbtrail_app::{LogEntry, LogKind, ProjectStatus};
+use crumbtrail_core::Shelf;
+use crumbtrail_core::store::{Finding, FindingKind};
 use crumbtrail_model::goal::{Goal, Status, Task};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text::{ago, count, gist};
-use crumbtrail_project::Shelf;
-use crumbtrail_project::ops::{
-    Finding, FindingKind, ListedCard, ListedGoal, LogEntry, LogKind, ProjectStatus,
-};
+use crumbtrail_work::{ListedCard, ListedGoal};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{BAD, Cell, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
+
 
 pub(super) fn status_style(status: Status) -> Style {
     match status {

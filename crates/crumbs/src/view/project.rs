@@ -1,10 +1,11 @@
 //! What setting a project up, or switching it on or off, did.
 
+use crumbtrail_app::{Initialised, Instructions};
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{Initialised, Instructions};
 use serde::Serialize;
 
 use super::{Page, View};
+
 
 impl View for Initialised {
     fn write(&self, page: &mut Page) {

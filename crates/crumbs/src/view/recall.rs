@@ -1,12 +1,14 @@
 //! What recall found.
 
-use crumbtrail_model::record::Kind;
+use crumbtrail_app::Captured;
 use crumbtrail_model::{frame, text};
-use crumbtrail_project::recall::{Captured, Fact, Field, Memory, Recalled, Reindexed};
+use crumbtrail_model::record::Kind;
+use crumbtrail_recall::{Fact, Field, Memory, Recalled, Reindexed};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{FAINT, NAME, NOTICE, PLAIN, Page, Resumed, STRONG, View};
+
 
 /// Of one memory. `show` has the rest.
 const MAX_FACTS: usize = 12;

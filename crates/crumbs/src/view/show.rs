@@ -1,16 +1,19 @@
 //! One record, item or session in full.
 
+use crumbtrail_app::{Content, Shown};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Detour, Goal, Task};
 use crumbtrail_model::record::Ref;
 use crumbtrail_model::text::{self, ago};
-use crumbtrail_project::ops::{Content, ListedCard, ListedNote, Shown};
+use crumbtrail_notes::ListedNote;
+use crumbtrail_work::ListedCard;
 use jiff::Timestamp;
 
-use super::lists::card_row;
 use super::{Cell, FAINT, GOOD, NAME, PLAIN, Page, STRONG, View, on};
+use super::lists::card_row;
+
 
 impl View for Shown {
     fn write(&self, page: &mut Page) {

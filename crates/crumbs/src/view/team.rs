@@ -1,11 +1,12 @@
 //! Logins, pushes and tokens.
 
 use crumbtrail_model::text;
-use crumbtrail_project::team::{LoggedIn, Pushed, TeamForgetting, Withdrawn};
 use crumbtrail_server::db::Token;
+use crumbtrail_team::{LoggedIn, Pushed, TeamForgetting, Withdrawn};
 use serde::Serialize;
 
 use super::{BAD, FAINT, NAME, NOTICE, PLAIN, Page, View};
+
 
 /// A preview lists everything. Afterwards, this many are enough.
 const MAX_ROWS: usize = 20;

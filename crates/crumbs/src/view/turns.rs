@@ -1,9 +1,10 @@
 //! A page of a conversation.
 
+use crumbtrail_app::{Turn, TurnKind, Turns};
 use crumbtrail_model::conversation::Kind;
-use crumbtrail_project::ops::{Turn, TurnKind, Turns};
 
 use super::{FAINT, GOOD, NAME, PLAIN, Page, STRONG, View};
+
 
 impl View for Turns {
     fn write(&self, page: &mut Page) {

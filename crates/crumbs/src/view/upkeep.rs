@@ -1,9 +1,12 @@
 //! Which files were moved, brought back, forgotten or tidied.
 
+use crumbtrail_app::Forgotten;
+use crumbtrail_core::store::{Changed, Located};
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{Changed, Forgotten, Located, Tidied};
+use crumbtrail_work::Tidied;
 
 use super::{BAD, Cell, FAINT, GOOD, NOTICE, PLAIN, Page, View};
+
 
 fn record_row(record: &Located) -> Vec<Cell> {
     vec![

@@ -2,10 +2,11 @@
 
 use crumbtrail_model::goal::Task;
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{ListedCard, PlanChanged, Saved, Step};
+use crumbtrail_work::{ListedCard, PlanChanged, Saved, Step};
 use serde::Serialize;
 
 use super::{FAINT, GOOD, NAME, PLAIN, Page, STRONG, View, capitalised, on};
+
 
 impl View for Saved {
     fn write(&self, page: &mut Page) {

@@ -277,7 +277,7 @@ fn a_welcome_is_written_from_the_recalled_goal_alone_and_only_on_request() {
 }
 
 #[test]
-#[ignore = "needs a llama.cpp server, which crates/recall/scripts/llama-test.sh starts"]
+#[ignore = "needs a llama.cpp server, which crates/embed/scripts/llama-test.sh starts"]
 fn a_real_llama_cpp_server_turns_notes_into_a_brief() {
     let (repo, url) = (TestRepo::plain(), std::env::var("LLAMA_URL").unwrap());
     repo.configure(&format!(

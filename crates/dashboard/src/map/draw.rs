@@ -8,7 +8,7 @@ use crumbtrail_model::text;
 use maud::{Markup, PreEscaped, html};
 
 use super::label::{self, CHIP_HEIGHT, LINE};
-use super::layout::{Map, Placed, Point};
+use super::layout::{LocatedNote, Map, Point};
 use super::{STYLE, Stop, THEME};
 use crate::stored;
 
@@ -64,7 +64,7 @@ pub fn standalone(goal: &Goal, map: &Map) -> Markup {
     }
 }
 
-fn classes(placed: &Placed) -> String {
+fn classes(placed: &LocatedNote) -> String {
     let here = if placed.is_here { " here" } else { "" };
     format!("stop {}{here}", placed.stop.state())
 }
@@ -80,7 +80,7 @@ fn tracks(map: &Map) -> Markup {
     }
 }
 
-fn stop(placed: &Placed, is_centred: bool) -> Markup {
+fn stop(placed: &LocatedNote, is_centred: bool) -> Markup {
     let ((x, y), (left, top), label) = (placed.at, placed.label_at, &placed.label);
     let (anchor, text_x) = match is_centred {
         true => ("middle", label.width / 2),

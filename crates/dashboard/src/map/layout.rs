@@ -32,14 +32,14 @@ pub type Point = (i32, i32);
 #[derive(Debug)]
 pub struct Map<'g> {
     pub size: Point,
-    pub stops: Vec<Placed<'g>>,
+    pub stops: Vec<LocatedNote<'g>>,
     /// In the order to paint them.
     pub tracks: Vec<Track>,
     pub is_centred: bool,
 }
 
 #[derive(Debug)]
-pub struct Placed<'g> {
+pub struct LocatedNote<'g> {
     pub stop: Stop<'g>,
     pub at: Point,
     pub label: Label,
@@ -119,7 +119,7 @@ impl<'g> Map<'g> {
 
     fn push(&mut self, stop: Stop<'g>, at: Point, label: Label, label_at: Point) {
         let is_here = false;
-        self.stops.push(Placed {
+        self.stops.push(LocatedNote {
             stop,
             at,
             label,

@@ -1,13 +1,15 @@
 //! Rules, decisions, dead ends and ideas.
 
+use crumbtrail_core::{Result, Shelf};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
-use crumbtrail_project::ops::ListedCard;
-use crumbtrail_project::{Result, Shelf};
+use crumbtrail_work::{ListedCard, list_cards};
 use maud::{Markup, html};
 
-use super::{Body, Here, parts};
 use crate::stored;
+use super::{Body, Here, parts};
+
+
 
 pub fn page(here: &Here, kind: Kind) -> Result<Body> {
     let (title, lead, command) = match kind {
@@ -28,7 +30,7 @@ pub fn page(here: &Here, kind: Kind) -> Result<Body> {
         ),
         _ => ("Ideas", "Parked for later.", "crumbs idea add \"…\""),
     };
-    let mut cards = here.project.cards(kind, true)?;
+    let mut cards = list_cards(here.project, kind, true)?;
     cards.reverse();
     cards.sort_by_key(|card| retirement(card).is_some());
     let content = html! {

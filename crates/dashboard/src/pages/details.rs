@@ -2,21 +2,26 @@
 
 use std::path::Path;
 
+use crumbtrail_app::{Content, Shown, show};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::{Detour, Goal, Task};
 use crumbtrail_model::record::Ref;
-use crumbtrail_project::ops::{Content, ListedCard, Shown};
+use crumbtrail_work::ListedCard;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::parts::{self, fact, row};
-use super::{Here, Icon, cards, notes, prompt};
 use crate::map::Stop;
 use crate::stored;
+use super::{Here, Icon, cards, notes, prompt};
+use super::parts::{self, fact, row};
+
+
+
+
 
 pub fn panel(here: &Here, typed: &str) -> Markup {
-    let shown = here.project.show(typed);
+    let shown = show(here.project, typed);
     html! {
         aside #details tabindex="-1" aria-label="Details" {
             a.plain.close href=(here.address.showing(None)) data-key="Escape" aria-label="Close the details" { (Icon::Close) }
@@ -36,7 +41,7 @@ fn goal_of(here: &Here, shown: &Shown) -> Option<Box<Goal>> {
         Content::Checkpoint { checkpoint } => checkpoint.goal.as_ref()?,
         _ => return None,
     };
-    match here.project.show(id).ok()?.content {
+    match show(here.project, id).ok()?.content {
         Content::Goal { goal, .. } => Some(goal),
         _ => None,
     }

@@ -1,16 +1,19 @@
 //! A goal: its banner, and its plan as a map or a checklist.
 
+use crumbtrail_app::{Content, current_checkout, show};
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::record::Ref;
-use crumbtrail_project::ops::{Content, ListedGoal};
-use crumbtrail_project::{Error, Result};
+use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, details, parts};
 use crate::address::{Address, Detours, View};
 use crate::map::{self, Direction, Route, Stop};
 use crate::stored;
+use super::{Body, Here, Icon, details, parts};
+
+
 
 const VIEWS: [(View, Icon, &str); 3] = [
     (View::Across, Icon::Across, "Across"),
@@ -32,14 +35,14 @@ pub fn page(here: &Here, id: &str) -> Result<Body> {
         what: "goal",
         typed: id.to_owned(),
     };
-    let (listed, shown) = (here.listed(id).ok_or_else(gone)?, here.project.show(id)?);
+    let (listed, shown) = (here.listed(id).ok_or_else(gone)?, show(here.project, id)?);
     let Content::Goal {
         goal, checkpoints, ..
     } = &shown.content
     else {
         return Err(gone());
     };
-    let branch = here.project.checkout().branch;
+    let branch = current_checkout(here.project).branch;
     let saved = checkpoints.iter().find(|saved| saved.branch == branch);
     let hide_detours = here.address.detours == Some(Detours::Hidden);
     let metro = |direction| {

@@ -5,14 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use crumbtrail_app::{ProjectStatus, Watched, change_stamp, overview};
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{ProjectStatus, Watched};
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
-use super::{Body, Site, parts};
 use crate::address::Address;
 use crate::stored;
+use super::{Body, Site, parts};
+
+
+
+
 
 /// An agent can fall silent or die without a trace on disk.
 const FRESH_WHILE_BUSY: SignedDuration = SignedDuration::from_secs(10);
@@ -32,10 +36,10 @@ struct Overview {
 
 impl Overview {
     fn of(watched: &Watched, earlier: Option<Self>) -> Self {
-        let (stamp, now) = (watched.project.stamp(), watched.project.now());
+        let (stamp, now) = (change_stamp(&watched.project), watched.project.now());
         let holds = |earlier: &Self| earlier.stamp == stamp && now < earlier.until;
         earlier.filter(holds).unwrap_or_else(|| {
-            let status = watched.project.overview().map_err(|e| e.to_string());
+            let status = overview(&watched.project).map_err(|e| e.to_string());
             let is_quiet = status.as_ref().is_ok_and(|s| s.working.is_empty());
             let until = now
                 + if is_quiet {
@@ -96,7 +100,7 @@ fn card(site: &Site, watched: &Watched, status: &Result<ProjectStatus, String>) 
                 (parts::initial(&name))
                 div.names {
                     h2.clip { a href=(Address::of(&watched.project)) data-item { (name) } }
-                    span.faint.clip { (from_home(watched.project.root(), site.env.home.as_deref())) }
+                    span.faint.clip { (from_home(&watched.project.root, site.env.home.as_deref())) }
                 }
                 @if let Ok(status) = status { (parts::badge(status.status, status.status)) }
             }

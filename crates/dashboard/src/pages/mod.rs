@@ -14,15 +14,18 @@ mod settings;
 mod shell;
 mod sidebar;
 
+use crumbtrail_app::{Watched, current_checkout, look_into, watched_projects};
+use crumbtrail_core::{Env, Project, Result};
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::ops::{ListedGoal, Watched, watched_projects};
-use crumbtrail_project::{Env, Project, Result};
+use crumbtrail_work::{ListedGoal, list_goals};
 use maud::{Markup, html};
 
-use crate::address::{Address, Page};
 use crate::{Editor, stored};
+use crate::address::{Address, Page};
 use icon::Icon;
 use shell::{Body, Shell};
+
+
 pub use shell::{locked, nowhere};
 
 /// What lasts from one request to the next.
@@ -63,12 +66,12 @@ impl Site {
             let body = Body::notice("This project is not here", why);
             return self.without_project(&all, &address, body);
         };
-        let linked = (address.worktree.as_ref()).and_then(|key| watched.project.look_into(key));
+        let linked = (address.worktree.as_ref()).and_then(|key| look_into(&watched.project, key));
         let project = linked.as_ref().unwrap_or(&watched.project);
         let mut here = Here {
             name: stored::line(&watched.name),
             address: Address {
-                worktree: project.checkout().key,
+                worktree: current_checkout(project).key,
                 ..address
             },
             goals: Vec::new(),
@@ -103,7 +106,7 @@ impl Site {
 impl Here<'_> {
     /// Also completes the address, with the goal or page that stands in for one left out.
     fn body(&mut self, site: &Site) -> Result<Body> {
-        self.goals = self.project.goals(true)?;
+        self.goals = list_goals(self.project, true)?;
         let address = &mut self.address;
         if address.page.is_none() && address.goal.is_none() {
             address.goal = goal::foremost(&self.goals).map(|goal| goal.id.clone());

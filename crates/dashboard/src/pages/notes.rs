@@ -1,16 +1,18 @@
 //! Notes by file, each with how it stands to the code as it is now.
 
+use crumbtrail_core::Result;
 use crumbtrail_model::note::Severity;
 use crumbtrail_model::text;
-use crumbtrail_project::Result;
-use crumbtrail_project::ops::{ListedNote, NoteFilter, Staleness};
+use crumbtrail_notes::{ListedNote, NoteFilter, Staleness, list_notes};
 use maud::{Markup, html};
 
-use super::{Body, Here, parts};
 use crate::stored;
+use super::{Body, Here, parts};
+
+
 
 pub fn page(here: &Here) -> Result<Body> {
-    let mut notes = here.project.notes(&NoteFilter::default())?;
+    let mut notes = list_notes(here.project, &NoteFilter::default())?;
     notes.sort_by(|a, b| (&a.path, first_line(a)).cmp(&(&b.path, first_line(b))));
     let mut files: Vec<_> = notes.chunk_by(|a, b| a.path == b.path).collect();
     files.sort_by_key(|notes| !notes.iter().any(needs_a_look));

@@ -2,6 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+use crumbtrail_app::existing_file;
 use crumbtrail_model::brief::Standing;
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::record::Ref;
@@ -9,8 +10,10 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::Here;
 use crate::stored;
+use super::Here;
+
+
 
 /// Stored text. Of Markdown only code spans are honoured: no stored link or image is ever live.
 pub fn rich(stored: &str) -> Markup {
@@ -123,7 +126,7 @@ impl Here<'_> {
     /// A link to a line of a file, which the script aims at the reader's editor. `path` is from the
     /// project's top, or absolute.
     pub fn editor_link(&self, class: &str, path: &Path, line: usize, content: Markup) -> Markup {
-        let root = self.project.root();
+        let root = &self.project.root;
         let slashed = |path: &Path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
         let path = root.join(path);
         html! {
@@ -136,7 +139,7 @@ impl Here<'_> {
     /// A file that a record names, shown as `spelled`: a link if it is in the project.
     pub fn file(&self, named: &str, line: usize, spelled: &str) -> Markup {
         let spelled = stored::line(spelled);
-        match self.project.existing_file(&stored::line(named)) {
+        match existing_file(self.project, &stored::line(named)) {
             Some(path) => self.editor_link("chip", &path, line, html! { (spelled) }),
             None => html! { @if !spelled.is_empty() { span.chip { (spelled) } } },
         }

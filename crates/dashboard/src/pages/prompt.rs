@@ -2,12 +2,14 @@
 
 use std::fmt::Write as _;
 
+use crumbtrail_app::{Content, Shown};
 use crumbtrail_model::frame;
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::Ref;
-use crumbtrail_project::ops::{Content, Shown};
 
 use crate::map::{Route, Stop};
+
+
 
 /// Labelled lines. Each value is one line, so stored text cannot pose as another label.
 struct Prompt(String);

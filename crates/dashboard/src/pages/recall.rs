@@ -2,15 +2,20 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crumbtrail_app::stamp_of_records;
+use crumbtrail_core::Result;
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::Result;
-use crumbtrail_project::recall::{Memory, Recall, Recalled};
+use crumbtrail_recall::{Memory, Recall, Recalled, search};
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, parts};
 use crate::address::Address;
 use crate::stored;
+use super::{Body, Here, Icon, parts};
+
+
+
+
 
 /// How long an answer may miss what sessions have done since.
 const FRESH: SignedDuration = SignedDuration::from_mins(1);
@@ -29,7 +34,7 @@ struct Answer {
 
 impl LastAnswer {
     fn to(&self, here: &Here, query: &str) -> Result<Arc<Recalled>> {
-        let question = (here.address.showing(None), here.project.stamp_of_records());
+        let question = (here.address.showing(None), stamp_of_records(here.project));
         let (at, mut last) = (
             here.project.now(),
             self.0.lock().unwrap_or_else(PoisonError::into_inner),
@@ -40,7 +45,7 @@ impl LastAnswer {
         {
             return Ok(last.recalled.clone());
         }
-        let recalled = Arc::new(here.project.recall(&Recall {
+        let recalled = Arc::new(search(here.project, &Recall {
             query: query.to_owned(),
             limit: Recall::DEFAULT_LIMIT,
             all_projects: false,

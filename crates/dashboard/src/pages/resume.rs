@@ -1,19 +1,22 @@
 //! What the next agent will be told, and how the work came to stand so.
 
+use crumbtrail_app::{LogEntry, SessionSpan, TimelineEntry, timeline};
+use crumbtrail_core::Result;
 use crumbtrail_model::brief::{Brief, Quoted, Standing};
 use crumbtrail_model::text;
-use crumbtrail_project::Result;
-use crumbtrail_project::ops::{LogEntry, Stint, TimelineEntry};
+use crumbtrail_work::resume;
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, details, parts};
 use crate::stored;
+use super::{Body, Here, Icon, details, parts};
+
+
 
 const TIMELINE: usize = 40;
 
 pub fn page(here: &Here) -> Result<Body> {
-    let (brief, budget) = (here.project.resume(None)?, here.project.brief_budget());
-    let entries = here.project.timeline(TIMELINE)?;
+    let (brief, budget) = (resume(here.project, None)?, here.project.brief_budget());
+    let entries = timeline(here.project, TIMELINE)?;
     let content = html! {
         div.columns {
             div {
@@ -33,7 +36,7 @@ pub fn page(here: &Here) -> Result<Body> {
                     ol.timeline {
                         @for entry in &entries {
                             @match entry {
-                                TimelineEntry::Session(stint) => (session(here, stint)),
+                                TimelineEntry::Session(span) => (session(here, span)),
                                 TimelineEntry::Checkpoint(entry) => (checkpoint(here, entry)),
                             }
                         }
@@ -95,32 +98,32 @@ fn work_state(here: &Here, brief: &Brief) -> Markup {
     }
 }
 
-fn session(here: &Here, stint: &Stint) -> Markup {
-    let class = match stint.standing {
+fn session(here: &Here, span: &SessionSpan) -> Markup {
+    let class = match span.standing {
         Standing::Live | Standing::Own => "live",
         Standing::Stopped => "stopped",
         _ => "cut-off",
     };
     let counts = [
-        (stint.work.edited.len(), "file"),
-        (stint.work.commits.len(), "commit"),
+        (span.work.edited.len(), "file"),
+        (span.work.commits.len(), "commit"),
     ];
     html! {
-        li id={ "session-" (stint.reference.id) } class={ "session " (class) } {
+        li id={ "session-" (span.reference.id) } class={ "session " (class) } {
             p.name {
-                (here.item(&stint.reference, html! { (stored::line(&stint.agent)) }))
-                (parts::standing(stint.standing))
+                (here.item(&span.reference, html! { (stored::line(&span.agent)) }))
+                (parts::standing(span.standing))
             }
-            @if let Some(ask) = stint.work.asked.first() { p { "“" (parts::rich(&text::clip(ask, 200))) "”" } }
+            @if let Some(ask) = span.work.asked.first() { p { "“" (parts::rich(&text::clip(ask, 200))) "”" } }
             p.meta {
-                (parts::ago(stint.started, here.project.now()))
-                @if let Some(model) = &stint.runtime.model { span { (stored::line(model)) } }
+                (parts::ago(span.started, here.project.now()))
+                @if let Some(model) = &span.runtime.model { span { (stored::line(model)) } }
                 @for (count, noun) in counts { @if count > 0 { span { (text::count(count, noun)) } } }
-                (parts::branch(stint.branch.as_ref()))
+                (parts::branch(span.branch.as_ref()))
             }
         }
-        @if let Some(before) = &stint.took_over_from {
-            li.handover { "Agent changed: " (stored::line(before)) " → " (stored::line(&stint.agent)) }
+        @if let Some(before) = &span.took_over_from {
+            li.handover { "Agent changed: " (stored::line(before)) " → " (stored::line(&span.agent)) }
         }
     }
 }

@@ -1,12 +1,15 @@
 //! The project switcher, the pages and the roadmap.
 
+use crumbtrail_app::{Watched, all_checkouts, current_checkout};
 use crumbtrail_model::goal::Status;
-use crumbtrail_project::ops::{ListedGoal, Watched};
+use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
-use super::{Here, Icon, parts};
 use crate::address::{Address, Page};
 use crate::stored;
+use super::{Here, Icon, parts};
+
+
 
 const PAGES: [(Page, Icon, &str); 6] = [
     (Page::Resume, Icon::Resume, "Resume"),
@@ -84,12 +87,12 @@ fn projects(all: &[Watched], chosen: Option<&String>) -> Markup {
 }
 
 fn switcher(all: &[Watched], here: &Here) -> Markup {
-    let checkouts = here.project.checkouts();
+    let checkouts = all_checkouts(here.project);
     html! {
         details #switcher {
             summary {
                 (parts::initial(&here.name))
-                span.names { strong.clip { (here.name) } (parts::branch(here.project.checkout().branch.as_ref())) }
+                span.names { strong.clip { (here.name) } (parts::branch(current_checkout(here.project).branch.as_ref())) }
                 (Icon::Chevron)
             }
             div.menu {

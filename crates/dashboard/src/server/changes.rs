@@ -12,14 +12,18 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use axum::extract::{RawQuery, State};
-use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use crumbtrail_project::Env;
-use crumbtrail_project::ops::watched_projects;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use crumbtrail_app::{annotated_code, change_stamp, folders_to_watch, look_into, watched_projects};
+use crumbtrail_core::Env;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::address::{Address, Page};
 use crate::pages::Site;
+
+
+
+
 
 /// An operation writes several files; this lets it finish.
 const SETTLE: Duration = Duration::from_millis(60);
@@ -81,14 +85,14 @@ impl Look {
         for watched in watched_projects(env) {
             (&watched.id, &watched.name).hash(&mut hasher);
             if address.project.as_ref().is_none_or(|id| *id == watched.id) {
-                watched.project.stamp().hash(&mut hasher);
-                folders.extend(watched.project.folders_to_watch());
+                change_stamp(&watched.project).hash(&mut hasher);
+                folders.extend(folders_to_watch(&watched.project));
                 if address.page == Some(Page::Notes) {
                     let linked = address
                         .worktree
                         .as_ref()
-                        .and_then(|key| watched.project.look_into(key));
-                    let (stamp, holders) = linked.unwrap_or(watched.project).annotated_code();
+                        .and_then(|key| look_into(&watched.project, key));
+                    let (stamp, holders) = annotated_code(&linked.unwrap_or(watched.project));
                     stamp.hash(&mut hasher);
                     folders.extend(holders.into_iter().map(|folder| (folder, false)));
                 }
@@ -153,9 +157,9 @@ impl Alarm {
         true
     }
 
-    /// Whether it rang within `patience`.
-    fn wait(&self, patience: Duration) -> bool {
-        let rang = self.watcher.is_none() || self.bell.recv_timeout(patience).is_ok();
+    /// Whether it rang within `timeout`.
+    fn wait(&self, timeout: Duration) -> bool {
+        let rang = self.watcher.is_none() || self.bell.recv_timeout(timeout).is_ok();
         if rang {
             std::thread::sleep(SETTLE);
             let _ = self.bell.try_recv();

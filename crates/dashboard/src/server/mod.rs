@@ -12,12 +12,14 @@ use axum::extract::{RawQuery, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use crumbtrail_project::Env;
+use crumbtrail_core::Env;
 
 use crate::Editor;
 use crate::address::Address;
 use crate::pages::{self, Site};
 use guard::Guard;
+
+
 
 /// Path, type and content. They hold nothing of the user's, so they need no token: the page that
 /// asks for one uses them too.

@@ -18,8 +18,8 @@ use rows::Row;
 pub use steps::{StepStatus, Steps, done_items};
 
 use crate::{
-    Draft, Format, GOAL_LAYOUT, Haul, OUTCOME, Operation, Result, Step, Target, User, id_for,
-    record_of,
+    Draft, Format, GOAL_LAYOUT, ImportBatch, OUTCOME, Operation, Result, Step, Target, User,
+    id_for, record_of,
 };
 
 const FILE: &str = "checkpoints.db";
@@ -59,13 +59,13 @@ fn elsewhere(user: &User) -> Vec<PathBuf> {
     Vec::from_iter(folder.map(|folder| folder.join(FILE)))
 }
 
-fn read(path: &Path, target: &Target) -> Result<Haul> {
-    let mut haul = Haul::default();
-    let (rows, projects) = rows::read(path, &mut haul.remarks, |all| own_keys(all, target))?;
+fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
+    let mut batch = ImportBatch::default();
+    let (rows, projects) = rows::read(path, &mut batch.remarks, |all| own_keys(all, target))?;
     let others = projects.len() - own_keys(&projects, target).len();
     if rows.is_empty() && others > 0 {
         let named: Vec<_> = projects.iter().take(5).map(String::as_str).collect();
-        haul.remarks.push(format!(
+        batch.remarks.push(format!(
             "it has nothing of this project, only of {}{}; if the project has moved, add --moved-from FOLDER",
             named.join(", "),
             if others > 5 { " and others" } else { "" },
@@ -73,7 +73,7 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
     }
     if let Some(moved) = rows.first().filter(|row| !is_own(&row.project, target)) {
         let folder = &moved.project;
-        haul.remarks.push(format!(
+        batch.remarks.push(format!(
             "{folder} is gone, and is taken for this project's earlier folder"
         ));
     }
@@ -110,11 +110,11 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
             plan.doc.set("status", status.word());
             plan.in_hand = status.is_open();
         }
-        haul.drafts.extend([plan, checkpoint(&goal, thread, path)]);
+        batch.drafts.extend([plan, checkpoint(&goal, thread, path)]);
     }
     past.sort_by_key(|&(order, _)| order);
-    haul.past.extend(past.into_iter().map(|(_, step)| step));
-    Ok(haul)
+    batch.past.extend(past.into_iter().map(|(_, step)| step));
+    Ok(batch)
 }
 
 fn is_own(key: &str, target: &Target) -> bool {

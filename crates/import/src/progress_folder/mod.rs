@@ -18,7 +18,7 @@ use front::Front;
 pub use narrative::Narrative;
 
 use crate::markdown::{self, Entry};
-use crate::{Error, Format, Haul, Marks, Result, Target, file};
+use crate::{Error, Format, ImportBatch, Marks, Result, Target, file};
 
 /// The id of the goal that the folder at a project's top becomes.
 pub const GOAL: &str = "project-progress";
@@ -47,7 +47,7 @@ struct Folder {
     goal: String,
     /// The files that are yet to be read, with their names.
     unread: Vec<(String, PathBuf)>,
-    haul: Haul,
+    batch: ImportBatch,
 }
 
 /// One of its files.
@@ -72,11 +72,11 @@ impl Folder {
     }
 }
 
-fn read(path: &Path, target: &Target) -> Result<Haul> {
+fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
     let mut folder = Folder {
         goal: format!("{}{GOAL}", target.scope(path)),
         unread: file::below(path)?,
-        haul: Haul::default(),
+        batch: ImportBatch::default(),
     };
     let main = folder.take(MAIN)?;
     let mut main = main.ok_or_else(|| Error::new(path, format!("it has no {MAIN}")))?;
@@ -92,14 +92,14 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
     let Folder {
         goal,
         unread,
-        mut haul,
+        mut batch,
     } = folder;
     for (name, path) in unread {
-        if let Some(draft) = file::unknown(&mut haul, &goal, &name, &path) {
-            haul.push(draft);
+        if let Some(draft) = file::unknown(&mut batch, &goal, &name, &path) {
+            batch.push(draft);
         }
     }
-    for draft in &mut haul.drafts {
+    for draft in &mut batch.drafts {
         draft.mark(marks);
         if is_private {
             draft.doc.set("sensitivity", "private");
@@ -107,12 +107,12 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
         }
     }
     if marks != Marks::default() {
-        haul.remarks.push("the commit guard covers this folder only at the project's top; elsewhere, remove it or have git ignore it".into());
+        batch.remarks.push("the commit guard covers this folder only at the project's top; elsewhere, remove it or have git ignore it".into());
     }
     if goal == GOAL {
-        haul.marks = marks;
+        batch.marks = marks;
     }
-    Ok(haul)
+    Ok(batch)
 }
 
 /// The marks that forbid a commit, and whether the folder is called private, which is only advice.

@@ -67,7 +67,7 @@ impl Folder {
         if let Some(version) = front.take("progress_schema_version").filter(|v| v != "1") {
             let remark =
                 format!("schema version {version} is not known, and was read as version 1");
-            self.haul.remarks.push(remark);
+            self.batch.remarks.push(remark);
         }
 
         let tasks = self.take("Tasks.md")?;
@@ -88,7 +88,7 @@ impl Folder {
         let times = ["checkpoint_at", "updated"].map(|key| {
             let parsed = time::parse(front.get(key).filter(|value| !value.is_empty())?);
             let remark = |cause| {
-                self.haul
+                self.batch
                     .remarks
                     .push(format!("{MAIN}: {cause}; it is kept as `old_{key}`"))
             };
@@ -104,11 +104,11 @@ impl Folder {
 
         goal.in_hand = true;
         goal.doubt.clone_from(&doubt);
-        self.haul
+        self.batch
             .remarks
             .extend(unbriefed(&Goal::read(&self.goal, &goal.doc), &saved));
         let files = goal.files.clone();
-        self.haul.push(goal);
+        self.batch.push(goal);
         if !saved.statements().is_empty() {
             let mut doc = record::blank();
             saved.write(&mut doc);
@@ -118,7 +118,7 @@ impl Folder {
                 doc,
                 &path,
             );
-            self.haul.push(Draft {
+            self.batch.push(Draft {
                 files,
                 doubt,
                 ..draft
@@ -137,7 +137,7 @@ impl Folder {
             false => word.parse().ok(),
         });
         if let Some(word) = front.get("status") {
-            self.haul.remarks.push(format!(
+            self.batch.remarks.push(format!(
                 "the status `{word}` is not known, so the goal is active"
             ));
         }

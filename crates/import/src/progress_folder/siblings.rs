@@ -31,7 +31,7 @@ impl Folder {
                     ..Card::default()
                 };
                 let id = id_for(&card.text, &format!("{} {}", self.goal, card.text));
-                self.haul
+                self.batch
                     .push(Draft::card(Kind::Decision, id, &card, &page.path));
             }
         }
@@ -89,7 +89,7 @@ impl Folder {
                 doc,
                 &page.path,
             );
-            self.haul.push(Draft {
+            self.batch.push(Draft {
                 archived: true,
                 ..draft
             });
@@ -123,6 +123,6 @@ impl Folder {
             "created",
             &dated.map(|(at, _)| text::stamp(at)).unwrap_or_default(),
         );
-        self.haul.push(draft);
+        self.batch.push(draft);
     }
 }

@@ -8,17 +8,17 @@ use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::record::{Alias, Kind, Ref};
 use crumbtrail_model::text;
 
 use items::{Item, Page};
 
-use crate::{Draft, Error, Format, GOAL_LAYOUT, Haul, Marks, OUTCOME, Result, Target};
+use crate::{Draft, Error, Format, GOAL_LAYOUT, ImportBatch, Marks, OUTCOME, Result, Target};
 use crate::{file, is_safe_id, record_of, time};
 
 const MAIN: &str = "roadmap.md";
 /// What refs call the roadmap, in the place of a goal.
-pub const ROADMAP: &str = "roadmap";
+const ROADMAP: &str = "roadmap";
 
 pub(crate) const FORMAT: Format = Format {
     name: "progressor",
@@ -39,7 +39,7 @@ pub(crate) const FORMAT: Format = Format {
 };
 
 /// The parts of `progressor://goal` or `progressor://goal/item`.
-pub fn old_ref(typed: &str) -> Option<Ref> {
+fn old_ref(typed: &str) -> Option<Ref> {
     let (scheme, rest) = typed.split_once("://")?;
     Ref::typed(scheme)
         .id
@@ -47,8 +47,24 @@ pub fn old_ref(typed: &str) -> Option<Ref> {
         .then(|| Ref::typed(rest))
 }
 
+/// What a Progressor ref may name after an import, the likeliest first. Empty for any other text.
+pub fn aliases(typed: &str) -> Vec<Alias> {
+    let Some(Ref { id, item }) = old_ref(typed) else {
+        return Vec::new();
+    };
+    let Some(item) = item else {
+        return vec![Alias::Goal(id)];
+    };
+    let card = Alias::Card(card_id(&id, &item));
+    if id == ROADMAP {
+        vec![card, Alias::Goal(item)]
+    } else {
+        vec![card, Alias::Item { goal: id, item }]
+    }
+}
+
 /// How the id of the card ends that an item other than a task or detour has become.
-pub fn card_id(owner: &str, item: &str) -> String {
+fn card_id(owner: &str, item: &str) -> String {
     format!("progressor-{owner}-{item}")
 }
 
@@ -58,7 +74,7 @@ struct Folder {
     roadmap: PathBuf,
     /// The files that are yet to be read, with their names.
     unread: Vec<(String, PathBuf)>,
-    haul: Haul,
+    batch: ImportBatch,
 }
 
 /// The roadmap or a goal, as what the items of one file belong to.
@@ -77,12 +93,12 @@ const TALK: Marks = Marks {
     uncommitted: true,
 };
 
-fn read(path: &Path, target: &Target) -> Result<Haul> {
+fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
     let mut folder = Folder {
         scope: target.scope(path),
         roadmap: path.join(MAIN),
         unread: file::below(path)?,
-        haul: Haul::default(),
+        batch: ImportBatch::default(),
     };
     let main = folder.take(MAIN)?;
     let (roadmap, text) = main.ok_or_else(|| Error::new(path, format!("it has no {MAIN}")))?;
@@ -96,15 +112,16 @@ fn read(path: &Path, target: &Target) -> Result<Haul> {
     let owner = folder.owner(ROADMAP, None, &folder.roadmap);
     folder.cards(page, &owner, MAIN);
     folder.extras()?;
-    let mut haul = folder.haul;
+    let mut batch = folder.batch;
     // Since release 1.0 a new plan hides itself from git, also where there is no repository yet.
     let ignored = file::ignore_rules(path);
     if ignored.lines().any(|rule| rule.trim() == "*") {
-        haul.drafts
+        batch
+            .drafts
             .iter_mut()
             .for_each(|draft| draft.private = true);
     }
-    Ok(haul)
+    Ok(batch)
 }
 
 /// Leaves each goal's bare title as its text, and gives it the id that the tool would.
@@ -162,7 +179,7 @@ impl Folder {
     fn add(&mut self, mut draft: Draft, owner: &Owner) -> String {
         draft.files.clone_from(&owner.files);
         draft.mark(owner.marks);
-        self.haul.push(draft)
+        self.batch.push(draft)
     }
 
     fn goal(&mut self, mut item: Item, order: usize) -> Result<()> {
@@ -237,12 +254,12 @@ impl Folder {
                 owner.marks = TALK;
             }
             if name.starts_with("goals/") {
-                self.haul.remarks.push(format!(
+                self.batch.remarks.push(format!(
                     "{name} has no goal on the roadmap, so it is in the archive"
                 ));
             }
             let scope = format!("{}progressor", self.scope);
-            if let Some(draft) = file::unknown(&mut self.haul, &scope, &name, &path) {
+            if let Some(draft) = file::unknown(&mut self.batch, &scope, &name, &path) {
                 self.add(draft, &owner);
             }
         }

@@ -20,9 +20,6 @@ use crate::doc::{Doc, Problem};
 use crate::record::Kind;
 use crate::text;
 
-/// The kinds of card that can be about code.
-pub const KINDS: [Kind; 3] = [Kind::Note, Kind::Decision, Kind::DeadEnd];
-
 /// The graver comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -157,7 +154,7 @@ impl Note {
     /// A bad value counts as left out, so that the note is still delivered.
     fn read_noting(kind: Kind, doc: &Doc, problems: &mut Vec<Problem>) -> Option<Self> {
         let mut keys = Keys { doc, problems };
-        let site = KINDS.contains(&kind).then(|| keys.site(kind))??;
+        let site = kind.can_be_about_code().then(|| keys.site(kind))??;
         let [input, expected, actual_if_changed] =
             Evidence::KEYS.map(|key| doc.get(key).unwrap_or_default().to_owned());
         let time = |value: &str| {

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crumbtrail_embed::{Embedding, MemoryCorpus, Prior, Query, rank};
 use crumbtrail_model::team::{Access, Key, MAX_PUSHED, MemoryId};
-use crumbtrail_recall::{Embedding, MemoryCorpus, Prior, Query, rank};
 use crumbtrail_server::db::{Dialect, connect, statements};
 use crumbtrail_server::{Database, Log, Server, Settings};
 use serde_json::{Value, json};

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use crumbtrail_recall::{EmbedError, Embedder, WorkState};
+use crumbtrail_embed::{EmbedError, Embedder, WorkState};
 use fastrand::Rng;
 
 const VOCABULARY: usize = 5000;

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crumbtrail_embed::{Posting, Prior};
 use crumbtrail_model::team::{Key, MemoryId, Offer, Standing, States, Stored, Wanted};
-use crumbtrail_recall::{Posting, Prior};
 use tokio_postgres::Row;
 
 use super::Caller;

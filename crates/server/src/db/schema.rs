@@ -21,7 +21,7 @@ const MIGRATIONS: [Migration; 1] = [Migration {
 }];
 
 // Stored terms and vectors are of this version. Another needs a migration that makes them anew.
-const _: () = assert!(crumbtrail_recall::INDEX_VERSION == 1);
+const _: () = assert!(crumbtrail_embed::INDEX_VERSION == 1);
 
 const VERSIONS: &str = "CREATE TABLE IF NOT EXISTS crumbs_migrations (
     version INT8 PRIMARY KEY, applied_at TIMESTAMPTZ NOT NULL DEFAULT now())";

@@ -1,8 +1,8 @@
 //! Tokens. Each is for one project, and only its hash is kept.
 
+use crumbtrail_embed::CorpusSize;
 use crumbtrail_model::team::{Access, Identity};
 use crumbtrail_model::text;
-use crumbtrail_recall::CorpusSize;
 use jiff::Timestamp;
 use serde::Serialize;
 use sha2::{Digest, Sha256};

@@ -1,8 +1,8 @@
 //! Adding and forgetting memories. Each request is one transaction, which can be repeated.
 
+use crumbtrail_embed::{Embedding, Terms};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::team::{Key, Memory, MemoryId, Outcome};
-use crumbtrail_recall::{Embedding, Terms};
 use jiff::Timestamp;
 use tokio_postgres::{Client, Transaction};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::thread::available_parallelism;
 
-use crumbtrail_recall::{Embedder, LanguageModel, LlmError};
+use crumbtrail_embed::{Embedder, LanguageModel, LlmError};
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;

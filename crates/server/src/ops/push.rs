@@ -1,10 +1,10 @@
 //! Taking memories in, and forgetting them.
 
+use crumbtrail_embed::{Embedding, Terms};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{
     Extent, Forget, Forgotten, Key, MAX_LISTED, MAX_PUSHED, Memory, Offer, Push, Pushed, Wanted,
 };
-use crumbtrail_recall::{Embedding, Terms};
 
 use super::text::index_text;
 use super::{check_count, ensure};
@@ -74,7 +74,7 @@ impl Server {
 
     /// Masks and checks each memory, and works out its words and vectors.
     pub(super) async fn index(&self, mut all: Vec<Prepared>) -> Result<Vec<Indexed>> {
-        let work = move |embedder: &dyn crumbtrail_recall::Embedder| {
+        let work = move |embedder: &dyn crumbtrail_embed::Embedder| {
             for (nth, Prepared { memory, .. }) in all.iter_mut().enumerate() {
                 memory.clean();
                 if let Some(fault) = fault(memory) {

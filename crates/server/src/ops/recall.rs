@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 
+use crumbtrail_embed::{Corpus, CorpusSize, Hit, Posting, Prior, Query, rank};
 use crumbtrail_model::team::{Key, Recall, Recalled, Retrieved};
-use crumbtrail_recall::{Corpus, CorpusSize, Hit, Posting, Prior, Query, rank};
 
 use super::states::add_dead_ends;
 use super::{check_context, check_limit, ensure};

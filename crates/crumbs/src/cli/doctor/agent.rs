@@ -36,7 +36,7 @@ impl Examiner<'_> {
         };
         let mut obstacles = BTreeSet::from_iter(installed.obstacles.clone());
         if let Ok(project) = self.context.project() {
-            obstacles.extend(site.obstacles_in(project.root()));
+            obstacles.extend(site.obstacles_in(&project.root));
         }
         let obstacles = obstacles.iter().map(|why| Check::failed(why).of(&title));
         let mut checks: Vec<_> = obstacles.collect();

@@ -9,7 +9,7 @@ use std::{fs, thread};
 use crumbtrail_model::excerpt;
 use serde_json::Value;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 /// How long a program may take to notice that its input has ended.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -49,7 +49,7 @@ impl Child {
             stdin,
             lines,
             stderr,
-            deadline: Instant::now() + PATIENCE,
+            deadline: Instant::now() + TIMEOUT,
         })
     }
 
@@ -106,7 +106,7 @@ impl Child {
             Some(Err(RecvTimeoutError::Disconnected)) => Ok(None),
             _ => Err(format!(
                 "did not answer within {} seconds",
-                PATIENCE.as_secs()
+                TIMEOUT.as_secs()
             )),
         }
     }

@@ -4,12 +4,17 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use crumbtrail_app::checkpoint;
+use crumbtrail_core::{Env, Error, Project};
 use crumbtrail_model::checkpoint::Update;
-use crumbtrail_project::ops::Save;
-use crumbtrail_project::{Env, Error, Project};
+use crumbtrail_work::Save;
 use tempfile::TempDir;
 
 use crate::report::Result;
+
+
+
+
 
 /// The goal that was saved there. A hook that works answers with it.
 pub const GOAL: &str = "Pass the examination";
@@ -40,7 +45,7 @@ impl Sandpit {
             },
             ..Save::default()
         };
-        Project::open_at(&env, &sandpit.project())?.checkpoint(&save)?;
+        checkpoint(&Project::open_at(&env, &sandpit.project())?, &save)?;
         Ok(sandpit)
     }
 

@@ -65,7 +65,7 @@ pub fn machine(context: &Context) -> Result<Machine> {
 
 /// The project here, unless it is the home folder, whose settings are the user's.
 pub fn project_scope(context: &Context, machine: &Machine) -> Result<Option<Scope>> {
-    let root = context.project()?.root().to_owned();
+    let root = context.project()?.root.to_owned();
     let is_home = root.canonicalize().ok() == machine.home.canonicalize().ok();
     Ok((!is_home).then_some(Scope::Project(root)))
 }

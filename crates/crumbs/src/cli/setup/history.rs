@@ -1,19 +1,22 @@
 //! The offer to read this project's earlier sessions. Everything works without them, so this step
 //! cannot fail `setup`.
 
+use crumbtrail_app::{Import, Imported, import};
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{Import, Imported};
+use crumbtrail_sessions::days_kept;
 
-use super::Consent;
 use crate::cli::import::apply;
 use crate::context::Context;
 use crate::ui::Ui;
+use super::Consent;
+
+
 
 pub fn what_is_kept(context: &Context) -> String {
     let how_long = match context
         .project()
         .ok()
-        .and_then(|project| project.days_kept())
+        .and_then(|project| days_kept(&project))
     {
         Some(days) => format!("for {} (`trail_days`)", text::count(days, "day")),
         None => "until you `crumbs forget` it".to_owned(),
@@ -29,7 +32,7 @@ pub fn offer(ui: &Ui, context: &Context, consent: &Consent) {
     let Ok(project) = context.project() else {
         return;
     };
-    let Ok(found) = project.import(&Import::default(), false, |_| {}) else {
+    let Ok(found) = import(&project, &Import::default(), false, |_| {}) else {
         return;
     };
     let mut messages = Vec::new();

@@ -1,11 +1,11 @@
 //! The last step of `setup`. Everything works without the model, so this step cannot fail it.
 
-use crumbtrail_project::recall::{Embedding, Models};
+use crumbtrail_recall::{Embedding, Models};
 
-use super::Consent;
 use crate::cli::model::fetch;
 use crate::context::Context;
 use crate::ui::Ui;
+use super::Consent;
 
 const WHAT: &str = "the model that lets recall search by meaning (91 MB)";
 

@@ -7,12 +7,13 @@ mod progress;
 mod progressor;
 mod sync;
 
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::{frame, mask, text};
-use crumbtrail_project::{Error, Result};
 use serde_json::{Map, Value};
 
-use super::tools::Tool;
 use crate::context::Context;
+use super::tools::Tool;
+
 
 type Arguments = Map<String, Value>;
 

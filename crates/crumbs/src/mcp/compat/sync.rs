@@ -1,15 +1,16 @@
 //! Tools that send their whole list each time, in terms of changes to a plan.
 
+use crumbtrail_app::{change_plan, goal_file};
+use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Goal, Task};
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{Change, TaskEdit, WhichTask};
-use crumbtrail_project::{Error, Project, Result};
+use crumbtrail_work::{Change, TaskEdit, WhichTask, resume};
 
 /// A goal as it stands, with its checkpoint on this branch.
 pub fn read(project: &Project, goal: &str) -> Result<(Goal, Checkpoint)> {
-    match project.resume(Some(goal))?.focus {
+    match resume(project, Some(goal))?.focus {
         Some(focus) => Ok((focus.goal, focus.checkpoint.unwrap_or_default())),
         None => super::invalid(format!("`{goal}` is not a goal")),
     }
@@ -35,8 +36,7 @@ pub fn tasks(
         .iter()
         .map(|task| task.map_or(Mark::Pending, |task| task.status));
     if marks.ne(wanted.iter().map(|&(_, mark)| mark))
-        && let Some(holder) = project
-            .resume(Some(goal.id()))?
+        && let Some(holder) = resume(project, Some(goal.id()))?
             .focus
             .and_then(|focus| focus.claimed_by)
     {
@@ -101,7 +101,7 @@ pub fn tasks(
 
 /// Puts the tasks that are `wanted` in that order.
 pub fn order(project: &Project, goal: &str, wanted: &[(String, Mark)]) -> Result {
-    let goal = Goal::read(goal, &project.goal_document(goal)?.unwrap_or_default());
+    let goal = Goal::read(goal, &goal_file(project, goal)?.unwrap_or_default());
     let tasks: Vec<_> = pair(&goal, wanted).0.into_iter().flatten().collect();
     if tasks.is_sorted_by_key(|task| goal.position(task)) {
         return Ok(());
@@ -114,7 +114,7 @@ pub fn order(project: &Project, goal: &str, wanted: &[(String, Mark)]) -> Result
 }
 
 fn apply(project: &Project, changes: &[Change]) -> Result<Option<Goal>> {
-    let changed = (!changes.is_empty()).then(|| project.change_plan(changes));
+    let changed = (!changes.is_empty()).then(|| change_plan(project, changes));
     Ok(changed.transpose()?.map(|changed| changed.focus.goal))
 }
 

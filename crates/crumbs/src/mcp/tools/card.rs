@@ -1,11 +1,13 @@
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::Text;
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::ops::{CardEdit, NewCard};
-use crumbtrail_project::{Error, Result};
+use crumbtrail_work::{CardEdit, NewCard, add_card, edit_card, list_cards, remove_card};
 
-use super::{Call, Tool, answer, edited};
 use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
 use crate::view::{CardChanged, Cards};
+use super::{Call, Tool, answer, edited};
+
+
 
 pub const TOOL: Tool = Tool {
     name: "card",
@@ -85,11 +87,11 @@ fn run(mut call: Call) -> Result<String> {
             };
             answer(&CardChanged {
                 verb: "Added",
-                card: project.add_card(&new)?,
+                card: add_card(project, &new)?,
             })
         }
         Op::Edit => {
-            let card = project.edit_card(
+            let card = edit_card(project, 
                 kind,
                 &reference?,
                 &CardEdit {
@@ -102,10 +104,10 @@ fn run(mut call: Call) -> Result<String> {
             let verb = "Edited";
             edited(&CardChanged { verb, card }, private)
         }
-        Op::Rm => answer(&project.remove_card(kind, &reference?)?),
+        Op::Rm => answer(&remove_card(project, kind, &reference?)?),
         Op::Ls => answer(&Cards {
             kind,
-            cards: project.cards(kind, false)?,
+            cards: list_cards(project, kind, false)?,
         }),
     }
 }

@@ -1,10 +1,13 @@
+use crumbtrail_app::checkpoint;
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::Text;
 use crumbtrail_model::checkpoint::{Rejection, Update};
-use crumbtrail_project::ops::{Save, SaveTo};
-use crumbtrail_project::{Error, Result};
+use crumbtrail_work::{Save, SaveTo};
 
-use super::{Call, Tool, answer};
 use crate::mcp::schema::{List, flag, given, list, object, text};
+use super::{Call, Tool, answer};
+
+
 
 pub const TOOL: Tool = Tool {
     name: "checkpoint",
@@ -74,6 +77,7 @@ fn run(mut call: Call) -> Result<String> {
             explored: arguments.explored.0,
             rejected: arguments.rejected.0,
         },
-    };
-    answer(&call.project.checkpoint(&save)?)
+    ..Save::default()
+};
+    answer(&checkpoint(&call.project, &save)?)
 }

@@ -9,16 +9,18 @@ mod recall;
 mod resume;
 mod show;
 
+use crumbtrail_core::{Error, Project, Result, Session, Surface};
+use crumbtrail_core::registry::find_project;
 use crumbtrail_model::{frame, mask, text};
-use crumbtrail_project::ops::find_project;
-use crumbtrail_project::{Error, Project, Result, Session, Surface, calls};
+use crumbtrail_sessions::calls;
 use rmcp::model::ToolAnnotations;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::schema;
 use crate::context::{self, Context};
 use crate::view::{Page, View};
+use super::schema;
+
 
 pub static ALL: &[Tool] = &[
     resume::TOOL,
@@ -132,12 +134,12 @@ fn project(
 ) -> Result<Project> {
     let caller = crumbtrail_hosts::caller(meta, arguments);
     arguments.remove("session");
-    let slip = caller
+    let ticket = caller
         .call
         .and_then(|call| calls::take(&context.env, &call));
-    let folder = slip
+    let folder = ticket
         .as_ref()
-        .map(|slip| &slip.folder)
+        .map(|ticket| &ticket.folder)
         .or(caller.folder.as_ref());
     let folder = folder
         .filter(|folder| folder.is_dir())
@@ -153,12 +155,14 @@ fn project(
             ));
         }
     };
-    let host = slip
+    let host = ticket
         .as_ref()
-        .and_then(|slip| crumbtrail_hosts::find(&slip.host))
+        .and_then(|ticket| crumbtrail_hosts::find(&ticket.host))
         .map(|host| host.name());
-    Ok(match caller.session.or(slip.map(|slip| slip.session)) {
-        Some(id) => project.acting_as(Session::new(&id, caller.host.or(host), caller.runtime)),
-        None => context::in_session(project),
-    })
+    Ok(
+        match caller.session.or(ticket.map(|ticket| ticket.session)) {
+            Some(id) => project.acting_as(Session::new(&id, caller.host.or(host), caller.runtime)),
+            None => context::in_session(project),
+        },
+    )
 }

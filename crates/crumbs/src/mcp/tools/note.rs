@@ -1,14 +1,12 @@
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::{Text, frame};
-use crumbtrail_project::ops::{
-    NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify,
-};
-use crumbtrail_project::{Error, Result};
+use crumbtrail_notes::{NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify, add_note, check_notes, edit_note, list_notes, note_coverage, notes_touched_since, prune_notes, remove_note, search_notes, verify_notes};
 
-use super::{Call, Tool, answer, edited};
 use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
-use crate::view::notes::{
-    Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
-};
+use crate::view::notes::{Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified};
+use super::{Call, Tool, answer, edited};
+
+
 
 pub const TOOL: Tool = Tool {
     name: "note",
@@ -122,7 +120,7 @@ fn run(mut call: Call) -> Result<String> {
                 author: None,
                 private,
             };
-            answer(&Added::from(project.add_note(&new)?))
+            answer(&Added::from(add_note(project, &new)?))
         }
         Op::Edit => {
             // Beside a ref, `at` is the new place; alone, it names the note.
@@ -138,15 +136,15 @@ fn run(mut call: Call) -> Result<String> {
                 clear_evidence,
                 ..NoteEdit::default()
             };
-            edited(&Edited::from(project.edit_note(&note, &edit)?), private)
+            edited(&Edited::from(edit_note(project, &note, &edit)?), private)
         }
         Op::Rm => answer(&Removed::new(
-            project.remove_note(&needed(reference.or(at), "the note's `ref`")?)?,
+            remove_note(project, &needed(reference.or(at), "the note's `ref`")?)?,
         )),
         Op::Check => {
             let checked = match diff {
-                Some(base) => project.notes_touched_since(&base, at.as_deref())?,
-                None => project.check_notes(&NoteCheck {
+                Some(base) => notes_touched_since(project, &base, at.as_deref())?,
+                None => check_notes(project, &NoteCheck {
                     path: here(at),
                     recursive: true,
                     verify: false,
@@ -166,25 +164,25 @@ fn run(mut call: Call) -> Result<String> {
                 filter,
                 ..NoteSearch::default()
             };
-            answer(&Found::new(project.search_notes(&search)?, search))
+            answer(&Found::new(search_notes(project, &search)?, search))
         }
-        Op::Ls => answer(&Notes::from(project.notes(&filter)?)),
-        Op::Status => answer(&NoteCounts::of(&project.notes(&filter)?)),
+        Op::Ls => answer(&Notes::from(list_notes(project, &filter)?)),
+        Op::Status => answer(&NoteCounts::of(&list_notes(project, &filter)?)),
         Op::Verify => {
             let verify = NoteVerify {
                 only: reference.or(at),
                 stale_only: false,
                 update,
             };
-            answer(&Verified::from(project.verify_notes(&verify)?))
+            answer(&Verified::from(verify_notes(project, &verify)?))
         }
         Op::Coverage => answer(&Covered {
-            coverage: project.note_coverage(&here(at), "**/*", expired)?,
+            coverage: note_coverage(project, &here(at), "**/*", expired)?,
             show_covered: false,
             show_uncovered: true,
             limit: LISTED_FILES,
         }),
-        Op::Prune => answer(&Pruned::new(project.prune_notes(dry_run)?, dry_run)),
+        Op::Prune => answer(&Pruned::new(prune_notes(project, dry_run)?, dry_run)),
     };
     answer.map(|text| framed(&text))
 }

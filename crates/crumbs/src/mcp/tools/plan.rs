@@ -1,15 +1,20 @@
 use std::collections::BTreeMap;
 
+use crumbtrail_app::change_plan;
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::Text;
 use crumbtrail_model::goal::{Ending, Gate, GateState, Status};
 use crumbtrail_model::plan::{GoalFields, TaskFields};
-use crumbtrail_project::ops::{Change, GoalEdit, Position, TaskEdit, WhichTask};
-use crumbtrail_project::{Error, Result};
+use crumbtrail_work::{Change, GoalEdit, Position, TaskEdit, WhichTask};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Call, Tool, answer};
 use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use super::{Call, Tool, answer};
+
+
+
+
 
 pub const TOOL: Tool = Tool {
     name: "plan",
@@ -376,5 +381,5 @@ fn run(mut call: Call) -> Result<String> {
         .into_iter()
         .map(Requested::change)
         .collect::<Result<_>>()?;
-    answer(&call.project.change_plan(&changes)?)
+    answer(&change_plan(&call.project, &changes)?)
 }

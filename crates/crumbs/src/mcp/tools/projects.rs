@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use crumbtrail_project::Result;
-use crumbtrail_project::ops::{list_projects, scan_for_projects};
+use crumbtrail_app::{list_projects, scan_for_projects};
+use crumbtrail_core::Result;
 
-use super::{Call, Tool, answer};
 use crate::mcp::schema::{List, list, object, text};
 use crate::view::Projects;
+use super::{Call, Tool, answer};
+
 
 pub const TOOL: Tool = Tool {
     name: "projects",
@@ -28,7 +29,7 @@ fn run(mut call: Call) -> Result<String> {
     let roots: Vec<_> = scan
         .0
         .iter()
-        .map(|root| call.project.root().join(root))
+        .map(|root| call.project.root.join(root))
         .collect();
     scan_for_projects(env, &roots)?;
     let mut projects = list_projects(env, status.as_deref().filter(|status| !status.is_empty()))?;

@@ -1,11 +1,14 @@
+use crumbtrail_core::Result;
 use crumbtrail_model::frame;
-use crumbtrail_project::Result;
-use crumbtrail_project::recall::Recall;
+use crumbtrail_recall::{Recall, search};
+use crumbtrail_team::recall_from_team;
 use serde_json::json;
 
-use super::{Call, Tool, answer};
 use crate::mcp::schema::{flag, object, text};
 use crate::view::Hits;
+use super::{Call, Tool, answer};
+
+
 
 pub const TOOL: Tool = Tool {
     name: "recall",
@@ -46,8 +49,8 @@ fn run(mut call: Call) -> Result<String> {
         .unwrap_or(Recall::DEFAULT_LIMIT)
         .clamp(1, 50);
     let recalled = match arguments.team {
-        true => (call.project).recall_from_team(&arguments.query, limit)?,
-        false => call.project.recall(&Recall {
+        true => recall_from_team(&call.project, &arguments.query, limit)?,
+        false => search(&call.project, &Recall {
             query: arguments.query,
             limit,
             all_projects: arguments.all_projects,

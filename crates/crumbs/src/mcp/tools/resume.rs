@@ -1,11 +1,14 @@
+use crumbtrail_core::Result;
 use crumbtrail_model::frame;
-use crumbtrail_project::Result;
-use crumbtrail_project::recall::Recalled;
+use crumbtrail_recall::{Recalled, hand_over, resume_from};
+use crumbtrail_work::resume;
 
-use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
 use crate::mcp::schema::{flag, object, text};
 use crate::view::{Hits, Resumed, Returned};
+use super::{Call, Tool, answer};
+
+
 
 pub const TOOL: Tool = Tool {
     name: "resume",
@@ -35,14 +38,14 @@ fn run(mut call: Call) -> Result<String> {
     let [goal, context] = [goal, context].map(|text| text.filter(|text| !text.trim().is_empty()));
     let project = &call.project;
     // A model that knows the goal may describe it as well.
-    let Some(context) = context.filter(|text| goal.is_none() && !crumbtrail_recall::is_vague(text))
+    let Some(context) = context.filter(|text| goal.is_none() && !crumbtrail_embed::is_vague(text))
     else {
-        let brief = project.hand_over(&project.resume(goal.as_deref())?);
+        let brief = hand_over(project, &resume(project, goal.as_deref())?);
         let brief = brief.unwrap_or_else(|| Resumed::NOTHING.to_owned());
         return Ok(with_link(brief, &call.context.env, project));
     };
-    let found = project.resume_from(&context)?;
-    let brief = found.brief.and_then(|brief| project.hand_over(&brief));
+    let found = resume_from(project, &context)?;
+    let brief = found.brief.and_then(|brief| hand_over(project, &brief));
     let brief = brief.unwrap_or_else(|| Returned::NOTHING.to_owned());
     let notices = found.notices.iter().map(|notice| frame::quote(notice));
     let mut lines: Vec<_> = [brief].into_iter().chain(notices).collect();

@@ -1,9 +1,12 @@
-use crumbtrail_project::Result;
+use crumbtrail_app::{page_of_turns, show};
+use crumbtrail_core::Result;
+use crumbtrail_work::list_goals;
 
-use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
 use crate::mcp::schema::{flag, number, object, text};
 use crate::view::{Goals, Log};
+use super::{Call, Tool, answer};
+
 
 pub const TOOL: Tool = Tool {
     name: "show",
@@ -46,15 +49,15 @@ fn run(mut call: Call) -> Result<String> {
         .filter(|reference| !reference.is_empty())
     {
         reference if history => answer(&Log {
-            entries: project.log(reference, 30)?,
+            entries: crumbtrail_app::history(project, reference, 30)?,
             now: project.now(),
         }),
         Some(reference) if turns || page.is_some() => {
-            answer(&project.turns(reference, page.unwrap_or(1))?)
+            answer(&page_of_turns(project, reference, page.unwrap_or(1))?)
         }
-        Some(reference) => answer(&project.show(reference)?),
+        Some(reference) => answer(&show(project, reference)?),
         None => answer(&Goals {
-            goals: project.goals(false)?,
+            goals: list_goals(project, false)?,
         })
         .map(|roadmap| with_link(roadmap, &call.context.env, project)),
     }

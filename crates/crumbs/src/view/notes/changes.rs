@@ -2,11 +2,12 @@
 
 use crumbtrail_model::record::Ref;
 use crumbtrail_model::text::count;
-use crumbtrail_project::ops::{ListedNote, NoteAdded, NoteEdited, Overlapping};
+use crumbtrail_notes::{ListedNote, NoteAdded, NoteEdited, Overlapping};
 use serde::Serialize;
 
-use super::lists::row;
 use crate::view::{NAME, PLAIN, Page, View};
+use super::lists::row;
+
 
 fn announce(page: &mut Page, verb: &str, note: &ListedNote, rest: &str) {
     page.line(&[

@@ -2,12 +2,13 @@
 
 use crumbtrail_model::note::Severity;
 use crumbtrail_model::text::count;
-use crumbtrail_project::ops::{ListedNote, NotesChecked, NotesVerified, Staleness, Tally};
+use crumbtrail_notes::{ListedNote, NotesChecked, NotesVerified, Staleness, Tally};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::in_full;
 use crate::view::{PLAIN, Page, View};
+use super::in_full;
+
 
 fn say_updated(page: &mut Page, updated: Option<usize>) {
     if let Some(updated) = updated {

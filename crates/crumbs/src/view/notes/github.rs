@@ -2,11 +2,12 @@
 
 use crumbtrail_model::mask;
 use crumbtrail_model::note::{Reach, Severity};
-use crumbtrail_project::ops::ListedNote;
+use crumbtrail_notes::ListedNote;
 use serde::Serialize;
 
-use super::Checked;
 use crate::view::{PLAIN, Page, View};
+use super::Checked;
+
 
 #[derive(Serialize)]
 pub struct Annotations(pub Checked);

@@ -1,12 +1,13 @@
 //! Lists and counts of notes, and of the files that have any.
 
 use crumbtrail_model::text::{count, gist};
-use crumbtrail_project::ops::{Coverage, ListedNote, NoteCounts, NoteMatch, NoteSearch, Staleness};
+use crumbtrail_notes::{Coverage, ListedNote, NoteCounts, NoteSearch, SearchMatch, Staleness};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{label, staleness};
 use crate::view::{Cell, NAME, PLAIN, Page, STRONG, View};
+use super::{label, staleness};
+
 
 pub(super) fn row(note: &ListedNote) -> Vec<Cell> {
     let (style, state) = staleness(note);
@@ -64,12 +65,12 @@ impl View for NoteCounts {
 pub struct Found {
     query: String,
     regex: bool,
-    matches: Vec<NoteMatch>,
+    matches: Vec<SearchMatch>,
     summary: NoteCounts,
 }
 
 impl Found {
-    pub fn new(matches: Vec<NoteMatch>, search: NoteSearch) -> Self {
+    pub fn new(matches: Vec<SearchMatch>, search: NoteSearch) -> Self {
         Self {
             query: search.query,
             regex: search.regex,

@@ -7,14 +7,15 @@ mod lists;
 
 use crumbtrail_model::note::Severity;
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::ops::{ListedNote, Staleness};
+use crumbtrail_notes::{ListedNote, Staleness};
+
+use super::{BAD, Cell, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG};
 
 pub use changes::{Added, Edited, Pruned, Removed};
 pub use checks::{Checked, Verified};
 pub use github::Annotations;
 pub use lists::{Covered, Found, Notes};
 
-use super::{BAD, Cell, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG};
 
 const FOREIGN: &str = "the repository's text";
 

@@ -1,13 +1,13 @@
 //! The real embedding model, and stand-ins for model servers.
 
-#[path = "../../../../recall/tests/it/stand_in.rs"]
+#[path = "../../../../embed/tests/it/stand_in.rs"]
 mod stand_in;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crumbtrail_recall::{ModelFiles, Network, Proxy, Source};
+use crumbtrail_embed::{ModelFiles, Network, Proxy, Source};
 pub use stand_in::{Reply, StandIn};
 
 use super::TestRepo;

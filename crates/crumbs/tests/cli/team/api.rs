@@ -1,6 +1,6 @@
 //! The server as any program sees it.
 
-use crumbtrail_recall::{Embedding, LocalEmbedder, MemoryCorpus, Prior, Query, rank};
+use crumbtrail_embed::{Embedding, LocalEmbedder, MemoryCorpus, Prior, Query, rank};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 

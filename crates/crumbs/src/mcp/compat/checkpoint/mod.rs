@@ -5,20 +5,25 @@ mod words;
 
 use std::path::Path;
 
+use crumbtrail_app::{PastSave, change_plan, past_saves};
+use crumbtrail_core::{Result, Shelf};
 use crumbtrail_import::checkpoint_db::StepStatus;
-use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::{Text, text};
-use crumbtrail_project::ops::{Change, PastSave};
-use crumbtrail_project::{Result, Shelf};
+use crumbtrail_model::goal::{Goal, Status};
+use crumbtrail_work::{Change, list_goals};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::save::save;
-use self::words::{done_of, plan_of, step_of};
-use super::{plain, sync};
 use crate::context::Context;
 use crate::mcp::schema::{self, flag, object, one_of};
 use crate::mcp::tools::{Call, Tool};
+use self::save::save;
+use self::words::{done_of, plan_of, step_of};
+use super::{plain, sync};
+
+
+
+
 
 /// The argument that names the project.
 pub const FOLDER: &str = "project_dir";
@@ -91,10 +96,10 @@ fn is_kept(goal: &Goal) -> bool {
 
 fn get(call: Call) -> Result<String> {
     let project = &call.project;
-    let Some(mut save) = project.saves(1, is_kept)?.pop() else {
+    let Some(mut save) = past_saves(project, 1, is_kept)?.pop() else {
         return plain(&format!(
             "No checkpoint is saved for {}. This is a fresh start.",
-            project.root().display()
+            project.root.display()
         ));
     };
     // Its tasks may have been ticked since, and a snapshot adds to the save before it.
@@ -126,7 +131,7 @@ fn get(call: Call) -> Result<String> {
          ## What remains in the current step (step {}) — continue HERE\n{}\n",
         save.at,
         save.session,
-        project.root().display(),
+        project.root.display(),
         done_of(&save),
         step.split('/').next().unwrap_or_default(),
         save.checkpoint.next,
@@ -140,8 +145,8 @@ fn list(mut call: Call) -> Result<String> {
     }
     let Arguments { limit } = call.arguments()?;
     let (saves, root) = (
-        call.project.saves(limit.unwrap_or(20), is_kept)?,
-        call.project.root().display(),
+        past_saves(&call.project, limit.unwrap_or(20), is_kept)?,
+        call.project.root.display(),
     );
     if saves.is_empty() {
         return plain(&format!("No checkpoint is saved for {root}."));
@@ -179,16 +184,15 @@ fn clear(mut call: Call) -> Result<String> {
         confirm: bool,
     }
     let Arguments { confirm } = call.arguments()?;
-    let mut goals = call.project.goals(true)?;
+    let mut goals = list_goals(&call.project, true)?;
     goals.retain(|goal| goal.located.shelf == Shelf::Private);
     let is_private = |goal: &Goal| {
         goals
             .iter()
             .any(|listed| listed.located.reference == goal.reference)
     };
-    let saves = call
-        .project
-        .saves(usize::MAX, |goal| is_kept(goal) && is_private(goal))?;
+    let saves = past_saves(&call
+        .project, usize::MAX, |goal| is_kept(goal) && is_private(goal))?;
     let count = text::count(saves.len(), "checkpoint");
     if !confirm || saves.is_empty() {
         return plain(&format!(
@@ -199,8 +203,7 @@ fn clear(mut call: Call) -> Result<String> {
     let ids: std::collections::BTreeSet<_> = saves.iter().map(|save| save.goal.id()).collect();
     let archive =
         |id: &str| Change::close(Some(id.to_owned()), Status::Archived, Some(reason.clone()));
-    call.project
-        .change_plan(&ids.into_iter().map(archive).collect::<Vec<_>>())?;
+    change_plan(&call.project, &ids.into_iter().map(archive).collect::<Vec<_>>())?;
     plain(&format!(
         "Cleared {count}. `crumbs undo` brings them back, and `crumbs forget` removes a plan for good."
     ))

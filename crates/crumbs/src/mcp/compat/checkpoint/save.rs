@@ -1,17 +1,20 @@
 //! `save_checkpoint`: finds the plan's goal, brings its tasks into line, and saves.
 
+use crumbtrail_app::{change_plan, checkpoint, goal_file, past_saves};
+use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_import::checkpoint_db::{StepStatus, Steps, done_items};
 use crumbtrail_model::Text;
-use crumbtrail_model::checkpoint::{Stated, Update};
+use crumbtrail_model::checkpoint::{Update, Verbatim};
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::plan::GoalFields;
-use crumbtrail_project::ops::{Change, GoalEdit, Manner, Save, SaveTo};
-use crumbtrail_project::{Error, Project, Result};
+use crumbtrail_work::{Change, GoalEdit, Save, SaveTo, list_goals};
 use serde::Deserialize;
 
-use super::words::{place_in_words, steps_of};
 use crate::mcp::compat::{invalid, plain, sync};
 use crate::mcp::tools::Call;
+use super::words::{place_in_words, steps_of};
+
+
 
 pub(super) fn save(mut call: Call) -> Result<String> {
     #[derive(Deserialize)]
@@ -41,8 +44,7 @@ pub(super) fn save(mut call: Call) -> Result<String> {
         .map(|(title, number)| (title.clone(), status.mark_of(number, current)));
     let wanted: Vec<_> = wanted.collect();
     let set_status = |status| {
-        project
-            .change_plan(&[Change::close(Some(goal.id().to_owned()), status, None)])
+        change_plan(project, &[Change::close(Some(goal.id().to_owned()), status, None)])
             .map(drop)
     };
     let standing = status.of_goal(current, steps.titles.len());
@@ -66,23 +68,22 @@ pub(super) fn save(mut call: Call) -> Result<String> {
         .iter()
         .map(|item| item.parse())
         .collect();
-    let stated = Stated {
+    let stated = Verbatim {
         place: place_in_words((arguments.current_step, arguments.total_steps, status)).parse()?,
         plan: arguments.plan,
         done: arguments.what_was_done,
     };
-    let saved = project.checkpoint_in(
-        Manner::Restating(&stated),
-        &Save {
-            to: SaveTo::Goal(goal.id().to_owned()),
-            private: false,
-            update: Update {
-                next: Some(arguments.what_remains),
-                done: done?,
-                ..Update::default()
-            },
+    let saved = checkpoint(project, &Save {
+        to: SaveTo::Goal(goal.id().to_owned()),
+        replace_done: true,
+        verbatim: stated.clone(),
+        update: Update {
+            next: Some(arguments.what_remains),
+            done: done?,
+            ..Update::default()
         },
-    )?;
+        ..Save::default()
+    })?;
     let planned = planned.and_then(|()| {
         if standing.is_open() {
             Ok(())
@@ -91,7 +92,7 @@ pub(super) fn save(mut call: Call) -> Result<String> {
         }
     });
     let mut lines = Vec::new();
-    for save in project.saves(1, |other| other.id() == goal.id())? {
+    for save in past_saves(project, 1, |other| other.id() == goal.id())? {
         let (number, at) = (save.number, save.at);
         lines.push(format!(
             "Checkpoint #{number} saved at {at:.0}: step {}.",
@@ -113,7 +114,7 @@ fn revise_outcome(project: &Project, goal: &Goal, steps: &Steps) -> Result {
     if steps.prose == goal.outcome {
         return Ok(());
     }
-    let last = project.saves(1, |other| other.id() == goal.id())?.pop();
+    let last = past_saves(project, 1, |other| other.id() == goal.id())?.pop();
     let stated = last.and_then(|save| save.stated);
     let prose = stated.map(|stated| Steps::parse(&stated.plan, steps_of(goal).len()).prose);
     if !goal.outcome.is_empty() && prose.as_ref() != Some(&goal.outcome) {
@@ -122,20 +123,19 @@ fn revise_outcome(project: &Project, goal: &Goal, steps: &Steps) -> Result {
     let mut edit = GoalEdit::default();
     edit.fields.outcome = Some(steps.prose.parse()?);
     let goal = Some(goal.id().to_owned());
-    project
-        .change_plan(&[Change::EditGoal { goal, edit }])
+    change_plan(project, &[Change::EditGoal { goal, edit }])
         .map(drop)
 }
 
 /// The open goal that has this plan, else the latest one that it is a revision of, else a new one.
 fn goal_for(project: &Project, steps: &Steps, finished: usize) -> Result<Goal> {
-    let mut open = project.goals(false)?;
+    let mut open = list_goals(project, false)?;
     open.retain(|goal| goal.only_on.is_none());
     open.sort_by_key(|goal| std::cmp::Reverse(goal.updated));
     let mut revised = None;
     for listed in open {
         let id = &listed.located.reference.id;
-        let Some(goal) = project.goal_document(id)?.map(|doc| Goal::read(id, &doc)) else {
+        let Some(goal) = goal_file(project, id)?.map(|doc| Goal::read(id, &doc)) else {
             continue;
         };
         let titles = steps_of(&goal);
@@ -154,7 +154,7 @@ fn goal_for(project: &Project, steps: &Steps, finished: usize) -> Result<Goal> {
         outcome: Some(steps.prose.parse()?),
         ..GoalFields::default()
     };
-    let added = project.change_plan(&[Change::AddGoal {
+    let added = change_plan(project, &[Change::AddGoal {
         edit: GoalEdit {
             fields,
             ..GoalEdit::default()

@@ -1,9 +1,9 @@
 //! A goal and its saves, in that tool's terms.
 
+use crumbtrail_app::PastSave;
 use crumbtrail_import::checkpoint_db::{StepStatus, UNKNOWN_WORK};
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Goal, Status};
-use crumbtrail_project::ops::PastSave;
 
 pub(super) fn steps_of(goal: &Goal) -> Vec<String> {
     let kept = goal

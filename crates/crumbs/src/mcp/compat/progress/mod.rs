@@ -5,23 +5,28 @@ mod state;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use crumbtrail_app::{checkpoint, scan_for_projects};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_import::progress_folder::{Narrative, REMAINING_WORK, items};
+use crumbtrail_model::{Text, frame, mask, text};
 use crumbtrail_model::checkpoint::Update;
 use crumbtrail_model::doc::{Mark, Section};
 use crumbtrail_model::goal::{Gate, GateState, Status};
 use crumbtrail_model::plan::GoalFields;
-use crumbtrail_model::{Text, frame, mask, text};
-use crumbtrail_project::ops::{Manner, Save, SaveTo, scan_for_projects};
-use crumbtrail_project::{Project, Result};
+use crumbtrail_work::{Save, SaveTo};
 use serde::Deserialize;
 use serde_json::json;
 
-pub use self::state::find_project;
-use self::state::{Progress, all};
-use super::{Arguments, invalid, sync};
 use crate::context;
 use crate::mcp::schema::{self, object, one_of};
 use crate::mcp::tools::{Call, Tool};
+use self::state::{Progress, all};
+use super::{Arguments, invalid, sync};
+
+
+
+
+pub use self::state::find_project;
 
 const STATUSES: [&str; 7] = [
     "idea", "active", "blocked", "paused", "done", "deployed", "archived",
@@ -146,7 +151,7 @@ fn list(mut call: Call) -> Result<String> {
         let is_cut = progress.saved.next.chars().count() > MAX;
         json!({
             "project": cut(&progress.name, MAX), "status": progress.status(), "updated": progress.day(),
-            "nextAction": cut(&progress.saved.next, MAX), "path": project.root().to_string_lossy(),
+            "nextAction": cut(&progress.saved.next, MAX), "path": project.root.to_string_lossy(),
             "truncatedFields": Vec::from_iter(is_cut.then_some("nextAction")),
         })
     };
@@ -184,7 +189,7 @@ fn read(call: Call) -> Result<String> {
     };
     let mut summary = json!({
         "progressPath": progress.file, "project": cut(&progress.name), "status": progress.status(),
-        "path": call.project.root().to_string_lossy(), "updated": progress.day(),
+        "path": call.project.root.to_string_lossy(), "updated": progress.day(),
         "lastMilestone": cut(goal.milestone.as_deref().unwrap_or_default()),
         "deployed": goal.status == Status::Deployed || key("old_deployed").is_some_and(|word| word.eq_ignore_ascii_case("true")),
         "deploymentUrl": cut(progress.url()), "sensitivity": cut(key("sensitivity").unwrap_or("normal")),
@@ -256,8 +261,10 @@ fn update(mut call: Call) -> Result<String> {
                 to: SaveTo::Goal(progress.goal.id().to_owned()),
                 update,
                 private: false,
-            };
-            project.checkpoint_in(Manner::KeepingStatus, &save)?;
+            keep_status: true,
+..Save::default()
+};
+            checkpoint(project, &save)?;
         }
     }
     Ok(json!({

@@ -1,18 +1,21 @@
 //! The tool has one `Progress.md` for a project. Here that is the imported goal, else the one with
 //! the project's name, else the one that the brief offers.
 
+use crumbtrail_app::{change_plan, goal_file, list_projects};
+use crumbtrail_core::{Env, Error, Project, Result};
 use crumbtrail_import::progress_folder::GOAL;
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::plan::GoalFields;
 use crumbtrail_model::text;
-use crumbtrail_project::ops::{Change, GoalEdit, list_projects};
-use crumbtrail_project::{Env, Error, Project, Result};
+use crumbtrail_work::{Change, GoalEdit, list_goals, resume};
 use serde_json::Value;
 
 use crate::context::Context;
 use crate::mcp::compat::{Arguments, sync};
+
+
 
 /// A project's progress.
 pub struct Progress {
@@ -27,10 +30,9 @@ pub struct Progress {
 
 impl Progress {
     pub fn of(project: &Project) -> Result<Option<Self>> {
-        let mut goals = project.goals(true)?;
+        let mut goals = list_goals(project, true)?;
         goals.retain(|goal| goal.only_on.is_none());
-        let offered = project
-            .resume(None)?
+        let offered = resume(project, None)?
             .focus
             .map(|focus| focus.goal.reference);
         let listed = goals.into_iter().max_by_key(|goal| {
@@ -53,9 +55,9 @@ impl Progress {
             } else {
                 project.name()
             },
-            doc: project.goal_document(goal.id())?.unwrap_or_default(),
+            doc: goal_file(project, goal.id())?.unwrap_or_default(),
             file: project
-                .root()
+                .root
                 .join(&listed.located.file)
                 .display()
                 .to_string(),
@@ -75,7 +77,7 @@ impl Progress {
             ..GoalEdit::default()
         };
         edit.fields.title = Some(project.name().parse()?);
-        project.change_plan(&[Change::AddGoal {
+        change_plan(project, &[Change::AddGoal {
             edit,
             tasks: Vec::new(),
             private: false,
@@ -113,8 +115,7 @@ impl Progress {
             status,
             ..GoalEdit::default()
         };
-        project
-            .change_plan(&[Change::EditGoal {
+        change_plan(project, &[Change::EditGoal {
                 goal: Some(self.goal.id().to_owned()),
                 edit,
             }])
@@ -160,7 +161,7 @@ pub fn find_project(context: &Context, arguments: &mut Arguments) -> Result {
         folders.extend(
             found
                 .iter()
-                .map(|(project, _)| project.root().display().to_string()),
+                .map(|(project, _)| project.root.display().to_string()),
         );
     }
     if folders.len() > 1 {

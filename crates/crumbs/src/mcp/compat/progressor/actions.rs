@@ -1,25 +1,26 @@
 //! What the tools do that takes more than one [`Change`].
 
+use crumbtrail_app::{change_plan, show};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::Text;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::ops::{Change, NewCard, TaskEdit, WhichTask};
-use crumbtrail_project::{Project, Result};
+use crumbtrail_work::{Change, NewCard, TaskEdit, WhichTask, list_goals, resume};
 
-use super::given::{Given, NewTask};
 use crate::dashboard::with_link;
 use crate::mcp::compat::invalid;
 use crate::mcp::tools::{Call, answer};
 use crate::view::{CardChanged, Goals, Resumed};
+use super::given::{Given, NewTask};
+
+
 
 /// The id of the goal that this session claims.
 pub(super) fn claimed(project: &Project) -> Result<Option<String>> {
-    let focus = project
-        .resume(None)?
+    let focus = resume(project, None)?
         .focus
         .filter(|focus| focus.claimed_by.is_none());
-    let mut held = project
-        .goals(false)?
+    let mut held = list_goals(project, false)?
         .into_iter()
         .filter(|goal| goal.claimed_by.is_some());
     let own = focus.map(|focus| focus.goal.reference);
@@ -29,7 +30,7 @@ pub(super) fn claimed(project: &Project) -> Result<Option<String>> {
 }
 
 pub(super) fn add_card(project: &Project, kind: Kind, text: Text) -> Result<String> {
-    let card = project.add_card(&NewCard::new(kind, text))?;
+    let card = crumbtrail_work::add_card(project, &NewCard::new(kind, text))?;
     answer(&CardChanged {
         verb: "Added",
         card,
@@ -58,7 +59,7 @@ pub(super) fn add(
     tasks: &[NewTask],
     is_done: bool,
 ) -> Result<String> {
-    let added = project.change_plan(&changes)?;
+    let added = change_plan(project, &changes)?;
     let goal = &added.focus.goal;
     let new = goal.tasks.iter().rev().zip(tasks.iter().rev());
     let mut finish: Vec<_> = new
@@ -84,21 +85,21 @@ pub(super) fn add(
             }),
             _ => None,
         });
-        project.change_plan(&finish)?;
+        change_plan(project, &finish)?;
     }
-    answer(&project.show(goal.id())?)
+    answer(&show(project, goal.id())?)
 }
 
 pub(super) fn status(call: Call) -> Result<String> {
     let project = &call.project;
-    let brief = project.resume(None)?;
+    let brief = resume(project, None)?;
     let plan = brief
         .focus
         .as_ref()
-        .map(|focus| answer(&project.show(focus.goal.id())?))
+        .map(|focus| answer(&show(project, focus.goal.id())?))
         .transpose()?;
     let goals = answer(&Goals {
-        goals: project.goals(false)?,
+        goals: list_goals(project, false)?,
     })?;
     let parts = [answer(&Resumed::new(brief, project.brief_budget()))?]
         .into_iter()

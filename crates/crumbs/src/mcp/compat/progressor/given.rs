@@ -1,15 +1,17 @@
 //! The tools' arguments, and what they are in our terms.
 
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::Text;
 use crumbtrail_model::goal::Ending;
 use crumbtrail_model::plan::{GoalFields, TaskFields};
 use crumbtrail_model::record::Ref;
-use crumbtrail_project::ops::{GoalEdit, TaskEdit, WhichTask};
-use crumbtrail_project::{Project, Result};
+use crumbtrail_work::{GoalEdit, TaskEdit, WhichTask, resume};
 use serde::Deserialize;
 
 use crate::mcp::compat::invalid;
 use crate::mcp::schema::{List, given};
+
+
 
 /// The arguments of all the tools.
 #[derive(Default, Deserialize)]
@@ -85,7 +87,7 @@ impl Given {
         let number = name
             .strip_prefix('t')
             .and_then(|digits| digits.parse::<usize>().ok());
-        let Some((number, focus)) = number.zip(project.resume(None)?.focus) else {
+        let Some((number, focus)) = number.zip(resume(project, None)?.focus) else {
             return Ok(WhichTask {
                 goal: None,
                 task: Some(typed),

@@ -3,17 +3,20 @@
 mod actions;
 mod given;
 
+use crumbtrail_app::{change_plan, show};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::goal::{Ending, Status};
 use crumbtrail_model::record::Kind;
-use crumbtrail_project::ops::{Change, Position};
-use crumbtrail_project::{Project, Result};
+use crumbtrail_work::{Change, Position};
 use serde_json::Value;
 
+use crate::mcp::schema::{flag, list, object, one_of, text};
+use crate::mcp::tools::{Call, Tool, answer};
 use self::actions::{add, add_card, add_goal, claimed, status};
 use self::given::{Given, NewTask, needed};
 use super::invalid;
-use crate::mcp::schema::{flag, list, object, one_of, text};
-use crate::mcp::tools::{Call, Tool, answer};
+
+
 
 const fn writing(
     name: &'static str,
@@ -60,7 +63,7 @@ pub static TOOLS: &[Tool] = &[
             || object([("ref", text())], &["ref"]),
             |mut call| {
                 let given: Given = call.arguments()?;
-                answer(&call.project.show(&needed("ref", given.reference)?)?)
+                answer(&show(&call.project, &needed("ref", given.reference)?)?)
             },
         )
     },
@@ -156,7 +159,7 @@ pub static TOOLS: &[Tool] = &[
         || object([], &[]),
         |call| match claimed(&call.project)? {
             None => Ok("No goal is claimed.".to_owned()),
-            goal => answer(&call.project.change_plan(&[Change::Release { goal }])?),
+            goal => answer(&change_plan(&call.project, &[Change::Release { goal }])?),
         },
     ),
     writing(
@@ -346,5 +349,5 @@ fn change(
     change: impl FnOnce(&Project, Given) -> Result<Change>,
 ) -> Result<String> {
     let given = call.arguments()?;
-    answer(&call.project.change_plan(&[change(&call.project, given)?])?)
+    answer(&change_plan(&call.project, &[change(&call.project, given)?])?)
 }

@@ -1,0 +1,273 @@
+//! The hooks that brief: a session's start, and a subagent's.
+
+use crumbtrail_core::Result;
+use crumbtrail_core::store::{Record, Store};
+use crumbtrail_hosts::{Reply, Source};
+use crumbtrail_model::activity::State;
+use crumbtrail_model::brief::{Brief, SKIPPED};
+use crumbtrail_model::text;
+use crumbtrail_model::trail::{Event, Process};
+use crumbtrail_notes::CacheUpdate;
+use crumbtrail_recall::keys_in;
+use crumbtrail_sessions::{AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail, remove_expired_sessions};
+use crumbtrail_work::{Offer, Selector, Wanted, focus_of, offer, rules_in_force};
+use jiff::Timestamp;
+
+use super::call::{Call, context};
+
+
+
+
+impl Call<'_> {
+    pub(super) fn session_start(&self, source: Source, process: Option<Process>) -> Result<Reply> {
+        let project = self.project;
+        let entries = own_trail(project).entries();
+        if source == Source::Compact && State::of(&entries).rebriefed {
+            return Ok(Reply::Nothing);
+        }
+        project.ask_for_status();
+        let mut events = entries.iter().flat_map(|entry| &entry.events);
+        let wanted = match source {
+            Source::Startup | Source::Clear => Wanted::Latest,
+            _ if events.any(|event| matches!(event, Event::Briefed { .. })) => Wanted::Own,
+            _ => Wanted::OwnOrLatest,
+        };
+        let recorded = self.record(true, |_| {
+            let compacting = (source == Source::Compact).then_some(Event::Compacting);
+            let resumed = source == Source::Resume;
+            compacting
+                .into_iter()
+                .chain([Event::Started { resumed, process }])
+                .collect()
+        });
+        let occasion = self.or_log(recorded).map_or(project.now(), |r| r.at);
+        let brief = self.brief(wanted, occasion)?;
+        remove_expired_sessions(project);
+        fill_in_conversations(project);
+        calls::prune(&project.env);
+        Ok(context(brief))
+    }
+
+    /// The framed brief for the `occasion` at that time, unless a twin of this hook has given it.
+    pub(super) fn brief(&self, wanted: Wanted, occasion: Timestamp) -> Result<Option<String>> {
+        let project = self.project;
+        let mut store = Store::open(project)?;
+        let notes = CacheUpdate::begin(&mut store);
+        store.refresh_all();
+        let selector = Selector::catch_up(&store);
+        let mut offer = offer(&selector, wanted)?;
+        if !notes.finish(&store) {
+            let skipped = "finding the code that some notes are on. `crumbs note status` does that";
+            (offer.brief.warnings).insert(0, format!("{SKIPPED}: {skipped}"));
+        }
+        let text = offer.brief.framed(project.brief_budget());
+        // Duplicate hooks may differ in what they had time for.
+        let lines = text.iter().flat_map(|text| text.lines());
+        let common: String = lines.filter(|line| !line.contains(SKIPPED)).collect();
+        let events = briefed_events(&store, &offer);
+        let mut shown = AlreadyShown::lock(project);
+        if !shown.insert(text::digest(format!("{occasion}{common}"))) {
+            return Ok(None);
+        }
+        for key in text.iter().flat_map(|text| keys_in(&offer.brief, text)) {
+            shown.insert(key);
+        }
+        shown.save(events);
+        Ok(text)
+    }
+
+    pub(super) fn subagent_start(&self) -> Result<Reply> {
+        let project = self.project;
+        let store = Store::open(project)?;
+        let selector = Selector::catch_up(&store);
+        let focus = |goal: &Record| focus_of(&store, goal, &selector.checkpoints_here(goal.id()));
+        let focus = selector.goal_in_hand().map(focus).transpose()?;
+        let brief = Brief {
+            // A later checkpoint may be among the records that there was no time to read.
+            focus: focus.filter(|_| store.skipped_files() == 0),
+            rules: rules_in_force(&store),
+            ..Brief::default()
+        };
+        let Some(text) = brief.for_subagent(project.brief_budget()) else {
+            return Ok(Reply::Nothing);
+        };
+        let is_first = is_first_showing(project, text::digest(format!("subagent {}", self.key)));
+        Ok(context(is_first.then_some(text)))
+    }
+}
+
+/// What the trail keeps of a brief, so that a later save knows which work the session was offered.
+fn briefed_events(store: &Store, offer: &Offer) -> Vec<Event> {
+    let project = store.project;
+    let claimed = (offer.brief.focus.as_ref()).is_some_and(|focus| focus.claimed_by.is_some());
+    let (mut goal, mut offered, mut deleted) = (None, Vec::new(), Vec::new());
+    if !offer.is_own {
+        // A goal that was chosen among only some of the goals must not steer later saves.
+        if store.skipped_files() == 0 {
+            goal = offer.choice.goal.map(|goal| goal.id().to_owned());
+        }
+        offered.extend(offer.choice.trails.iter().map(|&(seen, _)| seen));
+        offered.retain(|seen| seen.id != project.session.id);
+        let paths = project.status().into_iter().flat_map(|it| &it.deleted);
+        deleted.extend(paths.take(500).cloned());
+    }
+    let live = offered.iter().filter(|seen| seen.is_live(project.now()));
+    let mut events = vec![Event::Briefed {
+        goal,
+        claimed,
+        trails: offered.iter().map(|seen| seen.id.clone()).collect(),
+        live: live.map(|seen| seen.id.clone()).collect(),
+    }];
+    if !deleted.is_empty() {
+        events.push(Event::Missing { paths: deleted });
+    }
+    events
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+    use std::time::{Duration, Instant};
+
+    use crumbtrail_core::{Env, Mode, Project};
+
+    use super::*;
+    use crate::{HookCall, run_hook};
+
+    fn git(folder: &Path, arguments: &[&str]) {
+        let mut git = std::process::Command::new("git");
+        let settings = [
+            "user.name=a",
+            "user.email=a@example.com",
+            "commit.gpgSign=no",
+        ];
+        git.args(settings.into_iter().flat_map(|setting| ["-c", setting]));
+        let ran = git
+            .args(arguments)
+            .current_dir(folder.join("shop"))
+            .status();
+        assert!(ran.unwrap().success());
+    }
+
+    fn open(folder: &Path) -> Project {
+        let env = Env::in_folder(&folder.join("data"));
+        Project::open(&env, &folder.join("shop")).unwrap()
+    }
+
+    /// What a hook says that has `time` for what can be done without.
+    fn brief(folder: &Path, event: &str, session: &str, time: Duration) -> String {
+        let host = crumbtrail_hosts::find("claude").unwrap();
+        let payload = serde_json::json!({"hook_event_name": event, "source": "startup", "session_id": session});
+        let hook = host.parse(&payload).unwrap().unwrap();
+        let call = HookCall {
+            host,
+            hook: &hook,
+            key: 0,
+            deadline: Instant::now() + time,
+        };
+        let reply = run_hook(open(folder), call, || None);
+        match reply.unwrap() {
+            Reply::Context(brief) => brief,
+            _ => String::new(),
+        }
+    }
+
+    fn warnings(folder: &Path, session: &str, time: Duration) -> String {
+        let brief = brief(folder, "SessionStart", session, time);
+        assert!(brief.contains("Raise the tax"), "{brief}");
+        let lines = brief.lines().filter(|line| line.starts_with("Warning"));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    fn shop(files: impl IntoIterator<Item = (String, &'static str)>) -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        let always = [
+            (".crumbs/config.toml".into(), "format = 1\n"),
+            (
+                ".crumbs/goals/tax.md".into(),
+                "---\nstatus: active\n---\n# Raise the tax\n",
+            ),
+        ];
+        for (path, text) in files.into_iter().chain(always) {
+            let path = folder.path().join("shop").join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        folder
+    }
+
+    #[test]
+    fn a_late_start_says_how_many_records_it_skipped_and_the_next_goes_on() {
+        let shop = shop((0..1200).map(|n| (format!(".crumbs/ideas/{n}.md"), "Cache it")));
+        // Until then no stamp is trusted, and every file counts as changed.
+        std::thread::sleep(Duration::from_millis(100));
+        let late = ["a", "b", "c"].map(|session| warnings(shop.path(), session, Duration::ZERO));
+        insta::assert_snapshot!(late.join("\n--\n"), @r"
+        Warning: Skipped for lack of time: reading 700 new or changed records. `crumbs resume` gives the whole brief
+        --
+        Warning: Skipped for lack of time: reading 200 new or changed records. `crumbs resume` gives the whole brief
+        --
+        ");
+    }
+
+    #[test]
+    fn a_late_subagent_is_not_told_a_state_that_may_be_old() {
+        let (shop, enough) = (shop([]), Duration::from_secs(600));
+        let folder = shop.path().join("shop/.crumbs/checkpoints");
+        for session in ["late", "timely"] {
+            warnings(shop.path(), session, enough);
+        }
+        fs::create_dir(&folder).unwrap();
+        for n in 0..600 {
+            fs::write(folder.join(format!("{n}.md")), "## Next\nWait\n").unwrap();
+        }
+        let told = |session, time| brief(shop.path(), "SubagentStart", session, time);
+        assert_eq!(told("late", Duration::ZERO), "");
+        assert!(told("timely", enough).contains("Raise the tax"));
+    }
+
+    #[test]
+    fn a_late_start_says_that_it_did_not_ask_git_however_full_the_brief() {
+        let long = "Never do this, for a reason that takes many words. "
+            .repeat(20)
+            .leak();
+        let folders = ["rules", "dead-ends", "decisions", "goals"];
+        let paths = folders.map(|folder| (0..20).map(move |n| format!(".crumbs/{folder}/{n}.md")));
+        let shop = shop(paths.into_iter().flatten().map(|path| (path, &*long)));
+        git(shop.path(), &["init", "-q"]);
+        let warnings = warnings(shop.path(), "a", Duration::ZERO);
+        let skipped = "Warning: Skipped for lack of time: checking drift and uncommitted files.";
+        assert!(warnings.starts_with(skipped), "{warnings}");
+    }
+
+    #[test]
+    fn a_start_that_is_late_only_for_the_commits_says_so_too() {
+        let saved = format!("---\ngoal: tax\ncommit: {:040}\n---\n## Next\nGo on\n", 1).leak();
+        let shop = shop([(".crumbs/checkpoints/tax.md".into(), &*saved)]);
+        git(shop.path(), &["init", "-q"]);
+        git(shop.path(), &["commit", "--allow-empty", "-qm", "Later"]);
+        let mut project = open(shop.path());
+        assert!(project.status().is_some());
+        assert_eq!(
+            crumbtrail_work::resume(&project, None).unwrap().warnings,
+            [""; 0]
+        );
+        project.mode = Mode::Hook {
+            deadline: Instant::now(),
+        };
+        let warnings = crumbtrail_work::resume(&project, None).unwrap().warnings;
+        assert!(warnings[0].starts_with(SKIPPED) && warnings[0].contains("drift"));
+    }
+
+    #[test]
+    fn a_late_start_says_that_it_did_not_follow_the_notes() {
+        let note = "---\npath: cart.py:1\n---\nRounds up\n";
+        let shop = shop([
+            ("cart.py".into(), "TAX = 1\n"),
+            (".crumbs/notes/a.md".into(), note),
+        ]);
+        insta::assert_snapshot!(warnings(shop.path(), "a", Duration::ZERO), @"Warning: Skipped for lack of time: finding the code that some notes are on. `crumbs note status` does that");
+        assert_eq!(warnings(shop.path(), "b", Duration::from_secs(60)), "");
+    }
+}

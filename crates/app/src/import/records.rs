@@ -1,0 +1,332 @@
+//! From drafts to records, however often the same source is imported.
+//!
+//! A record's key `imported` holds the digest of the draft that it came from. While the source
+//! gives the same draft, the record is left alone. Once it gives another, the two are merged, with
+//! the earlier draft from the journal as their base.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crumbtrail_core::{Place, Project, Result, SHELF, Shelf, disk, files};
+use crumbtrail_core::git::{Git, Removal};
+use crumbtrail_core::store::{Record, Store, Visit};
+use crumbtrail_import::{Draft, ImportBatch, Operation, ShelfFile, Step};
+use crumbtrail_model::doc::Doc;
+use crumbtrail_model::{mask, merge, text};
+use crumbtrail_model::note::Note;
+use crumbtrail_model::record::Kind;
+use jiff::{SignedDuration, Timestamp};
+
+use super::IMPORTED;
+use super::losses::Losses;
+use super::pins::pin_drafts;
+use super::report::{Effect, ImportedRecord, ImportedSource};
+
+
+
+
+const KEY: &str = "imported";
+
+pub fn take_drafts(
+    store: &mut Store,
+    batch: &mut ImportBatch,
+    source: &Path,
+    write: bool,
+    report: &mut ImportedSource,
+) -> Result {
+    let mut drafts = std::mem::take(&mut batch.drafts);
+    if drafts.is_empty() {
+        return Ok(());
+    }
+    let written = last_written(&drafts).min(store.project.now());
+    let is_kept_out = kept_out_of_git(store, source);
+    let project = store.project;
+    let removals = LazyCell::new(|| committed_removals(project));
+    let count = drafts.len();
+    let mut effects = Vec::new();
+    for (draft, nth) in drafts.iter_mut().zip(0..) {
+        draft.private |= draft.files.iter().any(&is_kept_out);
+        // A value that was masked alone can still give itself away by its key.
+        draft.doc = Doc::parse(&mask::mask(&draft.doc.text()));
+        let digest = text::digest(draft.doc.text());
+        draft.doc.set(KEY, &digest);
+        let removal = || removals.get(&draft.id).cloned();
+        effects.push(effect_of(store, draft, removal, &mut report.remarks)?);
+        if draft.kind != Kind::Checkpoint && draft.doc.get("created").is_none() {
+            // Records are listed by their age, so this keeps the order of the source.
+            let in_order = written - SignedDuration::from_millis(count as i64 - nth);
+            let known = store
+                .find(draft.kind, &draft.id)
+                .and_then(|old| old.summary.at);
+            draft
+                .doc
+                .set("created", &text::stamp(known.unwrap_or(in_order)));
+        }
+    }
+    weigh_losses(store, &drafts, &mut effects, &mut report.remarks)?;
+    if write {
+        let changed = drafts
+            .iter_mut()
+            .zip(&effects)
+            .filter(|(_, effect)| effect.is_change());
+        pin_drafts(store.project, changed.map(|(draft, _)| draft));
+    }
+    for (draft, effect) in drafts.iter().zip(effects) {
+        let record = match (store.find(draft.kind, &draft.id).cloned(), effect) {
+            (Some(old), Effect::Updated) => update_record(store, &old, draft, &mut batch.past)?,
+            (Some(old), _) => old,
+            (None, Effect::New) => store.put(&place_of(store, draft), &draft.doc),
+            (None, _) => Record::from_bytes(place_of(store, draft), &draft.doc.to_bytes(), written),
+        };
+        if draft.in_hand && effect.is_change() {
+            let own = drafts
+                .iter()
+                .filter(|other| other.doc.get("goal") == Some(&draft.id));
+            let saved = own
+                .filter_map(|other| text::parse_time(other.doc.get("saved")?))
+                .max();
+            store.sessions.visit(Visit {
+                goal: draft.id.clone(),
+                branch: store.project.branch.clone(),
+                worktree: store.project.worktree_id.clone(),
+                at: saved.unwrap_or(written),
+            });
+        }
+        let located = store.locate(&record);
+        report.records.push(ImportedRecord { located, effect });
+    }
+    Ok(())
+}
+
+/// Tells the files of `source` that were never meant for the repository: git ignores them, or
+/// a link leads from the project to them.
+fn kept_out_of_git(store: &Store, source: &Path) -> impl Fn(&PathBuf) -> bool + use<> {
+    let root = &store.project.root;
+    let is_linked = source.starts_with(root) && !disk::resolve(source).starts_with(root);
+    let (folder, name) = (
+        source.parent().unwrap_or(source),
+        source.file_name().unwrap_or_default(),
+    );
+    let ignored = Git::new(folder)
+        .ignored(&name.to_string_lossy())
+        .unwrap_or_default();
+    let ignored: HashSet<_> = ignored.iter().map(|path| folder.join(path)).collect();
+    move |file| is_linked || ignored.contains(file)
+}
+
+/// `removal` looks up a commit that removed the record from the shared shelf.
+fn effect_of(
+    store: &Store,
+    draft: &Draft,
+    removal: impl Fn() -> Option<Removal>,
+    remarks: &mut Vec<String>,
+) -> Result<Effect> {
+    let mut skip = |why: &str| {
+        remarks.push(format!("{} is left out, because {why}", draft.id));
+        Ok(Effect::Skipped)
+    };
+    let Some(old) = store.find(draft.kind, &draft.id) else {
+        if was_removed(store, &draft.id)? {
+            return skip("it was removed here; `crumbs restore` brings it back");
+        }
+        let is_shared = place_of(store, draft).shelf == Shelf::Shared;
+        return match is_shared.then(removal).flatten() {
+            Some(Removal { commit, path }) => skip(&format!(
+                "a commit removed it; `git checkout {commit}~ -- {path}` brings it back"
+            )),
+            None => Ok(Effect::New),
+        };
+    };
+    match store.doc(&old.place)?.get(KEY) {
+        digest if digest == draft.doc.get(KEY) => Ok(Effect::Unchanged),
+        None => skip("a record that was not imported has that id; rename that record's file"),
+        Some(_) => match store.doc_to_edit(&old.place) {
+            Ok(_) => Ok(Effect::Updated),
+            Err(error) => skip(&error.to_string()),
+        },
+    }
+}
+
+/// Names what each update takes away. A file that may be cut off, and would empty a part of a
+/// record, updates none of its records.
+fn weigh_losses(
+    store: &Store,
+    drafts: &[Draft],
+    effects: &mut [Effect],
+    remarks: &mut Vec<String>,
+) -> Result {
+    let mut updates = Vec::new();
+    for (draft, effect) in drafts.iter().zip(effects) {
+        if let (Some(old), Effect::Updated) = (store.find(draft.kind, &draft.id), *effect) {
+            let (before, (after, _)) = (store.doc(&old.place)?, merge_draft(store, old, draft)?);
+            updates.push((draft, effect, Losses::between(draft.kind, &before, &after)));
+        }
+    }
+    let emptying = updates.iter().filter(|(.., losses)| losses.empties_a_part);
+    let confirmed: HashSet<_> = emptying
+        .filter_map(|(draft, ..)| draft.doubt.clone())
+        .collect();
+    for (draft, effect, losses) in updates {
+        let id = &draft.id;
+        if let Some(doubt) = draft
+            .doubt
+            .as_ref()
+            .filter(|doubt| confirmed.contains(*doubt))
+        {
+            *effect = Effect::Skipped;
+            let mut remark = format!("{id} stays as it is, because {doubt}");
+            if !losses.is_empty() {
+                remark += &format!("; it would lose {losses}");
+            }
+            remarks.push(remark);
+        } else if !losses.is_empty() {
+            remarks.push(format!(
+                "{id} loses what the source no longer has: {losses}"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether the last thing to happen to a record was a removal on purpose, and not an `undo`.
+pub fn was_removed(store: &Store, id: &str) -> Result<bool> {
+    let last = store.journal.versions("id = ?", [id], 1)?.pop();
+    let removal = last
+        .filter(|version| version.content.is_none())
+        .and_then(|version| version.operation);
+    Ok(store
+        .journal
+        .operation("id = ? AND state = 'undoable'", [removal])?
+        .is_some())
+}
+
+/// What belongs to a private goal is private, since it names the goal.
+fn place_of(store: &Store, draft: &Draft) -> Place {
+    let goal = draft
+        .doc
+        .get("goal")
+        .and_then(|id| store.find(Kind::Goal, id));
+    let private = draft.private || goal.is_some_and(|goal| goal.place.shelf == Shelf::Private);
+    let shelf = store.project.shelf_for(draft.kind, private);
+    Place::new(shelf, draft.kind, &draft.id).in_archive(draft.archived)
+}
+
+/// Joins what has changed in the source with what has changed here. Also tells whether the
+/// source had the record in the archive last time.
+fn merge_draft(store: &Store, old: &Record, draft: &Draft) -> Result<(Doc, bool)> {
+    let (mut ours, mut theirs) = (store.doc(&old.place)?, draft.doc.clone());
+    let condition =
+        "id = ?1 AND operation IN (SELECT id FROM operations WHERE summary GLOB ?2 || '*')";
+    let imports = store
+        .journal
+        .versions(condition, [old.id(), IMPORTED], usize::MAX)?;
+    let mut imports = imports
+        .iter()
+        .rev()
+        .filter_map(|version| Some((version, Doc::from_bytes(version.content.as_ref()?))));
+    let (version, mut base) = imports
+        .find(|(_, doc)| doc.get(KEY) == ours.get(KEY))
+        .unzip();
+    let was_archived = version.map_or(draft.archived, |version| version.place.archived);
+    // A fingerprint is only of use whole, and one that was taken here is the later.
+    let pin_of = |doc: &Doc| Note::read(draft.kind, doc).map(|note| (note.site, note.pin));
+    if let Some(own) =
+        pin_of(&ours).filter(|own| base.as_ref().and_then(pin_of).as_ref() != Some(own))
+    {
+        for doc in base.iter_mut().chain([&mut theirs]) {
+            if let Some(mut note) = Note::read(draft.kind, doc) {
+                (note.site, note.pin) = own.clone();
+                note.write(draft.kind, doc);
+            }
+        }
+    }
+    for doc in base.iter_mut().chain([&mut ours]) {
+        doc.set(KEY, draft.doc.get(KEY).unwrap_or_default());
+    }
+    let merged = merge::merge(&base.unwrap_or_default(), &ours, &theirs).unwrap_or(ours);
+    Ok((merged, was_archived))
+}
+
+fn update_record(
+    store: &mut Store,
+    old: &Record,
+    draft: &Draft,
+    past: &mut Vec<Step>,
+) -> Result<Record> {
+    let (merged, was_archived) = merge_draft(store, old, draft)?;
+    let mut place = old.place.on(if draft.private {
+        Shelf::Private
+    } else {
+        old.place.shelf
+    });
+    if draft.archived != was_archived {
+        place = place.in_archive(draft.archived);
+    }
+    if merged.text() != draft.doc.text() {
+        past.push(as_base(store, &place, draft));
+    }
+    let record = store.put(&place, &merged);
+    if place != old.place {
+        store.set(&old.place, None);
+    }
+    Ok(record)
+}
+
+/// A draft as a version of its record, for the next merge to start from.
+fn as_base(store: &Store, place: &Place, draft: &Draft) -> Step {
+    let session = &store.project.session;
+    Step {
+        at: store.project.now(),
+        branch: store.project.branch.clone(),
+        operation: Some(Operation {
+            session: session.id.clone(),
+            who: session.name().to_owned(),
+            summary: Some(format!("{IMPORTED} a newer version, to be merged")),
+            undone: false,
+        }),
+        files: vec![ShelfFile {
+            path: place.in_archive(draft.archived).path(),
+            private: place.shelf == Shelf::Private,
+            text: Some(draft.doc.text()),
+        }],
+    }
+}
+
+/// The records that commits took off the shared shelf, by their ids. A teammate's journal knows
+/// nothing of those. What went with the whole shelf, or before it, does not count.
+fn committed_removals(project: &Project) -> HashMap<String, Removal> {
+    let removals = Git::new(&project.root).removals(SHELF).unwrap_or_default();
+    let in_shelf = |removal: &Removal| {
+        removal
+            .path
+            .split_once('/')
+            .map(|(_, path)| path.to_owned())
+    };
+    let end = removals
+        .iter()
+        .find(|removal| in_shelf(removal).as_deref() == Some(files::CONFIG));
+    let end = end.map(|removal| removal.commit.clone());
+    let since = removals
+        .into_iter()
+        .take_while(|removal| Some(&removal.commit) != end.as_ref());
+    let mut by_id = HashMap::new();
+    for removal in since {
+        if let Some(place) = in_shelf(&removal).and_then(|path| Place::parse(Shelf::Shared, &path))
+        {
+            by_id.entry(place.id().to_owned()).or_insert(removal);
+        }
+    }
+    by_id
+}
+
+/// When the last of their files changed.
+fn last_written(drafts: &[Draft]) -> Timestamp {
+    let files: HashSet<_> = drafts.iter().flat_map(|draft| &draft.files).collect();
+    let times = files.into_iter().filter_map(|file| fs::metadata(file).ok());
+    times
+        .map(|metadata| disk::modified(&metadata))
+        .max()
+        .unwrap_or_default()
+}

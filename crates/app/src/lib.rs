@@ -1,0 +1,43 @@
+//! What spans the features: the hooks, and operations such as `forget`, `import`, `export` and `show`.
+//!
+//! [`run_hook`] is the way in for every hook call. [`checkpoint`] and [`change_plan`] save, and then
+//! ask recall whether the new text comes near a dead end.
+
+mod capture;
+mod export;
+mod forget;
+mod hooks;
+mod import;
+mod init;
+mod instructions;
+mod log;
+mod lookup;
+mod marks;
+mod merge_driver;
+mod past_saves;
+mod projects;
+mod save;
+mod show;
+mod timeline;
+mod turns;
+mod undo;
+mod watch;
+
+pub use capture::{Capture, CaptureFailed, CaptureInput, Captured, capture, welcome_back};
+pub use export::export;
+pub use forget::{Forget, Forgotten, forget};
+pub use hooks::{HookCall, run_hook};
+pub use import::{Effect, Import, Imported, ImportedRecord, ImportedSource, import};
+pub use init::{Init, Initialised, init, switch};
+pub use instructions::{Instructions, remove_instructions};
+pub use log::{LogEntry, LogKind, history};
+pub use merge_driver::{merge_files, register_merge_driver};
+pub use past_saves::{PastSave, goal_file, past_saves};
+pub use projects::{ProjectStatus, list_projects, scan_for_projects};
+pub use save::{change_plan, checkpoint};
+pub use show::{Content, Shown, show};
+pub use timeline::{SessionSpan, TimelineEntry, timeline};
+pub use turns::{Turn, TurnKind, Turns, page_of_turns};
+pub use undo::{restore, undo};
+pub use watch::{Watched, all_checkouts, annotated_code, change_stamp, current_checkout, existing_file, folders_to_watch, look_into, overview, serves_dashboard, stamp_of_records, watched_projects};
+

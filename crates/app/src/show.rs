@@ -1,0 +1,240 @@
+//! Everything about one record, plan item or session.
+
+use crumbtrail_core::{Project, Result, Shelf, not_found};
+use crumbtrail_core::store::{Claim, Record, Store, Target, choose};
+use crumbtrail_model::activity::Work;
+use crumbtrail_model::brief::{Holder, Standing};
+use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::doc::{Doc, Problem};
+use crumbtrail_model::goal::{Detour, Goal, Task};
+use crumbtrail_model::observed::Runtime;
+use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_notes::{ListedNote, note_now};
+use crumbtrail_sessions::{RecordedSession, catch_up_with, claimant, conversation_of, requests_in, session_named, trail_of};
+use crumbtrail_work::{ListedCard, listed_as};
+use jiff::Timestamp;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Shown {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub kind: &'static str,
+    pub title: String,
+    pub file: String,
+    pub line: usize,
+    /// `None` for a session.
+    pub shelf: Option<Shelf>,
+    pub archived: bool,
+    /// Set if the record is not in this worktree: the branch that has it.
+    pub only_on: Option<String>,
+    pub problems: Vec<Problem>,
+    #[serde(flatten)]
+    pub content: Content,
+    #[serde(skip)]
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Content {
+    Goal {
+        goal: Box<Goal>,
+        claimed_by: Option<Holder>,
+        /// One for each branch, newest first.
+        checkpoints: Vec<Checkpoint>,
+        archived_done: Vec<String>,
+        dead_ends: Vec<ListedCard>,
+        decisions: Vec<ListedCard>,
+    },
+    Task {
+        task: Box<Task>,
+    },
+    Detour {
+        detour: Detour,
+    },
+    Checkpoint {
+        checkpoint: Box<Checkpoint>,
+    },
+    Card {
+        card: Box<ListedCard>,
+        /// Set if the card is about code in this worktree.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        note: Option<Box<ListedNote>>,
+    },
+    Session {
+        agent: String,
+        standing: Standing,
+        branch: Option<String>,
+        started: Timestamp,
+        active: Timestamp,
+        runtime: Runtime,
+        work: Box<Work>,
+        last_words: Option<String>,
+    },
+}
+
+pub fn show(project: &Project, typed: &str) -> Result<Shown> {
+    let mut store = Store::open(project)?;
+    if let Some(target) = store.target(typed)? {
+        let doc = store.doc(&target.record.place)?;
+        let shown = shown_record(&store, &target, &doc, None);
+        let mut shown = shown.ok_or_else(|| not_found("record", typed))?;
+        if let (Content::Card { note, .. }, Some(_)) =
+            (&mut shown.content, &target.record.summary.about)
+        {
+            *note = note_now(&mut store, &target.record).ok().map(Box::new);
+        }
+        return Ok(shown);
+    }
+    let Ref { id, item } = Ref::typed(typed);
+    let far = Kind::ALL.into_iter().flat_map(|kind| store.elsewhere(kind));
+    let (minor, major): (Vec<_>, Vec<_>) =
+        far.partition(|far| far.record.place.kind == Kind::Checkpoint);
+    for far in [major, minor] {
+        if let Some(far) = choose(&id, far, |far| (far.record.id(), &far.record.summary.title))? {
+            let branch = far.branch_name().to_owned();
+            let target = Target {
+                record: far.record,
+                item,
+            };
+            let shown = shown_record(&store, &target, &Doc::from_bytes(&far.content), Some(branch));
+            return shown.ok_or_else(|| not_found("record", typed));
+        }
+    }
+    let seen = session_named(project, typed)?
+        .and_then(|id| catch_up_with(project, &id));
+    Ok(shown_session(project, seen.ok_or_else(|| not_found("record", typed))?))
+}
+
+fn shown_session(project: &Project, seen: RecordedSession) -> Shown {
+    let work = Work {
+        asked: requests_in(&conversation_of(project, &seen)),
+        ..Work::of(&seen.entries)
+    };
+    Shown {
+        reference: Ref::to(&seen.id),
+        kind: "session",
+        title: work.asked.first().cloned().unwrap_or_default(),
+        file: trail_of(project, &seen.id).path.display().to_string(),
+        line: 1,
+        shelf: None,
+        archived: false,
+        only_on: None,
+        problems: Vec::new(),
+        now: project.now(),
+        content: Content::Session {
+            agent: seen.name().to_owned(),
+            standing: seen.standing(project),
+            branch: seen.state.branch,
+            started: seen.state.started,
+            active: seen.heartbeat,
+            runtime: seen.state.runtime,
+            work: Box::new(work),
+            last_words: seen.state.last_words,
+        },
+    }
+}
+
+fn shown_record(
+    store: &Store,
+    target: &Target,
+    doc: &Doc,
+    only_on: Option<String>,
+) -> Option<Shown> {
+    let record = &target.record;
+    let (kind, located) = (record.place.kind, store.locate(record));
+    let whole = |content| (kind.noun(), record.summary.title.clone(), 1, content);
+    let (kind, title, line, content) = match (kind, &target.item) {
+        (Kind::Goal, Some(item)) => {
+            let goal = Goal::read(record.id(), doc);
+            match goal.task(item).cloned() {
+                Some(task) => (
+                    "task",
+                    task.title.clone(),
+                    task.line,
+                    Content::Task {
+                        task: Box::new(task),
+                    },
+                ),
+                None => {
+                    let detour = goal.detours.into_iter().find(|detour| detour.id == *item)?;
+                    (
+                        "detour",
+                        detour.title.clone(),
+                        detour.line,
+                        Content::Detour { detour },
+                    )
+                }
+            }
+        }
+        (Kind::Goal, None) => whole(goal_content(store, record, doc, only_on.is_some())),
+        (Kind::Checkpoint, _) => whole(Content::Checkpoint {
+            checkpoint: Box::new(Checkpoint::read(doc)),
+        }),
+        _ => whole(Content::Card {
+            card: Box::new(listed_as(store, record, doc)),
+            note: None,
+        }),
+    };
+    Some(Shown {
+        reference: Ref {
+            id: record.id().to_owned(),
+            item: target.item.clone(),
+        },
+        file: located.file,
+        shelf: Some(located.shelf),
+        archived: located.archived,
+        problems: record
+            .summary
+            .problems
+            .iter()
+            .chain(&record.summary.secrets)
+            .cloned()
+            .collect(),
+        now: store.project.now(),
+        kind,
+        title,
+        line,
+        only_on,
+        content,
+    })
+}
+
+fn goal_content(store: &Store, goal: &Record, doc: &Doc, is_far: bool) -> Content {
+    let members = |kind| {
+        let near = store.of_goal(kind, goal.id()).into_iter();
+        let near = near.filter_map(|record| Some((record.clone(), store.doc(&record.place).ok()?)));
+        let far = (is_far || kind == Kind::Checkpoint).then(|| store.elsewhere(kind));
+        let far = far
+            .into_iter()
+            .flatten()
+            .filter(|far| far.record.summary.goal.as_deref() == Some(goal.id()));
+        near.chain(far.map(|far| (far.record, Doc::from_bytes(&far.content))))
+            .collect::<Vec<_>>()
+    };
+    let cards = |kind| {
+        members(kind)
+            .iter()
+            .map(|(record, doc)| listed_as(store, record, doc))
+            .collect()
+    };
+    let (mut checkpoints, mut archived_done) = (Vec::new(), Vec::new());
+    for (record, doc) in members(Kind::Checkpoint) {
+        let checkpoint = Checkpoint::read(&doc);
+        match record.place.archived && checkpoint.saved.is_none() {
+            true => archived_done.extend(checkpoint.done),
+            false => checkpoints.push(checkpoint),
+        }
+    }
+    checkpoints.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.saved));
+    Content::Goal {
+        goal: Box::new(Goal::read(goal.id(), doc)),
+        claimed_by: claimant(store, goal.id(), Claim::Held)
+            .filter(|_| goal.is_open()),
+        dead_ends: cards(Kind::DeadEnd),
+        decisions: cards(Kind::Decision),
+        checkpoints,
+        archived_done,
+    }
+}

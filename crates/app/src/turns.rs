@@ -1,0 +1,147 @@
+//! A conversation as it went, with what the agent did in between, in pages.
+
+use crumbtrail_core::{Error, Project, Result, not_found};
+use crumbtrail_core::store::Store;
+use crumbtrail_model::conversation::Kind;
+use crumbtrail_model::record::{self, Ref};
+use crumbtrail_model::trail::Event;
+use crumbtrail_sessions::{RecordedSession, catch_up_with, conversation_of, session_named, trail_of};
+use crumbtrail_work::{Selector, stretches_of};
+use jiff::Timestamp;
+use serde::Serialize;
+
+/// Under what agents take from one command or tool call.
+const PAGE_BYTES: usize = 24_000;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Turns {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// Counted from 1.
+    pub page: usize,
+    pub pages: usize,
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Turn {
+    pub session: String,
+    pub agent: String,
+    pub at: Timestamp,
+    pub kind: TurnKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnKind {
+    Edited,
+    Ran,
+    Committed,
+    #[serde(untagged)]
+    Said(Kind),
+}
+
+/// A page of a session's conversation, or of all that sessions said about a goal.
+pub fn page_of_turns(project: &Project, typed: &str, page: usize) -> Result<Turns> {
+    let store = Store::open(project)?;
+    let (reference, turns) = match store.target(typed)? {
+        Some(target) if target.record.place.kind == record::Kind::Goal => {
+            let stretches = stretches_of(&store, target.record.id());
+            let mut turns = Vec::new();
+            for stretch in &stretches {
+                let all = turns_of(project, &stretch.session).into_iter();
+                turns.extend(all.filter(|turn| stretch.covers(turn.at)));
+            }
+            // Those that went on with the goal, and have saved nothing yet.
+            let selector = Selector::catch_up(&store);
+            let goal = store.find(record::Kind::Goal, target.record.id());
+            for (seen, since) in goal
+                .into_iter()
+                .flat_map(|goal| selector.about(goal).trails)
+            {
+                if stretches
+                    .iter()
+                    .all(|stretch| stretch.session.id != seen.id)
+                {
+                    turns.extend(
+                        turns_of(project, seen)
+                            .into_iter()
+                            .filter(|it| it.at > since),
+                    );
+                }
+            }
+            (target.record.reference(), turns)
+        }
+        Some(_) => {
+            let message = "only a session or a goal has a conversation";
+            return Err(Error::Invalid(message.into()));
+        }
+        None => {
+            let seen = session_named(project, typed)?
+                .and_then(|id| catch_up_with(project, &id));
+            let seen = seen.ok_or_else(|| not_found("session", typed))?;
+            (Ref::to(&seen.id), turns_of(project, &seen))
+        }
+    };
+    let mut pages = paged(turns);
+    let count = pages.len();
+    if !(1..=count).contains(&page) {
+        return Err(Error::Invalid(format!(
+            "there is no page {page}; the last is {count}"
+        )));
+    }
+    Ok(Turns {
+        reference,
+        page,
+        pages: count,
+        turns: pages.swap_remove(page - 1),
+    })
+}
+
+fn turns_of(project: &Project, seen: &RecordedSession) -> Vec<Turn> {
+    let said = conversation_of(project, seen).into_iter();
+    let said = said.map(|said| (said.at, TurnKind::Said(said.kind), said.text));
+    let entries = trail_of(project, &seen.id).all_entries().into_iter();
+    let done = entries.flat_map(|entry| {
+        entry.events.into_iter().filter_map(move |event| {
+            let (kind, text) = match event {
+                Event::Edited { paths } => (TurnKind::Edited, paths.join(", ")),
+                Event::EditedOutside { path, .. } => (TurnKind::Edited, path),
+                Event::Ran(run) => (TurnKind::Ran, run.to_string()),
+                Event::Committed(it) => {
+                    (TurnKind::Committed, format!("{:.7} {}", it.sha, it.subject))
+                }
+                _ => return None,
+            };
+            Some((entry.at, kind, text))
+        })
+    });
+    let turn = |(at, kind, text)| Turn {
+        session: seen.id.clone(),
+        agent: seen.name().to_owned(),
+        at,
+        kind,
+        text,
+    };
+    let mut turns: Vec<_> = said.chain(done).map(turn).collect();
+    turns.sort_by_key(|turn| turn.at);
+    turns.dedup_by(|a, b| a.kind == TurnKind::Edited && (a.kind, &a.text) == (b.kind, &b.text));
+    turns
+}
+
+/// At least one page. A message is never split.
+fn paged(turns: Vec<Turn>) -> Vec<Vec<Turn>> {
+    let (mut pages, mut page, mut size) = (Vec::new(), Vec::new(), 0);
+    for turn in turns {
+        let bytes = turn.text.len() + 40;
+        if size > 0 && size + bytes > PAGE_BYTES {
+            pages.push(std::mem::take(&mut page));
+            size = 0;
+        }
+        size += bytes;
+        page.push(turn);
+    }
+    pages.push(page);
+    pages
+}

@@ -1,0 +1,38 @@
+//! What a change has done, as the difference between a commit and the work tree.
+
+use std::collections::BTreeSet;
+
+use super::answer::GitError;
+use super::query::Git;
+
+impl Git<'_> {
+    /// The commit at which HEAD's history left `base`; in a clone too shallow to tell, `base` itself.
+    pub fn fork_point(self, base: &str) -> Result<String, GitError> {
+        let name = format!("{base}^{{commit}}");
+        let commit = self.try_run(&["rev-parse", "--verify", "--end-of-options", &name])?;
+        let fork = self.run(&["merge-base", commit.trim(), "HEAD"]);
+        Ok(fork.unwrap_or(commit).trim().to_owned())
+    }
+
+    /// The files that differ from `commit`, untracked ones too, with both names of a renamed one.
+    pub fn files_changed_since(self, commit: &str) -> Result<BTreeSet<String>, GitError> {
+        let tracked = self.try_run(&["diff", "--name-only", "--no-renames", "-z", commit, "--"])?;
+        let untracked = self.try_run(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        let paths = tracked.split('\0').chain(untracked.split('\0'));
+        Ok(paths
+            .filter(|path| !path.is_empty())
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// The newest `limit` commits that changed a file.
+    pub fn commits_of(self, path: &str, limit: usize) -> Option<Vec<String>> {
+        let output = self.run(&["rev-list", &format!("-{limit}"), "HEAD", "--", path])?;
+        Some(output.lines().map(str::to_owned).collect())
+    }
+
+    /// An empty `commit` stands for the index.
+    pub fn content_at(self, commit: &str, path: &str) -> Option<Vec<u8>> {
+        self.output(&["cat-file", "blob", &format!("{commit}:{path}")], &[])
+    }
+}

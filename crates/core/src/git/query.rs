@@ -1,0 +1,270 @@
+//! Questions for the `git` program. An answer is `None` if git is missing, fails or is too slow,
+//! and `CRUMBS_LOG` tells which. Where the user is told too, the question returns a [`GitError`].
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use crumbtrail_model::brief::Size;
+use jiff::Timestamp;
+
+use crate::shelf::SHELF;
+use super::answer::{Answer, GitError};
+
+
+#[derive(Clone, Copy, Debug)]
+pub struct Git<'a> {
+    root: &'a Path,
+    deadline: Instant,
+    /// An index file to use in place of the worktree's own.
+    index: Option<&'a str>,
+}
+
+#[derive(Debug, Default)]
+pub struct Branches {
+    pub local: HashSet<String>,
+    /// Without the remote's name.
+    pub remote: HashSet<String>,
+    pub default: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct LoggedCommit {
+    pub sha: String,
+    pub files: Vec<String>,
+}
+
+/// Whether a path from the top of the work tree is on the shared shelf.
+pub fn is_record(path: &str) -> bool {
+    path.split('/').next() == Some(SHELF)
+}
+
+impl<'a> Git<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        let deadline = Instant::now() + Duration::from_secs(20);
+        Self {
+            root,
+            deadline,
+            index: None,
+        }
+    }
+
+    pub fn with_index(self, index: Option<&'a str>) -> Self {
+        Self { index, ..self }
+    }
+
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        let deadline = deadline.unwrap_or(self.deadline);
+        Self { deadline, ..self }
+    }
+
+    pub(super) fn try_run(self, arguments: &[&str]) -> Result<String, GitError> {
+        let output = self.ask(arguments, &[])?.wait()?;
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+
+    pub(super) fn run(self, arguments: &[&str]) -> Option<String> {
+        self.try_run(arguments).ok()
+    }
+
+    fn run_with(self, arguments: &[&str], input: &[u8]) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.output(arguments, input)?).into_owned())
+    }
+
+    pub(super) fn output(self, arguments: &[&str], input: &[u8]) -> Option<Vec<u8>> {
+        self.ask(arguments, input).and_then(Answer::wait).ok()
+    }
+
+    pub(super) fn ask(self, arguments: &[&str], input: &[u8]) -> Result<Answer, GitError> {
+        let mut git = Command::new("git");
+        git
+            // Never take the index's lock from under the user, start a daemon, or fetch.
+            .args(["--no-optional-locks", "--literal-pathspecs"])
+            .args([
+                "-c",
+                "core.fsmonitor=false",
+                "-c",
+                "log.showSignature=false",
+            ])
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .args(arguments)
+            .current_dir(self.root)
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_INDEX_FILE")
+            .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
+        let name = arguments.iter().find(|word| !word.starts_with('-'));
+        Answer::start(git, name.unwrap_or(&""), input, self.deadline)
+    }
+
+    pub(super) fn head_ref(self) -> Option<String> {
+        Some(self.run(&["symbolic-ref", "-q", "HEAD"])?.trim().to_owned())
+    }
+
+    pub fn branches(self) -> Option<Branches> {
+        let format = "--format=%(refname) %(symref)";
+        let output = self.run(&["for-each-ref", format, "refs/heads", "refs/remotes"])?;
+        let without_remote = |name: &str| {
+            let (_, branch) = name.strip_prefix("refs/remotes/")?.split_once('/')?;
+            Some(branch.to_owned())
+        };
+        let mut branches = Branches::default();
+        let mut remote_default = None;
+        for (name, target) in output.lines().filter_map(|line| line.split_once(' ')) {
+            let local = name.strip_prefix("refs/heads/");
+            branches.local.extend(local.map(str::to_owned));
+            branches.remote.extend(without_remote(name));
+            if name == "refs/remotes/origin/HEAD" {
+                remote_default = without_remote(target);
+            }
+        }
+        let usual = ["main", "master", "trunk"].map(str::to_owned);
+        let mut candidates = remote_default.into_iter().chain(usual);
+        branches.default = candidates.find(|name| branches.local.contains(name));
+        Some(branches)
+    }
+
+    /// How many commits only `commit` has, and how many only HEAD has.
+    pub fn distance(self, commit: &str) -> Option<(usize, usize)> {
+        let range = format!("{commit}...HEAD");
+        let output = self.run(&["rev-list", "--left-right", "--count", &range, "--"])?;
+        let (behind, ahead) = output.trim().split_once('\t')?;
+        Some((behind.parse().ok()?, ahead.parse().ok()?))
+    }
+
+    /// The newest `limit` commits after `commit`, merges aside.
+    pub fn commits_after(self, commit: &str, limit: usize) -> Option<Vec<LoggedCommit>> {
+        let (range, limit) = (format!("{commit}..HEAD"), format!("-{limit}"));
+        let options = [
+            "--no-merges",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            "--format=%x01%H",
+        ];
+        let output = self.run(&[&["log"], &options[..], &[&limit, &range, "--"]].concat())?;
+        let commits = output.split('\x01').skip(1).filter_map(|commit| {
+            let mut fields = commit.split('\0').map(|f| f.trim_start_matches('\n'));
+            Some(LoggedCommit {
+                sha: fields.next()?.to_owned(),
+                files: fields
+                    .filter(|f| !f.is_empty())
+                    .map(str::to_owned)
+                    .collect(),
+            })
+        });
+        Some(commits.collect())
+    }
+
+    /// The files that `commits` changed, outside the shared shelf.
+    pub fn files_of(self, commits: &[&str]) -> Option<Vec<String>> {
+        if commits.is_empty() {
+            return Some(Vec::new());
+        }
+        let options = [
+            "show",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            "--format=",
+            "--end-of-options",
+        ];
+        let output = self.run(&[&options, commits].concat())?;
+        let files = output.split('\0').map(|file| file.trim_start_matches('\n'));
+        Some(
+            files
+                .filter(|file| !file.is_empty() && !is_record(file))
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    /// For each tracked file that differs from HEAD, by how many lines. A binary one has none.
+    pub fn changed_lines(self) -> Option<HashMap<String, Size>> {
+        // Unlike `git diff`, this never refreshes the index.
+        let output = self.run(&[
+            "diff-index",
+            "--numstat",
+            "-z",
+            "--no-renames",
+            "HEAD",
+            "--",
+        ])?;
+        let files = output.split('\0').filter_map(|line| {
+            let mut fields = line.splitn(3, '\t');
+            let mut count = || Some(fields.next()?.parse().unwrap_or(0));
+            let (added, removed) = (count()?, count()?);
+            Some((fields.next()?.to_owned(), Size { added, removed }))
+        });
+        Some(files.collect())
+    }
+
+    /// When HEAD's history last changed `path`.
+    pub fn last_commit_time(self, path: &str) -> Option<Timestamp> {
+        let output = self.run(&["log", "-1", "--format=%ct", "--", path])?;
+        Timestamp::from_second(output.trim().parse().ok()?).ok()
+    }
+
+    /// Those of `commits` that are no ancestors of HEAD.
+    pub fn not_in_head(self, commits: &[&str]) -> Option<Vec<String>> {
+        if commits.is_empty() {
+            return Some(Vec::new());
+        }
+        let output = self.run(
+            &[
+                &["rev-list", "--ignore-missing", "^HEAD", "--end-of-options"],
+                commits,
+            ]
+            .concat(),
+        )?;
+        let lost = commits
+            .iter()
+            .filter(|sha| output.lines().any(|line| line.starts_with(*sha)));
+        Some(lost.map(|&sha| sha.to_owned()).collect())
+    }
+
+    /// The local branches whose tips HEAD has.
+    pub fn merged_branches(self) -> Option<Vec<String>> {
+        let output = self.run(&[
+            "for-each-ref",
+            "--merged=HEAD",
+            "--format=%(refname:lstrip=2)",
+            "refs/heads",
+        ])?;
+        Some(output.lines().map(str::to_owned).collect())
+    }
+
+    /// Whether any commit on any ref has one of `paths`.
+    pub fn history_has(self, paths: &[&str]) -> Option<bool> {
+        let arguments = [&["log", "--all", "-1", "--format=%H", "--"], paths].concat();
+        Some(!paths.is_empty() && !self.run(&arguments)?.is_empty())
+    }
+
+    /// Whether git has ever stored `content` for `path`.
+    pub fn has_content(self, path: &str, content: &[u8]) -> Option<bool> {
+        let id = self.run_with(&["hash-object", "--stdin", "--path", path], content)?;
+        let answer = self.run_with(&["cat-file", "--batch-check"], id.as_bytes())?;
+        Some(!answer.trim_end().ends_with("missing"))
+    }
+
+    pub fn config(self, key: &str) -> Option<String> {
+        Some(self.run(&["config", "--get", key])?.trim().to_owned())
+    }
+
+    pub fn set_config(self, key: &str, value: &str) -> Option<()> {
+        self.run(&["config", "--local", key, value]).map(drop)
+    }
+}
+
+#[test]
+fn a_refusal_and_a_timeout_each_name_their_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(".git"), "no link to a repository").unwrap();
+    let git = Git::new(folder.path());
+    let error = |git: Git| git.try_run(&["status"]).unwrap_err().to_string();
+    assert!(error(git).starts_with("`git status` failed: "));
+    assert!(error(git).contains(".git"), "{}", error(git));
+    let late = git.until(Some(Instant::now()));
+    assert_eq!(error(late), "`git status` was skipped for lack of time");
+}

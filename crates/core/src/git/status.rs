@@ -1,0 +1,139 @@
+//! What differs from HEAD. Git can be asked early, and work while this process does.
+
+use std::collections::BTreeSet;
+
+use crate::shelf::SHELF;
+use super::Worktree;
+use super::answer::{Answer, GitError};
+use super::query::Git;
+
+/// From about 2,500 tracked files on, a second process pays for itself.
+const LARGE_INDEX: u64 = 256 * 1024;
+
+#[derive(Debug, Default)]
+pub struct Status {
+    /// `None` before the first commit.
+    pub head: Option<String>,
+    /// Files that differ from HEAD, untracked ones too, outside the shared shelf.
+    pub changed: BTreeSet<String>,
+    pub deleted: BTreeSet<String>,
+}
+
+impl Status {
+    pub fn changed_among(&self, paths: &[String]) -> Vec<String> {
+        let changed = paths.iter().filter(|&path| self.changed.contains(path));
+        changed.cloned().collect()
+    }
+}
+
+/// The answers that will make a [`Status`].
+#[derive(Debug)]
+pub struct AskedStatus(Vec<Result<Answer, GitError>>);
+
+impl AskedStatus {
+    /// In a large repository one process checks the tracked files while another looks for the
+    /// untracked, which can also be told to leave the shelf's folders unlisted.
+    pub fn of(git: Git, worktree: &Worktree) -> Self {
+        let index = worktree.git_folder().join("index").metadata();
+        Self::ask(git, index.is_ok_and(|index| index.len() > LARGE_INDEX))
+    }
+
+    fn ask(git: Git, is_large: bool) -> Self {
+        let status = [
+            "--no-literal-pathspecs",
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--no-renames",
+            "--ignore-submodules=dirty",
+            if is_large { "-uno" } else { "-uall" },
+            "--",
+            ".",
+            &format!(":(exclude){SHELF}"),
+        ];
+        let mut answers = vec![git.ask(&status, &[])];
+        if is_large {
+            // With `-t`, its lines are those of `status`.
+            let others = [
+                "ls-files",
+                "-tz",
+                "--others",
+                "--exclude-standard",
+                "-x",
+                &format!("/{SHELF}"),
+            ];
+            answers.push(git.ask(&others, &[]));
+        }
+        Self(answers)
+    }
+
+    pub fn wait(self) -> Result<Status, GitError> {
+        let outputs: Vec<_> = self
+            .0
+            .into_iter()
+            .map(|answer| answer?.wait())
+            .collect::<Result<_, _>>()?;
+        let output = outputs.concat();
+        let output = String::from_utf8_lossy(&output);
+        let mut status = Status::default();
+        for line in output.split('\0') {
+            if let Some(head) = line.strip_prefix("# branch.oid ") {
+                status.head = (head != "(initial)").then(|| head.to_owned());
+            }
+            let fields_before_path = match line.as_bytes().first() {
+                Some(b'1') => 8,
+                Some(b'u') => 10,
+                Some(b'?') => 1,
+                _ => continue,
+            };
+            let Some(path) = line.splitn(fields_before_path + 1, ' ').last() else {
+                continue;
+            };
+            if line.starts_with('1') && line.get(2..4).is_some_and(|state| state.contains('D')) {
+                status.deleted.insert(path.to_owned());
+            }
+            status.changed.insert(path.to_owned());
+        }
+        Ok(status)
+    }
+}
+
+#[test]
+fn two_processes_find_what_one_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let (root, git) = (folder.path(), Git::new(folder.path()));
+    let write = |path: &str, text: &str| {
+        std::fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
+        std::fs::write(root.join(path), text).unwrap();
+    };
+    git.run(&["init"]).unwrap();
+    for path in ["kept", "edited", "deleted", ".crumbs/old.md"] {
+        write(path, "old");
+    }
+    write(".gitignore", "ignored\n");
+    git.run(&["add", "."]).unwrap();
+    let author = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
+    git.run(&[&author[..], &["commit", "--no-gpg-sign", "-m", "a"]].concat())
+        .unwrap();
+    let new = [
+        "edited",
+        "ignored",
+        "a b/é",
+        "sub/.crumbs/x",
+        ".crumbs/old.md",
+        ".crumbs/new.md",
+    ];
+    new.iter().for_each(|path| write(path, "newer"));
+    std::fs::remove_file(root.join("deleted")).unwrap();
+    git.run(&["init", "nested"]).unwrap();
+
+    for is_large in [false, true] {
+        let status = AskedStatus::ask(git, is_large).wait().unwrap();
+        let changed = ["a b/é", "deleted", "edited", "nested/", "sub/.crumbs/x"];
+        assert_eq!(Vec::from_iter(status.changed), changed);
+        assert_eq!(Vec::from_iter(status.deleted), ["deleted"]);
+        assert!(status.head.is_some());
+    }
+}

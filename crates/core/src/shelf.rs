@@ -1,0 +1,193 @@
+//! Shelves on disk: where a record's file is, and which files a folder holds.
+
+use std::{fs, io};
+use std::path::{Path, PathBuf};
+
+use crumbtrail_model::record::{self, Kind};
+use serde::{Deserialize, Serialize};
+
+use crate::stamp::Stamp;
+
+
+/// The shared shelf's folder, at the top of the work tree.
+pub const SHELF: &str = ".crumbs";
+const ARCHIVE: &str = "archive";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shelf {
+    /// In the user's data folder.
+    Private,
+    /// `.crumbs/` in the work tree.
+    Shared,
+}
+
+impl Shelf {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Private => Self::Shared,
+            Self::Shared => Self::Private,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Private => "private",
+            Self::Shared => "shared",
+        }
+    }
+}
+
+/// Where a record's file is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub shelf: Shelf,
+    pub archived: bool,
+    pub kind: Kind,
+    file: String,
+}
+
+impl Place {
+    pub fn new(shelf: Shelf, kind: Kind, id: &str) -> Self {
+        Self {
+            shelf,
+            archived: false,
+            kind,
+            file: format!("{id}.md"),
+        }
+    }
+
+    /// The reverse of [`Place::path`]. `None` for a file that is no record.
+    pub fn parse(shelf: Shelf, path: &str) -> Option<Self> {
+        let (folders, file) = path.rsplit_once('/')?;
+        let (archived, folder) = match folders.split_once('/') {
+            Some((ARCHIVE, folder)) => (true, folder),
+            _ => (false, folders),
+        };
+        let kind = Kind::ALL.into_iter().find(|kind| kind.folder() == folder)?;
+        let place = Self::of_file(shelf, kind, file.to_owned())?;
+        Some(Self { archived, ..place })
+    }
+
+    /// `None` for a file that is no record.
+    pub fn of_file(shelf: Shelf, kind: Kind, file: String) -> Option<Self> {
+        let (id, extension) = file.rsplit_once('.')?;
+        let is_markdown = ["md", "markdown"]
+            .iter()
+            .any(|e| e.eq_ignore_ascii_case(extension));
+        (is_markdown && !id.is_empty() && !id.starts_with('.')).then_some(Self {
+            shelf,
+            archived: false,
+            kind,
+            file,
+        })
+    }
+
+    pub fn id(&self) -> &str {
+        let dot = self.file.bytes().rposition(|byte| byte == b'.');
+        &self.file[..dot.unwrap_or(self.file.len())]
+    }
+
+    /// From the top of its shelf.
+    pub fn path(&self) -> String {
+        format!("{}/{}", folder(self.kind, self.archived), self.file)
+    }
+
+    pub fn on(&self, shelf: Shelf) -> Self {
+        Self {
+            shelf,
+            ..self.clone()
+        }
+    }
+
+    pub fn in_archive(&self, archived: bool) -> Self {
+        Self {
+            archived,
+            ..self.clone()
+        }
+    }
+}
+
+pub fn folder(kind: Kind, archived: bool) -> String {
+    match archived {
+        true => format!("{ARCHIVE}/{}", kind.folder()),
+        false => kind.folder().to_owned(),
+    }
+}
+
+/// One shelf's folder, and the name that the journal and index know it by.
+#[derive(Clone, Debug)]
+pub struct ShelfFolder {
+    pub shelf: Shelf,
+    pub root: PathBuf,
+    pub key: String,
+    /// The branch that is checked out around it.
+    pub branch: Option<String>,
+}
+
+impl ShelfFolder {
+    pub const PRIVATE: &str = "private";
+    pub const SHARED: &str = "shared:";
+
+    pub fn shared(worktree: &Path, id: &str, branch: Option<String>) -> Self {
+        Self {
+            shelf: Shelf::Shared,
+            root: worktree.join(SHELF),
+            key: format!("{}{id}", Self::SHARED),
+            branch,
+        }
+    }
+
+    /// A path on this shelf, provided that no folder on the way is a link.
+    pub fn unlinked(&self, folder: &str) -> io::Result<PathBuf> {
+        let mut path = self.root.clone();
+        let mut is_link = path.is_symlink();
+        for part in folder.split('/') {
+            path.push(part);
+            is_link |= path.is_symlink();
+        }
+        match is_link {
+            true => Err(io::Error::other("shelves do not follow symbolic links")),
+            false => Ok(path),
+        }
+    }
+
+    pub fn list(&self, kind: Kind, archived: bool) -> io::Result<Vec<(Place, Stamp)>> {
+        let folder = folder(kind, archived);
+        let entries = match fs::read_dir(self.unlinked(&folder)?) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            other => other?,
+        };
+        let files = entries.flatten().filter_map(|entry| {
+            let place = Place::of_file(self.shelf, kind, entry.file_name().into_string().ok()?)?;
+            Some((
+                Place { archived, ..place },
+                Stamp::of(&entry.metadata().ok()?),
+            ))
+        });
+        Ok(files.collect())
+    }
+
+    /// A record's bytes, or `None` if it has no file.
+    pub fn read(&self, place: &Place) -> io::Result<Option<Vec<u8>>> {
+        let path = self.unlinked(&place.path())?;
+        match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Ok(file) if !file.is_file() => Err(io::Error::other("not a regular file")),
+            Ok(file) if file.len() > record::MAX_BYTES => Err(too_large()),
+            _ => fs::read(&path).map(Some),
+        }
+    }
+}
+
+pub fn too_large() -> io::Error {
+    io::Error::other(format!(
+        "over the limit of {} MiB for a record",
+        record::MAX_BYTES >> 20
+    ))
+}
+
+/// Whether a path from the top names something of the user's, and not git's or the shelf's.
+pub fn is_work(path: &str) -> bool {
+    !matches!(path.split('/').next(), Some(SHELF | ".git" | ""))
+}

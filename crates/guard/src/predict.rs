@@ -1,0 +1,203 @@
+//! Plays a command's calls of git against the files that must not be committed.
+//!
+//! Git itself says what each pathspec means, and is only asked if there is such a file.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use crumbtrail_core::{Project, disk};
+use crumbtrail_core::git::{Git, Worktree};
+use crumbtrail_core::store::{Finding, Store};
+use crumbtrail_model::shell::{self, GitAction, GitStep, Pathspec};
+
+use crate::objection::{GUARDED, staged_objection, written_objection};
+
+
+
+
+/// Aliases may name each other, and themselves.
+const MAX_ALIASES: usize = 4;
+
+/// A call of git, and the folder it runs in.
+type Step = (PathBuf, GitAction);
+
+/// A file that must not be committed, in one of its versions at least.
+struct Suspect {
+    path: String,
+    staged: Option<Finding>,
+    written: Option<Finding>,
+    is_tracked: bool,
+    is_ignored: bool,
+}
+
+/// What `steps`, started in `folder`, would commit and must not, in any repository.
+pub fn predict_commit(project: &Project, folder: &Path, steps: &[GitStep]) -> Vec<Finding> {
+    let may_commit = |step: &GitStep| {
+        matches!(
+            step.action,
+            GitAction::Commit { .. } | GitAction::Other { .. }
+        )
+    };
+    if !steps.iter().any(may_commit) {
+        return Vec::new();
+    }
+    let mut by_worktree = BTreeMap::new();
+    sort_steps(project, folder, steps, 0, &mut by_worktree);
+    let commits = |(_, action): &Step| matches!(action, GitAction::Commit { .. });
+    by_worktree.retain(|_, steps: &mut Vec<Step>| steps.iter().any(commits));
+    let findings = by_worktree.iter().filter_map(|(root, steps)| {
+        let there = Project::open(&project.env, root)
+            .ok()?
+            .in_mode(project.mode);
+        (!there.is_off()).then(|| play(&there, steps))?
+    });
+    findings.flatten().collect()
+}
+
+/// Files each step under its worktree, if that has records, and spells out aliases.
+fn sort_steps(
+    project: &Project,
+    start: &Path,
+    steps: &[GitStep],
+    depth: usize,
+    sorted: &mut BTreeMap<PathBuf, Vec<Step>>,
+) {
+    let (mut new_repositories, mut is_unknown_new) = (Vec::new(), false);
+    for GitStep { folder, action } in steps {
+        is_unknown_new |= folder.is_none() && *action == GitAction::Init;
+        if folder.is_none() && is_unknown_new {
+            continue;
+        }
+        // A folder that only the shell can know is nearly always the repository's top.
+        let folder = (folder.as_ref()).map_or(project.root.clone(), |f| start.join(f));
+        let folder = disk::resolve(&folder);
+        let Some(Worktree { root, .. }) = folder.ancestors().find_map(Worktree::at) else {
+            continue;
+        };
+        match action {
+            GitAction::Init if folder != root => new_repositories.push(folder),
+            _ if new_repositories.iter().any(|top| folder.starts_with(top)) => {}
+            _ if !GUARDED.iter().any(|folder| root.join(folder).is_dir()) => {}
+            GitAction::Other { name, rest } if depth < MAX_ALIASES => {
+                let git = Git::new(&root).until(project.deadline());
+                let Some(alias) = git.config(&format!("alias.{name}")) else {
+                    continue;
+                };
+                let (start, command) = match alias.strip_prefix('!') {
+                    Some(script) => (&root, format!("{script}{rest}")),
+                    None => (&folder, format!("git {alias}{rest}")),
+                };
+                sort_steps(project, start, &shell::analyze(&command).git, depth + 1, sorted);
+            }
+            _ => (sorted.entry(root).or_default()).push((folder, action.clone())),
+        }
+    }
+}
+
+fn find_suspects(project: &Project, with_ignored: bool) -> Option<Vec<Suspect>> {
+    let git = project.git()?;
+    let pending = git.pending(&GUARDED, with_ignored).ok()?.into_iter();
+    let suspects = pending.map(|file| {
+        let written = written_objection(project, &file.path);
+        Suspect {
+            staged: staged_objection(project, git, &file, || written.clone()),
+            written,
+            is_tracked: file.is_tracked,
+            is_ignored: file.is_ignored,
+            path: file.path,
+        }
+    });
+    let is_suspect = |file: &Suspect| file.staged.is_some() || file.written.is_some();
+    Some(suspects.filter(is_suspect).collect())
+}
+
+fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
+    let forces = |(_, action): &Step| matches!(action, GitAction::Add { force: true, .. });
+    let with_ignored = steps.iter().any(forces);
+    let mut suspects = Some(find_suspects(project, with_ignored)?).filter(|all| !all.is_empty())?;
+    for (folder, action) in steps {
+        let named = |paths, if_unknown| names_file(project, folder, paths, with_ignored, if_unknown);
+        match action {
+            GitAction::Add {
+                paths,
+                tracked_only,
+                force,
+            } => {
+                let is_named = named(paths, true);
+                for file in suspects.iter_mut().filter(|file| is_named(file)) {
+                    if file.is_tracked || (!tracked_only && (*force || !file.is_ignored)) {
+                        (file.staged, file.is_tracked) = (file.written.clone(), true);
+                    }
+                }
+            }
+            GitAction::Unstage(paths) => {
+                let is_named = named(paths, false);
+                for file in suspects.iter_mut().filter(|file| is_named(file)) {
+                    file.staged = None;
+                }
+            }
+            GitAction::Commit { paths, staged } => {
+                let is_named = named(paths, true);
+                let taken = |file: &Suspect| match file.is_tracked && is_named(file) {
+                    true => file.written.clone(),
+                    false => file.staged.clone().filter(|_| *staged),
+                };
+                let findings: Vec<_> = suspects.iter().filter_map(taken).collect();
+                if !findings.is_empty() {
+                    return Some(findings);
+                }
+            }
+            GitAction::Delete(paths) => {
+                let is_named = named(paths, false);
+                suspects
+                    .iter_mut()
+                    .filter(|file| is_named(file))
+                    .for_each(|file| file.written = None);
+            }
+            GitAction::Unshare(typed) => {
+                let moved = files_of_family(project, typed).unwrap_or_default();
+                suspects
+                    .iter_mut()
+                    .filter(|file| moved.contains(&file.path))
+                    .for_each(|file| file.written = None);
+            }
+            GitAction::Init | GitAction::Other { .. } => {}
+        }
+    }
+    None
+}
+
+fn files_of_family(project: &Project, typed: &str) -> Option<Vec<String>> {
+    let store = Store::open(project).ok()?;
+    let family = store.family(&store.target(typed).ok()??.record);
+    Some(
+        family
+            .iter()
+            .map(|record| project.display(&record.place))
+            .collect(),
+    )
+}
+
+/// Tells whether `paths` name a file. `if_unknown` is the answer where that cannot be known.
+fn names_file(
+    project: &Project,
+    folder: &Path,
+    paths: &[Pathspec],
+    with_ignored: bool,
+    if_unknown: bool,
+) -> impl Fn(&Suspect) -> bool + use<> {
+    let spelled = paths.iter().map(|path| match path {
+        Pathspec::Given(text) => Some(vec![text.clone()]),
+        Pathspec::Glob(pattern) => Some(disk::expand(folder, pattern)),
+        Pathspec::Everything => Some(GUARDED.map(|folder| format!(":/{folder}")).into()),
+        Pathspec::Unknown => None,
+    });
+    let files = spelled.collect::<Option<Vec<_>>>().and_then(|spelled| {
+        let git = Git::new(folder).until(project.deadline());
+        match spelled.is_empty() {
+            true => Some(HashSet::new()),
+            false => git.matching(&spelled.concat(), with_ignored),
+        }
+    });
+    move |file| (files.as_ref()).map_or(if_unknown, |files| files.contains(&file.path))
+}

@@ -1,0 +1,39 @@
+//! Refuses a command that would commit a sensitive record or a secret.
+
+use crumbtrail_core::Project;
+use crumbtrail_core::store::FindingKind;
+use crumbtrail_hosts::ShellCall;
+use crumbtrail_model::{frame, text};
+use crumbtrail_model::shell::Analysis;
+
+use crate::predict::predict_commit;
+
+
+const MAX_LISTED: usize = 5;
+
+/// What to tell the agent, if its command must not run.
+pub fn refuse_commit(project: &Project, call: &ShellCall, analysis: &Analysis) -> Option<String> {
+    let cwd = &project.cwd;
+    let folder = (call.dir.as_ref()).map_or(cwd.clone(), |dir| cwd.join(dir));
+    let findings = predict_commit(project, &folder, &analysis.git);
+    if findings.is_empty() {
+        return None;
+    }
+    let mut lines = vec!["Nothing was run: this would commit what must stay out of git.".into()];
+    let listed = findings.iter().take(MAX_LISTED);
+    lines.extend(listed.map(|finding| text::clip(&frame::quote(&finding.to_string()), 400)));
+    if let more @ 1.. = findings.len().saturating_sub(MAX_LISTED) {
+        lines.push(format!("and {more} more"));
+    }
+    if findings.iter().any(|f| f.kind == FindingKind::Secret) {
+        lines.push("Take the secret out of the file first, and stage the file again.".into());
+    }
+    if findings.iter().any(|f| f.kind == FindingKind::Sensitive) {
+        lines.push(
+            "`crumbs unshare ID` keeps a record on this machine; its ID is its file's name. Or \
+             unstage it, and add the other files by name. Only the user may remove a mark."
+                .into(),
+        );
+    }
+    Some(frame::wrap(&lines.join("\n")))
+}

@@ -1,0 +1,191 @@
+//! The cards that concern some files: the per-tool hooks' question.
+//!
+//! It writes nothing, and does not take the project's lock. The table names the candidates, and a
+//! `stat` of each shows whether it has changed. Only a folder that cards came into since the last
+//! survey is listed, so without an index all of them are.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+
+use crumbtrail_core::{Place, Project, Shelf};
+use crumbtrail_core::stamp::Stamp;
+use crumbtrail_core::store::{Index, Record, Superseded};
+use crumbtrail_model::card::Card;
+use crumbtrail_model::doc::Doc;
+use crumbtrail_model::note::{About, Note, Reach, Site};
+use crumbtrail_model::text;
+
+use crate::code::{Location, code_at};
+use super::entry::{CachedNote, stamp_of};
+use super::folders::card_folders;
+use super::table::{Lookup, Row, Table};
+
+
+
+
+
+
+
+
+/// A card that is in force, and a file or folder that it may concern.
+#[derive(Clone, Debug)]
+pub struct NoteMatch {
+    pub place: Place,
+    pub path: String,
+    entry: CachedNote,
+}
+
+impl NoteMatch {
+    pub fn about(&self) -> &About {
+        &self.entry.about
+    }
+
+    /// Changes with what the card says.
+    pub fn words(&self) -> &str {
+        &self.entry.words
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.entry.foreign
+    }
+
+    /// Where the last survey found the code.
+    pub fn cached(&self) -> &Location {
+        &self.entry.now
+    }
+
+    /// Whether the card is on one file, and not on a folder or pattern that takes this one in.
+    pub fn is_on_file(&self) -> bool {
+        let sites = [&self.about().site, &self.cached().site];
+        sites
+            .iter()
+            .any(|site| site.reach == Reach::Exact && site.path == self.path)
+    }
+
+    pub fn read(&self, project: &Project) -> Option<(Card, Note)> {
+        let doc = Doc::from_bytes(&project.read_record(&self.place).ok()??);
+        Some((Card::read(&doc), Note::read(self.place.kind, &doc)?))
+    }
+}
+
+/// The cards met so far, by place.
+#[derive(Default)]
+struct Candidates {
+    entries: BTreeMap<Place, CachedNote>,
+    /// The cards that had to be read again. The cache does not know what they supersede.
+    reread: Vec<Record>,
+}
+
+impl Candidates {
+    fn add(&mut self, project: &Project, place: Place, file: Stamp, row: Option<&Row>) {
+        let known = row.and_then(CachedNote::of);
+        let entry = if row.is_some_and(|row| row.stamp == Some(file)) {
+            known
+        } else {
+            self.reread(project, &place, known)
+        };
+        self.entries.extend(entry.map(|entry| (place, entry)));
+    }
+
+    fn reread(
+        &mut self,
+        project: &Project,
+        place: &Place,
+        known: Option<CachedNote>,
+    ) -> Option<CachedNote> {
+        let bytes = project.read_record(place).ok()??;
+        if (known.as_ref()).is_some_and(|known| known.hash == text::digest(&bytes)) {
+            return known;
+        }
+        let record = Record::from_bytes(place.clone(), &bytes, project.now());
+        self.reread.push(record.clone());
+        let mut entry =
+            CachedNote::new(&record.hash, &record.summary.digest, record.summary.about?);
+        let known = known.filter(|known| known.about.site == entry.about.site);
+        let is_own = (known.as_ref()).is_some_and(|k| !k.foreign && k.words == entry.words);
+        entry.foreign = place.shelf == Shelf::Shared && !is_own;
+        entry.now = known.map_or(entry.now, |known| known.now);
+        Some(entry)
+    }
+}
+
+/// Each card once, with the first of `paths` that it concerns.
+pub fn notes_on(project: &Project, paths: &[String]) -> Vec<NoteMatch> {
+    let Candidates { entries, reread } = find_candidates(project, paths);
+    let superseded = Superseded::by_any_of(&reread);
+    let (now, mut ids) = (project.now(), HashSet::new());
+    let matched = entries.into_iter().filter_map(|(place, entry)| {
+        let concerned = |site: &Site| paths.iter().find(|path| site.covers(path));
+        let path = concerned(&entry.now.site).or_else(|| concerned(&entry.about.site))?;
+        let is_over = entry.about.is_expired(now) || superseded.contains(&place);
+        (!is_over && ids.insert((place.kind, place.id().to_owned()))).then(|| NoteMatch {
+            path: path.clone(),
+            place,
+            entry,
+        })
+    });
+    matched.collect()
+}
+
+fn find_candidates(project: &Project, paths: &[String]) -> Candidates {
+    let mut candidates = Candidates::default();
+    let folders = match paths {
+        [] => Vec::new(),
+        _ => card_folders(project),
+    };
+    if folders.is_empty() {
+        return candidates;
+    }
+    let keys = paths.iter().flat_map(|path| Site::keys_of(path));
+    let keys: BTreeSet<_> = keys.collect();
+    let index = Index::open(&project.data, false);
+    let Lookup { matches, behind } = Table::new(project, &index).look_up(&keys, &folders);
+    for (place, row) in &matches {
+        if let Ok(file) = fs::symlink_metadata(project.path_of(place)) {
+            candidates.add(project, place.clone(), Stamp::of(&file), Some(row));
+        }
+    }
+    for (folder, rows) in behind {
+        let files = project.shelf(folder.shelf).list(folder.kind, false);
+        for (place, file) in files.unwrap_or_default() {
+            let is_cached = rows
+                .get(&place)
+                .is_some_and(|rows| rows.stamp == Some(file));
+            if !is_cached && !matches.contains_key(&place) && !project.is_late() {
+                candidates.add(project, place, file, None);
+            }
+        }
+    }
+    candidates
+}
+
+/// Hands `take` each card with the whereabouts of its code, until it returns `false`. A card
+/// whose code is known to be in another file is left out. Cards of one file should be adjacent.
+pub fn locate_matches<'n>(
+    project: &Project,
+    cards: &'n [NoteMatch],
+    mut take: impl FnMut(&'n NoteMatch, Location) -> bool,
+) {
+    for cards in cards.chunk_by(|a, b| a.path == b.path) {
+        let path = &cards[0].path;
+        let stamp = stamp_of(project, path);
+        let (code, text) = (std::cell::OnceCell::new(), std::cell::OnceCell::new());
+        for matched in cards {
+            let (written, cached) = (&matched.about().site, matched.cached());
+            let now = if !matched.is_on_file() {
+                Location::unchecked(written)
+            } else if cached.site.path == *path && matched.entry.has_seen(path, stamp) {
+                cached.clone()
+            } else if let Some((_, note)) = matched.read(project) {
+                let code = code.get_or_init(|| code_at(project, path));
+                Location::in_file(&note, code, text.get_or_init(|| code.text(path)).as_ref())
+            } else {
+                continue;
+            };
+            let is_elsewhere = now.is_missing() && cached.site.path != *path;
+            if !is_elsewhere && !take(matched, now) {
+                return;
+            }
+        }
+    }
+}

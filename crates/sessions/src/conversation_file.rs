@@ -1,0 +1,117 @@
+//! A conversation on disk: JSON lines that only grow. Every append ends with the transcript's
+//! cursor, so messages and cursor cannot part, and the file's end tells where to go on.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use crumbtrail_core::{Error, Result, disk, files};
+use crumbtrail_model::conversation::{Item, Line};
+use jiff::Timestamp;
+
+use crate::trail_file::{TrailFile, encode, lines};
+
+
+/// Enough for a cursor with the longest path.
+const TAIL_BYTES: u64 = 8 * 1024;
+
+pub struct ConversationFile<'t> {
+    trail: &'t TrailFile,
+    pub path: PathBuf,
+}
+
+/// How far a transcript has been read, and when.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cursor {
+    /// Empty where only hooks report.
+    pub path: String,
+    pub offset: u64,
+    pub at: Timestamp,
+}
+
+impl Cursor {
+    pub fn in_line(line: &Line) -> Option<Self> {
+        let Item::Cursor { path, offset } = &line.item else {
+            return None;
+        };
+        Some(Self {
+            path: path.clone(),
+            offset: *offset,
+            at: line.at,
+        })
+    }
+
+    pub fn into_line(self) -> Line {
+        let Self { path, offset, at } = self;
+        Line::new(at, Item::Cursor { path, offset })
+    }
+}
+
+impl TrailFile {
+    pub fn conversation(&self) -> ConversationFile<'_> {
+        ConversationFile {
+            trail: self,
+            path: self.beside(files::CONVERSATIONS),
+        }
+    }
+}
+
+impl ConversationFile<'_> {
+    pub fn lines(&self) -> Vec<Line> {
+        let bytes = fs::read(&self.path).unwrap_or_default();
+        lines(&bytes).filter_map(Line::parse).collect()
+    }
+
+    /// `None` before the first append.
+    pub fn cursor(&self) -> Option<Cursor> {
+        let last_in = |bytes: Vec<u8>| {
+            lines(&bytes)
+                .rev()
+                .find_map(|it| Cursor::in_line(&Line::parse(it)?))
+        };
+        // Only an append that was cut short leaves it further back.
+        last_in(self.tail().ok()?).or_else(|| last_in(fs::read(&self.path).ok()?))
+    }
+
+    fn tail(&self) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (File::open(&self.path)?, Vec::new());
+        let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
+        file.seek(SeekFrom::Start(start))?;
+        file.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Appends what was read between two cursors. Returns `false`, and writes nothing, if another
+    /// process has read on meanwhile.
+    pub fn advance(&self, from: Option<&Cursor>, lines: &[Line], to: &Cursor) -> Result<bool> {
+        let advance = || {
+            let _lock = self.trail.lock()?;
+            let is_ours = self.cursor().as_ref() == from;
+            if is_ours {
+                self.write(lines, to.clone())?;
+            }
+            Ok(is_ours)
+        };
+        advance().map_err(Error::io("append to", &self.path))
+    }
+
+    /// Appends lines that do not come from the transcript.
+    pub fn append(&self, lines: &[Line]) -> Result {
+        let append = || {
+            let _lock = self.trail.lock()?;
+            self.write(lines, self.cursor().unwrap_or_default())
+        };
+        append().map_err(Error::io("append to", &self.path))
+    }
+
+    fn write(&self, lines: &[Line], cursor: Cursor) -> io::Result<()> {
+        let is_torn = self
+            .tail()
+            .is_ok_and(|tail| tail.last().is_some_and(|&byte| byte != b'\n'));
+        let mut bytes = Vec::from(if is_torn { "\n" } else { "" });
+        for line in lines.iter().chain([&cursor.into_line()]) {
+            encode(line, &mut bytes)?;
+        }
+        disk::append_private(&self.path)?.write_all(&bytes)
+    }
+}

@@ -1,0 +1,109 @@
+//! What is not kept: sessions that are forgotten or past `trail_days`, and all that is said while
+//! the project is switched off.
+//!
+//! The host's transcript still has that text. So forgetting and switching on each leave their time
+//! behind, and nothing from before it is read from a transcript.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crumbtrail_core::{Error, Project, Result, disk, files};
+use crumbtrail_model::text;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::summaries::summaries_file;
+use crate::trail_file::{TrailFile, trail_files};
+
+
+
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    format: u32,
+    at: Timestamp,
+}
+
+/// The time before which nothing is read from this session's transcript.
+pub fn recorded_since(project: &Project, session: &str) -> Option<Timestamp> {
+    read_mark(&switched_on_mark(project)).max(forgotten_at(project, session))
+}
+
+pub fn forgotten_at(project: &Project, session: &str) -> Option<Timestamp> {
+    read_mark(&forgotten_mark(project, session))
+}
+
+pub fn mark_switched_on(project: &Project) -> Result {
+    write_mark(project, &switched_on_mark(project))
+}
+
+pub fn forget_session(project: &Project, trail: &TrailFile) -> Result {
+    write_mark(project, &forgotten_mark(project, &trail.id))?;
+    remove_session(project, trail)
+}
+
+/// How long sessions are kept; `None` if until they are forgotten.
+pub fn days_kept(project: &Project) -> Option<usize> {
+    project.config().trail_days?.try_into().ok()
+}
+
+/// Whether a session that was last active at this time is past the user's `trail_days`.
+pub fn has_expired(project: &Project, active: Timestamp) -> bool {
+    let days = project.config().trail_days;
+    days.is_some_and(|days| {
+        project.now().duration_since(active) > SignedDuration::from_hours(24 * days)
+    })
+}
+
+pub fn remove_expired_sessions(project: &Project) {
+    if project.config().trail_days.is_none() {
+        return;
+    }
+    for (trail, heartbeat) in trail_files(project) {
+        if has_expired(project, heartbeat)
+            && let Err(error) = remove_session(project, &trail)
+        {
+            log::warn!("{error}");
+        }
+    }
+}
+
+/// The trail goes last, since a session is listed by it.
+pub fn remove_session(project: &Project, trail: &TrailFile) -> Result {
+    let paths = [
+        summaries_file(project),
+        trail.conversation().path,
+        trail.older_path(),
+        trail.path.clone(),
+    ];
+    (paths.iter())
+        .try_for_each(|path| disk::remove_if_present(path).map_err(Error::io("remove", path)))
+}
+
+fn switched_on_mark(project: &Project) -> PathBuf {
+    project.data.join(files::SWITCHED_ON)
+}
+
+fn forgotten_mark(project: &Project, session: &str) -> PathBuf {
+    let name = format!("{}.json", text::digest(session));
+    project.data.join(files::FORGOTTEN).join(name)
+}
+
+fn write_mark(project: &Project, path: &Path) -> Result {
+    let folder = path.parent().unwrap_or(path);
+    disk::create_private_dir(folder).map_err(Error::io("create", folder))?;
+    let mark = Mark {
+        format: FORMAT,
+        at: project.now(),
+    };
+    disk::replace(path, serde_json::json!(mark).to_string().as_bytes())
+}
+
+/// A mark that cannot be understood still counts, from when it was written.
+fn read_mark(path: &Path) -> Option<Timestamp> {
+    let written = disk::modified(&fs::metadata(path).ok()?);
+    let mark = serde_json::from_slice::<Mark>(&fs::read(path).unwrap_or_default());
+    Some(mark.map_or(written, |mark| mark.at))
+}

@@ -1,0 +1,237 @@
+//! Follows a session's transcript: what is said goes to its conversation, and what its hooks
+//! cannot report goes to its trail. Each byte is read once, from the conversation's cursor.
+
+use std::io;
+use std::path::Path;
+
+use crumbtrail_core::{Mode, Project};
+use crumbtrail_hosts::{Host, Tool};
+use crumbtrail_hosts::transcript::{Event as Told, Reading};
+use crumbtrail_model::conversation::{self, Item, Kind, Line, Message, Said};
+use crumbtrail_model::excerpt;
+use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
+use crumbtrail_model::trail::Event;
+use jiff::Timestamp;
+
+use crate::conversation_file::Cursor;
+use crate::events::{runtime_event, said_event, todo_event};
+use crate::recorded::RecordedSession;
+use crate::retention::recorded_since;
+use crate::trail_file::{TrailFile, trail_of};
+
+
+
+
+/// How much text is held in memory before it is written.
+const BATCH_BYTES: usize = 1 << 20;
+
+/// A session whose transcript can be followed.
+pub struct Followed<'a> {
+    pub trail: &'a TrailFile,
+    pub host: Option<&'a dyn Host>,
+    pub transcript: Option<&'a str>,
+    /// The time of records that have none.
+    pub now: Timestamp,
+}
+
+impl<'a> Followed<'a> {
+    pub fn of(seen: &'a RecordedSession, trail: &'a TrailFile) -> Self {
+        Self {
+            trail,
+            host: crumbtrail_hosts::find(&seen.state.host),
+            transcript: seen.state.transcript.as_deref(),
+            now: seen.heartbeat,
+        }
+    }
+}
+
+/// `item` as a conversation keeps it; `None` if that is nothing.
+pub fn masked(item: Item) -> Option<Item> {
+    let Item::Message(message) = item else {
+        return Some(item);
+    };
+    let text = excerpt::message(&message.text);
+    (!text.is_empty()).then(|| Item::Message(Message { text, ..message }))
+}
+
+/// Adds the transcript's new part to the conversation, and returns its events for the trail.
+pub fn follow_transcript(project: &Project, session: &Followed) -> Vec<Event> {
+    let file = session.trail.conversation();
+    let mut stored = file.cursor();
+    let mut may_write = project.mode != Mode::ReadOnly;
+    read_on(project, session, stored.clone(), |lines, cursor| {
+        may_write = may_write
+            && (file.advance(stored.as_ref(), &lines, &cursor))
+                .inspect_err(|error| log::warn!("{error}"))
+                .unwrap_or(false);
+        stored = Some(cursor);
+    })
+}
+
+/// All that was said in a session, also where its file cannot be brought up to date.
+pub fn conversation_of(project: &Project, seen: &RecordedSession) -> Vec<Said> {
+    let trail = trail_of(project, &seen.id);
+    let mut lines = trail.conversation().lines();
+    let cursor = lines.iter().rev().find_map(Cursor::in_line);
+    read_on(project, &Followed::of(seen, &trail), cursor, |unread, _| {
+        lines.extend(unread)
+    });
+    conversation::messages(lines)
+}
+
+/// Hands `keep` the lines after `stored`, in batches, each with the cursor after it.
+fn read_on(
+    project: &Project,
+    session: &Followed,
+    stored: Option<Cursor>,
+    mut keep: impl FnMut(Vec<Line>, Cursor),
+) -> Vec<Event> {
+    let path = session.transcript.unwrap_or_default();
+    let known = stored.as_ref().filter(|cursor| cursor.path == path);
+    let mut batch = Batch {
+        lines: Vec::new(),
+        bytes: 0,
+        news: News::default(),
+        cursor: Cursor {
+            path: path.to_owned(),
+            offset: known.map_or(0, |cursor| cursor.offset),
+            at: project.now(),
+        },
+    };
+    let start = batch.cursor.offset;
+    let mut has_lines = false;
+    if let (Some(host), Some(_), false) = (session.host, session.transcript, project.is_off()) {
+        let read_before = stored.as_ref().map(|cursor| cursor.at);
+        let read = read_steps(project, 
+            session,
+            host,
+            read_before,
+            &mut batch,
+            &mut |lines, cursor| {
+                has_lines = true;
+                keep(lines, cursor);
+            },
+        );
+        if let Err(error) = read {
+            log::debug!("cannot read the transcript {path}: {error}");
+        }
+    }
+    if stored.is_none() && !has_lines && batch.lines.is_empty() {
+        batch.lines = conversation::from_trail(&session.trail.entries());
+    }
+    // A cursor from before the project was switched on must be replaced even if nothing is new.
+    let is_stale = |cursor: &Cursor| recorded_since(project, &session.trail.id) > Some(cursor.at);
+    if batch.cursor.offset != start || stored.as_ref().is_none_or(is_stale) {
+        keep(batch.lines, batch.cursor);
+    }
+    batch.news.into_events(session.host)
+}
+
+fn read_steps(
+    project: &Project,
+    session: &Followed,
+    host: &dyn Host,
+    read_before: Option<Timestamp>,
+    batch: &mut Batch,
+    flush: &mut dyn FnMut(Vec<Line>, Cursor),
+) -> io::Result<()> {
+    let mut reading = Reading::open(host, Path::new(&batch.cursor.path), batch.cursor.offset)?;
+    let since = recorded_since(project, &session.trail.id);
+    while let Some(step) = reading.next_step()? {
+        // A record without a time is at least as new as the last reading.
+        if step.at.or(read_before) >= since {
+            let at = step.at.unwrap_or(session.now).min(project.now());
+            step.events.drain(..).for_each(|event| batch.add(at, event));
+        }
+        let Some(offset) = reading.offset() else {
+            continue;
+        };
+        batch.cursor.offset = offset;
+        if batch.bytes > BATCH_BYTES {
+            batch.bytes = 0;
+            flush(std::mem::take(&mut batch.lines), batch.cursor.clone());
+        }
+        if project.is_late() {
+            log::warn!("no time to read on in {}", batch.cursor.path);
+            return Ok(());
+        }
+    }
+    batch.cursor.offset = reading.offset().unwrap_or(batch.cursor.offset);
+    Ok(())
+}
+
+struct Batch {
+    lines: Vec<Line>,
+    bytes: usize,
+    cursor: Cursor,
+    news: News,
+}
+
+/// What a stretch of transcript means for the trail.
+#[derive(Default)]
+struct News {
+    todos: Vec<TodoChange>,
+    /// Both hold only until the next request.
+    last_words: Option<Event>,
+    failure: Option<Failure>,
+    runtime: Runtime,
+    compacted: bool,
+}
+
+impl Batch {
+    fn add(&mut self, at: Timestamp, event: Told) {
+        let news = &mut self.news;
+        match event {
+            Told::Talk(item) => {
+                // Codex writes each message twice in a row.
+                let is_new = |item: &Item| self.lines.last().is_none_or(|last| last.item != *item);
+                let Some(item) =
+                    masked(item).filter(|it| !matches!(it, Item::Message(_)) || is_new(it))
+                else {
+                    return;
+                };
+                if let Item::Message(message) = &item {
+                    self.bytes += message.text.len() + 100;
+                    news.hear(message);
+                }
+                self.lines.push(Line::new(at, item));
+            }
+            Told::Used(Tool::Todos(change)) => {
+                if matches!(change, TodoChange::Replace { .. }) {
+                    news.todos.clear();
+                }
+                news.todos.push(change);
+            }
+            Told::Called => news.failure = None,
+            Told::Failed(why) => news.failure = Some(why),
+            Told::Runtime(runtime) => news.runtime.update(runtime),
+            Told::Compacted => news.compacted = true,
+            Told::Used(_) => {}
+        }
+    }
+}
+
+impl News {
+    fn hear(&mut self, message: &Message) {
+        match message.kind {
+            Kind::Request if message.source != conversation::Source::Queue => {
+                (self.last_words, self.failure) = (None, None);
+            }
+            Kind::Answer => {
+                (self.last_words, self.failure) = (Some(said_event(&message.text)), None)
+            }
+            _ => {}
+        }
+    }
+
+    fn into_events(self, host: Option<&dyn Host>) -> Vec<Event> {
+        let is_unannounced =
+            self.compacted && host.is_some_and(|host| !host.announces_compaction());
+        let mut events: Vec<_> = self.todos.into_iter().map(todo_event).collect();
+        events.extend(self.last_words);
+        events.extend((!self.runtime.is_empty()).then(|| runtime_event(self.runtime)));
+        events.extend(is_unannounced.then_some(Event::Compacting));
+        events.extend(self.failure.map(|why| Event::Failed { why }));
+        events
+    }
+}

@@ -1,0 +1,129 @@
+//! The open work that a brief is not about.
+
+use crumbtrail_core::store::Record;
+use crumbtrail_model::brief::OtherWork;
+use crumbtrail_model::goal::Status;
+use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_sessions::{RecordedSession, trail_of};
+use jiff::Timestamp;
+
+use crate::select::{Choice, Selector};
+use crate::worktrees::other_worktree;
+
+
+/// A line for each open goal on each branch, and each piece of unsaved work; the latest first,
+/// then the planned goals in the roadmap's order.
+pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
+    let store = selector.store;
+    let (far_goals, far_checkpoints) = (
+        store.elsewhere(Kind::Goal),
+        store.elsewhere(Kind::Checkpoint),
+    );
+    let near = store.records(Kind::Goal).iter().map(|goal| (goal, None));
+    let far = far_goals
+        .iter()
+        .map(|far| (&far.record, far.branch.as_ref()));
+    let mut goals: Vec<_> = near.chain(far).filter(|(goal, _)| goal.is_open()).collect();
+    goals.sort_by(|a, b| a.0.order().total_cmp(&b.0.order()));
+    let visits = store.sessions.visits().iter();
+    let mut visits: Vec<_> = visits.collect();
+    visits.sort_by_key(|visit| visit.at);
+    let visits: std::collections::HashMap<_, _> =
+        visits.into_iter().map(|v| (v.goal.as_str(), v)).collect();
+    let (mut begun, mut planned) = (Vec::new(), Vec::new());
+    for (goal, far_branch) in goals {
+        let is_chosen = choice.goal.is_some_and(|chosen| chosen.id() == goal.id());
+        let visited = visits
+            .get(goal.id())
+            .and_then(|visit| folder_of(selector, &visit.worktree));
+        let line = |branch: Option<&String>, next: &str, at| OtherWork {
+            worktree: visited.clone(),
+            reference: goal.reference(),
+            title: goal.summary.title.clone(),
+            branch: branch.cloned(),
+            state: goal.summary.status.map_or("", Status::word).to_owned(),
+            next: next.to_owned(),
+            at,
+        };
+        let near = selector
+            .checkpoints
+            .get(goal.id())
+            .into_iter()
+            .flatten()
+            .copied();
+        let far = far_checkpoints.iter().map(|far| &far.record);
+        let far = far.filter(|far| far.summary.goal.as_deref() == Some(goal.id()));
+        let newest = near.chain(far).filter(|saved: &&Record| {
+            !is_chosen
+                || choice
+                    .checkpoints
+                    .first()
+                    .is_none_or(|shown| saved.at() > shown.at())
+        });
+        match (newest.max_by_key(|saved| saved.at()), visits.get(goal.id())) {
+            (Some(saved), _) => {
+                begun.push(line(
+                    saved.summary.branch.as_ref(),
+                    &saved.summary.line,
+                    saved.at(),
+                ));
+            }
+            _ if is_chosen => {}
+            (None, Some(visit)) => {
+                begun.push(line(visit.branch.as_ref(), &goal.summary.line, visit.at))
+            }
+            (None, None) => planned.push(line(far_branch, &goal.summary.line, goal.at())),
+        }
+    }
+    let old = selector.old_unsaved();
+    let earlier: Vec<_> = old.iter().map(|seen| offered_to(selector, seen)).collect();
+    let old = old.iter().zip(&earlier).map(|(seen, earlier)| Choice {
+        trails: (earlier
+            .iter()
+            .chain([seen])
+            .map(|seen| (seen, Timestamp::MIN)))
+        .collect(),
+        ..Choice::default()
+    });
+    for unsaved in selector.unsaved().into_iter().chain(old) {
+        let is_shown = |id: &String| choice.trails.iter().any(|(shown, _)| shown.id == *id);
+        let Some((last, _)) = unsaved
+            .trails
+            .last()
+            .filter(|(last, _)| !is_shown(&last.id))
+        else {
+            continue;
+        };
+        let work = unsaved.work();
+        let title = work.main_request().or(work.edited.last());
+        begun.push(OtherWork {
+            reference: Ref::to(&last.id),
+            title: title.cloned().unwrap_or_default(),
+            branch: last.state.branch.clone(),
+            worktree: folder_of(selector, &last.state.worktree),
+            state: format!(
+                "unsaved ({}, {})",
+                last.name(),
+                last.standing(store.project).words()
+            ),
+            next: String::new(),
+            at: last.heartbeat,
+        });
+    }
+    begun.sort_by_key(|other| std::cmp::Reverse(other.at));
+    begun.extend(planned);
+    begun
+}
+
+/// The folder of the worktree with this id, unless that is this one.
+fn folder_of(selector: &Selector, worktree: &str) -> Option<String> {
+    let other = other_worktree(selector.store.project, worktree)?;
+    Some(other.root.display().to_string())
+}
+
+/// The sessions that an old one took over from. Its own first request may be just "continue".
+fn offered_to(selector: &Selector, seen: &RecordedSession) -> Vec<RecordedSession> {
+    let trails = (seen.state.inherited.iter()).map(|(id, ..)| trail_of(selector.store.project, id));
+    let earlier = trails.filter_map(|trail| RecordedSession::read(&trail));
+    earlier.filter(|other| seen.inherits(other)).collect()
+}

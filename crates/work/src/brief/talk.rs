@@ -1,0 +1,138 @@
+//! Which parts of which conversations belong to a piece of work.
+
+use crumbtrail_core::store::{Store, time};
+use crumbtrail_model::brief::SHORT_REPLY;
+use crumbtrail_model::conversation::{Kind, Said};
+use crumbtrail_model::record::Kind as RecordKind;
+use crumbtrail_sessions::{RecordedSession, catch_up_with, conversation_of};
+use jiff::Timestamp;
+
+use crate::select::{Choice, Selector};
+
+
+/// What was said about the work: up to the checkpoint, and in the sessions' unsaved parts.
+#[derive(Default)]
+pub struct Talk {
+    pub earlier: Vec<Said>,
+    pub recent: Vec<Said>,
+}
+
+/// One session's time on a goal.
+pub struct Stretch {
+    pub session: RecordedSession,
+    /// The session's saves, oldest first, each with whether it was to this goal.
+    saves: Vec<(Timestamp, bool)>,
+    /// Whether this is the session's goal now.
+    is_current: bool,
+}
+
+impl Stretch {
+    /// What a session says and does belongs to the goal that it saves to next, and after its last
+    /// save to its own goal. So a session that moves on leaves each goal its own requests.
+    pub fn covers(&self, at: Timestamp) -> bool {
+        let next = self.saves.iter().find(|&&(saved, _)| saved >= at);
+        next.map_or(self.is_current, |&(_, is_ours)| is_ours)
+    }
+}
+
+/// The sessions that saved to `goal`, or whose work a save took in.
+pub fn sessions_of(store: &Store, goal: &str) -> Vec<String> {
+    let sql = "SELECT DISTINCT session FROM operations JOIN versions ON operation = operations.id
+               WHERE goal = ? AND path GLOB '*checkpoints/*' AND state != 'undone'";
+    let mut ids = store
+        .journal
+        .rows(sql, [goal], |row| row.get(0))
+        .unwrap_or_default();
+    ids.extend(store.sessions.on(goal).map(|(id, _)| id.clone()));
+    ids.sort();
+    ids.dedup();
+    ids
+}
+
+/// One for each of [`Store::sessions_of`], oldest first.
+pub fn stretches_of(store: &Store, goal: &str) -> Vec<Stretch> {
+    let ids = sessions_of(store, goal);
+    let stretch = |id: &String| {
+        Some(Stretch {
+            session: catch_up_with(store.project, id)?,
+            saves: saves_by(store, id)
+                .into_iter()
+                .map(|(at, to)| (at, to == goal))
+                .collect(),
+            is_current: store.sessions.goal_of(id) == Some(goal),
+        })
+    };
+    let mut stretches: Vec<_> = ids.iter().filter_map(stretch).collect();
+    stretches.sort_by_key(|stretch| stretch.session.state.started);
+    stretches
+}
+
+/// With their goals. The changes to a goal that is closed by now count too, since a plan can be
+/// worked off without any checkpoint.
+fn saves_by(store: &Store, session: &str) -> Vec<(Timestamp, String)> {
+    let sql = "SELECT operations.at, coalesce(goal, versions.id), path GLOB '*goals/*'
+               FROM operations JOIN versions ON operation = operations.id
+               WHERE session = ? AND state != 'undone'
+                   AND (path GLOB '*checkpoints/*' OR path GLOB '*goals/*')
+               ORDER BY number";
+    let rows = store.journal.rows(sql, [session], |row| {
+        Ok((
+            time(row, 0)?,
+            row.get::<_, String>(1)?,
+            row.get::<_, bool>(2)?,
+        ))
+    });
+    let is_closed = |goal: &str| {
+        store
+            .find(RecordKind::Goal, goal)
+            .is_some_and(|it| !it.is_open())
+    };
+    let saves = rows.into_iter().flatten();
+    let saves = saves.filter(|(_, goal, is_plan)| !is_plan || is_closed(goal));
+    saves.map(|(at, goal, _)| (at, goal)).collect()
+}
+
+pub fn talk_about(selector: &Selector, choice: &Choice, stretches: &[Stretch]) -> Talk {
+    let (store, project) = (selector.store, selector.store.project);
+    let mut talk = Talk::default();
+    for stretch in stretches {
+        let seen = &stretch.session;
+        let mut said = conversation_of(project, seen);
+        let unsaved = choice.trails.iter().find(|(other, _)| other.id == seen.id);
+        let end = match unsaved {
+            Some(&(_, since)) => said.partition_point(|said| said.at <= since),
+            // The rest of the turn in which it saved still tells of that work.
+            None => {
+                let saved = store.sessions.get(&seen.id).map(|row| row.covered);
+                let is_later = |said: &Said| said.kind == Kind::Request && Some(said.at) > saved;
+                said.iter().position(is_later).unwrap_or(said.len())
+            }
+        };
+        said.truncate(end);
+        talk.earlier
+            .extend(said.into_iter().filter(|said| stretch.covers(said.at)));
+    }
+    for (seen, since) in &choice.trails {
+        let said = conversation_of(project, seen);
+        if stretches
+            .iter()
+            .any(|stretch| stretch.session.id == seen.id)
+        {
+            talk.recent
+                .extend(said.into_iter().filter(|said| said.at > *since));
+        } else {
+            talk.recent.extend(after(said, *since));
+        }
+    }
+    talk
+}
+
+/// The messages after `since`. If the first is a short reply, the one that it answers comes too.
+fn after(mut said: Vec<Said>, since: Timestamp) -> Vec<Said> {
+    let start = said.partition_point(|said| said.at <= since);
+    let is_reply = |first: &Said| first.kind == Kind::Request && first.text.len() <= SHORT_REPLY;
+    let answered = start.checked_sub(1).filter(|&before| {
+        said.get(start).is_some_and(is_reply) && said[before].text.trim_end().ends_with(['?', '？'])
+    });
+    said.split_off(answered.unwrap_or(start))
+}

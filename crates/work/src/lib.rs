@@ -1,0 +1,28 @@
+//! The work itself: plans, checkpoints, and the brief that hands them to the next session.
+//!
+//! A [`Selector`] chooses the work, and [`offer`] gathers the brief about it. [`save_checkpoint`]
+//! asks the same selector which goal a save is for. [`apply_changes`] edits plans.
+
+mod brief;
+mod cards;
+mod check;
+mod checkpoint;
+mod focus;
+mod plan;
+mod roadmap;
+mod select;
+mod share;
+mod tidy;
+mod worktrees;
+
+pub use brief::{Offer, Wanted, brief_about, offer, other_work, resume, sessions_of, stretches_of};
+pub use cards::{CardEdit, ListedCard, NewCard, add_card, edit_card, list_cards, listed_as, remove_card, trust_rules};
+pub use check::check_project;
+pub use checkpoint::{SAVED, Save, SaveTo, Saved, save_checkpoint};
+pub use focus::{focus_of, rules_in_force};
+pub use plan::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask, apply_changes, plan_of};
+pub use roadmap::{ListedGoal, list_goals};
+pub use select::{Choice, Selector};
+pub use share::{Chosen, count_unshareable, move_to};
+pub use tidy::{Tidied, tidy};
+
