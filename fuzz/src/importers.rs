@@ -74,7 +74,11 @@ pub fn check(input: &[u8]) {
 }
 
 fn records(batch: &ImportBatch) -> Vec<(&str, String)> {
-    batch.drafts.iter().map(|d| (&*d.id, d.doc.text())).collect()
+    batch
+        .drafts
+        .iter()
+        .map(|d| (&*d.id, d.doc.text()))
+        .collect()
 }
 
 fn import(Layout(format, name, files): &Layout, bytes: &[u8]) -> Option<ImportBatch> {

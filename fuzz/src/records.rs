@@ -7,7 +7,8 @@ use crumbtrail_model::goal::Goal;
 use crumbtrail_model::merge::{merge, resolve_markers};
 use crumbtrail_model::note::Glob;
 use crumbtrail_model::plan::{Plan, TaskFields};
-use crumbtrail_model::record::{self, Kind, Summary};
+use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::summary::{self, Summary};
 use crumbtrail_model::{Text, frame, mask, repair, text};
 
 use crate::{SECRET, fixtures, in_crates, parts, seed, with_crlf};
@@ -94,7 +95,7 @@ fn save(bytes: &[u8]) {
     let mut doc = record::blank();
     saved.write(&mut doc);
     let doc = reread(&doc);
-    assert_eq!(record::problems(Kind::Checkpoint, &doc), []);
+    assert_eq!(summary::problems(Kind::Checkpoint, &doc), []);
     assert_eq!(Checkpoint::read(&doc), saved);
 
     let card = Card {

@@ -66,8 +66,8 @@ pub struct Anchor {
     /// Its place among the symbols of the same name.
     pub(crate) namesake: Ordinal,
     /// How like it, in per cent, the likest other code in its file was. Code that is no more like
-    /// it than that may be this rival rather than an edited original.
-    pub(crate) rival: u8,
+    /// it than that may be this look-alike rather than an edited original.
+    pub(crate) nearest_likeness: u8,
     pub(crate) scope: u16,
     pub(crate) before: Side,
     pub(crate) after: Side,
@@ -108,7 +108,7 @@ impl Anchor {
         }
         let all = text.symbols()?;
         let symbol = symbols::find(all, name)?;
-        let span = symbol.span(text);
+        let span = text.span_of_symbol(symbol);
         if span.is_empty() {
             return Err(Error::Blank(symbol.lines));
         }
@@ -166,7 +166,7 @@ impl Anchor {
             copy: Ordinal::ONLY,
             namesake: Ordinal::ONLY,
             pitch: (None, None),
-            rival: 0,
+            nearest_likeness: 0,
             scope: 0,
             before: Side::empty(Direction::Before),
             after: Side::empty(Direction::After),
@@ -199,12 +199,12 @@ impl Anchor {
             pitch(Some(anchor.copy.index + 1)),
         );
 
-        let rivals = anchor.pattern().search(text, span);
-        let likest = rivals
+        let look_alikes = anchor.pattern().search(text, span);
+        let likest = look_alikes
             .iter()
-            .map(|rival| rival.likeness)
+            .map(|other| other.likeness)
             .fold(0.0, f32::max);
-        anchor.rival = if anchor.copy.count > 1 {
+        anchor.nearest_likeness = if anchor.copy.count > 1 {
             100
         } else {
             (likest * 100.0).ceil() as u8

@@ -137,7 +137,7 @@ impl Side {
     }
 
     /// Looks for this side's landmarks in a text.
-    pub fn survey<'a>(&'a self, text: &'a Text<'a>) -> Survey<'a> {
+    pub fn match_in<'a>(&'a self, text: &'a Text<'a>) -> Matches<'a> {
         let sight = |landmark: &Landmark| {
             if landmark.hash == FILE_EDGE {
                 return vec![self.direction.file_edge(text)];
@@ -154,7 +154,7 @@ impl Side {
                 seen
             }
         };
-        Survey {
+        Matches {
             side: self,
             text,
             sightings: self.landmarks.iter().map(sight).collect(),
@@ -163,7 +163,7 @@ impl Side {
 }
 
 /// Where one side's landmarks are in a text.
-pub(crate) struct Survey<'a> {
+pub(crate) struct Matches<'a> {
     side: &'a Side,
     text: &'a Text<'a>,
     sightings: Vec<Vec<usize>>,
@@ -198,7 +198,7 @@ impl Bearing {
     }
 }
 
-impl Survey<'_> {
+impl Matches<'_> {
     pub fn bearing(&self, edge: usize) -> Bearing {
         let Side {
             direction,

@@ -96,7 +96,7 @@ impl Anchor {
     fn write_shape(&self) -> String {
         let Self {
             shape: Shape { size, sum },
-            rival,
+            nearest_likeness,
             scope,
             ..
         } = self;
@@ -107,7 +107,8 @@ impl Anchor {
             .into_iter()
             .filter(|(_, ordinal)| *ordinal != Ordinal::ONLY)
             .map(|(key, Ordinal { index, count })| format!("{key}={}/{count}", index + 1));
-        let always = format!("size={size} sum={sum:08x} scope={scope:04x} rival={rival}");
+        let always =
+            format!("size={size} sum={sum:08x} scope={scope:04x} rival={nearest_likeness}");
         let pitches = [("prev", self.pitch.0), ("next", self.pitch.1)]
             .into_iter()
             .filter_map(|(key, pitch)| Some(format!("{key}={}", pitch?)));
@@ -128,7 +129,7 @@ impl Anchor {
         };
         self.shape.sum = hex(values.get("sum")?)?;
         self.scope = hex(values.get("scope")?)?;
-        self.rival = values.get("rival")?.parse().ok()?;
+        self.nearest_likeness = values.get("rival")?.parse().ok()?;
         self.copy = ordinal("copy")?;
         self.namesake = ordinal("name")?;
         let pitch = |key| values.get(key).map(|value| value.parse()).transpose().ok();

@@ -62,20 +62,22 @@ impl Anchor {
         B: AsRef<[u8]>,
     {
         let mut candidates: Vec<_> = self.candidates(files).collect();
-        let is_twin = |candidate: &Candidate, twin: &u16| path_hash(&candidate.found.path) == *twin;
-        let twins_stayed = matches!(&self.elsewhere, Elsewhere::Files(twins)
-            if twins.iter().all(|twin| candidates.iter().any(|candidate| is_twin(candidate, twin))));
+        let is_copy = |candidate: &Candidate, copy: &u16| path_hash(&candidate.found.path) == *copy;
+        let copies_stayed = matches!(&self.elsewhere, Elsewhere::Files(known_copies)
+            if known_copies.iter().all(|copy| candidates.iter().any(|candidate| is_copy(candidate, copy))));
         candidates.retain_mut(|candidate| {
             let is_related = are_related(from, &candidate.found.path);
             if is_related && candidate.in_context {
                 candidate.score += 2.0 * MARGIN;
             }
             match &self.elsewhere {
-                Elsewhere::Files(twins) if twins.iter().any(|twin| is_twin(candidate, twin)) => {
+                Elsewhere::Files(known_copies)
+                    if known_copies.iter().any(|copy| is_copy(candidate, copy)) =>
+                {
                     false
                 }
                 // A look-alike that is not where it was may be what has moved here.
-                _ => twins_stayed || (candidate.in_context && is_related),
+                _ => copies_stayed || (candidate.in_context && is_related),
             }
         });
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -102,10 +104,10 @@ impl Anchor {
         P: AsRef<str>,
         B: AsRef<[u8]>,
     {
-        let twins = self
+        let known_copies = self
             .candidates(files)
             .map(|candidate| path_hash(&candidate.found.path));
-        let mut paths: Vec<_> = twins.take(MAX_RULED_OUT + 1).collect();
+        let mut paths: Vec<_> = known_copies.take(MAX_RULED_OUT + 1).collect();
         paths.sort_unstable();
         self.elsewhere = match paths.len() {
             ..=MAX_RULED_OUT => Elsewhere::Files(paths),

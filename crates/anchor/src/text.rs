@@ -12,48 +12,12 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Error;
 use crate::language::{self, Dialect, Language};
-use crate::symbols::{self, Symbol};
-use crate::tokens::{self, Token};
+use crate::tokens::{self, Token, fold, is_kept};
+use crate::{Error, Lines, Symbol, symbols};
 
 /// A stretch of the skeleton.
 pub(crate) type Span = Range<usize>;
-
-/// A range of lines, counted from 1, with both ends included.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Lines {
-    /// The first line.
-    pub start: usize,
-    /// The last line.
-    pub end: usize,
-}
-
-impl Lines {
-    /// The lines from `start` to `end`.
-    pub const fn new(start: usize, end: usize) -> Self {
-        Self { start, end }
-    }
-
-    /// Whether the two share a line.
-    pub const fn overlaps(self, other: Self) -> bool {
-        self.start <= other.end && other.start <= self.end
-    }
-
-    pub(crate) const fn contains(self, other: Self) -> bool {
-        self.start <= other.start && other.end <= self.end
-    }
-}
-
-impl fmt::Display for Lines {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.start == self.end {
-            write!(f, "{}", self.start)
-        } else {
-            write!(f, "{}-{}", self.start, self.end)
-        }
-    }
-}
 
 /// One file, in any encoding that extends ASCII. Everything is worked out on first use, once.
 pub struct Text<'a> {
@@ -91,7 +55,10 @@ impl<'a> Text<'a> {
 
     /// The file's symbols, in the order in which they begin.
     pub fn symbols(&self) -> Result<&[Symbol], Error> {
-        let listed = self.symbols.get_or_init(|| symbols::list(self));
+        let language = self.language.ok_or(Error::UnsupportedLanguage)?;
+        let listed = self
+            .symbols
+            .get_or_init(|| symbols::list(language, &self.bytes));
         listed.as_deref().map_err(Error::clone)
     }
 
@@ -145,6 +112,10 @@ impl<'a> Text<'a> {
 
     pub(crate) fn is_line_break(&self, position: usize) -> bool {
         self.layout().starts.binary_search(&position).is_ok()
+    }
+
+    pub(crate) fn span_of_symbol(&self, symbol: &Symbol) -> Span {
+        self.position_of(symbol.bytes.start)..self.position_of(symbol.bytes.end)
     }
 
     pub(crate) fn span_of(&self, lines: Lines) -> Span {
@@ -225,17 +196,6 @@ fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
         .iter()
         .map(|&byte| if byte == b'\r' { b'\n' } else { byte })
         .collect()
-}
-
-/// What a byte becomes in the skeleton; zero for nothing.
-fn fold(byte: u8) -> u8 {
-    let is_dropped = (byte <= b' ') | (byte == b',') | (byte == b';');
-    let folded = if byte == b'\'' { b'"' } else { byte };
-    if is_dropped { 0 } else { folded }
-}
-
-pub(crate) fn is_kept(byte: u8) -> bool {
-    fold(byte) != 0
 }
 
 pub(crate) fn skeleton_of(bytes: &[u8]) -> impl Iterator<Item = u8> {

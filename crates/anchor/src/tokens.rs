@@ -2,8 +2,6 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::text::is_kept;
-
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Token {
     pub hash: u32,
@@ -46,4 +44,15 @@ pub(crate) fn split(bytes: &[u8]) -> Vec<Token> {
         position += piece.len();
     }
     tokens
+}
+
+pub(crate) fn is_kept(byte: u8) -> bool {
+    fold(byte) != 0
+}
+
+/// What a byte becomes in the skeleton; zero for nothing.
+pub(crate) fn fold(byte: u8) -> u8 {
+    let is_dropped = (byte <= b' ') | (byte == b',') | (byte == b';');
+    let folded = if byte == b'\'' { b'"' } else { byte };
+    if is_dropped { 0 } else { folded }
 }

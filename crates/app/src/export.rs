@@ -1,7 +1,7 @@
 //! Everything that a project holds, as JSON values: one for each line of an export.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Store, retry_if_corrupt};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_import::{EXPORT_FORMAT, Visit};
 use crumbtrail_model::conversation::{Item, Line, Message, Said};
 use crumbtrail_model::doc::Doc;
@@ -73,7 +73,7 @@ fn export_lines(project: &Project) -> Result<Vec<Value>> {
 fn exported_conversation(project: &Project, trail: &TrailFile) -> Vec<Line> {
     let said = catch_up_with(project, &trail.id)
         .into_iter()
-        .flat_map(|seen| conversation_of(project, &seen));
+        .flat_map(|session| conversation_of(project, &session));
     let line = |said: Said| {
         let message = Message::new(said.kind, mask::mask(&said.text));
         Line::new(said.at, Item::Message(message))

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, disk, files, not_found};
 use crumbtrail_core::store::{Index, Located, Record, Store, Target};
+use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, disk, files, not_found};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::trail::Event;
 use crumbtrail_recall::purge_recall;
@@ -15,8 +15,6 @@ use serde::Serialize;
 
 use crate::capture::forget_kept_notes;
 use crate::lookup::remembered_record;
-
-
 
 #[derive(Clone, Debug)]
 pub enum Forget {
@@ -102,7 +100,8 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
             .filter(|path| path.exists())
             .map(|path| path.display().to_string())
             .collect(),
-        team: plan_team_forgetting(project, 
+        team: plan_team_forgetting(
+            project,
             &store,
             &places,
             everything,
@@ -113,7 +112,7 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
         return Ok(report);
     }
     store.require_journal()?;
-    // Also where the record has a twin that it was hiding.
+    // Also where the record has a duplicate that it was hiding.
     for place in &places {
         for (shelf, archived) in [Shelf::Private, Shelf::Shared]
             .map(|s| [(s, false), (s, true)])
@@ -205,9 +204,10 @@ fn pasts_of(
     let past = |kind: Kind, id: String| {
         // Under another kind the id is this record before a move by hand, unless it is there still.
         let is_namesake = |other: Kind| other != kind && store.find(other, &id).is_some();
-        let paths = match !everything && Kind::ALL.into_iter().any(is_namesake) {
-            true => paths_of(kind),
-            false => "*".to_owned(),
+        let paths = if !everything && Kind::ALL.into_iter().any(is_namesake) {
+            paths_of(kind)
+        } else {
+            "*".to_owned()
         };
         Past { id, paths }
     };

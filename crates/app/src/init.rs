@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crumbtrail_core::{Error, Project, Result, Shelf, config, disk, files};
 use crumbtrail_core::registry::{register, register_as};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Project, Result, Shelf, config, disk, files};
 use crumbtrail_model::Text;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_sessions::{catch_up_with, mark_switched_on, trail_files};
@@ -16,11 +16,6 @@ use toml_edit::{DocumentMut, value};
 use crate::instructions::{Instructions, draft_instructions};
 use crate::marks::settle_marks;
 use crate::merge_driver::register_merge_driver;
-
-
-
-
-
 
 const CONFIG: &str = "# Crumbtrail's settings for this repository.\n";
 
@@ -58,12 +53,13 @@ pub fn init(project: &Project, init: &Init) -> Result<Initialised> {
         .map_err(Error::io("use", &shelf.root))?;
     let file = &project.config().shared;
     if let Some(problem) = file.problems.first() {
-        return Err(match problem.blocks_writes {
-            true => Error::Newer(path),
-            false => Error::Damaged {
+        return Err(if problem.blocks_writes {
+            Error::Newer(path)
+        } else {
+            Error::Damaged {
                 place: format!("{}:{}", path.display(), problem.line),
                 problem: problem.message.clone(),
-            },
+            }
         });
     }
     let draft = init.instructions.then(|| draft_instructions(project, true));

@@ -7,8 +7,6 @@ use std::path::PathBuf;
 use crumbtrail_core::{Error, Project, Result, disk};
 use serde::Serialize;
 
-
-
 const AGENTS: &str = "AGENTS.md";
 const CLAUDE: &str = "CLAUDE.md";
 const BEGIN: &str = "<!-- crumbtrail:begin -->";

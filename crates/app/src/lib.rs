@@ -39,5 +39,7 @@ pub use show::{Content, Shown, show};
 pub use timeline::{SessionSpan, TimelineEntry, timeline};
 pub use turns::{Turn, TurnKind, Turns, page_of_turns};
 pub use undo::{restore, undo};
-pub use watch::{Watched, all_checkouts, annotated_code, change_stamp, current_checkout, existing_file, folders_to_watch, look_into, overview, serves_dashboard, stamp_of_records, watched_projects};
-
+pub use watch::{
+    Watched, all_checkouts, annotated_code, change_stamp, current_checkout, existing_file,
+    folders_to_watch, look_into, overview, serves_dashboard, stamp_of_records, watched_projects,
+};

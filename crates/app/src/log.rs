@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Record, Store, Version, retry_if_corrupt, titled};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Doc;
@@ -15,8 +15,6 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::lookup::subject_named;
-
-
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,7 +54,9 @@ pub fn history(project: &Project, typed: Option<&str>, limit: usize) -> Result<V
 fn log_entries(project: &Project, typed: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
     let store = Store::open(project)?;
     store.refresh_all();
-    let subject = typed.map(|typed| subject_named(&store, typed)).transpose()?;
+    let subject = typed
+        .map(|typed| subject_named(&store, typed))
+        .transpose()?;
     let of_session = "operation IN (SELECT id FROM operations WHERE session = ?1)";
     // The cut is made by operation, and one operation can have many versions.
     let room = limit.saturating_mul(50);
@@ -108,8 +108,8 @@ fn log_entries(project: &Project, typed: Option<&str>, limit: usize) -> Result<V
     Ok(entries.map(|(_, entry)| entry).collect())
 }
 
-fn session_entry(project: &Project, seen: &RecordedSession) -> Option<LogEntry> {
-    let work = Work::of(&seen.entries);
+fn session_entry(project: &Project, session: &RecordedSession) -> Option<LogEntry> {
+    let work = Work::of(&session.entries);
     let mut parts: Vec<String> = work
         .main_request()
         .map(|ask| titled(ask))
@@ -122,15 +122,15 @@ fn session_entry(project: &Project, seen: &RecordedSession) -> Option<LogEntry> 
             .filter(|(n, _)| *n > 0)
             .map(|&(n, noun)| text::count(n, noun)),
     );
-    parts.push(seen.standing(project).words().to_owned());
+    parts.push(session.standing(project).words().to_owned());
     (!work.is_empty()).then(|| LogEntry {
-        at: seen.heartbeat,
+        at: session.heartbeat,
         kind: LogKind::Session,
-        reference: Ref::to(&seen.id),
+        reference: Ref::to(&session.id),
         version: None,
-        session: Some(seen.id.clone()),
-        who: Some(seen.name().to_owned()),
-        branch: seen.state.branch.clone(),
+        session: Some(session.id.clone()),
+        who: Some(session.name().to_owned()),
+        branch: session.state.branch.clone(),
         summary: parts.join(", "),
         done: Vec::new(),
         next: None,

@@ -1,7 +1,7 @@
 //! Finds what someone typed among records that are here, records that are only remembered, and sessions.
 
-use crumbtrail_core::{Result, not_found};
 use crumbtrail_core::store::{Record, Store, Version, choose};
+use crumbtrail_core::{Result, not_found};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_sessions::session_named;
 
@@ -36,8 +36,7 @@ pub fn subject_named(store: &Store, typed: &str) -> Result<String> {
     if let Some(target) = store.target(typed)? {
         return Ok(target.record.id().to_owned());
     }
-    let remembered = remembered_record(store, typed)?
-        .map(|record| record.id().to_owned());
+    let remembered = remembered_record(store, typed)?.map(|record| record.id().to_owned());
     let session = || session_named(store.project, typed);
     remembered
         .map_or_else(session, |id| Ok(Some(id)))?

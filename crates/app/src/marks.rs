@@ -5,13 +5,11 @@
 use std::fs;
 use std::path::Path;
 
-use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_core::config::{ConfigFile, is_key};
+use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_import::Marks;
 use crumbtrail_model::doc::Doc;
 use toml_edit::{DocumentMut, Item, value};
-
-
 
 /// Returns what to tell the user.
 pub fn carry_marks(project: &Project, marks: Marks, write: bool) -> Result<Option<String>> {
@@ -23,9 +21,10 @@ pub fn carry_marks(project: &Project, marks: Marks, write: bool) -> Result<Optio
         .iter()
         .filter_map(|(key, item)| Some((*key, item.as_ref()?)));
     let config = project.shared_shelf().join(files::CONFIG);
-    let (path, when) = match project.is_initialised() {
-        true => (config.clone(), ""),
-        false => (project.data.join(files::MARKS), " at `crumbs init`"),
+    let (path, when) = if project.is_initialised() {
+        (config.clone(), "")
+    } else {
+        (project.data.join(files::MARKS), " at `crumbs init`")
     };
     if write && marks != Marks::default() {
         disk::create_private_dir(&project.data).map_err(Error::io("create", &project.data))?;
@@ -71,9 +70,10 @@ fn add_unset<'a>(
     let said = new.iter().map(|(key, new)| format!("`{key} = {new}`"));
     let said: Vec<_> = said.collect();
     if write && !new.is_empty() {
-        let old = match file.exists {
-            true => fs::read(path).map_err(Error::io("read", path))?,
-            false => Vec::new(),
+        let old = if file.exists {
+            fs::read(path).map_err(Error::io("read", path))?
+        } else {
+            Vec::new()
         };
         let mut toml: DocumentMut = (Doc::from_bytes(&old).text().parse())
             .map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))?;

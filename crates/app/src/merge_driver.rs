@@ -7,7 +7,6 @@ use crumbtrail_core::{Error, Project, Result, disk};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::{merge, record};
 
-
 pub const MERGE_DRIVER_KEY: &str = "merge.crumbs.driver";
 
 /// The command that git runs to merge a record. If `program` is gone or declines, git's own merge

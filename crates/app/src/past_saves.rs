@@ -1,7 +1,7 @@
 //! Every save of a checkpoint, each with its plan as that stood.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Store, Version};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_import::checkpoint_db::{KIND_KEY, ROW_KEY, SNAPSHOT};
 use crumbtrail_model::checkpoint::{Checkpoint, Verbatim};
 use crumbtrail_model::doc::Doc;

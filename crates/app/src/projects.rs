@@ -3,19 +3,16 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crumbtrail_core::{Env, Error, MARKER, Project, Result, SHELF};
 use crumbtrail_core::git::Worktree;
 use crumbtrail_core::registry::Registration;
 use crumbtrail_core::store::Store;
-use crumbtrail_model::{frame, text};
+use crumbtrail_core::{Env, Error, MARKER, Project, Result, SHELF};
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{frame, text};
 use crumbtrail_work::{Selector, focus_of, other_work};
 use jiff::Timestamp;
 use serde::Serialize;
-
-
-
 
 const SCAN_DEPTH: usize = 8;
 
@@ -55,8 +52,8 @@ pub fn describe_project(project: &Project, status: &mut ProjectStatus) -> Result
     let live = selector
         .sessions
         .iter()
-        .filter(|seen| seen.is_live(project.now()));
-    status.working = live.map(|seen| seen.name().to_owned()).collect();
+        .filter(|session| session.is_live(project.now()));
+    status.working = live.map(|session| session.name().to_owned()).collect();
     status.open_goals = goals.iter().filter(|goal| goal.is_open()).count();
     status.status = last_goal
         .and_then(|goal| goal.summary.status)
@@ -64,7 +61,7 @@ pub fn describe_project(project: &Project, status: &mut ProjectStatus) -> Result
     status.updated = last_goal
         .map(|goal| goal.modified)
         .max(selector.sessions.first().map(|s| s.heartbeat));
-    let worked = choice.trails.last().map(|(seen, _)| seen.heartbeat);
+    let worked = choice.trails.last().map(|(session, _)| session.heartbeat);
     let mut here = worked;
     if let Some(goal) = choice.goal {
         let focus = focus_of(&store, goal, &choice.checkpoints)?;

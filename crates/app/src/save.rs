@@ -1,6 +1,5 @@
 //! Saving a checkpoint or a plan, and then warning of the dead ends that it comes near.
 
-
 use crumbtrail_core::{Project, Result};
 use crumbtrail_recall::{attempts_near_plan, attempts_near_save};
 use crumbtrail_work::{Change, PlanChanged, Save, Saved, apply_changes, save_checkpoint};

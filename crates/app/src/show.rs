@@ -1,7 +1,7 @@
 //! Everything about one record, plan item or session.
 
-use crumbtrail_core::{Project, Result, Shelf, not_found};
 use crumbtrail_core::store::{Claim, Record, Store, Target, choose};
+use crumbtrail_core::{Project, Result, Shelf, not_found};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Holder, Standing};
 use crumbtrail_model::checkpoint::Checkpoint;
@@ -10,7 +10,9 @@ use crumbtrail_model::goal::{Detour, Goal, Task};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_notes::{ListedNote, note_now};
-use crumbtrail_sessions::{RecordedSession, catch_up_with, claimant, conversation_of, requests_in, session_named, trail_of};
+use crumbtrail_sessions::{
+    RecordedSession, catch_up_with, claimant, conversation_of, requests_in, session_named, trail_of,
+};
 use crumbtrail_work::{ListedCard, listed_as};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -98,25 +100,32 @@ pub fn show(project: &Project, typed: &str) -> Result<Shown> {
                 record: far.record,
                 item,
             };
-            let shown = shown_record(&store, &target, &Doc::from_bytes(&far.content), Some(branch));
+            let shown = shown_record(
+                &store,
+                &target,
+                &Doc::from_bytes(&far.content),
+                Some(branch),
+            );
             return shown.ok_or_else(|| not_found("record", typed));
         }
     }
-    let seen = session_named(project, typed)?
-        .and_then(|id| catch_up_with(project, &id));
-    Ok(shown_session(project, seen.ok_or_else(|| not_found("record", typed))?))
+    let session = session_named(project, typed)?.and_then(|id| catch_up_with(project, &id));
+    Ok(shown_session(
+        project,
+        session.ok_or_else(|| not_found("record", typed))?,
+    ))
 }
 
-fn shown_session(project: &Project, seen: RecordedSession) -> Shown {
+fn shown_session(project: &Project, session: RecordedSession) -> Shown {
     let work = Work {
-        asked: requests_in(&conversation_of(project, &seen)),
-        ..Work::of(&seen.entries)
+        asked: requests_in(&conversation_of(project, &session)),
+        ..Work::of(&session.entries)
     };
     Shown {
-        reference: Ref::to(&seen.id),
+        reference: Ref::to(&session.id),
         kind: "session",
         title: work.asked.first().cloned().unwrap_or_default(),
-        file: trail_of(project, &seen.id).path.display().to_string(),
+        file: trail_of(project, &session.id).path.display().to_string(),
         line: 1,
         shelf: None,
         archived: false,
@@ -124,14 +133,14 @@ fn shown_session(project: &Project, seen: RecordedSession) -> Shown {
         problems: Vec::new(),
         now: project.now(),
         content: Content::Session {
-            agent: seen.name().to_owned(),
-            standing: seen.standing(project),
-            branch: seen.state.branch,
-            started: seen.state.started,
-            active: seen.heartbeat,
-            runtime: seen.state.runtime,
+            agent: session.name().to_owned(),
+            standing: session.standing(project),
+            branch: session.state.branch,
+            started: session.state.started,
+            active: session.heartbeat,
+            runtime: session.state.runtime,
             work: Box::new(work),
-            last_words: seen.state.last_words,
+            last_words: session.state.last_words,
         },
     }
 }
@@ -222,16 +231,16 @@ fn goal_content(store: &Store, goal: &Record, doc: &Doc, is_far: bool) -> Conten
     let (mut checkpoints, mut archived_done) = (Vec::new(), Vec::new());
     for (record, doc) in members(Kind::Checkpoint) {
         let checkpoint = Checkpoint::read(&doc);
-        match record.place.archived && checkpoint.saved.is_none() {
-            true => archived_done.extend(checkpoint.done),
-            false => checkpoints.push(checkpoint),
+        if record.place.archived && checkpoint.saved.is_none() {
+            archived_done.extend(checkpoint.done)
+        } else {
+            checkpoints.push(checkpoint)
         }
     }
     checkpoints.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.saved));
     Content::Goal {
         goal: Box::new(Goal::read(goal.id(), doc)),
-        claimed_by: claimant(store, goal.id(), Claim::Held)
-            .filter(|_| goal.is_open()),
+        claimed_by: claimant(store, goal.id(), Claim::Held).filter(|_| goal.is_open()),
         dead_ends: cards(Kind::DeadEnd),
         decisions: cards(Kind::Decision),
         checkpoints,

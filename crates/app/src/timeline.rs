@@ -1,7 +1,7 @@
 //! Who worked here when, and what they saved.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::Standing;
 use crumbtrail_model::observed::Runtime;
@@ -10,7 +10,6 @@ use crumbtrail_sessions::{catch_up_with, trail_files};
 use jiff::Timestamp;
 
 use crate::log::{LogEntry, LogKind, log_entry};
-
 
 #[derive(Clone, Debug)]
 pub enum TimelineEntry {
@@ -68,17 +67,17 @@ pub fn timeline(project: &Project, limit: usize) -> Result<Vec<TimelineEntry>> {
 fn session_spans(project: &Project, limit: usize) -> impl Iterator<Item = SessionSpan> {
     let trails = trail_files(project).into_iter();
     let spans = trails.filter_map(|(trail, _)| {
-        let seen = catch_up_with(project, &trail.id)?;
-        let work = Work::of(&seen.entries);
+        let session = catch_up_with(project, &trail.id)?;
+        let work = Work::of(&session.entries);
         (!work.is_empty()).then(|| SessionSpan {
-            reference: Ref::to(&seen.id),
-            agent: seen.name().to_owned(),
+            reference: Ref::to(&session.id),
+            agent: session.name().to_owned(),
             took_over_from: None,
-            standing: seen.standing(project),
-            runtime: seen.state.runtime,
-            branch: seen.state.branch,
-            started: seen.state.started,
-            active: seen.heartbeat,
+            standing: session.standing(project),
+            runtime: session.state.runtime,
+            branch: session.state.branch,
+            started: session.state.started,
+            active: session.heartbeat,
             work,
         })
     });

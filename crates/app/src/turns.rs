@@ -1,11 +1,13 @@
 //! A conversation as it went, with what the agent did in between, in pages.
 
-use crumbtrail_core::{Error, Project, Result, not_found};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Project, Result, not_found};
 use crumbtrail_model::conversation::Kind;
 use crumbtrail_model::record::{self, Ref};
 use crumbtrail_model::trail::Event;
-use crumbtrail_sessions::{RecordedSession, catch_up_with, conversation_of, session_named, trail_of};
+use crumbtrail_sessions::{
+    RecordedSession, catch_up_with, conversation_of, session_named, trail_of,
+};
 use crumbtrail_work::{Selector, stretches_of};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -56,16 +58,16 @@ pub fn page_of_turns(project: &Project, typed: &str, page: usize) -> Result<Turn
             // Those that went on with the goal, and have saved nothing yet.
             let selector = Selector::catch_up(&store);
             let goal = store.find(record::Kind::Goal, target.record.id());
-            for (seen, since) in goal
+            for (session, since) in goal
                 .into_iter()
                 .flat_map(|goal| selector.about(goal).trails)
             {
                 if stretches
                     .iter()
-                    .all(|stretch| stretch.session.id != seen.id)
+                    .all(|stretch| stretch.session.id != session.id)
                 {
                     turns.extend(
-                        turns_of(project, seen)
+                        turns_of(project, session)
                             .into_iter()
                             .filter(|it| it.at > since),
                     );
@@ -78,10 +80,9 @@ pub fn page_of_turns(project: &Project, typed: &str, page: usize) -> Result<Turn
             return Err(Error::Invalid(message.into()));
         }
         None => {
-            let seen = session_named(project, typed)?
-                .and_then(|id| catch_up_with(project, &id));
-            let seen = seen.ok_or_else(|| not_found("session", typed))?;
-            (Ref::to(&seen.id), turns_of(project, &seen))
+            let session = session_named(project, typed)?.and_then(|id| catch_up_with(project, &id));
+            let session = session.ok_or_else(|| not_found("session", typed))?;
+            (Ref::to(&session.id), turns_of(project, &session))
         }
     };
     let mut pages = paged(turns);
@@ -99,10 +100,10 @@ pub fn page_of_turns(project: &Project, typed: &str, page: usize) -> Result<Turn
     })
 }
 
-fn turns_of(project: &Project, seen: &RecordedSession) -> Vec<Turn> {
-    let said = conversation_of(project, seen).into_iter();
+fn turns_of(project: &Project, session: &RecordedSession) -> Vec<Turn> {
+    let said = conversation_of(project, session).into_iter();
     let said = said.map(|said| (said.at, TurnKind::Said(said.kind), said.text));
-    let entries = trail_of(project, &seen.id).all_entries().into_iter();
+    let entries = trail_of(project, &session.id).all_entries().into_iter();
     let done = entries.flat_map(|entry| {
         entry.events.into_iter().filter_map(move |event| {
             let (kind, text) = match event {
@@ -118,8 +119,8 @@ fn turns_of(project: &Project, seen: &RecordedSession) -> Vec<Turn> {
         })
     });
     let turn = |(at, kind, text)| Turn {
-        session: seen.id.clone(),
-        agent: seen.name().to_owned(),
+        session: session.id.clone(),
+        agent: session.name().to_owned(),
         at,
         kind,
         text,

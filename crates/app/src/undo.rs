@@ -2,17 +2,12 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::{Error, Project, Result, Shelf};
 use crumbtrail_core::store::{Changed, Record, Store, Undo, Version, titled};
-use crumbtrail_model::{mask, text};
+use crumbtrail_core::{Error, Project, Result, Shelf};
 use crumbtrail_model::record::Kind;
+use crumbtrail_model::{mask, text};
 
 use crate::lookup::{as_record, subject_named};
-
-
-
-
-
 
 /// Takes back the last operation in this worktree; an agent can take back only its own.
 pub fn undo(project: &Project) -> Result<Changed> {
@@ -86,7 +81,9 @@ pub fn restore(project: &Project, typed: &str, version: Option<i64>) -> Result<C
             .filter(|v| v.number == number && v.content.is_some())
             .collect(),
         None => match lost_versions(&store, &id, &history) {
-            lost if lost.is_empty() => previous_version(&store, &id, &history).into_iter().collect(),
+            lost if lost.is_empty() => previous_version(&store, &id, &history)
+                .into_iter()
+                .collect(),
             lost => lost,
         },
     };

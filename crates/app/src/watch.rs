@@ -8,21 +8,16 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Env, Project, Result, SHELF, Shelf, files};
 use crumbtrail_core::config::ConfigFile;
 use crumbtrail_core::git::Worktree;
 use crumbtrail_core::registry::Registration;
 use crumbtrail_core::stamp::Stamp;
+use crumbtrail_core::{Env, Project, Result, SHELF, Shelf, files};
 use crumbtrail_model::text;
 use crumbtrail_notes::{NoteFilter, list_notes};
 use toml_edit::Item;
 
 use crate::projects::{ProjectStatus, describe_project};
-
-
-
-
-
 
 /// A shelf's deepest files are `archive/<kind>/<id>.md`.
 const SHELF_DEPTH: usize = 3;
@@ -176,7 +171,9 @@ fn worktree_roots(project: &Project) -> Vec<PathBuf> {
 }
 
 fn shelf_folders(project: &Project) -> impl Iterator<Item = PathBuf> {
-    let shared = worktree_roots(project).into_iter().map(|root| root.join(SHELF));
+    let shared = worktree_roots(project)
+        .into_iter()
+        .map(|root| root.join(SHELF));
     shared.chain([project.shelf(Shelf::Private).root])
 }
 

@@ -12,11 +12,6 @@ use jiff::Timestamp;
 
 use crate::error::{Error, Result};
 
-
-
-
-
-
 /// Creates a folder, and its parents, that only this user can enter.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();

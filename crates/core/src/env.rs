@@ -8,7 +8,6 @@ use jiff::Timestamp;
 
 use crate::files;
 
-
 #[derive(Clone, Debug)]
 pub struct Env {
     /// The user's data folder for Crumbtrail.

@@ -8,9 +8,8 @@ use crumbtrail_model::excerpt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{disk, files};
 use crate::env::Env;
-
+use crate::{disk, files};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 64 * 1024;

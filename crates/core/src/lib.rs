@@ -25,4 +25,3 @@ pub use error::{Error, Result, Surface, not_found};
 pub use project::{MARKER, Mode, Project};
 pub use session::{Session, host_title};
 pub use shelf::{Place, SHELF, Shelf, is_work};
-

@@ -1,9 +1,9 @@
 //! Finding the project that a folder belongs to.
 
 use std::cell::{OnceCell, RefCell};
-use std::{fs, io};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use std::{fs, io};
 
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::record::Kind;
@@ -11,17 +11,12 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 
 use crate::config::{Config, ConfigFile};
-use crate::{disk, files};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{AskedStatus, Branches, Git, GitError, Status, Worktree};
 use crate::session::Session;
 use crate::shelf::{Place, SHELF, Shelf, ShelfFolder};
-
-
-
-
-
+use crate::{disk, files};
 
 /// In git's common folder. It holds the project's id.
 pub const MARKER: &str = "crumbtrail-id";
@@ -346,9 +341,10 @@ impl Project {
     /// that is the private one.
     pub fn shelf_for(&self, kind: Kind, private: bool) -> Shelf {
         let private = private || (kind == Kind::Goal && self.config().private_plans);
-        match self.is_initialised() && !private && !disk::is_read_only_mount(&self.root) {
-            true => Shelf::Shared,
-            false => Shelf::Private,
+        if self.is_initialised() && !private && !disk::is_read_only_mount(&self.root) {
+            Shelf::Shared
+        } else {
+            Shelf::Private
         }
     }
 

@@ -6,13 +6,10 @@ use std::path::{Path, PathBuf};
 use crumbtrail_model::text;
 use serde::{Deserialize, Serialize};
 
-use crate::{disk, files};
 use crate::env::Env;
 use crate::error::{Error, Result, not_found};
 use crate::project::Project;
-
-
-
+use crate::{disk, files};
 
 const FORMAT: u32 = 1;
 

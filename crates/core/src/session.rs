@@ -19,9 +19,10 @@ impl Session {
     /// The session that a host calls `id`.
     pub fn new(id: &str, host: Option<&'static str>, runtime: Runtime) -> Self {
         let is_safe = |b: u8| b.is_ascii_alphanumeric() || b == b'-' || b == b'_';
-        let id = match (1..=100).contains(&id.len()) && id.bytes().all(is_safe) {
-            true => id.to_owned(),
-            false => format!("session-{}", text::digest(id)),
+        let id = if (1..=100).contains(&id.len()) && id.bytes().all(is_safe) {
+            id.to_owned()
+        } else {
+            format!("session-{}", text::digest(id))
         };
         Self { id, host, runtime }
     }

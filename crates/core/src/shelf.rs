@@ -1,13 +1,12 @@
 //! Shelves on disk: where a record's file is, and which files a folder holds.
 
-use std::{fs, io};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use crumbtrail_model::record::{self, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::stamp::Stamp;
-
 
 /// The shared shelf's folder, at the top of the work tree.
 pub const SHELF: &str = ".crumbs";
@@ -109,9 +108,10 @@ impl Place {
 }
 
 pub fn folder(kind: Kind, archived: bool) -> String {
-    match archived {
-        true => format!("{ARCHIVE}/{}", kind.folder()),
-        false => kind.folder().to_owned(),
+    if archived {
+        format!("{ARCHIVE}/{}", kind.folder())
+    } else {
+        kind.folder().to_owned()
     }
 }
 
@@ -146,9 +146,10 @@ impl ShelfFolder {
             path.push(part);
             is_link |= path.is_symlink();
         }
-        match is_link {
-            true => Err(io::Error::other("shelves do not follow symbolic links")),
-            false => Ok(path),
+        if is_link {
+            Err(io::Error::other("shelves do not follow symbolic links"))
+        } else {
+            Ok(path)
         }
     }
 

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk;
 
-
 /// How far the clock that dates files may lag behind the system's: one tick of the kernel.
 pub const CLOCK_LAG: Duration = Duration::from_millis(10);
 

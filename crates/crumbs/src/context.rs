@@ -2,17 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Env, Project, Session, files};
 use crumbtrail_core::registry::find_project;
+use crumbtrail_core::{Env, Project, Session, files};
+use crumbtrail_hosts::install::{Machine, Platform};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_sessions::acting_in_shell;
 
-use crate::lasting;
 use crate::report::{Report, Result};
-
-
-
-
+use crate::stable_path;
 
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -42,7 +39,7 @@ pub fn env() -> Result<Env> {
     })?;
     Ok(Env {
         models: path_in("CRUMBS_MODELS").unwrap_or_else(|| data.join(files::MODELS)),
-        program: path_in("CRUMBS_PROGRAM").unwrap_or_else(|| lasting::path(&data)),
+        program: path_in("CRUMBS_PROGRAM").unwrap_or_else(|| stable_path::path(&data)),
         data,
         home: dirs::home_dir(),
         clock: jiff::Timestamp::now,
@@ -75,8 +72,30 @@ impl Context {
 pub fn in_session(project: Project) -> Project {
     match var("CRUMBS_SESSION") {
         Some(id) => project.acting_as(Session::new(&id, None, Runtime::default())),
-        None => {
-            acting_in_shell(project, &crumbtrail_hosts::shell_sessions(&var).collect::<Vec<_>>())
-        }
+        None => acting_in_shell(
+            project,
+            &crumbtrail_hosts::shell_sessions(&var).collect::<Vec<_>>(),
+        ),
     }
+}
+
+pub fn machine(context: &Context) -> Result<Machine> {
+    let env = &context.env;
+    let home = env.home.clone().ok_or_else(|| {
+        Report::new("NO_HOME", "there is no home folder to find settings in").hint("set HOME")
+    })?;
+    let binary = env.program.to_str().ok_or_else(|| {
+        let message = format!(
+            "settings cannot name {}: it is not Unicode",
+            env.program.display()
+        );
+        Report::new("REFUSED", message).hint("move the program to another folder")
+    })?;
+    Ok(Machine {
+        platform: Platform::CURRENT,
+        home,
+        data: env.data.clone(),
+        binary: binary.to_owned(),
+        env: std::env::vars_os().collect(),
+    })
 }

@@ -4,12 +4,10 @@ use std::net::TcpListener;
 
 use crumbtrail_app::serves_dashboard;
 use crumbtrail_core::{Env, Project};
-use crumbtrail_dashboard::{Editor, Server, Station};
+use crumbtrail_dashboard::{Editor, Endpoint, Server};
 
 use crate::context::var;
 use crate::report::{Report, Result};
-
-
 
 /// `off` keeps an MCP server from serving the dashboard, and `on` overrides the user's configuration.
 pub const SWITCH: &str = "CRUMBS_DASHBOARD";
@@ -30,7 +28,7 @@ impl From<crumbtrail_dashboard::Error> for Report {
 pub fn serve(env: &Env, listener: TcpListener) -> Result<()> {
     let server = Server {
         env: env.clone(),
-        token: Station::of(env).token()?,
+        token: Endpoint::of(env).token()?,
         editor: Editor::from_environment(&var),
     };
     Ok(server.run(listener)?)
@@ -38,9 +36,9 @@ pub fn serve(env: &Env, listener: TcpListener) -> Result<()> {
 
 /// Waits until nobody else serves the dashboard, and then does.
 pub fn take_over(env: &Env) -> Result<()> {
-    let station = Station::of(env);
-    let turn = station.wait_for_turn()?;
-    serve(env, station.listen(&turn, None)?)
+    let endpoint = Endpoint::of(env);
+    let turn = endpoint.wait_for_turn()?;
+    serve(env, endpoint.listen(&turn, None)?)
 }
 
 /// Stands by on a thread of its own, which neither delays the MCP server nor keeps it from exiting.
@@ -61,7 +59,7 @@ pub fn beside_mcp(env: &Env) {
 
 /// `status`, with a link for the user if the dashboard is being served.
 pub fn with_link(status: String, env: &Env, project: &Project) -> String {
-    match Station::of(env).link(project) {
+    match Endpoint::of(env).link(project) {
         Some(link) => format!(
             "{status}\nThe user can watch this work at {link} (a new browser needs `crumbs dashboard` once)"
         ),

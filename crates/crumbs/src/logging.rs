@@ -9,8 +9,6 @@ use log::LevelFilter;
 
 use crate::context;
 
-
-
 pub fn to_standard_error() {
     if let Some(level) = level() {
         start(level, Target::Stderr);

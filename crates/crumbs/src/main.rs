@@ -5,10 +5,10 @@ mod cli;
 mod context;
 mod dashboard;
 mod hook;
-mod lasting;
 mod logging;
 mod mcp;
 mod report;
+mod stable_path;
 mod ui;
 mod view;
 

@@ -7,8 +7,6 @@ use crumbtrail_core::Project;
 use crumbtrail_model::record::Ref;
 use serde::{Deserialize, Serialize};
 
-
-
 /// The query of `/`. Without a project it is the home page.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

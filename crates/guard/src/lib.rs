@@ -10,4 +10,3 @@ mod refusal;
 
 pub use objection::check_staged;
 pub use refusal::refuse_commit;
-

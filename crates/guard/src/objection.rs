@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, files};
 use crumbtrail_core::git::{Git, Pending};
 use crumbtrail_core::store::{Finding, FindingKind};
+use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, files};
 use crumbtrail_model::doc::{Doc, Problem};
 use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::sensitivity;
-
+use crumbtrail_model::{sensitivity, summary};
 
 /// Whoever switches from Awesome Progress Tracker removes its guard, and may keep its folder.
 const OLD_FOLDER: &str = "project-progress";
@@ -24,9 +23,11 @@ pub fn check_staged(project: &Project) -> Result<Vec<Finding>> {
     };
     let pending = git.pending(&GUARDED, false);
     let pending = pending.map_err(|error| Error::Refused(error.to_string()))?;
-    let objections = pending
-        .iter()
-        .map(|file| staged_objection(project, git, file, || written_objection(project, &file.path)));
+    let objections = pending.iter().map(|file| {
+        staged_objection(project, git, file, || {
+            written_objection(project, &file.path)
+        })
+    });
     Ok(objections.flatten().collect())
 }
 
@@ -68,7 +69,7 @@ fn objection_to(project: &Project, path: &str, bytes: &[u8]) -> Option<Finding> 
     }
     let on_shelf = path.strip_prefix(SHELF)?.strip_prefix('/')?;
     let doc = Doc::from_bytes(bytes);
-    if let Some(secret) = record::secrets(&doc).first() {
+    if let Some(secret) = summary::secrets(&doc).first() {
         return Some(Finding::in_file(FindingKind::Secret, path, secret));
     }
     // These hold no record, and the first takes the project's mark to the team.

@@ -5,15 +5,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Project, disk};
 use crumbtrail_core::git::{Git, Worktree};
 use crumbtrail_core::store::{Finding, Store};
+use crumbtrail_core::{Project, disk};
 use crumbtrail_model::shell::{self, GitAction, GitStep, Pathspec};
 
 use crate::objection::{GUARDED, staged_objection, written_objection};
-
-
-
 
 /// Aliases may name each other, and themselves.
 const MAX_ALIASES: usize = 4;
@@ -87,7 +84,13 @@ fn sort_steps(
                     Some(script) => (&root, format!("{script}{rest}")),
                     None => (&folder, format!("git {alias}{rest}")),
                 };
-                sort_steps(project, start, &shell::analyze(&command).git, depth + 1, sorted);
+                sort_steps(
+                    project,
+                    start,
+                    &shell::analyze(&command).git,
+                    depth + 1,
+                    sorted,
+                );
             }
             _ => (sorted.entry(root).or_default()).push((folder, action.clone())),
         }
@@ -116,7 +119,8 @@ fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
     let with_ignored = steps.iter().any(forces);
     let mut suspects = Some(find_suspects(project, with_ignored)?).filter(|all| !all.is_empty())?;
     for (folder, action) in steps {
-        let named = |paths, if_unknown| names_file(project, folder, paths, with_ignored, if_unknown);
+        let named =
+            |paths, if_unknown| names_file(project, folder, paths, with_ignored, if_unknown);
         match action {
             GitAction::Add {
                 paths,
@@ -138,9 +142,12 @@ fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
             }
             GitAction::Commit { paths, staged } => {
                 let is_named = named(paths, true);
-                let taken = |file: &Suspect| match file.is_tracked && is_named(file) {
-                    true => file.written.clone(),
-                    false => file.staged.clone().filter(|_| *staged),
+                let taken = |file: &Suspect| {
+                    if file.is_tracked && is_named(file) {
+                        file.written.clone()
+                    } else {
+                        file.staged.clone().filter(|_| *staged)
+                    }
                 };
                 let findings: Vec<_> = suspects.iter().filter_map(taken).collect();
                 if !findings.is_empty() {
@@ -194,9 +201,10 @@ fn names_file(
     });
     let files = spelled.collect::<Option<Vec<_>>>().and_then(|spelled| {
         let git = Git::new(folder).until(project.deadline());
-        match spelled.is_empty() {
-            true => Some(HashSet::new()),
-            false => git.matching(&spelled.concat(), with_ignored),
+        if spelled.is_empty() {
+            Some(HashSet::new())
+        } else {
+            git.matching(&spelled.concat(), with_ignored)
         }
     });
     move |file| (files.as_ref()).map_or(if_unknown, |files| files.contains(&file.path))

@@ -3,11 +3,10 @@
 use crumbtrail_core::Project;
 use crumbtrail_core::store::FindingKind;
 use crumbtrail_hosts::ShellCall;
-use crumbtrail_model::{frame, text};
 use crumbtrail_model::shell::Analysis;
+use crumbtrail_model::{frame, text};
 
 use crate::predict::predict_commit;
-
 
 const MAX_LISTED: usize = 5;
 

@@ -185,7 +185,7 @@ impl Draft {
         Self::new(kind, id, doc, file)
     }
 
-    /// Text that has no other place. `recall` and `show` find it, and no agent gets it unasked.
+    /// Text that has no other place. `recall` and `show` find it, and no hook gives it to an agent.
     pub(crate) fn kept(id: String, title: &str, text: &str, file: &Path) -> Self {
         let card = Card {
             text: format!("{}\n\n{}", text::one_line(title), text.trim())

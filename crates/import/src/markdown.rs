@@ -64,9 +64,10 @@ impl<'a> Line<'a> {
     pub fn item(&self) -> Option<(Option<Mark>, &'a str)> {
         let line = self.text.trim();
         let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-        let rest = match after_number.len() < line.len() {
-            true => after_number.strip_prefix(['.', ')']),
-            false => line.strip_prefix(['-', '*', '+', '•']),
+        let rest = if after_number.len() < line.len() {
+            after_number.strip_prefix(['.', ')'])
+        } else {
+            line.strip_prefix(['-', '*', '+', '•'])
         };
         let rest = rest?
             .strip_prefix([' ', '\t'])
@@ -95,13 +96,15 @@ pub fn with_plain_spaces(text: &str) -> String {
     let is_marked = |line: &Line| line.heading().is_some() || line.item().is_some();
     let mended = lines(text).into_iter().map(|line| {
         let plain = line.text.replace('\u{a0}', " ");
-        match !is_marked(&line)
+        if !is_marked(&line)
             && is_marked(&Line {
                 text: &plain,
                 ..line
-            }) {
-            true => plain + "\n",
-            false => format!("{}\n", line.text),
+            })
+        {
+            plain + "\n"
+        } else {
+            format!("{}\n", line.text)
         }
     });
     mended.collect()

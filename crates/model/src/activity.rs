@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::checks::{self, Check};
-use crate::observed::{Failure, Runtime, Todo, TodoChange, TodoState};
-use crate::trail::{Commit, Entry, Event, Process, Run};
+use crate::observed::{Commit, Failure, Runtime, Todo, TodoChange, TodoState};
+use crate::trail::{Entry, Event, Process, Run};
 
 /// Where a session's last turn stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use crate::record::{self, Ref};
 use crate::text;
 
 pub const WHY: Section = Section(&["Why", "Reason", "Reasons"]);
-pub const LAYOUT: &[Section] = &[WHY, crate::note::CODE];
+pub const LAYOUT: &[Section] = &[WHY, CODE];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Card {
@@ -89,3 +89,5 @@ fn without_hashes(line: &str) -> &str {
     let rest = line.trim_start_matches('#');
     rest.strip_prefix(' ').unwrap_or(line).trim()
 }
+
+pub const CODE: Section = Section(&["Anchored code"]);

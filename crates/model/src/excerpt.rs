@@ -5,8 +5,8 @@ mod verdict;
 
 pub use verdict::{Verdict, verdict};
 
-use crate::trail::Commit;
-use crate::{brief, frame, mask, text};
+use crate::observed::Commit;
+use crate::{frame, labels, mask, text};
 
 /// How much of either end of a long text is looked at.
 const WINDOW: usize = 16 * 1024;
@@ -18,7 +18,7 @@ pub const MESSAGE_BYTES: usize = 64 * 1024;
 pub fn message(raw: &str) -> String {
     // The second cut removes the seam of the first, where half a secret could be.
     let bounded = text::shorten(raw, 4 * MESSAGE_BYTES);
-    let own_words = brief::strip(&frame::strip(&bounded));
+    let own_words = labels::strip(&frame::strip(&bounded));
     text::shorten(mask::printable(&own_words).trim(), MESSAGE_BYTES)
 }
 
@@ -29,7 +29,7 @@ pub fn ends(message: &str, max: usize) -> String {
 
 /// A command or a name, as one masked line of at most `max` bytes.
 pub fn line(raw: &str, max: usize) -> String {
-    let own_words = brief::strip(&frame::strip(raw));
+    let own_words = labels::strip(&frame::strip(raw));
     let visible = text::printable(head(own_words.trim_start(), WINDOW));
     text::gist(&mask::mask(&visible), max)
 }
@@ -37,11 +37,12 @@ pub fn line(raw: &str, max: usize) -> String {
 /// The lines of a failed command's output that say what went wrong.
 pub fn error(output: &str) -> String {
     const LINES: usize = 4;
-    let ends = match output.len() > 2 * WINDOW {
-        true => format!("{}\n{}", head(output, WINDOW), tail(output, WINDOW)),
-        false => output.to_owned(),
+    let ends = if output.len() > 2 * WINDOW {
+        format!("{}\n{}", head(output, WINDOW), tail(output, WINDOW))
+    } else {
+        output.to_owned()
     };
-    let visible = brief::strip(&frame::strip(&text::printable(&ends)));
+    let visible = labels::strip(&frame::strip(&text::printable(&ends)));
     let masked = mask::mask(&visible);
     let lines = masked
         .lines()

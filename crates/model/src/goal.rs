@@ -185,9 +185,10 @@ impl Goal {
         let tasks = task_items.iter().zip(&task_ids);
         let tasks: Vec<_> = tasks.map(|(i, own)| task(id, own, i, &task_ids)).collect();
         let detours = detour_items.iter().zip(item_ids(id, 'd', &detour_items));
-        let implied = match tasks.iter().any(|task| task.status != Mark::Pending) {
-            true => Status::Active,
-            false => Status::Planned,
+        let implied = if tasks.iter().any(|task| task.status != Mark::Pending) {
+            Status::Active
+        } else {
+            Status::Planned
         };
         let gate = |&gate: &Gate| Some((gate, doc.get(&gate.key())?.parse().ok()?));
         Self {

@@ -86,3 +86,10 @@ pub enum Failure {
     UsageLimit,
     ApiError,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    /// Perhaps abbreviated.
+    pub sha: String,
+    pub subject: String,
+}

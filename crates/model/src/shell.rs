@@ -29,6 +29,8 @@ const MAX_VARIABLES: usize = 16;
 /// With this bound on a variable's bytes, replacing variables takes linear time and space.
 const MAX_VALUE: usize = 512;
 const MAX_CHECKS: usize = 8;
+/// A command with more bytes of arguments is not taken for a check.
+const MAX_CHECK_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Analysis {
@@ -171,9 +173,12 @@ impl Analysis {
                 self.searches |= matches!(program, "rg" | "grep" | "egrep" | "fgrep");
                 self.drops_lines |=
                     ran_check && matches!(program, "head" | "grep" | "rg" | "sed" | "awk");
-                let is_test = runners::runs_tests(program, args);
+                let is_short =
+                    args.iter().map(|arg| arg.text.len()).sum::<usize>() <= MAX_CHECK_BYTES;
+                let is_test = is_short && runners::runs_tests(program, args);
                 self.runs_tests |= is_test;
-                if (is_test || checks::inspects(program, args)) && self.checks.len() < MAX_CHECKS {
+                let is_check = is_test || (is_short && checks::inspects(program, args));
+                if is_check && self.checks.len() < MAX_CHECKS {
                     self.checks
                         .push(CheckCall::new(&words, program, args, folder));
                 }

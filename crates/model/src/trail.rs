@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::excerpt::{self, Verdict};
-use crate::observed::{Failure, Runtime, TodoChange};
+use crate::observed::{Commit, Failure, Runtime, TodoChange};
 use crate::shell::Analysis;
 
 /// The version of a trail's lines. Lines of a later one are skipped and never rewritten.
@@ -209,13 +209,6 @@ impl std::fmt::Display for Run {
             (Some(code), error) => write!(f, " (exit {code}): {error}"),
         }
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Commit {
-    /// Perhaps abbreviated.
-    pub sha: String,
-    pub subject: String,
 }
 
 /// The host's process. A pid means something only inside its `scope`: one boot of one container.

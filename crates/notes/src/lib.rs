@@ -15,6 +15,10 @@ mod delivery;
 
 pub use cache::{CacheUpdate, card_folders, commit, update_cache_if_behind};
 pub use code::{Code, Staleness, code_at, pin_notes, prepare_pin, site_named, walk_files};
-pub use commands::{Coverage, ListedNote, NewNote, NoteAdded, NoteCheck, NoteCounts, NoteEdit, NoteEdited, NoteFields, NoteFilter, NoteSearch, NoteVerify, NotesChecked, NotesVerified, Overlapping, SearchMatch, Tally, add_note, check_notes, edit_note, list_notes, note_coverage, note_now, notes_touched_since, prune_notes, remove_note, search_notes, verify_notes};
+pub use commands::{
+    Coverage, ListedNote, NewNote, NoteAdded, NoteCheck, NoteCounts, NoteEdit, NoteEdited,
+    NoteFields, NoteFilter, NoteSearch, NoteVerify, NotesChecked, NotesVerified, Overlapping,
+    SearchMatch, Tally, add_note, check_notes, edit_note, list_notes, note_coverage, note_now,
+    notes_touched_since, prune_notes, remove_note, search_notes, verify_notes,
+};
 pub use delivery::{ToolCall, follows_displacement, notes_after, notes_before};
-

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use crumbtrail_core::{Project, Result};
 use crumbtrail_embed::{Embedder, Prior, Query};
-use crumbtrail_model::{Text, frame, text};
 use crumbtrail_model::brief::Brief;
 use crumbtrail_model::checkpoint::Update;
 use crumbtrail_model::observed::TodoChange;
 use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Text, frame, text};
 use crumbtrail_notes::card_folders;
 use crumbtrail_sessions::{AlreadyShown, is_first_showing, own_trail, retain_unshown};
 use crumbtrail_work::Change;
@@ -23,11 +23,6 @@ use crate::library::Library;
 use crate::models::Models;
 use crate::search::Memory;
 use crate::sources::Scope;
-
-
-
-
-
 
 /// A shorter prompt is a "yes" or a "go on", and about whatever came before it.
 const MIN_PROMPT_BYTES: usize = 12;
@@ -69,7 +64,7 @@ pub fn recall_for_prompt(
     let Some(query) = queries.first() else {
         return Ok(Vec::new());
     };
-    // Each kind is ranked by itself: a dead end is part of its goal, and no rival to it.
+    // Each kind is ranked by itself: a dead end is part of its goal, and does not compete with it.
     let mut lines = Vec::new();
     if let Some(goal) = library.convincing(Some(Kind::Goal), query, 1)?.pop()
         && own != Some(&goal.reference.id)
@@ -95,8 +90,7 @@ pub fn attempts_near_save(
 
 /// A notice of the dead ends that the new goals, tasks and detours of a plan come near.
 pub fn attempts_near_plan(project: &Project, changes: &[Change]) -> Option<String> {
-    attempts_near(project, changes.iter().flat_map(proposals), &[])
-        .ok()?
+    attempts_near(project, changes.iter().flat_map(proposals), &[]).ok()?
 }
 
 /// A notice of the dead ends that the new entries of the host's own todo list come near. The
@@ -135,12 +129,13 @@ fn attempts_near<'t>(
     hits.retain(|hit| seen.insert(hit.reference.clone()));
     hits.truncate(MAX_ATTEMPTS);
     let lines = attempt_lines(project, hits).join("\n");
-    Ok(
-        (!lines.is_empty()).then(|| match project.session.is_terminal() {
-            true => lines,
-            false => frame::wrap(&lines),
-        }),
-    )
+    Ok((!lines.is_empty()).then(|| {
+        if project.session.is_terminal() {
+            lines
+        } else {
+            frame::wrap(&lines)
+        }
+    }))
 }
 
 /// A library without the `known` records, and a query for each text unless it is empty.
@@ -214,7 +209,7 @@ fn attempt_lines(project: &Project, mut attempts: Vec<Memory>) -> Vec<String> {
     lines
 }
 
-/// The brief for an agent that asked for it. Its session is not told the same again unasked.
+/// The brief for an agent that asked for it. Its session is not told the same again by a hook.
 pub fn hand_over(project: &Project, brief: &Brief) -> Option<String> {
     let framed = brief.framed(project.brief_budget())?;
     if own_trail(project).heartbeat().is_some() {

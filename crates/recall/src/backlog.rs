@@ -13,9 +13,6 @@ use crate::library::{Id, Library};
 use crate::models::Models;
 use crate::sources::Scope;
 
-
-
-
 /// The terms in one batch: a third of a second for the local model on one slow core.
 const BATCH_TERMS: u32 = 400;
 const SMALL_BATCH_TERMS: u32 = 30;
@@ -67,9 +64,10 @@ impl<'l> Backlog<'l> {
             library,
             embedder,
             waiting: waiting.into(),
-            batch_terms: match embedder.is_offline() {
-                true => BATCH_TERMS,
-                false => SERVER_BATCH_TERMS,
+            batch_terms: if embedder.is_offline() {
+                BATCH_TERMS
+            } else {
+                SERVER_BATCH_TERMS
             },
         })
     }

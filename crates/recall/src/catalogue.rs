@@ -3,16 +3,13 @@
 use std::cmp::Reverse;
 use std::time::Instant;
 
-use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_core::store::{Elsewhere, Store, db};
+use crumbtrail_core::{Error, Project, Result};
 use hashbrown::HashMap;
 
 use crate::documents::documents_of;
 use crate::index::{RecallIndex, Row};
 use crate::sources::{Scope, Source, Subject, list_sources, work_elsewhere};
-
-
-
 
 /// One project's index, narrowed to what its sources are now. It holds no lock of the project.
 pub struct Catalogue {
@@ -35,7 +32,7 @@ pub fn open_catalogue(
     let store = Store::open(project)?;
     let catalogue = build_catalogue(&store, &work_elsewhere(&store), scope, until)?;
     let (index, stale, now) = (&catalogue.index, &catalogue.stale, project.now());
-    // In a narrower scope, stale cannot be told from unasked for.
+    // In a narrower scope, a document without a source may only be outside that scope.
     let is_whole = scope == Scope::Everything && catalogue.is_complete;
     if is_whole && index.is_due_for_cleanup(stale.len(), now)? {
         // Housekeeping: if it fails now, the next search tries again.

@@ -1,16 +1,16 @@
 //! From a source to the text that it is found by, and the facts that a hit on it shows.
 
-use crumbtrail_core::{Result, Shelf};
 use crumbtrail_core::store::{Store, Version};
+use crumbtrail_core::{Result, Shelf};
 use crumbtrail_embed::{Rejection, WorkState};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::card::Card;
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::{frame, mask, text};
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::trail::{Entry, Event};
+use crumbtrail_model::{frame, mask, text};
 use serde::{Deserialize, Serialize};
 
 use crate::sources::{File, Origin};
@@ -114,9 +114,10 @@ impl Fact {
 
 impl std::fmt::Display for Fact {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.foreign {
-            true => f.write_str(&self.attributed_to("the repository's text")),
-            false => write!(f, "{}: {}", self.field.label(), self.text),
+        if self.foreign {
+            f.write_str(&self.attributed_to("the repository's text"))
+        } else {
+            write!(f, "{}: {}", self.field.label(), self.text)
         }
     }
 }
@@ -166,7 +167,13 @@ pub fn documents_of(store: &Store, origin: &Origin) -> Result<Vec<Document>> {
             checkpoint,
             dead_ends,
             with_plan,
-        } => vec![goal_document(store, *goal, *checkpoint, dead_ends, *with_plan)?],
+        } => vec![goal_document(
+            store,
+            *goal,
+            *checkpoint,
+            dead_ends,
+            *with_plan,
+        )?],
         Origin::Card(card) => vec![card_document(store, *card)?],
         Origin::Change { old, new } => {
             let versions = store
@@ -261,9 +268,10 @@ pub fn work_state(title: &str, saved: &Checkpoint) -> WorkState {
     // A title is usually the intent, or the start of a long one.
     let intent = text::one_line(&saved.intent);
     WorkState {
-        intent: match intent.starts_with(title.trim_end_matches('…')) {
-            true => intent,
-            false => format!("{title} {intent}").trim_end().to_owned(),
+        intent: if intent.starts_with(title.trim_end_matches('…')) {
+            intent
+        } else {
+            format!("{title} {intent}").trim_end().to_owned()
         },
         done: saved.done.clone(),
         explored: saved.explored.clone(),

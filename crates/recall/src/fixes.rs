@@ -3,13 +3,12 @@
 //! This runs in the hook after a failed command, so it reads the trails and nothing else.
 
 use crumbtrail_core::{Project, host_title};
-use crumbtrail_model::{frame, text};
 use crumbtrail_model::trail::{Entry, Event, Run};
+use crumbtrail_model::{frame, text};
 use crumbtrail_sessions::{is_first_showing, last_compaction, trail_files};
 use jiff::Timestamp;
 
 use crate::documents::said;
-
 
 /// How much is searched, from the newest trail back. It bounds the time that a failure costs.
 const MAX_TRAILS: usize = 100;
@@ -137,9 +136,10 @@ impl Fix<'_> {
         ];
         let changes: Vec<_> = changes.into_iter().flatten().collect();
         let (who, when) = (short(host_title(self.host)), text::ago(self.passed, now));
-        let outcome = match changes.is_empty() {
-            true => "It then passed with no change seen, so it may be flaky.",
-            false => "It passed after these changes; judge whether they apply now:",
+        let outcome = if changes.is_empty() {
+            "It then passed with no change seen, so it may be flaky."
+        } else {
+            "It passed after these changes; judge whether they apply now:"
         };
         let command = short(&self.failed.command);
         let headline =

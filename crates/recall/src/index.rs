@@ -7,17 +7,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crumbtrail_core::{disk, files};
 use crumbtrail_core::store::{Cache, db};
+use crumbtrail_core::{disk, files};
 use crumbtrail_embed::{Embedding, INDEX_VERSION, Terms};
 use crumbtrail_model::text;
 use hashbrown::HashSet;
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Connection, OptionalExtension, Result, params};
 use rusqlite::backup::Backup;
+use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use crate::documents::{DOCUMENTS_VERSION, Document, Shown};
-
 
 /// Raise it with any change to the tables.
 const SCHEMA_VERSION: u32 = 4;
@@ -26,7 +25,7 @@ const CACHE: Cache = Cache {
     // Terms and vectors that were made in another way are of no use either.
     version: SCHEMA_VERSION * 1_000_000 + INDEX_VERSION * 1000 + DOCUMENTS_VERSION,
     schema: "
-    CREATE TABLE state (swept INTEGER NOT NULL);
+    CREATE TABLE state (cleaned INTEGER NOT NULL);
     INSERT INTO state VALUES (0);
     CREATE TABLE documents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -74,9 +73,12 @@ impl RecallIndex {
     pub fn open(data: &Path, writable: bool) -> Result<Self> {
         let path = data.join(files::RECALL_INDEX);
         let open = || CACHE.open(&path, true);
-        let afresh = |error| match db::is_corrupt(&error) && Self::remove(data).is_ok() {
-            true => open(),
-            false => Err(error),
+        let afresh = |error| {
+            if db::is_corrupt(&error) && Self::remove(data).is_ok() {
+                open()
+            } else {
+                Err(error)
+            }
         };
         match writable.then(|| open().or_else(afresh)) {
             Some(Ok(Some(db))) => Self::new(db, Some(path)),
@@ -117,7 +119,7 @@ impl RecallIndex {
         self.path.is_some()
     }
 
-    /// Runs `work`. If the file turns out to be ruined, it is emptied for the next attempt.
+    /// Runs `work`. If the file turns out to be corrupt, it is emptied for the next attempt.
     fn attempt<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         work(&self.db).inspect_err(|error| {
             if let (true, Some(path)) = (db::is_corrupt(error), &self.path) {
@@ -193,9 +195,9 @@ impl RecallIndex {
     }
 
     pub fn is_due_for_cleanup(&self, stale: usize, now: Timestamp) -> Result<bool> {
-        let sql = "SELECT swept FROM state";
-        let swept: i64 = self.attempt(|db| db.query_row(sql, [], |row| row.get(0)))?;
-        let is_late = swept.abs_diff(now.as_second()) > CLEAN_UP_EVERY.as_secs().unsigned_abs();
+        let sql = "SELECT cleaned FROM state";
+        let cleaned: i64 = self.attempt(|db| db.query_row(sql, [], |row| row.get(0)))?;
+        let is_late = cleaned.abs_diff(now.as_second()) > CLEAN_UP_EVERY.as_secs().unsigned_abs();
         Ok(self.is_lasting() && (stale > MAX_STALE || (stale > 0 && is_late)))
     }
 
@@ -211,12 +213,12 @@ impl RecallIndex {
                  DELETE FROM postings WHERE document NOT IN (SELECT id FROM documents);
                  DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents)",
             )?;
-            db.execute("UPDATE state SET swept = ?", [now.as_second()])?;
+            db.execute("UPDATE state SET cleaned = ?", [now.as_second()])?;
             Ok(())
         })
     }
 
-    /// Drops every document. Vectors stay until the next sweep, for the texts that come back.
+    /// Drops every document. Vectors stay until the next clean-up, for the texts that come back.
     pub fn clear(&self) -> Result<()> {
         let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings";
         self.change(|db| db.execute_batch(sql))
@@ -272,7 +274,7 @@ impl RecallIndex {
         })
     }
 
-    /// `None` if another process has swept it away.
+    /// `None` if another process has removed it.
     pub fn document(&self, id: i64) -> Result<Option<Document>> {
         let sql = "SELECT text, shown FROM texts WHERE document = ?";
         let read = |row: &rusqlite::Row| {

@@ -18,7 +18,10 @@ mod search;
 mod sources;
 mod upkeep;
 
-pub use automatic::{attempts_near_plan, attempts_near_save, attempts_near_todos, hand_over, keys_in, recall_for_prompt};
+pub use automatic::{
+    attempts_near_plan, attempts_near_save, attempts_near_todos, hand_over, keys_in,
+    recall_for_prompt,
+};
 pub use backlog::embed_backlog;
 pub use documents::{Fact, Field, fact, work_state};
 pub use fixes::earlier_fix;
@@ -26,4 +29,3 @@ pub use models::{Embedding, Models};
 pub use resume::{Recollection, resume_from};
 pub use search::{Memory, Recall, Recalled, search};
 pub use upkeep::{Reindexed, purge_recall, reindex};
-

@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::time::Duration;
 
-use crumbtrail_core::{Env, Error, Result, disk, files};
 use crumbtrail_core::config::{ConfigFile, EmbedderSetting, Server, Settings};
-use crumbtrail_embed::{AwsCredentials, BedrockAuth, BedrockEmbedder, EmbedError, Embedder, Endpoint, LanguageModel, LocalEmbedder, ModelFiles, Network, OpenAiEmbedder, Progress, Secret, Source};
+use crumbtrail_core::{Env, Error, Result, disk, files};
+use crumbtrail_embed::{
+    AwsCredentials, BedrockAuth, BedrockEmbedder, EmbedError, Embedder, Endpoint, LanguageModel,
+    LocalEmbedder, ModelFiles, Network, OpenAiEmbedder, Progress, Secret, Source,
+};
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::mask;
-
-
 
 /// A search waits for the embedder, and can do without it.
 const EMBEDDER_TIMEOUT: Duration = Duration::from_secs(20);

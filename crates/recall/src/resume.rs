@@ -1,7 +1,7 @@
 //! `resume CONTEXT`: the brief about the work that a few words describe.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Store, retry_if_corrupt};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::brief::{Brief, Focus, Quoted};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::goal::Goal;
@@ -14,8 +14,6 @@ use crate::catalogue::open_catalogue;
 use crate::library::Library;
 use crate::search::{Memory, prepare_search};
 use crate::sources::{File, Scope, by_goal, work_elsewhere};
-
-
 
 /// How many of the best hits are considered.
 const CANDIDATES: usize = 5;
@@ -53,11 +51,14 @@ pub fn resume_from(project: &Project, context: &str) -> Result<Recollection> {
         }
         (None, Some(_)) => brief_from_elsewhere(&store, id)?,
         (None, None) => {
-            let brief = |seen| {
-                brief_about(&selector, &Choice {
-                    trails: vec![(&seen, Timestamp::MIN)],
-                    ..Choice::default()
-                })
+            let brief = |session| {
+                brief_about(
+                    &selector,
+                    &Choice {
+                        trails: vec![(&session, Timestamp::MIN)],
+                        ..Choice::default()
+                    },
+                )
             };
             catch_up_with(project, id).map(brief).transpose()?
         }

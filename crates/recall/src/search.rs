@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_core::registry::known_projects;
 use crumbtrail_core::store::retry_if_corrupt;
+use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_embed::{Embedder, Hit, Prior, Query, rank};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text;
@@ -21,9 +21,6 @@ use crate::index::RecallIndex;
 use crate::library::{Cosines, Id, Library};
 use crate::models::Models;
 use crate::sources::Scope;
-
-
-
 
 /// How long a search embeds the backlog before it answers, and how long if that cannot be kept.
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -13,7 +13,6 @@ use jiff::Timestamp;
 
 use crate::models::Models;
 
-
 /// The kinds that a goal's text is made of.
 const WORK: [Kind; 3] = [Kind::Goal, Kind::Checkpoint, Kind::DeadEnd];
 
@@ -231,7 +230,7 @@ fn history_sources<'s>(store: &Store, work: &[Source]) -> Result<Vec<Source<'s>>
         let (old, at) = latest.insert(id, (new, at))?;
         let goal = goals.get(goal?.as_str())?;
         Some(Source {
-            // Numbers start over in a journal that replaces a ruined one.
+            // Numbers start over in a journal that replaces a corrupt one.
             stamp: format!("versions/{old}/{new}/{}", at.as_microsecond()),
             subject: Subject {
                 id: goal.id.clone(),
@@ -286,8 +285,7 @@ fn sessions_near(store: &Store, goal: &str) -> Vec<String> {
         let bytes = std::fs::read(&trail.path).unwrap_or_default();
         memchr::memmem::find(&bytes, goal.as_bytes()).is_some()
     };
-    let trails = trail_files(store
-        .project)
+    let trails = trail_files(store.project)
         .into_iter()
         .map(|(trail, _)| trail);
     let briefed = trails.filter(mentions).map(|trail| trail.id);

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use crumbtrail_core::{Error, Project, Result, files};
 use crumbtrail_core::store::{Store, retry_if_corrupt};
+use crumbtrail_core::{Error, Project, Result, files};
 use crumbtrail_embed::Progress;
 use serde::Serialize;
 
@@ -13,9 +13,6 @@ use crate::index::RecallIndex;
 use crate::library::Library;
 use crate::models::Models;
 use crate::sources::{Scope, work_elsewhere};
-
-
-
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Reindexed {
@@ -70,8 +67,8 @@ pub fn purge_recall(store: &Store, everything: bool) -> Result {
     let path = data.join(files::RECALL_INDEX);
     let purged = || {
         // Nothing is added, least of all another worktree's copy of what was forgotten.
-        let catalogue = build_catalogue(store, &[], Scope::Everything, Some(Instant::now()))
-            .ok()?;
+        let catalogue =
+            build_catalogue(store, &[], Scope::Everything, Some(Instant::now())).ok()?;
         catalogue.index.clean_up(&catalogue.stale, now).ok()?;
         catalogue.index.compact().ok()?;
         catalogue.index.is_lasting().then_some(())

@@ -1,6 +1,6 @@
 //! Ties an MCP call to its session, for hosts that tell only the hook whose call it is.
 //!
-//! The hook leaves a slip under the call's id, and the server takes it. Slips are not kept with a
+//! The hook leaves a ticket under the call's id, and the server takes it. Tickets are not kept with a
 //! project, because a session can move to another folder while its server stays where it began.
 
 use std::fs;
@@ -10,7 +10,6 @@ use crumbtrail_core::{Env, Error, Result, disk, files};
 use crumbtrail_model::text;
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
-
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Ticket {
@@ -37,7 +36,7 @@ pub fn take(env: &Env, call: &str) -> Option<Ticket> {
     ticket
 }
 
-/// Removes the slips of calls that were refused, and so never reached the server.
+/// Removes the tickets of calls that were refused, and so never reached the server.
 pub fn prune(env: &Env) {
     let is_old = |path: &Path| {
         let age = |metadata| env.now().duration_since(disk::modified(&metadata));

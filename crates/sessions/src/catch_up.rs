@@ -1,9 +1,9 @@
-//! Adds to a trail what no hook reports: the transcript's news, and files changed by commands.
+//! Adds to a trail what no hook reports: the transcript's new events, and files changed by commands.
 
 use std::fs;
 
-use crumbtrail_core::{Mode, Project, disk};
 use crumbtrail_core::stamp::CLOCK_LAG;
+use crumbtrail_core::{Mode, Project, disk};
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::mask;
 use crumbtrail_model::trail::{Entry, Event, MAX_PATHS};
@@ -13,16 +13,13 @@ use crate::recorded::RecordedSession;
 use crate::trail_file::{new_entry, trail_files, trail_of};
 use crate::transcript::{Followed, follow_transcript};
 
-
-
-
 const MAX_FILES_WITHOUT_GIT: usize = 20_000;
 
 /// Reads a session's trail, and first adds to it what has happened since its last hook.
 pub fn catch_up_with(project: &Project, session: &str) -> Option<RecordedSession> {
-    let mut seen = RecordedSession::read(&trail_of(project, session))?;
-    add_unreported(project, &mut seen);
-    Some(seen)
+    let mut recorded = RecordedSession::read(&trail_of(project, session))?;
+    add_unreported(project, &mut recorded);
+    Some(recorded)
 }
 
 /// Gives each trail that has no conversation yet what its transcript still holds. Hosts delete
@@ -36,49 +33,49 @@ pub fn fill_in_conversations(project: &Project) {
 }
 
 /// What is found is kept if the trail can be written, and never counts as a heartbeat.
-fn add_unreported(project: &Project, seen: &mut RecordedSession) {
+fn add_unreported(project: &Project, session: &mut RecordedSession) {
     let entry = |at, events| Entry {
         at,
-        host: seen.state.host.clone(),
-        worktree: seen.state.worktree.clone(),
-        branch: seen.state.branch.clone(),
+        host: session.state.host.clone(),
+        worktree: session.state.worktree.clone(),
+        branch: session.state.branch.clone(),
         ..new_entry(project, None, events)
     };
-    let trail = trail_of(project, &seen.id);
-    let mut events = follow_transcript(project, &Followed::of(seen, &trail));
+    let trail = trail_of(project, &session.id);
+    let mut events = follow_transcript(project, &Followed::of(session, &trail));
     let mut entries = Vec::new();
-    if let Some(changes) = changed_by_commands(project, seen) {
+    if let Some(changes) = changed_by_commands(project, session) {
         let edits = changes
             .into_iter()
             .map(|(at, paths)| entry(at, vec![Event::Edited { paths }]));
         entries.extend(edits);
-        events.extend((!seen.state.unscanned.is_empty()).then_some(Event::Scanned));
+        events.extend((!session.state.unscanned.is_empty()).then_some(Event::Scanned));
     }
-    entries.extend((!events.is_empty()).then(|| entry(seen.heartbeat, events)));
+    entries.extend((!events.is_empty()).then(|| entry(session.heartbeat, events)));
     if entries.is_empty() {
         return;
     }
     // A trail that has moved on meanwhile will be caught up with again.
     if project.mode != Mode::ReadOnly
         && let Ok(tail) = trail.tail()
-        && trail.heartbeat() == Some(seen.heartbeat)
+        && trail.heartbeat() == Some(session.heartbeat)
     {
-        let _ = tail.append(&entries, seen.heartbeat);
+        let _ = tail.append(&entries, session.heartbeat);
     }
-    seen.entries.extend(entries);
-    seen.state = State::of(&seen.entries);
+    session.entries.extend(entries);
+    session.state = State::of(&session.entries);
 }
 
 /// The changed files whose times fall within a command of this session, under the end of that
 /// command. `None` if there is nothing to look for, or no way to look.
 fn changed_by_commands(
     project: &Project,
-    seen: &RecordedSession,
+    session: &RecordedSession,
 ) -> Option<Vec<(Timestamp, Vec<String>)>> {
-    let state = &seen.state;
+    let state = &session.state;
     let mut windows = state.unscanned.clone();
-    if !seen.is_live(project.now()) {
-        let end = seen.heartbeat + SignedDuration::from_secs(if state.ended { 0 } else { 10 });
+    if !session.is_live(project.now()) {
+        let end = session.heartbeat + SignedDuration::from_secs(if state.ended { 0 } else { 10 });
         windows.extend(state.running.iter().map(|&(_, began)| (began, end)));
     }
     let earliest = windows.iter().map(|&(began, _)| began - CLOCK_LAG).min()?;
@@ -87,7 +84,7 @@ fn changed_by_commands(
     }
     let candidates = match &project.worktree {
         Some(_) => {
-            let commits = Work::of(seen.after(earliest)).commits;
+            let commits = Work::of(session.after(earliest)).commits;
             let commits: Vec<_> = commits.iter().map(|commit| commit.sha.as_str()).collect();
             let mut changed = project.status()?.changed.clone();
             changed.extend(project.git()?.files_of(&commits).unwrap_or_default());
@@ -118,7 +115,12 @@ fn changed_by_commands(
         let is_known = claimed
             .iter()
             .any(|(when, known)| *known == path && *when >= at);
-        (!is_known).then(|| (window.1.min(seen.heartbeat), mask::mask(&path).into_owned()))
+        (!is_known).then(|| {
+            (
+                window.1.min(session.heartbeat),
+                mask::mask(&path).into_owned(),
+            )
+        })
     });
     for (at, path) in changes.take(MAX_PATHS) {
         match found.iter_mut().find(|(end, _)| *end == at) {

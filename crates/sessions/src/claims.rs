@@ -1,15 +1,13 @@
 //! Claims. The store's lock covers all worktrees, so of many sessions that race, one wins.
 
-use crumbtrail_core::{Error, Result};
 use crumbtrail_core::store::{Claim, Record, Row, Store, Visit};
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::brief::Holder;
 use crumbtrail_model::text;
 
 use crate::catch_up::catch_up_with;
 use crate::recorded::{RecordedSession, is_recent};
 use crate::trail_file::{own_trail, trail_of};
-
-
 
 /// The live session that claims `goal` at least as firmly as `claim`.
 pub fn claimant(store: &Store, goal: &str, claim: Claim) -> Option<Holder> {
@@ -31,10 +29,10 @@ fn if_live(store: &Store, session: &str, row: &Row) -> Option<Holder> {
     let heartbeat = trail_of(store.project, session).heartbeat();
     let signs = heartbeat.into_iter().chain([row.active]);
     let active = signs.filter(|&sign| is_recent(sign, now)).max()?;
-    let is_live = catch_up_with(store.project, session).is_none_or(|seen| {
-        let last_hook = seen.entries.iter().rfind(|entry| entry.key.is_some());
-        let acted_after_end = seen.state.ended && last_hook.is_some_and(|e| e.at < row.active);
-        seen.is_live(now) || acted_after_end
+    let is_live = catch_up_with(store.project, session).is_none_or(|recorded| {
+        let last_hook = recorded.entries.iter().rfind(|entry| entry.key.is_some());
+        let acted_after_end = recorded.state.ended && last_hook.is_some_and(|e| e.at < row.active);
+        recorded.is_live(now) || acted_after_end
     });
     is_live.then(|| Holder {
         session: session.to_owned(),
@@ -62,11 +60,11 @@ pub fn implied_claim(store: &Store, goal: &str) -> Claim {
         .sessions
         .get(&session.id)
         .filter(|row| row.goal.as_deref() == Some(goal));
-    match session.is_terminal() {
-        true => own
-            .map_or(Claim::None, |row| row.claim)
-            .max(Claim::Yielding),
-        false => Claim::Held,
+    if session.is_terminal() {
+        own.map_or(Claim::None, |row| row.claim)
+            .max(Claim::Yielding)
+    } else {
+        Claim::Held
     }
 }
 
@@ -75,10 +73,10 @@ pub fn implied_claim(store: &Store, goal: &str) -> Claim {
 pub fn take_goal(store: &mut Store, goal: &Record, claim: Claim) {
     let project = store.project;
     let (session, now) = (&project.session, project.now());
-    let seen = RecordedSession::read(&own_trail(project)).filter(|_| session.host.is_none());
-    let name = seen
+    let recorded = RecordedSession::read(&own_trail(project)).filter(|_| session.host.is_none());
+    let name = recorded
         .as_ref()
-        .map_or(session.name(), |seen| seen.name())
+        .map_or(session.name(), |recorded| recorded.name())
         .to_owned();
     if claim != Claim::None {
         if let Some(loser) = other_holder(store, goal.id()) {

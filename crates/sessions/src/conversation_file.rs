@@ -11,7 +11,6 @@ use jiff::Timestamp;
 
 use crate::trail_file::{TrailFile, encode, lines};
 
-
 /// Enough for a cursor with the longest path.
 const TAIL_BYTES: u64 = 8 * 1024;
 

@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Project, disk, is_work};
 use crumbtrail_core::git::Worktree;
+use crumbtrail_core::{Project, disk, is_work};
 use crumbtrail_hosts::ShellCall;
 use crumbtrail_model::conversation::{Kind, Said};
-use crumbtrail_model::{excerpt, mask};
 use crumbtrail_model::observed::{Runtime, Todo, TodoChange};
 use crumbtrail_model::shell::Analysis;
 use crumbtrail_model::trail::{Event, MAX_PATHS, Run};
+use crumbtrail_model::{excerpt, mask};
 use jiff::Timestamp;
-
 
 const REQUEST_BYTES: usize = 1200;
 const LAST_WORDS_BYTES: usize = 600;
@@ -122,8 +121,7 @@ pub fn edit_events(
         match locate(&path) {
             Some(path) => own.extend(is_work(&path).then(|| masked(&path))),
             None => events.push(Event::EditedOutside {
-                worktree: worktree_holding(project, &path)
-                    .map(|worktree| worktree.id()),
+                worktree: worktree_holding(project, &path).map(|worktree| worktree.id()),
                 path: masked(&path.to_string_lossy()),
             }),
         }

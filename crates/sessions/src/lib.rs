@@ -19,16 +19,23 @@ mod trail_file;
 mod transcript;
 
 pub use catch_up::{catch_up_with, fill_in_conversations};
-pub use claims::{claimant, implied_claim, other_holder, refuse_if_claimed, release_all, take_goal, take_notice};
+pub use claims::{
+    claimant, implied_claim, other_holder, refuse_if_claimed, release_all, take_goal, take_notice,
+};
 pub use conversation_file::Cursor;
-pub use events::{asked_event, edit_events, kept_command, request_excerpt, requests_in, run_of, runtime_event, said_event, todo_event, worktree_holding};
+pub use events::{
+    asked_event, edit_events, kept_command, request_excerpt, requests_in, run_of, runtime_event,
+    said_event, todo_event, worktree_holding,
+};
 pub use recorded::RecordedSession;
-pub use retention::{days_kept, forget_session, forgotten_at, has_expired, mark_switched_on, remove_expired_sessions, remove_session};
+pub use retention::{
+    days_kept, forget_session, forgotten_at, has_expired, mark_switched_on,
+    remove_expired_sessions, remove_session,
+};
 pub use shell::acting_in_shell;
 pub use shown::{AlreadyShown, is_first_showing, retain_unshown};
 pub use summaries::summaries_of;
-pub use trail_file::{Tail, TrailFile, last_compaction, new_entry, own_trail, session_named, trail_files, trail_of};
+pub use trail_file::{
+    Tail, TrailFile, last_compaction, new_entry, own_trail, session_named, trail_files, trail_of,
+};
 pub use transcript::{Followed, conversation_of, follow_transcript, masked};
-
-
-

@@ -15,9 +15,6 @@ use serde::{Deserialize, Serialize};
 use crate::summaries::summaries_file;
 use crate::trail_file::{TrailFile, trail_files};
 
-
-
-
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]

@@ -7,7 +7,6 @@ use crumbtrail_model::observed::Runtime;
 use crate::recorded::RecordedSession;
 use crate::trail_file::trail_files;
 
-
 /// Acts as the session of the agent whose shell this is. Agents start one another and variables
 /// are inherited, so there can be several `candidates`, and Gemini CLI names no session at all.
 /// The hook before this very command has just made the right one the last to be heard from.
@@ -22,14 +21,15 @@ pub fn acting_in_shell(
         let mut live = trails
             .filter_map(|(trail, _)| RecordedSession::read(&trail))
             .filter(|s| s.is_live(project.now()));
-        live.find_map(|seen| {
+        live.find_map(|recorded| {
             let (host, _) = candidates.iter().find(|(host, id)| match id {
-                Some(id) => *id == seen.id,
+                Some(id) => *id == recorded.id,
                 None => {
-                    host.name() == seen.state.host && seen.state.worktree == project.worktree_id
+                    host.name() == recorded.state.host
+                        && recorded.state.worktree == project.worktree_id
                 }
             })?;
-            Some(session(*host, &seen.id))
+            Some(session(*host, &recorded.id))
         })
     };
     let first_named = || {

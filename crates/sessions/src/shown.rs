@@ -11,7 +11,6 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::trail_file::{Tail, last_compaction, new_entry, own_trail};
 
-
 /// A terminal's session never ends, so what it was shown counts for a working day.
 const WITHOUT_HOOKS: SignedDuration = SignedDuration::from_hours(12);
 

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use crate::recorded::RecordedSession;
 use crate::trail_file::TrailFile;
 
-
 const FORMAT: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -50,12 +49,12 @@ pub fn summaries_of(
             .remove(&trail.id)
             .filter(|it| it.heartbeat == *heartbeat);
         let summary = summary.or_else(|| {
-            let seen = (!project.is_late()).then(|| RecordedSession::read(trail))??;
+            let session = (!project.is_late()).then(|| RecordedSession::read(trail))??;
             is_changed = true;
             Some(Summary {
                 heartbeat: *heartbeat,
-                edited: Work::of(&seen.entries).edited,
-                worktree: seen.state.worktree,
+                edited: Work::of(&session.entries).edited,
+                worktree: session.state.worktree,
             })
         });
         sessions.extend(summary.map(|summary| (trail.id.clone(), summary)));

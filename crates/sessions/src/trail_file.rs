@@ -5,12 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_core::store::choose;
+use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_model::record::Ref;
 use crumbtrail_model::trail::{self, Entry, Event};
 use jiff::Timestamp;
-
 
 /// A trail that outgrows this has its older part thinned out. Hooks read it whole.
 const MAX_BYTES: u64 = 1024 * 1024;
@@ -118,7 +117,7 @@ impl TrailFile {
     }
 
     /// One lock serves all of a project's trails, so a trail can be replaced under it. A hook holds
-    /// it while it records its call or chooses notes, so that twins do not both speak.
+    /// it while it records its call or chooses notes, so that of two duplicate hooks only one answers.
     pub(super) fn lock(&self) -> io::Result<File> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         let path = folder.join(".lock");
@@ -231,9 +230,10 @@ impl Tail {
             self.file.write_all(&bytes)?;
             disk::set_modified(&self.file, heartbeat)?;
             drop(self.file);
-            match self.length + bytes.len() as u64 > MAX_BYTES {
-                true => trail.condense(),
-                false => Ok(()),
+            if self.length + bytes.len() as u64 > MAX_BYTES {
+                trail.condense()
+            } else {
+                Ok(())
             }
         };
         append().map_err(Error::io("append to", &trail.path))
@@ -263,7 +263,10 @@ pub fn trail_files(project: &Project) -> Vec<(TrailFile, Timestamp)> {
     let trails = entries.filter_map(|file| {
         let name = file.file_name();
         let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?;
-        Some((trail_of(project, id), disk::modified(&file.metadata().ok()?)))
+        Some((
+            trail_of(project, id),
+            disk::modified(&file.metadata().ok()?),
+        ))
     });
     let mut trails: Vec<_> = trails.collect();
     trails.sort_by_key(|&(_, heartbeat)| std::cmp::Reverse(heartbeat));

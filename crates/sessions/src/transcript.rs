@@ -5,8 +5,8 @@ use std::io;
 use std::path::Path;
 
 use crumbtrail_core::{Mode, Project};
-use crumbtrail_hosts::{Host, Tool};
 use crumbtrail_hosts::transcript::{Event as Told, Reading};
+use crumbtrail_hosts::{Host, Tool};
 use crumbtrail_model::conversation::{self, Item, Kind, Line, Message, Said};
 use crumbtrail_model::excerpt;
 use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
@@ -18,9 +18,6 @@ use crate::events::{runtime_event, said_event, todo_event};
 use crate::recorded::RecordedSession;
 use crate::retention::recorded_since;
 use crate::trail_file::{TrailFile, trail_of};
-
-
-
 
 /// How much text is held in memory before it is written.
 const BATCH_BYTES: usize = 1 << 20;
@@ -35,12 +32,12 @@ pub struct Followed<'a> {
 }
 
 impl<'a> Followed<'a> {
-    pub fn of(seen: &'a RecordedSession, trail: &'a TrailFile) -> Self {
+    pub fn of(session: &'a RecordedSession, trail: &'a TrailFile) -> Self {
         Self {
             trail,
-            host: crumbtrail_hosts::find(&seen.state.host),
-            transcript: seen.state.transcript.as_deref(),
-            now: seen.heartbeat,
+            host: crumbtrail_hosts::find(&session.state.host),
+            transcript: session.state.transcript.as_deref(),
+            now: session.heartbeat,
         }
     }
 }
@@ -69,13 +66,16 @@ pub fn follow_transcript(project: &Project, session: &Followed) -> Vec<Event> {
 }
 
 /// All that was said in a session, also where its file cannot be brought up to date.
-pub fn conversation_of(project: &Project, seen: &RecordedSession) -> Vec<Said> {
-    let trail = trail_of(project, &seen.id);
+pub fn conversation_of(project: &Project, session: &RecordedSession) -> Vec<Said> {
+    let trail = trail_of(project, &session.id);
     let mut lines = trail.conversation().lines();
     let cursor = lines.iter().rev().find_map(Cursor::in_line);
-    read_on(project, &Followed::of(seen, &trail), cursor, |unread, _| {
-        lines.extend(unread)
-    });
+    read_on(
+        project,
+        &Followed::of(session, &trail),
+        cursor,
+        |unread, _| lines.extend(unread),
+    );
     conversation::messages(lines)
 }
 
@@ -91,7 +91,7 @@ fn read_on(
     let mut batch = Batch {
         lines: Vec::new(),
         bytes: 0,
-        news: News::default(),
+        update: TrailUpdate::default(),
         cursor: Cursor {
             path: path.to_owned(),
             offset: known.map_or(0, |cursor| cursor.offset),
@@ -102,7 +102,8 @@ fn read_on(
     let mut has_lines = false;
     if let (Some(host), Some(_), false) = (session.host, session.transcript, project.is_off()) {
         let read_before = stored.as_ref().map(|cursor| cursor.at);
-        let read = read_steps(project, 
+        let read = read_steps(
+            project,
             session,
             host,
             read_before,
@@ -124,7 +125,7 @@ fn read_on(
     if batch.cursor.offset != start || stored.as_ref().is_none_or(is_stale) {
         keep(batch.lines, batch.cursor);
     }
-    batch.news.into_events(session.host)
+    batch.update.into_events(session.host)
 }
 
 fn read_steps(
@@ -164,12 +165,12 @@ struct Batch {
     lines: Vec<Line>,
     bytes: usize,
     cursor: Cursor,
-    news: News,
+    update: TrailUpdate,
 }
 
 /// What a stretch of transcript means for the trail.
 #[derive(Default)]
-struct News {
+struct TrailUpdate {
     todos: Vec<TodoChange>,
     /// Both hold only until the next request.
     last_words: Option<Event>,
@@ -180,7 +181,7 @@ struct News {
 
 impl Batch {
     fn add(&mut self, at: Timestamp, event: Told) {
-        let news = &mut self.news;
+        let update = &mut self.update;
         match event {
             Told::Talk(item) => {
                 // Codex writes each message twice in a row.
@@ -192,26 +193,26 @@ impl Batch {
                 };
                 if let Item::Message(message) = &item {
                     self.bytes += message.text.len() + 100;
-                    news.hear(message);
+                    update.hear(message);
                 }
                 self.lines.push(Line::new(at, item));
             }
             Told::Used(Tool::Todos(change)) => {
                 if matches!(change, TodoChange::Replace { .. }) {
-                    news.todos.clear();
+                    update.todos.clear();
                 }
-                news.todos.push(change);
+                update.todos.push(change);
             }
-            Told::Called => news.failure = None,
-            Told::Failed(why) => news.failure = Some(why),
-            Told::Runtime(runtime) => news.runtime.update(runtime),
-            Told::Compacted => news.compacted = true,
+            Told::Called => update.failure = None,
+            Told::Failed(why) => update.failure = Some(why),
+            Told::Runtime(runtime) => update.runtime.update(runtime),
+            Told::Compacted => update.compacted = true,
             Told::Used(_) => {}
         }
     }
 }
 
-impl News {
+impl TrailUpdate {
     fn hear(&mut self, message: &Message) {
         match message.kind {
             Kind::Request if message.source != conversation::Source::Queue => {

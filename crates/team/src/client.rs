@@ -7,7 +7,6 @@ use crumbtrail_embed::{Endpoint, Network, RemoteError, Secret};
 use crumbtrail_model::mask;
 use crumbtrail_model::team::{Addressed, Request};
 
-
 /// How long one try may take, and how many more there are.
 #[derive(Clone, Copy)]
 pub struct Timeouts(Duration, u32);

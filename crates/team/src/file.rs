@@ -1,14 +1,12 @@
 //! Small JSON files that only this user can read, and that several processes may change.
 
-use std::{fs, io};
 use std::path::Path;
 use std::time::Duration;
+use std::{fs, io};
 
 use crumbtrail_core::{Error, Result, disk};
-use serde::{Deserialize, Serialize};
 use serde::de::DeserializeOwned;
-
-
+use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
 const TIMEOUT: Duration = Duration::from_secs(10);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crumbtrail_core::{Error, Place, Project, Result, Shelf, not_found};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Place, Project, Result, Shelf, not_found};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{Extent, Forget, Key, MAX_LISTED, States, WhoAmI};
 use serde::Serialize;
@@ -11,9 +11,6 @@ use serde::Serialize;
 use crate::client::{Client, Timeouts};
 use crate::link::{Forgetting, load_link, update_link};
 use crate::login::client_for;
-
-
-
 
 /// What a local `forget` means for the team server.
 #[derive(Clone, Debug, Serialize)]
@@ -59,7 +56,10 @@ pub fn plan_team_forgetting(
     everything: bool,
     confirmed: bool,
 ) -> Result<Option<TeamForgetting>> {
-    let (link, client) = (load_link(project)?, client_for(project, Timeouts::ASIDE).ok());
+    let (link, client) = (
+        load_link(project)?,
+        client_for(project, Timeouts::ASIDE).ok(),
+    );
     let has_team = !link.sent.is_empty() || client.is_some();
     let named = |place: &Place| {
         let (id, extent) = match place.kind {
@@ -72,18 +72,20 @@ pub fn plan_team_forgetting(
         let may_be_there = place.shelf == Shelf::Shared || link.sent.contains(&Key::of(id));
         (has_team && may_be_there).then(|| (Key::of(id), extent))
     };
-    let keys: BTreeSet<_> = match everything {
-        true => link.sent.iter().map(|&key| (key, Extent::Own)).collect(),
-        false => places.iter().filter_map(named).collect(),
+    let keys: BTreeSet<_> = if everything {
+        link.sent.iter().map(|&key| (key, Extent::Own)).collect()
+    } else {
+        places.iter().filter_map(named).collect()
     };
     if keys.is_empty() {
         return Ok(None);
     }
     let logged_in_to = client.and_then(|client| client.project).unwrap_or_default();
     let forgettings = keys.iter().map(|&(key, extent)| Forgetting {
-        project: match link.sent.contains(&key) {
-            true => link.project.clone(),
-            false => logged_in_to.clone(),
+        project: if link.sent.contains(&key) {
+            link.project.clone()
+        } else {
+            logged_in_to.clone()
         },
         extent,
         key,
@@ -111,8 +113,9 @@ pub fn tell_team_to_forget(project: &Project) -> TeamForgetting {
         Ok(removed) => TeamForgetting::Done { removed },
         Err(Error::TeamReadOnly(cause)) => {
             // A reader's wish must not come true by surprise, on the day that they may write.
-            let _ =
-                update_link(project, |link| link.to_forget.retain(|it| link.sent.contains(&it.key)));
+            let _ = update_link(project, |link| {
+                link.to_forget.retain(|it| link.sent.contains(&it.key))
+            });
             TeamForgetting::Refused { cause }
         }
         Err(error) => TeamForgetting::Pending {
@@ -155,7 +158,8 @@ pub fn forget_on_team(project: &Project, typed: &str, confirmed: bool) -> Result
     let memory = team_record(project, &client, typed)?.memory;
     if confirmed {
         let (extent, key) = (Extent::Record, memory.key());
-        send_forgetting(project, 
+        send_forgetting(
+            project,
             &client,
             &[Forgetting {
                 project: String::new(),

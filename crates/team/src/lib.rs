@@ -13,8 +13,9 @@ mod memories;
 mod push;
 mod recall;
 
-pub use forget::{TeamForgetting, Withdrawn, forget_on_team, plan_team_forgetting, tell_team_to_forget};
+pub use forget::{
+    TeamForgetting, Withdrawn, forget_on_team, plan_team_forgetting, tell_team_to_forget,
+};
 pub use login::{LoggedIn, TOKEN_VARIABLE, logged_in, login, logout};
 pub use push::{Push, Pushed, push_in_background, push_to_team, stop_pushing_in_background};
 pub use recall::{recall_from_team, resume_from_team, resume_team};
-

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::file;
 
-
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Link {

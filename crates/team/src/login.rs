@@ -5,8 +5,8 @@
 
 use std::fs;
 
-use crumbtrail_core::{Error, Project, Result, Shelf, disk, files};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Project, Result, Shelf, disk, files};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::team::{Access, WhoAmI};
 use serde::{Deserialize, Serialize};
@@ -15,9 +15,6 @@ use toml_edit::{DocumentMut, value};
 use crate::client::{Client, Timeouts};
 use crate::file;
 use crate::link::{Reach, load_link, update_link};
-
-
-
 
 /// Together they stand in for a login, on a machine that keeps nothing.
 const SERVER_VARIABLE: &str = "CRUMBS_TEAM_URL";

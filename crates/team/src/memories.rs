@@ -2,24 +2,21 @@
 
 use std::collections::HashMap;
 
-use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_core::store::{Record, Store, Superseded};
+use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_model::brief::Focus;
 use crumbtrail_model::card::Card;
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::{Goal, Status};
-use crumbtrail_model::{mask, text};
 use crumbtrail_model::record::{Kind, format_problem};
 use crumbtrail_model::team::{Details, Memory, MemoryId, Standing, State};
+use crumbtrail_model::{mask, text};
 use crumbtrail_recall::work_state;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::link::Reach;
-
-
-
 
 // With these, the largest memory is well within one request.
 const LINE_BYTES: usize = 600;
@@ -116,9 +113,11 @@ pub fn gather_memories(store: &Store, reach: Reach) -> Result<Gathered> {
             return Err(Error::Refused(message));
         }
         let mut memory = match record.place.kind {
-            Kind::Goal => {
-                goal_memory(store, record, members.remove(record.id()).unwrap_or_default())?
-            }
+            Kind::Goal => goal_memory(
+                store,
+                record,
+                members.remove(record.id()).unwrap_or_default(),
+            )?,
             _ => card_memory(store, record)?,
         };
         if superseded.contains(&record.place) {

@@ -3,11 +3,13 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::{Error, Project, Result, failures};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Project, Result, failures};
 use crumbtrail_embed::Progress;
 use crumbtrail_model::record::{Kind, Ref};
-use crumbtrail_model::team::{self, Access, Key, MAX_LISTED, Memory, MemoryId, Offer, Outcome, Version, WhoAmI};
+use crumbtrail_model::team::{
+    self, Access, Key, MAX_LISTED, Memory, MemoryId, Offer, Outcome, Version, WhoAmI,
+};
 use serde::Serialize;
 
 use crate::client::{Client, Timeouts};
@@ -15,9 +17,6 @@ use crate::forget::send_forgettings;
 use crate::link::{Forgetting, Link, Reach, load_link, update_link};
 use crate::login::client_for;
 use crate::memories::{Gathered, HeldBack, Hold, digest_for_team, gather_memories};
-
-
-
 
 /// A batch is embedded and committed as one, so this is the most that an interruption can waste.
 const BATCH_MEMORIES: usize = 16;
@@ -90,11 +89,15 @@ pub fn push_to_team(
     }
     let (digest, mut gathered) = {
         let store = Store::open(project)?;
-        (digest_for_team(&store, reach), gather_memories(&store, reach)?)
+        (
+            digest_for_team(&store, reach),
+            gather_memories(&store, reach)?,
+        )
     };
-    let forgotten = match push.revive {
-        true => Vec::new(),
-        false => leave_out_forgotten(&client, &mut gathered.memories)?,
+    let forgotten = if push.revive {
+        Vec::new()
+    } else {
+        leave_out_forgotten(&client, &mut gathered.memories)?
     };
     let versions = wanted(&client, &gathered.memories, &link)?;
     let mut report = Pushed {

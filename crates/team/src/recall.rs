@@ -2,15 +2,15 @@
 //!
 //! Others wrote them, so all of it is quoted and attributed, and none of it is stored here.
 
-use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_model::brief::{Brief, Focus, Quoted};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::{frame, text};
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{self, MAX_CONTEXT_CHARS, MAX_LIMIT, Retrieved, States, Stored};
+use crumbtrail_model::{frame, text};
 use crumbtrail_recall::{Field, Memory, Recalled, Recollection, fact};
 use crumbtrail_work::rules_in_force;
 use jiff::Timestamp;
@@ -18,7 +18,6 @@ use jiff::Timestamp;
 use crate::client::Timeouts;
 use crate::forget::team_record;
 use crate::login::client_for;
-
 
 /// How many of the best goals are considered.
 const CANDIDATES: usize = 5;

@@ -1,7 +1,7 @@
 //! Rules, ideas, decisions and dead ends.
 
-use crumbtrail_core::{Error, Project, Result, Shelf};
 use crumbtrail_core::store::{Changed, Located, Record, Store, Superseded, Undo, titled};
+use crumbtrail_core::{Error, Project, Result, Shelf};
 use crumbtrail_model::Text;
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;

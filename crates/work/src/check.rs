@@ -1,16 +1,13 @@
 //! What needs a person's attention.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Finding, FindingKind, Store};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
 use crate::select::Selector;
-
-
-
 
 /// Secrets, damaged and overgrown records, and work that no checkpoint has.
 pub fn check_project(project: &Project) -> Result<Vec<Finding>> {

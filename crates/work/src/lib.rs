@@ -16,13 +16,17 @@ mod tidy;
 mod worktrees;
 
 pub use brief::{Offer, Wanted, brief_about, offer, other_work, resume, sessions_of, stretches_of};
-pub use cards::{CardEdit, ListedCard, NewCard, add_card, edit_card, list_cards, listed_as, remove_card, trust_rules};
+pub use cards::{
+    CardEdit, ListedCard, NewCard, add_card, edit_card, list_cards, listed_as, remove_card,
+    trust_rules,
+};
 pub use check::check_project;
 pub use checkpoint::{SAVED, Save, SaveTo, Saved, save_checkpoint};
 pub use focus::{focus_of, rules_in_force};
-pub use plan::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask, apply_changes, plan_of};
+pub use plan::{
+    Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask, apply_changes, plan_of,
+};
 pub use roadmap::{ListedGoal, list_goals};
 pub use select::{Choice, Selector};
 pub use share::{Chosen, count_unshareable, move_to};
 pub use tidy::{Tidied, tidy};
-

@@ -1,19 +1,18 @@
 //! The goals in their order.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Claim, Located, Record, Store};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::brief::Holder;
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::{frame, text};
 use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{frame, text};
 use crumbtrail_sessions::claimant;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::focus::focus_on;
 use crate::select::Selector;
-
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ListedGoal {
@@ -50,7 +49,12 @@ pub fn list_goals(project: &Project, all: bool) -> Result<Vec<ListedGoal>> {
     goals.sort_by(|a, b| a.0.order().total_cmp(&b.0.order()));
     let list = |(record, doc, only_on): (&Record, Doc, Option<String>)| {
         let saved = selector.checkpoints_here(record.id()).into_iter().next();
-        let focus = focus_on(&store, Goal::read(record.id(), &doc), record, saved.as_slice());
+        let focus = focus_on(
+            &store,
+            Goal::read(record.id(), &doc),
+            record,
+            saved.as_slice(),
+        );
         let next = focus.next_action().filter(|_| record.is_open());
         let goal = &focus.goal;
         let (tasks_done, tasks) = goal.progress();
@@ -64,8 +68,7 @@ pub fn list_goals(project: &Project, all: bool) -> Result<Vec<ListedGoal>> {
                 .filter(|other| store.is_open(other))
                 .cloned()
                 .collect(),
-            claimed_by: claimant(&store, record.id(), Claim::Held)
-                .filter(|_| record.is_open()),
+            claimed_by: claimant(&store, record.id(), Claim::Held).filter(|_| record.is_open()),
             updated: saved.map_or(record.modified, |saved| saved.at().max(record.modified)),
             tasks_done,
             tasks,

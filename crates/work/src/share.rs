@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::{Error, Project, Result, Shelf, not_found};
 use crumbtrail_core::store::{Changed, Record, Store, Undo, titled};
+use crumbtrail_core::{Error, Project, Result, Shelf, not_found};
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
-
 
 /// The records to move.
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,9 @@
 //! Keeping the shelves small and sound. Nothing is reworded, and nothing is deleted.
 
-use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_core::store::{MAX_DONE, Record, Store, Undo};
-use crumbtrail_model::{checkpoint, merge, repair, text};
+use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::{checkpoint, merge, repair, text};
 use serde::Serialize;
 
 const KEPT_DONE: usize = MAX_DONE / 2;

@@ -7,9 +7,6 @@ use crumbtrail_core::git::{AskedStatus, Git, Status, Worktree};
 use crumbtrail_model::brief::OtherWorktree;
 use crumbtrail_sessions::worktree_holding;
 
-
-
-
 /// The worktree with this id, unless that is this one.
 pub fn other_worktree(project: &Project, id: &str) -> Option<Worktree> {
     if id == project.worktree_id {
@@ -49,8 +46,7 @@ pub fn take_other_worktrees(project: &Project, paths: &mut Vec<String>) -> Vec<O
     let describe = |(worktree, edited): (Worktree, Vec<String>)| OtherWorktree {
         folder: worktree.root.display().to_string(),
         branch: worktree.branch(),
-        uncommitted: status_of(project, &worktree)
-            .map(|status| status.changed_among(&edited)),
+        uncommitted: status_of(project, &worktree).map(|status| status.changed_among(&edited)),
         edited,
     };
     groups.into_iter().map(describe).collect()

@@ -8,7 +8,7 @@ use crate::text::Span;
 
 /// The likeness needed where no, one or both sides of the context speak for a place.
 const LIKENESS: [f32; 3] = [0.7, 0.5, 0.3];
-/// The lead in likeness over a known rival, or over another candidate, that tells them apart.
+/// The lead in likeness over a known look-alike, or over another candidate, that tells them apart.
 const MARGIN: f32 = 0.05;
 /// Without context, code shorter than this resembles too much else.
 const DISTINCTIVE: usize = 60;
@@ -27,7 +27,7 @@ impl Search<'_> {
             .and_then(|gap| pattern.search_within(self.text, gap));
         if let Some(found) = in_gap.filter(|found| found.likeness >= LIKENESS[1]) {
             let span = self.widen(&found);
-            if !self.is_twin(&span) {
+            if !self.is_copy(&span) {
                 return Some(span);
             }
         }
@@ -46,7 +46,7 @@ impl Search<'_> {
             // Nothing resembles it, but something took its place.
             let is_comparable = |gap: &Span| gap.len() * MAX_GROWTH >= self.anchor.shape.size;
             return gap.filter(|gap| {
-                is_comparable(gap) && !self.is_twin(gap) && self.moved_copy().is_none()
+                is_comparable(gap) && !self.is_copy(gap) && self.moved_copy().is_none()
             });
         };
         let is_contested = candidates.iter().any(|(other, other_score)| {
@@ -62,7 +62,7 @@ impl Search<'_> {
 
     /// What now lies between the code's old neighbours, if both are still in place.
     fn gap(&self) -> Option<Span> {
-        let (before, after) = self.surveys();
+        let (before, after) = self.context_matches();
         let gap = before.pinned_edge()?..after.pinned_edge()?;
         let fit = self.fit(&gap);
         let is_modest = gap.len()
@@ -77,7 +77,7 @@ impl Search<'_> {
 
     /// Where each side's landmarks expect the code.
     fn expected_places(&self) -> impl Iterator<Item = Span> {
-        let (before, after) = self.surveys();
+        let (before, after) = self.context_matches();
         let size = self.anchor.shape.size;
         let reach = size + size / 2 + SLACK;
         let slack = |pinned: Option<usize>| if pinned.is_some() { 0 } else { SLACK };
@@ -103,18 +103,18 @@ impl Search<'_> {
             .as_deref()
             .map(|name| self.name_at(&span) == Some(name));
         let support = (fit.held_sides() + usize::from(same_symbol == Some(true))).min(2);
-        let beats_rival = found.likeness >= f32::from(anchor.rival) / 100.0 + MARGIN;
+        let beats_nearest = found.likeness >= f32::from(anchor.nearest_likeness) / 100.0 + MARGIN;
         let is_credible = found.likeness >= LIKENESS[support]
             && (support > 0 || anchor.shape.size >= DISTINCTIVE)
             // An exact copy elsewhere is the better guess, unless this is right where the code was.
             && (support == 2 || self.moved_copy().is_none())
-            && (beats_rival || self.is_not_a_rival(fit, same_symbol))
-            && !self.is_twin(&span);
+            && (beats_nearest || self.is_not_a_rival(fit, same_symbol))
+            && !self.is_copy(&span);
         is_credible.then(|| (span, found.likeness + fit.score() / 5.0))
     }
 
     /// Exact copies were weighed, and turned down, by stricter rules.
-    fn is_twin(&self, span: &Span) -> bool {
+    fn is_copy(&self, span: &Span) -> bool {
         let next = self.copies.partition_point(|copy| copy.end <= span.start);
         self.copies.get(next).is_some_and(|copy| {
             let shared = copy
@@ -132,7 +132,7 @@ impl Search<'_> {
             unmatched: (lead, trail),
             ..
         } = found;
-        let (before, after) = self.surveys();
+        let (before, after) = self.context_matches();
         let is_within = |distance: Option<usize>, unmatched: usize| {
             unmatched > 0 && distance.is_some_and(|distance| distance <= 2 * unmatched + SLACK / 2)
         };

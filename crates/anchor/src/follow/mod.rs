@@ -6,7 +6,7 @@ mod unchanged;
 
 use std::cell::OnceCell;
 
-use crate::context::{self, Bearing, Survey};
+use crate::context::{self, Bearing, Matches};
 use crate::digest::digest;
 use crate::language::Dialect;
 use crate::text::Span;
@@ -105,7 +105,7 @@ pub(crate) struct Search<'a> {
     anchor: &'a Anchor,
     text: &'a Text<'a>,
     copies: Vec<Span>,
-    surveys: OnceCell<(Survey<'a>, Survey<'a>)>,
+    context_matches: OnceCell<(Matches<'a>, Matches<'a>)>,
 }
 
 impl<'a> Search<'a> {
@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
             anchor,
             text,
             copies: anchor.copies(text),
-            surveys: OnceCell::new(),
+            context_matches: OnceCell::new(),
         }
     }
 
@@ -146,14 +146,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn surveys(&self) -> &(Survey<'a>, Survey<'a>) {
+    fn context_matches(&self) -> &(Matches<'a>, Matches<'a>) {
         let Self { anchor, text, .. } = *self;
-        self.surveys
-            .get_or_init(|| (anchor.before.survey(text), anchor.after.survey(text)))
+        self.context_matches
+            .get_or_init(|| (anchor.before.match_in(text), anchor.after.match_in(text)))
     }
 
     pub fn fit(&self, span: &Span) -> Fit {
-        let (before, after) = self.surveys();
+        let (before, after) = self.context_matches();
         Fit {
             before: before.bearing(span.start),
             after: after.bearing(span.end),

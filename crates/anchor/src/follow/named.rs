@@ -25,7 +25,7 @@ impl<'a> Search<'a> {
             .iter()
             .filter(|symbol| Some(&symbol.name) == self.anchor.symbol.as_ref())
             .take(MAX_NAMESAKES)
-            .map(|symbol| symbol.span(self.text))
+            .map(|symbol| self.text.span_of_symbol(symbol))
             .filter(|span| !span.is_empty())
             .collect();
         if let Some(span) = self.choose_namesake(&namesakes) {
@@ -86,7 +86,7 @@ impl<'a> Search<'a> {
         // With an overload gone, the likest of the rest may have been there all along.
         let is_credible = anchor.namesake.count == 1
             || (namesakes.len(), index) == (anchor.namesake.count, anchor.namesake.index)
-            || self.likeness(span) >= f32::from(anchor.rival) / 100.0 + MARGIN
+            || self.likeness(span) >= f32::from(anchor.nearest_likeness) / 100.0 + MARGIN
             || self.is_not_a_rival(self.fit(span), None);
         (is_credible && !is_contested).then(|| span.clone())
     }
@@ -101,7 +101,7 @@ impl<'a> Search<'a> {
                 Verdict::Gone
             };
         };
-        let span = symbol.span(self.text);
+        let span = self.text.span_of_symbol(symbol);
         let old_name = self.anchor.symbol.as_deref().map(symbols::short_name);
         let keeps_name = old_name == Some(symbols::short_name(&symbol.name));
         if keeps_name || self.likeness(&span) >= RENAMED {

@@ -25,7 +25,7 @@ impl Search<'_> {
         is_evident.then_some(span)
     }
 
-    /// The copy that the context favours, unless it may be a twin that outlived the original.
+    /// The copy that the context favours, unless it may be a copy that outlived the original.
     pub(super) fn likely_copy(&self) -> Option<Span> {
         let anchor = self.anchor;
         let Some((span, fit)) = self.leading_copy() else {
@@ -103,7 +103,7 @@ impl Search<'_> {
         else {
             return Some(best);
         };
-        // A new twin came between the code and one side of its context. A line that stands directly
+        // A new copy came between the code and one side of its context. A line that stands directly
         // above the code, as a header does, outweighs one some way below.
         let has_header =
             self.anchor.before.adjoins_landmark() && !self.anchor.after.adjoins_landmark();

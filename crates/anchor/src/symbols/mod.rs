@@ -8,10 +8,10 @@ use std::ops::{ControlFlow, Range};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use self::grammar::Role;
-pub(crate) use self::lookup::{enclosing, find, short_name};
 use crate::language::Language;
-use crate::text::Span;
-use crate::{Error, Lines, Text};
+use crate::{Error, Lines, Symbol};
+
+pub(crate) use self::lookup::{enclosing, find, short_name};
 
 /// Larger files are generated, and would take seconds to parse.
 const MAX_BYTES: usize = 2 << 20;
@@ -22,27 +22,10 @@ const MAX_PROGRESS_REPORTS: usize = 100_000;
 const MAX_NESTING: usize = 16;
 const MAX_NAME: usize = 200;
 
-/// A function, method, type, constant or other named definition.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Symbol {
-    /// The qualified name, such as `Cart::total` in Rust and Ruby and `Cart.total` elsewhere.
-    pub name: String,
-    /// Its lines, with its attributes or decorators but without the comment above it.
-    pub lines: Lines,
-    pub(crate) bytes: Range<usize>,
-}
-
-impl Symbol {
-    pub(crate) fn span(&self, text: &Text) -> Span {
-        text.position_of(self.bytes.start)..text.position_of(self.bytes.end)
-    }
-}
-
-pub(crate) fn list(text: &Text) -> Result<Vec<Symbol>, Error> {
-    let language = text.language.ok_or(Error::UnsupportedLanguage)?;
+pub(crate) fn list(language: Language, bytes: &[u8]) -> Result<Vec<Symbol>, Error> {
     // The parser weighs its ways out of an error by their bytes, so it must not see the line ends.
     let (mut source, mut dropped_before) = (Vec::new(), Vec::new());
-    for line in text.bytes.split_inclusive(|&byte| byte == b'\n') {
+    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
         match line.strip_suffix(b"\r\n") {
             Some(content) => {
                 source.extend(content);

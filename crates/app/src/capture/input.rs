@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use crumbtrail_hosts::HOSTS;
 use crumbtrail_hosts::transcript::{Event, Step};
 use crumbtrail_model::conversation::{self, Item, Kind};
-use crumbtrail_model::{brief, doc, frame, mask, text};
+use crumbtrail_model::{doc, frame, labels, mask, text};
 
 /// The most that is held of a text, of one line of a transcript, and of what was said in one.
 const MAX_BYTES: usize = 16 << 20;
@@ -22,9 +22,10 @@ impl CaptureInput {
         let mut bytes = Vec::new();
         let limit = MAX_BYTES as u64 + 1;
         input.by_ref().take(limit).read_to_end(&mut bytes)?;
-        let decoded = match bytes.len() > MAX_BYTES {
-            true => None,
-            false => Some(decode(&bytes)?),
+        let decoded = if bytes.len() > MAX_BYTES {
+            None
+        } else {
+            Some(decode(&bytes)?)
         };
         let talk = match &decoded {
             Some(text) => conversation(text.as_bytes())?,
@@ -34,7 +35,7 @@ impl CaptureInput {
             let size = MAX_BYTES >> 20;
             io::Error::other(format!("it is over {size} MiB, and no agent's transcript"))
         })?;
-        let own_words = brief::strip(&frame::strip(&text::printable(&raw)));
+        let own_words = labels::strip(&frame::strip(&text::printable(&raw)));
         Ok(Self(mask::mask(own_words.trim()).into_owned()))
     }
 
@@ -101,7 +102,7 @@ fn conversation(mut input: impl BufRead) -> io::Result<Option<String>> {
                 kind if kind.is_from_user() => "User",
                 _ => "Agent",
             };
-            let words = brief::strip(&frame::strip(&said.text));
+            let words = labels::strip(&frame::strip(&said.text));
             (!words.trim().is_empty()).then(|| format!("{who}: {}", words.trim()))
         });
     Ok(turns.reduce(|all, turn| all + "\n" + &turn))

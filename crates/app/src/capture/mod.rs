@@ -4,27 +4,21 @@ mod input;
 
 pub use input::CaptureInput;
 
-
 use std::fs;
 use std::path::PathBuf;
 
-use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_embed::{LanguageModel, WorkState};
-use crumbtrail_model::{Text, frame, text};
 use crumbtrail_model::brief::Brief;
 use crumbtrail_model::checkpoint::{Rejection, Update};
 use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Text, frame, text};
 use crumbtrail_recall::{Models, work_state};
 use crumbtrail_work::{Save, SaveTo, Saved};
 use serde::Serialize;
 
 use crate::save::checkpoint;
-
-
-
-
-
 
 /// Each part is one request, so this bounds what a capture can cost.
 const MAX_PARTS: usize = 8;
@@ -59,7 +53,9 @@ pub struct CaptureFailed {
 pub fn capture(project: &Project, capture: &Capture) -> Result<Captured, CaptureFailed> {
     // Before the request, which can take minutes and be interrupted.
     let keeps = capture.keep && !capture.notes.as_str().is_empty() && !project.is_off();
-    let kept = keeps.then(|| keep_input(project, &capture.notes).ok()).flatten();
+    let kept = keeps
+        .then(|| keep_input(project, &capture.notes).ok())
+        .flatten();
     match extract_and_save(project, capture) {
         Ok(captured) => {
             let _ = kept.map(fs::remove_file);
@@ -82,9 +78,10 @@ fn keep_input(project: &Project, notes: &CaptureInput) -> Result<PathBuf> {
 
 pub fn forget_kept_notes(project: &Project) -> Result {
     let folder = project.data.join(files::CAPTURES);
-    match folder.exists() {
-        true => fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder)),
-        false => Ok(()),
+    if folder.exists() {
+        fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))
+    } else {
+        Ok(())
     }
 }
 
@@ -120,12 +117,15 @@ fn extract_and_save(project: &Project, capture: &Capture) -> Result<Captured> {
     // The model's wording must not replace the intent of a goal that has one.
     update.intent.take_if(|_| !matches!(to, SaveTo::New));
     let private = capture.private;
-    let mut saved = checkpoint(project, &Save {
-        to,
-        private,
-        update,
-        ..Save::default()
-    })?;
+    let mut saved = checkpoint(
+        project,
+        &Save {
+            to,
+            private,
+            update,
+            ..Save::default()
+        },
+    )?;
     saved
         .notices
         .extend((skipped > 0).then(|| {

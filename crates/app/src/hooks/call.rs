@@ -36,16 +36,16 @@ pub fn context(text: Option<String>) -> Reply {
 }
 
 impl Call<'_> {
-    /// Appends this call's entry, unless its twin has. With `read_transcript`, the transcript's news
+    /// Appends this call's entry, unless a duplicate hook has. The transcript's new events
     /// come first, since they happened before the call.
     pub(crate) fn record(
         &self,
-        read_transcript: bool,
+        with_transcript: bool,
         events: impl FnOnce(&Tail) -> Vec<Event>,
     ) -> Result<Recorded> {
         let (project, trail) = (self.project, own_trail(self.project));
-        let news = if read_transcript {
-            self.transcript_news()
+        let update = if with_transcript {
+            self.read_transcript()
         } else {
             Vec::new()
         };
@@ -67,8 +67,8 @@ impl Call<'_> {
                 compacted: false,
             });
         }
-        let mut all = Vec::from_iter(self.transcript_event(&tail, read_transcript));
-        all.extend(news);
+        let mut all = Vec::from_iter(self.transcript_event(&tail, with_transcript));
+        all.extend(update);
         let compacted = all.contains(&Event::Compacting);
         all.extend(self.runtime_event(&tail));
         all.extend(events(&tail));
@@ -94,24 +94,26 @@ impl Call<'_> {
     }
 
     /// Brings the conversation up to date, and returns what the trail should know of it.
-    fn transcript_news(&self) -> Vec<Event> {
+    fn read_transcript(&self) -> Vec<Event> {
         let trail = own_trail(self.project);
         let known = || State::of(&trail.entries_with(&["transcript"])).transcript;
         let path = self.transcript_path().map(str::to_owned).or_else(known);
-        follow_transcript(self.project, &Followed {
-            trail: &trail,
-            host: Some(self.host),
-            transcript: path.as_deref(),
-            now: self.project.now(),
-        })
+        follow_transcript(
+            self.project,
+            &Followed {
+                trail: &trail,
+                host: Some(self.host),
+                transcript: path.as_deref(),
+                now: self.project.now(),
+            },
+        )
     }
 
     /// Where the transcript is, unless the trail says so already. The hooks around a tool do not
     /// `look_back` for that.
     fn transcript_event(&self, tail: &Tail, look_back: bool) -> Option<Event> {
         let path = self.transcript_path()?;
-        let known =
-            || State::of(&own_trail(self.project).entries_with(&["transcript"])).transcript;
+        let known = || State::of(&own_trail(self.project).entries_with(&["transcript"])).transcript;
         let is_new = tail.is_empty() || (look_back && known().as_deref() != Some(path));
         is_new.then(|| Event::Transcript {
             path: path.to_owned(),
@@ -133,9 +135,9 @@ impl Call<'_> {
             return Ok(());
         }
         // What the trail has of earlier turns must go into a new conversation file first.
-        let news = self.transcript_news();
-        if !news.is_empty() {
-            let entry = new_entry(project, None, news);
+        let update = self.read_transcript();
+        if !update.is_empty() {
+            let entry = new_entry(project, None, update);
             (own_trail(project).tail()?).append(std::slice::from_ref(&entry), entry.at)?;
         }
         own_trail(project).conversation().append(&lines)

@@ -17,9 +17,6 @@ use crumbtrail_notes::update_cache_if_behind;
 
 use self::call::Call;
 
-
-
-
 /// One call of the hook program.
 pub struct HookCall<'a> {
     pub host: &'static dyn Host,

@@ -9,14 +9,14 @@ use crumbtrail_model::text;
 use crumbtrail_model::trail::{Event, Process};
 use crumbtrail_notes::CacheUpdate;
 use crumbtrail_recall::keys_in;
-use crumbtrail_sessions::{AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail, remove_expired_sessions};
+use crumbtrail_sessions::{
+    AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail,
+    remove_expired_sessions,
+};
 use crumbtrail_work::{Offer, Selector, Wanted, focus_of, offer, rules_in_force};
 use jiff::Timestamp;
 
 use super::call::{Call, context};
-
-
-
 
 impl Call<'_> {
     pub(super) fn session_start(&self, source: Source, process: Option<Process>) -> Result<Reply> {
@@ -48,7 +48,7 @@ impl Call<'_> {
         Ok(context(brief))
     }
 
-    /// The framed brief for the `occasion` at that time, unless a twin of this hook has given it.
+    /// The framed brief for the `occasion` at that time, unless a duplicate of this hook has given it.
     pub(super) fn brief(&self, wanted: Wanted, occasion: Timestamp) -> Result<Option<String>> {
         let project = self.project;
         let mut store = Store::open(project)?;
@@ -106,17 +106,19 @@ fn briefed_events(store: &Store, offer: &Offer) -> Vec<Event> {
         if store.skipped_files() == 0 {
             goal = offer.choice.goal.map(|goal| goal.id().to_owned());
         }
-        offered.extend(offer.choice.trails.iter().map(|&(seen, _)| seen));
-        offered.retain(|seen| seen.id != project.session.id);
+        offered.extend(offer.choice.trails.iter().map(|&(session, _)| session));
+        offered.retain(|session| session.id != project.session.id);
         let paths = project.status().into_iter().flat_map(|it| &it.deleted);
         deleted.extend(paths.take(500).cloned());
     }
-    let live = offered.iter().filter(|seen| seen.is_live(project.now()));
+    let live = offered
+        .iter()
+        .filter(|session| session.is_live(project.now()));
     let mut events = vec![Event::Briefed {
         goal,
         claimed,
-        trails: offered.iter().map(|seen| seen.id.clone()).collect(),
-        live: live.map(|seen| seen.id.clone()).collect(),
+        trails: offered.iter().map(|session| session.id.clone()).collect(),
+        live: live.map(|session| session.id.clone()).collect(),
     }];
     if !deleted.is_empty() {
         events.push(Event::Missing { paths: deleted });

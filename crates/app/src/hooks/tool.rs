@@ -11,14 +11,11 @@ use crumbtrail_model::shell::{self, Analysis};
 use crumbtrail_model::trail::{Event, Run};
 use crumbtrail_notes::{ToolCall, follows_displacement, notes_after, notes_before};
 use crumbtrail_recall::{attempts_near_todos, earlier_fix};
-use crumbtrail_sessions::{Tail, edit_events, kept_command, own_trail, run_of, todo_event};
 use crumbtrail_sessions::calls::{self, Ticket};
+use crumbtrail_sessions::{Tail, edit_events, kept_command, own_trail, run_of, todo_event};
 use crumbtrail_work::Wanted;
 
 use super::call::{Call, context};
-
-
-
 
 impl Call<'_> {
     pub(super) fn before_tool(&self, tool: &Tool) -> Result<Reply> {

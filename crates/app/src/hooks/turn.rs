@@ -2,25 +2,23 @@
 
 use std::fs::File;
 
-use crumbtrail_core::{Result, Shelf, failures, files};
 use crumbtrail_core::store::{Claim, Store, Undo};
+use crumbtrail_core::{Result, Shelf, failures, files};
 use crumbtrail_hosts::Reply;
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::conversation::{self, Message};
-use crumbtrail_model::{excerpt, frame, text};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::trail::Event;
+use crumbtrail_model::{excerpt, frame, text};
 use crumbtrail_recall::recall_for_prompt;
-use crumbtrail_sessions::{AlreadyShown, RecordedSession, asked_event, catch_up_with, own_trail, request_excerpt, retain_unshown, said_event, take_notice};
+use crumbtrail_sessions::{
+    AlreadyShown, RecordedSession, asked_event, catch_up_with, own_trail, request_excerpt,
+    retain_unshown, said_event, take_notice,
+};
 use crumbtrail_work::{Selector, Wanted, focus_of};
 use jiff::Timestamp;
 
 use super::call::{Call, context};
-
-
-
-
-
 
 /// One file is often a quick fix.
 const FILES_OF_REAL_WORK: usize = 2;
@@ -45,9 +43,7 @@ impl Call<'_> {
             )?;
         }
         if !self.host.announces_compaction() {
-            let marks = own_trail(self
-                .project)
-                .entries_with(&["compacting", "briefed"]);
+            let marks = own_trail(self.project).entries_with(&["compacting", "briefed"]);
             if State::of(&marks).owed_brief {
                 return self.brief(Wanted::Own, recorded.at).map(context);
             }
@@ -102,8 +98,7 @@ impl Call<'_> {
         checkpoints.retain(|saved| !saved.place.archived);
         checkpoints.sort_by_key(|saved| saved.summary.branch == self.project.branch);
         Ok(vec![
-            focus_of(store, goal, checkpoints.pop().as_slice())?
-                .status_line(),
+            focus_of(store, goal, checkpoints.pop().as_slice())?.status_line(),
         ])
     }
 
@@ -139,9 +134,10 @@ impl Call<'_> {
                 lines.push(reminder);
             }
         }
-        Ok(match lines.is_empty() {
-            true => Reply::Nothing,
-            false => Reply::Hold(frame::wrap(&lines.join("\n"))),
+        Ok(if lines.is_empty() {
+            Reply::Nothing
+        } else {
+            Reply::Hold(frame::wrap(&lines.join("\n")))
         })
     }
 

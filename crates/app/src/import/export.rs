@@ -1,7 +1,7 @@
 //! The records and sessions of an export, put back as they were.
 
-use crumbtrail_core::{Place, Result, Session, Shelf, host_title};
 use crumbtrail_core::store::{Record, Store, Visit};
+use crumbtrail_core::{Place, Result, Session, Shelf, host_title};
 use crumbtrail_import::{Copied, ImportBatch};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
@@ -11,7 +11,6 @@ use crumbtrail_sessions::trail_of;
 
 use super::past::place_of_file;
 use super::report::{Effect, ImportedRecord, ImportedSession, ImportedSource};
-
 
 /// Leaves in `batch` the sessions whose trails are yet to be written.
 pub fn take_export(

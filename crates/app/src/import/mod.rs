@@ -15,13 +15,12 @@ mod transcripts;
 
 pub use report::{Effect, Imported, ImportedRecord, ImportedSource};
 
-
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Error, Project, Result, Shelf, disk};
 use crumbtrail_core::store::{Store, Undo};
+use crumbtrail_core::{Error, Project, Result, Shelf, disk};
 use crumbtrail_embed::Progress;
 use crumbtrail_hosts::history::{self, Transcript};
 use crumbtrail_import::{ImportBatch, Marks, Source, Target, User};
@@ -31,19 +30,12 @@ use crumbtrail_model::text;
 use crumbtrail_notes::walk_files;
 use crumbtrail_sessions::{Cursor, masked, trail_of};
 
-use crate::marks::carry_marks;
 use self::export::take_export;
 use self::past::{keep_unknown_past, remember_past};
 use self::projects::{import_projects, is_opted_out_by};
 use self::records::take_drafts;
 use self::transcripts::{take_transcripts, transcripts_found};
-
-
-
-
-
-
-
+use crate::marks::carry_marks;
 
 /// How the summary of an import begins.
 const IMPORTED: &str = "imported";
@@ -138,7 +130,11 @@ pub fn import(
         format!("{path} reaches outside this project, so it is read only if you name it.")
     }));
     if write {
-        commit_import(&mut store, &imported, batches.iter().map(|(_, batch)| batch))?;
+        commit_import(
+            &mut store,
+            &imported,
+            batches.iter().map(|(_, batch)| batch),
+        )?;
     }
     drop(store);
     let mut listed = HashSet::new();
@@ -147,18 +143,24 @@ pub fn import(
         let marked = carry_marks(project, batch.marks, write)?;
         report.marks_project = marked.is_some();
         report.remarks.extend(marked);
-        report.projects =
-            import_projects(project, &batch.projects, &mut listed, write, &mut report.remarks)?;
+        report.projects = import_projects(
+            project,
+            &batch.projects,
+            &mut listed,
+            write,
+            &mut report.remarks,
+        )?;
     }
     let is_named = import.path.is_some();
-    imported.sources.extend(take_transcripts(project, 
+    imported.sources.extend(take_transcripts(
+        project,
         transcripts,
         &target.folders,
         is_named,
         write,
         progress,
     )?);
-    // A tool that keeps one store for all projects is no news where it has nothing.
+    // A tool that keeps one store for all projects is not listed where it has nothing.
     imported
         .sources
         .retain(|source| is_named || !source.is_empty());
@@ -329,11 +331,10 @@ fn import_notices(store: &Store, imported: &Imported) -> Vec<String> {
         ));
     }
     if !store.project.is_initialised() && new().any(|located| located.shelf == Shelf::Private) {
-        let way = match imported.applied {
-            true => {
-                "After `crumbs init`, `crumbs share REF...` or `crumbs share --all KIND` moves them into the repository."
-            }
-            false => "To keep them in the repository, run `crumbs init` first.",
+        let way = if imported.applied {
+            "After `crumbs init`, `crumbs share REF...` or `crumbs share --all KIND` moves them into the repository."
+        } else {
+            "To keep them in the repository, run `crumbs init` first."
         };
         notices.push(format!("All records are private. {way}"));
     }

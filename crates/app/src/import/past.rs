@@ -1,11 +1,11 @@
 //! Earlier versions of records, put in the journal as if it had been there to see them.
 
-use crumbtrail_core::{Place, Result};
 use crumbtrail_core::store::{Actor, Store, titled};
+use crumbtrail_core::{Place, Result};
 use crumbtrail_import::{ShelfFile, Step};
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::{mask, text};
 use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::{mask, text};
 use crumbtrail_work::SAVED;
 use rusqlite::params;
 

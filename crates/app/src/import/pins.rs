@@ -25,7 +25,10 @@ pub fn pin_drafts<'d>(project: &Project, drafts: impl Iterator<Item = &'d mut Dr
             pinnings.push(pinning);
         }
     }
-    pin_notes(project, notes.iter_mut().map(|(note, ..)| note).zip(pinnings));
+    pin_notes(
+        project,
+        notes.iter_mut().map(|(note, ..)| note).zip(pinnings),
+    );
     for (mut note, draft, seen, is_fresh) in notes {
         if let Some(pin) = &mut note.pin {
             pin.verified = seen.at;

@@ -3,17 +3,14 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use crumbtrail_core::{Error, Project, Result, SHELF, disk, files};
 use crumbtrail_core::git::Worktree;
 use crumbtrail_core::registry::{known_projects, register};
+use crumbtrail_core::{Error, Project, Result, SHELF, disk, files};
 use crumbtrail_import::KnownProject;
 
-use crate::init::switch;
 use super::project_folders;
 use super::report::{Effect, ImportedProject};
-
-
-
+use crate::init::switch;
 
 /// Makes each one known to `projects`, and switches off those that had opted out. `done` holds
 /// what an earlier list has seen to.

@@ -3,19 +3,20 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Project, disk};
 use crumbtrail_core::git::Worktree;
-use crumbtrail_hosts::{ShellCall, Tool};
+use crumbtrail_core::{Project, disk};
 use crumbtrail_hosts::history::Transcript;
 use crumbtrail_hosts::transcript::{Event as Told, Step};
+use crumbtrail_hosts::{ShellCall, Tool};
 use crumbtrail_model::conversation::{self, Item, Kind, Line};
-use crumbtrail_model::{excerpt, shell};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::{Entry, Event};
-use crumbtrail_sessions::{Cursor, asked_event, edit_events, masked, new_entry, run_of, runtime_event, said_event, todo_event};
+use crumbtrail_model::{excerpt, shell};
+use crumbtrail_sessions::{
+    Cursor, asked_event, edit_events, masked, new_entry, run_of, runtime_event, said_event,
+    todo_event,
+};
 use jiff::{SignedDuration, Timestamp};
-
-
 
 pub struct Replayed {
     pub entries: Vec<Entry>,

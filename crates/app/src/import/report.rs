@@ -6,7 +6,6 @@ use crumbtrail_core::store::Located;
 use crumbtrail_model::record::Ref;
 use serde::Serialize;
 
-
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Imported {
     /// False for a preview.

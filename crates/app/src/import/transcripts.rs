@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Project, Result, Session, disk};
 use crumbtrail_core::git::Worktree;
+use crumbtrail_core::{Project, Result, Session, disk};
 use crumbtrail_embed::Progress;
 use crumbtrail_hosts::history::{self, Transcript, User};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
 use crumbtrail_model::trail::Event;
-use crumbtrail_sessions::{Followed, TrailFile, follow_transcript, forgotten_at, has_expired, remove_session, trail_of};
+use crumbtrail_sessions::{
+    Followed, TrailFile, follow_transcript, forgotten_at, has_expired, remove_session, trail_of,
+};
 
 use super::replay::{Replayed, replay_transcript};
 use super::report::{Effect, ImportedSession, ImportedSource};
-
-
-
 
 /// Those of sessions in `folders`, but not in another project that lies within them.
 pub fn transcripts_found(project: &Project, folders: &[PathBuf]) -> Vec<Transcript> {
@@ -70,12 +69,15 @@ pub fn take_transcripts(
                 forgotten += usize::from(is_forgotten);
                 effect = Effect::Skipped;
             } else if write && is_from_hooks(&trail) {
-                follow_transcript(project, &Followed {
-                    trail: &trail,
-                    host: Some(transcript.host),
-                    transcript: transcript.path.to_str(),
-                    now: transcript.modified,
-                });
+                follow_transcript(
+                    project,
+                    &Followed {
+                        trail: &trail,
+                        host: Some(transcript.host),
+                        transcript: transcript.path.to_str(),
+                        now: transcript.modified,
+                    },
+                );
             } else if effect.is_change() && write {
                 match replay_transcript(project, transcript, folders) {
                     Ok(Replayed {

@@ -9,7 +9,6 @@ use crumbtrail_model::doc::{Doc, Problem};
 use crumbtrail_model::sensitivity;
 use toml_edit::{Document, Item};
 
-
 pub const FORMAT: i64 = 1;
 
 const MAX_BYTES: u64 = 1024 * 1024;
@@ -26,16 +25,18 @@ pub struct ConfigFile {
 
 impl ConfigFile {
     pub fn read(path: &Path, follow_link: bool) -> Self {
-        let metadata = match follow_link {
-            true => fs::metadata(path),
-            false => fs::symlink_metadata(path),
+        let metadata = if follow_link {
+            fs::metadata(path)
+        } else {
+            fs::symlink_metadata(path)
         };
         let Ok(metadata) = metadata else {
             return Self::default();
         };
-        let parsed = match metadata.is_file() && metadata.len() <= MAX_BYTES {
-            true => parse(path),
-            false => Err(Problem::at(0, "not a regular file of at most 1 MiB")),
+        let parsed = if metadata.is_file() && metadata.len() <= MAX_BYTES {
+            parse(path)
+        } else {
+            Err(Problem::at(0, "not a regular file of at most 1 MiB"))
         };
         let mut file = Self {
             may_have_mark: parsed.is_err() && metadata.is_file() && names_mark(path),

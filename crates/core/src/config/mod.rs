@@ -16,15 +16,6 @@ use toml_edit::Item;
 
 use crate::files;
 
-
-
-
-
-
-
-
-
-
 #[derive(Debug)]
 pub struct Config {
     pub name: Option<String>,
@@ -42,9 +33,10 @@ pub struct Config {
 
 impl Config {
     pub fn read(shelf: &Path, data: &Path) -> Self {
-        let mut shared = match shelf.is_symlink() {
-            true => ConfigFile::default(),
-            false => ConfigFile::read(&shelf.join(files::CONFIG), false),
+        let mut shared = if shelf.is_symlink() {
+            ConfigFile::default()
+        } else {
+            ConfigFile::read(&shelf.join(files::CONFIG), false)
         };
         let mut user = ConfigFile::read(&data.join(files::CONFIG), true);
         // Only for its problems: the models belong to the user, and are read where they are used.

@@ -10,9 +10,6 @@ use toml_edit::{Item, TableLike};
 
 use super::file::{ConfigFile, is_key};
 
-
-
-
 #[derive(Debug)]
 pub struct Settings {
     pub embedder: Result<EmbedderSetting, Problem>,

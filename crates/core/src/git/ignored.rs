@@ -1,6 +1,5 @@
 //! What git is told to leave out.
 
-
 use super::query::Git;
 
 impl Git<'_> {

@@ -15,19 +15,15 @@ pub use query::{Branches, Git, is_record};
 pub use removals::Removal;
 pub use status::{AskedStatus, Status};
 
-
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::excerpt;
-use crumbtrail_model::trail::Commit;
+use crumbtrail_model::observed::Commit;
 use jiff::Timestamp;
 
 use crate::disk;
-
-
-
 
 /// One work tree of a repository.
 #[derive(Clone, Debug)]
@@ -68,9 +64,10 @@ impl Worktree {
     /// Empty for the main worktree. It survives a move, and differs from that of an earlier
     /// worktree of the same name.
     pub fn id(&self) -> String {
-        match self.dir == self.common {
-            true => String::new(),
-            false => linked_id(&self.dir),
+        if self.dir == self.common {
+            String::new()
+        } else {
+            linked_id(&self.dir)
         }
     }
 
@@ -88,9 +85,10 @@ impl Worktree {
 
     /// The main worktree; a bare repository has none.
     pub fn main(&self) -> Option<Self> {
-        match self.dir == self.common {
-            true => Some(self.clone()),
-            false => Self::at(self.common.parent()?).filter(|main| main.dir == self.common),
+        if self.dir == self.common {
+            Some(self.clone())
+        } else {
+            Self::at(self.common.parent()?).filter(|main| main.dir == self.common)
         }
     }
 

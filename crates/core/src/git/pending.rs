@@ -19,9 +19,10 @@ pub struct Pending {
 
 impl Git<'_> {
     pub fn pending(self, folders: &[&str], with_ignored: bool) -> Result<Vec<Pending>, GitError> {
-        let ignored = match with_ignored {
-            true => "--ignored=traditional",
-            false => "--ignored=no",
+        let ignored = if with_ignored {
+            "--ignored=traditional"
+        } else {
+            "--ignored=no"
         };
         let options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"];
         let output =

@@ -9,9 +9,8 @@ use std::time::{Duration, Instant};
 use crumbtrail_model::brief::Size;
 use jiff::Timestamp;
 
-use crate::shelf::SHELF;
 use super::answer::{Answer, GitError};
-
+use crate::shelf::SHELF;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Git<'a> {

@@ -1,6 +1,5 @@
 //! The files that commits have removed.
 
-
 use super::query::Git;
 
 #[derive(Clone, Debug)]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::shelf::SHELF;
 use super::Worktree;
 use super::answer::{Answer, GitError};
 use super::query::Git;
+use crate::shelf::SHELF;
 
 /// From about 2,500 tracked files on, a second process pays for itself.
 const LARGE_INDEX: u64 = 256 * 1024;

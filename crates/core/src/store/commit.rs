@@ -2,25 +2,20 @@
 //!
 //! Every new content is first written and synced under a temporary name, so a full disk stops the
 //! operation before any record has changed. Then come the renames, then the journal: if that last
-//! step is lost, the next sweep finds the files and remembers them.
+//! step is lost, the next refresh finds the files and remembers them.
 
 use std::collections::BTreeSet;
-use std::{fs, io};
 use std::path::PathBuf;
+use std::{fs, io};
 
 use crumbtrail_model::record::{self, Kind};
 
-use crate::{disk, files};
-use crate::error::{Error, Result};
-use crate::shelf::{self, Place, Shelf};
 use super::Store;
 use super::index::Cached;
 use super::journal::Actor;
-
-
-
-
-
+use crate::error::{Error, Result};
+use crate::shelf::{self, Place, Shelf};
+use crate::{disk, files};
 
 /// Whether `undo` may take an operation back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +56,7 @@ impl Store<'_> {
         self.apply(&changes)
     }
 
-    /// Has the next sweep read these files, whatever they hold by then: git may have put the old
+    /// Has the next refresh read these files, whatever they hold by then: git may have put the old
     /// content back, or taken a new file away with its branch.
     fn list_in_index(&self, changes: &[Change]) {
         let shared = (changes.iter()).filter(|change| change.place.shelf == Shelf::Shared);

@@ -7,14 +7,13 @@ use crumbtrail_model::record::Kind;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use crate::shelf::{Place, ShelfFolder};
-use crate::stamp::Stamp;
 use super::Store;
 use super::index::{Cached, Index};
 use super::records::Record;
+use crate::shelf::{Place, ShelfFolder};
+use crate::stamp::Stamp;
 
-
-/// The size of the index with some 800 records. Below it a sweep takes a millisecond or two, and
+/// The size of the index with some 800 records. Below it a refresh takes a millisecond or two, and
 /// starting threads costs more than they save.
 const LARGE_INDEX: u64 = 256 * 1024;
 
@@ -76,7 +75,7 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
 }
 
 impl Store<'_> {
-    /// Whether there are so many records that a sweep is worth avoiding.
+    /// Whether there are so many records that a refresh is worth avoiding.
     pub fn is_large(&self) -> bool {
         self.index.size() >= LARGE_INDEX
     }

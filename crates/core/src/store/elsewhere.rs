@@ -4,17 +4,14 @@ use std::collections::HashSet;
 
 use crumbtrail_model::record::Kind;
 
-use crate::error::Result;
-use crate::git::Worktree;
-use crate::shelf::{Place, SHELF, Shelf, ShelfFolder};
 use super::Store;
 use super::commit::Undo;
 use super::compare::compare;
 use super::journal::Version;
 use super::records::Record;
-
-
-
+use crate::error::Result;
+use crate::git::Worktree;
+use crate::shelf::{Place, SHELF, Shelf, ShelfFolder};
 
 /// The summary of the operation that [`Store::rescue`] makes.
 const RESCUED: &str = "kept the uncommitted records of a removed worktree";

@@ -6,11 +6,10 @@ use crumbtrail_model::doc::Problem;
 use crumbtrail_model::record::Kind;
 use serde::Serialize;
 
-use crate::files;
-use crate::shelf::SHELF;
 use super::Store;
 use super::records::Record;
-
+use crate::files;
+use crate::shelf::SHELF;
 
 /// A checkpoint with more done items than this is overgrown.
 pub const MAX_DONE: usize = 40;

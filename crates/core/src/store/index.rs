@@ -3,16 +3,16 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::record::{Kind, Summary};
+use crumbtrail_model::record::Kind;
+use crumbtrail_model::summary::Summary;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use crate::{disk, files};
-use crate::shelf::{Place, ShelfFolder};
-use crate::stamp::Stamp;
 use super::db::Cache;
 use super::records::Record;
-
+use crate::shelf::{Place, ShelfFolder};
+use crate::stamp::Stamp;
+use crate::{disk, files};
 
 /// Blobs are stored without the names of their fields, so a change to one needs a new version too.
 pub const INDEX_VERSION: u32 = 4;
@@ -27,7 +27,7 @@ const CACHE: Cache = Cache {
         cached BLOB NOT NULL,
         PRIMARY KEY (shelf, kind, path)
     ) WITHOUT ROWID;
-    CREATE TABLE sweeps (                -- the branch that the journal has a kind's files on
+    CREATE TABLE branches (                -- the branch that the journal has a kind's files on
         shelf TEXT NOT NULL,
         kind TEXT NOT NULL,
         branch TEXT,
@@ -87,11 +87,14 @@ pub struct Index {
 impl Index {
     pub fn open(data: &Path, writable: bool) -> Self {
         let path = data.join(files::INDEX);
-        let opened = CACHE.open(&path, writable).or_else(|error| match writable {
-            true => disk::remove_if_present(&path)
-                .map_err(|_| error)
-                .and_then(|()| CACHE.open(&path, true)),
-            false => Err(error),
+        let opened = CACHE.open(&path, writable).or_else(|error| {
+            if writable {
+                disk::remove_if_present(&path)
+                    .map_err(|_| error)
+                    .and_then(|()| CACHE.open(&path, true))
+            } else {
+                Err(error)
+            }
         });
         let Ok(Some(db)) = opened else {
             return Self::default();
@@ -167,9 +170,9 @@ impl Index {
         });
     }
 
-    /// Whether the last sweep of a kind was on the branch that is checked out now.
+    /// Whether the last refresh of a kind was on the branch that is checked out now.
     pub fn is_on_branch(&self, shelf: &ShelfFolder, kind: Kind) -> bool {
-        let sql = "SELECT branch IS ? FROM sweeps WHERE shelf = ? AND kind = ?";
+        let sql = "SELECT branch IS ? FROM branches WHERE shelf = ? AND kind = ?";
         let values = params![shelf.branch, shelf.key, kind.folder()];
         let same = self.attempt(|db| {
             db.prepare_cached(sql)?
@@ -182,7 +185,7 @@ impl Index {
     pub fn set_branch(&self, shelf: &ShelfFolder, kind: Kind) {
         if self.path.is_some() {
             let values = params![shelf.key, kind.folder(), shelf.branch];
-            self.attempt(|db| db.execute("REPLACE INTO sweeps VALUES (?, ?, ?)", values));
+            self.attempt(|db| db.execute("REPLACE INTO branches VALUES (?, ?, ?)", values));
         }
     }
 }

@@ -6,18 +6,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Doc;
+use crumbtrail_model::record::{self, Body, Kind};
+use crumbtrail_model::summary::{self, Summary};
 use crumbtrail_model::{frame, text};
-use crumbtrail_model::record::{self, Body, Kind, Summary};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
 
-use crate::{disk, files};
+use super::db::{self, Opened};
 use crate::error::{Error, Result};
 use crate::shelf::{self, Place, Shelf, ShelfFolder};
-use super::db::{self, Opened};
-
-
-
+use crate::{disk, files};
 
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE operations (
@@ -156,7 +154,7 @@ impl Journal {
         })
     }
 
-    /// A power cut can undo the last transaction. The files keep the write, and the next sweep takes
+    /// A power cut can undo the last transaction. The files keep the write, and the next refresh takes
     /// it for a hand edit. From now on no transaction is undone, for two more syncs each.
     pub fn make_final(&self) -> Result {
         Ok(self.db.pragma_update(None, "synchronous", "FULL")?)
@@ -240,7 +238,7 @@ impl Journal {
             return Ok(());
         }
         let digests = |bytes: &[u8]| {
-            let texts = record::statements(place.kind, &Doc::from_bytes(bytes));
+            let texts = summary::statements(place.kind, &Doc::from_bytes(bytes));
             texts
                 .iter()
                 .map(|text| statement_digest(text))
@@ -300,9 +298,12 @@ impl Journal {
     ) -> rusqlite::Result<i64> {
         let doc = Doc::from_bytes(bytes.unwrap_or_default());
         let summary = Summary::of(place.kind, place.id(), &doc);
-        let content = bytes.map(|bytes| match summary.secrets.is_empty() {
-            true => bytes.to_vec(),
-            false => doc.masked_bytes(),
+        let content = bytes.map(|bytes| {
+            if summary.secrets.is_empty() {
+                bytes.to_vec()
+            } else {
+                doc.masked_bytes()
+            }
         });
         self.execute(
             "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

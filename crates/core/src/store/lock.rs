@@ -3,10 +3,9 @@
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use crate::{disk, files};
 use crate::error::{Error, Result};
 use crate::project::{Mode, Project};
-
+use crate::{disk, files};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 

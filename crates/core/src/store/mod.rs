@@ -25,7 +25,6 @@ pub use resolve::{Target, choose};
 pub use session_table::{Claim, Row, Visit};
 pub use status::Superseded;
 
-
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
 
@@ -34,36 +33,21 @@ use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{self, Kind};
 use crumbtrail_model::text;
 
+use self::compare::{Comparison, compare};
+use self::journal::Journal;
+use self::session_table::SessionTable;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::registry::register;
 use crate::shelf::{Place, Shelf};
-use self::compare::{Comparison, compare};
-use self::journal::Journal;
-use self::session_table::SessionTable;
-
-
-
-
-
-
-
-
-
-
-
-
-
-
-
 
 pub struct Store<'p> {
     pub project: &'p Project,
     pub journal: Journal,
     pub sessions: SessionTable,
     pub index: Index,
-    /// For each kind, sorted by id, and swept when first asked for.
+    /// For each kind, sorted by id, and refreshed when first asked for.
     records: [OnceCell<Vec<Record>>; Kind::ALL.len()],
     /// Folders that could not be read.
     unreadable: RefCell<Vec<(String, Problem)>>,
@@ -306,7 +290,7 @@ impl<'p> Store<'p> {
 
     /// A queued change shows in [`Store::records`] at once, and on disk after [`Store::commit`].
     fn queue(&mut self, place: &Place, new: Option<(Vec<u8>, Record)>) {
-        // A linked worktree may be removed next, and only hand edits that a sweep saw are rescued.
+        // A linked worktree may be removed next, and only hand edits that a refresh saw are rescued.
         if !self.project.worktree_id.is_empty() {
             self.records(place.kind);
         }

@@ -2,14 +2,14 @@
 
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{Kind, Ref, Summary};
+use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::summary::Summary;
 use crumbtrail_model::text;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::shelf::{Place, Shelf};
 use crate::stamp::Stamp;
-
 
 /// A record as the index knows it.
 #[derive(Clone, Debug)]

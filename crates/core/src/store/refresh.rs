@@ -1,16 +1,16 @@
 //! Brings the index and the journal up to date with a shelf. It never writes to one.
 
 use crumbtrail_model::doc::{Doc, Problem};
-use crumbtrail_model::record::{Kind, Summary};
+use crumbtrail_model::record::Kind;
+use crumbtrail_model::summary::Summary;
 use crumbtrail_model::text;
 use hashbrown::HashSet;
 
-use crate::shelf::{self, Shelf, ShelfFolder};
 use super::Store;
 use super::compare::{ChangedFile, Comparison, Difference};
 use super::index::Cached;
 use super::records::Record;
-
+use crate::shelf::{self, Shelf, ShelfFolder};
 
 /// Changed files are read and remembered this many at a time, so a hook can stop between two
 /// batches and the next one go on from there.
@@ -77,12 +77,13 @@ impl Store<'_> {
             for place in &gone {
                 self.journal.notice_absence(shelf, &place.path())?;
             }
-            match needs_branch {
-                true => self.journal.notice_branch(shelf, kind),
-                false => Ok(()),
+            if needs_branch {
+                self.journal.notice_branch(shelf, kind)
+            } else {
+                Ok(())
             }
         });
-        // What the journal missed must look changed to the next sweep.
+        // What the journal missed must look changed to the next refresh.
         if remembered.is_ok() {
             let removals = gone.into_iter().map(|place| (place, None));
             self.index.update(shelf, &removals.collect::<Vec<_>>());
@@ -134,9 +135,10 @@ impl Store<'_> {
     }
 
     fn note_unreadable(&self, shelf: &ShelfFolder, folder: &str, error: &std::io::Error) {
-        let folder = match shelf.root.is_symlink() {
-            true => shelf.root.clone(),
-            false => shelf.root.join(folder),
+        let folder = if shelf.root.is_symlink() {
+            shelf.root.clone()
+        } else {
+            shelf.root.join(folder)
         };
         let folder = folder.strip_prefix(&self.project.root).unwrap_or(&folder);
         let finding = (

@@ -4,10 +4,9 @@ use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Alias, Kind, Ref};
 use crumbtrail_model::text;
 
-use crate::error::{Error, Result, not_found};
 use super::Store;
 use super::records::Record;
-
+use crate::error::{Error, Result, not_found};
 
 #[derive(Clone, Debug)]
 pub struct Target {

@@ -8,7 +8,6 @@ use rusqlite::params;
 
 use super::journal::{Journal, time};
 
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     #[default]

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use crumbtrail_model::record::{Body, Kind, Ref, Trust};
 
-use crate::shelf::{Place, Shelf};
 use super::Store;
 use super::records::Record;
-
+use crate::shelf::{Place, Shelf};
 
 impl Store<'_> {
     /// Whether the goal or task that `reference` names still wants work. What cannot be found does

@@ -10,7 +10,6 @@ use crate::context::Context;
 use crate::report::{Report, Result};
 use crate::ui::Ui;
 
-
 const EXAMPLE: &str = r#"It is off until config.toml in your data folder names a model:
 
   [language_model]
@@ -60,19 +59,19 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         Report::new("IO_FAILED", format!("cannot read {name}: {error}"))
     })?;
     // A pipe with a name, as from `<(…)`, is as gone as standard input is.
-    let lasting = file.filter(|path| path.is_file());
+    let stable_path = file.filter(|path| path.is_file());
     let capture = Capture {
         notes,
         to: SaveTo::of(args.goal, args.new),
         private: args.private,
-        keep: lasting.is_none(),
+        keep: stable_path.is_none(),
     };
     let CaptureFailed { error, kept } = match crumbtrail_app::capture(&project, &capture) {
         Ok(captured) => return ui.show(&captured),
         Err(failed) => failed,
     };
     let mut report = Report::from(*error);
-    report.message += &match (lasting.or(kept), capture.notes.as_str()) {
+    report.message += &match (stable_path.or(kept), capture.notes.as_str()) {
         (_, "") => String::new(),
         (Some(path), _) => format!(
             "\nNo checkpoint was saved. Your text is in {}",

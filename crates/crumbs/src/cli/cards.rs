@@ -4,13 +4,13 @@ use crumbtrail_app::change_plan;
 use crumbtrail_core::Project;
 use crumbtrail_model::Text;
 use crumbtrail_model::record::Kind;
-use crumbtrail_work::{CardEdit, Change, NewCard, add_card, edit_card, list_cards, remove_card, trust_rules};
+use crumbtrail_work::{
+    CardEdit, Change, NewCard, add_card, edit_card, list_cards, remove_card, trust_rules,
+};
 
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::{CardChanged, Cards, Trusted};
-
-
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -199,11 +199,14 @@ pub fn idea(ui: &mut Ui, project: &Project, command: Idea) -> Result {
         Idea::Add(args) => add(ui, project, &args.card(Kind::Idea)),
         Idea::Promote { idea, to, goal } => {
             let as_goal = to.map(|to| to == "goal");
-            ui.show(&change_plan(project, &[Change::Promote {
-                idea,
-                as_goal,
-                goal,
-            }])?)
+            ui.show(&change_plan(
+                project,
+                &[Change::Promote {
+                    idea,
+                    as_goal,
+                    goal,
+                }],
+            )?)
         }
         Idea::Other(command) => common(ui, project, Kind::Idea, command),
     }

@@ -6,7 +6,6 @@ use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::Findings;
 
-
 /// Report damaged and overgrown records, secrets and unsaved work; exit 1 on a finding
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,9 +15,10 @@ pub struct Args {
 }
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
-    let findings = match args.staged {
-        true => check_staged(project)?,
-        false => check_project(project)?,
+    let findings = if args.staged {
+        check_staged(project)?
+    } else {
+        check_project(project)?
     };
     let ok = findings.is_empty();
     ui.show(&Findings { ok, findings })?;

@@ -7,8 +7,6 @@ use crumbtrail_work::{Save, SaveTo};
 use crate::report::Result;
 use crate::ui::Ui;
 
-
-
 /// Save where the work stands
 ///
 /// Say only what changed: --done and --explored add to their lists, any other field is carried
@@ -76,7 +74,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
                 .map(rejection)
                 .collect(),
         },
-    ..Save::default()
-};
+        ..Save::default()
+    };
     ui.show(&checkpoint(project, &save)?)
 }

@@ -19,8 +19,9 @@ pub fn run(ui: &mut Ui, args: Args) -> Result {
         &mut script,
     );
     let script = String::from_utf8_lossy(&script);
-    match ui.json {
-        true => ui.show_json(&serde_json::json!({"script": script}), true),
-        false => ui.show_verbatim(&script),
+    if ui.json {
+        ui.show_json(&serde_json::json!({"script": script}), true)
+    } else {
+        ui.show_verbatim(&script)
     }
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use crumbtrail_app::watched_projects;
-use crumbtrail_dashboard::Station;
+use crumbtrail_dashboard::Endpoint;
 use crumbtrail_work::list_goals;
 use serde_json::json;
 
@@ -9,10 +9,6 @@ use crate::context::Context;
 use crate::dashboard::{serve, take_over};
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
-
-
-
-
 
 /// Watch every project's work in the browser; runs until interrupted
 #[derive(clap::Args)]
@@ -27,13 +23,13 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     const PAUSE: Duration = Duration::from_millis(50);
-    let (env, station) = (&context.env, Station::of(&context.env));
+    let (env, endpoint) = (&context.env, Endpoint::of(&context.env));
     // Whoever has the turn may have only just got it, or be about to exit.
     for _ in 0..100 {
-        let turn = station.try_turn()?;
-        let listener = match (&turn, station.serving(), args.port) {
-            (Some(turn), _, port) => station.listen(turn, port)?,
-            (None, Some(served), Some(port)) if port != served => Station::bind(port)?,
+        let turn = endpoint.try_turn()?;
+        let listener = match (&turn, endpoint.serving(), args.port) {
+            (Some(turn), _, port) => endpoint.listen(turn, port)?,
+            (None, Some(served), Some(port)) if port != served => Endpoint::bind(port)?,
             (None, Some(served), _) => {
                 announce(ui, context, served, &args)?;
                 ui.say(
@@ -63,12 +59,13 @@ fn announce(ui: &mut Ui, context: &Context, port: u16, args: &Args) -> Result<()
         list_goals(&project, false)?;
     }
     let is_known = (watched_projects(&context.env).iter()).any(|known| known.id == project.id());
-    let token = Station::of(&context.env).token()?;
-    let url = Station::entrance(port, &token, is_known.then_some(&project));
+    let token = Endpoint::of(&context.env).token()?;
+    let url = Endpoint::entrance(port, &token, is_known.then_some(&project));
     // Not through `Ui::show`, which would mask the token as the secret that it is.
-    ui.show_verbatim(&match ui.json {
-        true => format!("{}\n", json!({"url": url, "port": port})),
-        false => format!("{url}\n"),
+    ui.show_verbatim(&if ui.json {
+        format!("{}\n", json!({"url": url, "port": port}))
+    } else {
+        format!("{url}\n")
     })?;
     if !args.no_open && open::that_detached(&url).is_err() {
         ui.say("No browser could be started; open that address in one.");

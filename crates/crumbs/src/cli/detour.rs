@@ -7,8 +7,6 @@ use crumbtrail_work::{Change, TaskEdit};
 use crate::report::Result;
 use crate::ui::Ui;
 
-
-
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {

@@ -3,7 +3,7 @@
 mod agent;
 mod check;
 mod child;
-mod sandpit;
+mod temp_project;
 
 use std::process::Command;
 
@@ -12,14 +12,12 @@ use crumbtrail_hosts::install::{INSTALLERS, Machine, Scope, Site};
 use crumbtrail_model::text;
 use crumbtrail_recall::{Embedding, Models};
 
-use crate::context::Context;
-use crate::report::{Outcome, Result};
-use crate::ui::Ui;
 use self::agent::Examiner;
 use self::check::{Check, Diagnosis};
-use super::setup::{machine, project_scope};
-
-
+use super::setup::project_scope;
+use crate::context::{Context, machine};
+use crate::report::{Outcome, Result};
+use crate::ui::Ui;
 
 const FAILURES_SHOWN: usize = 5;
 

@@ -6,7 +6,6 @@ use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::View;
 
-
 /// Remove a record or session for good, with its history; a preview unless confirmed
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +35,11 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     }
 }
 
-fn confirmed<V: View>(ui: &mut Ui, yes: bool, forget: impl Fn(bool) -> crumbtrail_core::Result<V>) -> Result {
+fn confirmed<V: View>(
+    ui: &mut Ui,
+    yes: bool,
+    forget: impl Fn(bool) -> crumbtrail_core::Result<V>,
+) -> Result {
     if !yes {
         ui.show(&forget(false)?)?;
         if ui.confirm("This cannot be undone. Forget it?") != Some(true) {

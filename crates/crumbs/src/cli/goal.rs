@@ -5,12 +5,10 @@ use crumbtrail_model::goal::{Gate, GateState, Status};
 use crumbtrail_model::plan::GoalFields;
 use crumbtrail_work::{Change, GoalEdit, Position, TaskEdit, list_goals};
 
+use super::given;
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Goals;
-use super::given;
-
-
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]

@@ -4,13 +4,10 @@ use crumbtrail_app::{Import, Imported};
 use crumbtrail_core::Project;
 use crumbtrail_recall::reindex;
 
+use super::progress;
 use crate::context::Context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
-use super::progress;
-
-
-
 
 /// Bring in other tools' records, agents' earlier sessions or an export; shows them first
 ///

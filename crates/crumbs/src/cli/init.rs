@@ -8,10 +8,6 @@ use crate::context::Context;
 use crate::report::Result;
 use crate::ui::Ui;
 
-
-
-
-
 /// Keep this project's records in the repository, in .crumbs/
 ///
 /// Without it everything works too, and all records stay private. It also registers the merge
@@ -45,9 +41,12 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     if args.remove_instructions {
         return ui.show(&remove_instructions(&project)?);
     }
-    ui.show(&init(&project, &Init {
-        name: args.project,
-        private_plans: args.private_plans,
-        instructions: args.instructions,
-    })?)
+    ui.show(&init(
+        &project,
+        &Init {
+            name: args.project,
+            private_plans: args.private_plans,
+            instructions: args.instructions,
+        },
+    )?)
 }

@@ -5,7 +5,6 @@ use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Log;
 
-
 /// List checkpoints, other changes and sessions, newest first
 #[derive(clap::Args)]
 pub struct Args {

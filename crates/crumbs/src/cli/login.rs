@@ -9,10 +9,6 @@ use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::team::LoggedOut;
 
-
-
-
-
 /// Connect this project to a team server; without URL, check the connection
 ///
 /// The token is taken from CRUMBS_TEAM_TOKEN, else asked for or read from standard input. A machine

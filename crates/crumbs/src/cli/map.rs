@@ -8,10 +8,6 @@ use serde_json::json;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
 
-
-
-
-
 /// Draw a goal as a metro map, in SVG
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,9 +48,10 @@ pub fn run(ui: &mut Ui, project: &Project, folder: &Path, args: Args) -> Result 
     };
     let svg = map::standalone(goal, options);
     let Some(file) = args.output.map(|file| folder.join(file)) else {
-        return match ui.json {
-            true => ui.show_verbatim(&format!("{}\n", json!({"ref": goal.reference, "svg": svg}))),
-            false => ui.show_verbatim(&svg),
+        return if ui.json {
+            ui.show_verbatim(&format!("{}\n", json!({"ref": goal.reference, "svg": svg})))
+        } else {
+            ui.show_verbatim(&svg)
         };
     };
     std::fs::write(&file, svg).map_err(|error| {

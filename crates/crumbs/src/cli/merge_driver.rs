@@ -4,7 +4,6 @@ use crumbtrail_app::merge_files;
 
 use crate::report::{Outcome, Result};
 
-
 /// Merge two versions of a record into the first, as git asks a merge driver to
 #[derive(clap::Args)]
 pub struct Args {

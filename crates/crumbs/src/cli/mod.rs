@@ -45,12 +45,9 @@ use clap::{Parser, Subcommand};
 use crumbtrail_core::Shelf;
 
 use crate::context::Context;
-use crate::{hook, mcp};
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
-
-
-pub use self::setup::machine;
+use crate::{hook, mcp};
 
 /// Lets any coding agent, or you, pick up unfinished work exactly where it stopped.
 ///
@@ -189,7 +186,7 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Export => export::run(ui, &project()?),
         Command::Init(args) => {
             // It names this program as git's merge driver.
-            crate::lasting::settle(&context.env)?;
+            crate::stable_path::settle(&context.env)?;
             init::run(ui, context, args)
         }
         Command::Login(args) => login::run(ui, &project()?, args),

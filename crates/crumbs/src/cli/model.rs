@@ -5,13 +5,11 @@ use crumbtrail_embed::LocalEmbedder;
 use crumbtrail_recall::Models;
 use serde::Serialize;
 
+use super::progress;
 use crate::context::Context;
 use crate::report::{Report, Result};
 use crate::ui::Ui;
 use crate::view::{NAME, PLAIN, Page, View};
-use super::progress;
-
-
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -2,14 +2,18 @@
 
 use crumbtrail_core::Project;
 use crumbtrail_model::Text;
-use crumbtrail_notes::{NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify, add_note, check_notes, edit_note, list_notes, note_coverage, notes_touched_since, prune_notes, remove_note, search_notes, verify_notes};
+use crumbtrail_notes::{
+    NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify,
+    add_note, check_notes, edit_note, list_notes, note_coverage, notes_touched_since, prune_notes,
+    remove_note, search_notes, verify_notes,
+};
 
 use crate::context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
-use crate::view::notes::{Added, Annotations, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified};
-
-
+use crate::view::notes::{
+    Added, Annotations, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
+};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -235,9 +239,10 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
         Command::Edit(args) => edit(ui, project, args),
         Command::Rm { note, id } => {
             let missing = || Report::new("MISSING_ARGUMENT", "name the note by its id or its path");
-            ui.show(&Removed::new(
-                remove_note(project, &id.or(note).ok_or_else(missing)?)?,
-            ))
+            ui.show(&Removed::new(remove_note(
+                project,
+                &id.or(note).ok_or_else(missing)?,
+            )?))
         }
         Command::Check(args) => check(ui, project, args),
         Command::Search(args) => search(ui, project, args),
@@ -247,35 +252,47 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
             update,
             stale_only,
         } => {
-            let verified = verify_notes(project, &NoteVerify {
-                only: path,
-                stale_only,
-                update,
-            })?;
+            let verified = verify_notes(
+                project,
+                &NoteVerify {
+                    only: path,
+                    stale_only,
+                    update,
+                },
+            )?;
             let needs_attention = verified.tally.needs_attention();
             ui.show(&Verified::from(verified))?;
             Ok(Outcome::finding_if(needs_attention))
         }
         Command::Ls { filter, summary } => {
             let notes = list_notes(project, &filter.into())?;
-            match summary {
-                true => ui.show(&NoteCounts::of(&notes)),
-                false => ui.show(&Notes::from(notes)),
+            if summary {
+                ui.show(&NoteCounts::of(&notes))
+            } else {
+                ui.show(&Notes::from(notes))
             }
         }
-        Command::Status => ui.show(&NoteCounts::of(&list_notes(project, &NoteFilter::default())?)),
-        Command::Prune { dry_run } => ui.show(&Pruned::new(prune_notes(project, dry_run)?, dry_run)),
+        Command::Status => ui.show(&NoteCounts::of(&list_notes(
+            project,
+            &NoteFilter::default(),
+        )?)),
+        Command::Prune { dry_run } => {
+            ui.show(&Pruned::new(prune_notes(project, dry_run)?, dry_run))
+        }
     }
 }
 
 fn add(ui: &mut Ui, project: &Project, args: Add) -> Result {
-    let mut added = add_note(project, &NewNote {
-        at: args.path,
-        message: args.message,
-        fields: args.fields.into(),
-        author: context::var("BREADCRUMB_AUTHOR").and_then(|name| name.parse().ok()),
-        private: args.private,
-    })?;
+    let mut added = add_note(
+        project,
+        &NewNote {
+            at: args.path,
+            message: args.message,
+            fields: args.fields.into(),
+            author: context::var("BREADCRUMB_AUTHOR").and_then(|name| name.parse().ok()),
+            private: args.private,
+        },
+    )?;
     if args.no_overlap_check {
         added.overlaps.clear();
     }
@@ -298,11 +315,14 @@ fn edit(ui: &mut Ui, project: &Project, args: Edit) -> Result {
 fn check(ui: &mut Ui, project: &Project, args: Check) -> Result {
     let checked = match &args.diff {
         Some(base) => notes_touched_since(project, base, args.path.as_deref())?,
-        None => check_notes(project, &NoteCheck {
-            path: args.path.unwrap_or_default(),
-            recursive: args.recursive,
-            verify: args.verify,
-        })?,
+        None => check_notes(
+            project,
+            &NoteCheck {
+                path: args.path.unwrap_or_default(),
+                recursive: args.recursive,
+                verify: args.verify,
+            },
+        )?,
     };
     let checked = Checked {
         checked,

@@ -7,7 +7,6 @@ use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Projects;
 
-
 /// List what you are working on everywhere
 #[derive(clap::Args)]
 pub struct Args {

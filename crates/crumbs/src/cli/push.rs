@@ -1,11 +1,10 @@
 use crumbtrail_core::Project;
 use crumbtrail_team::{Push, push_to_team, stop_pushing_in_background};
 
+use super::progress;
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::team::BackgroundOff;
-use super::progress;
-
 
 /// Send this project's shared records to its team server; the first time, a preview unless confirmed
 ///
@@ -44,7 +43,11 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
             revive: args.revive,
             background: args.background == Some(true),
         };
-        push_to_team(project, &push, progress::bar("Pushing {wide_bar} {pos}/{len}"))
+        push_to_team(
+            project,
+            &push,
+            progress::bar("Pushing {wide_bar} {pos}/{len}"),
+        )
     };
     let first = push(args.yes)?;
     ui.show(&first)?;

@@ -6,7 +6,6 @@ use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Hits;
 
-
 /// Search goals, their history, cards and past sessions, by words and by meaning
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,13 +29,17 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let query = args.query.join(" ");
-    let recalled = match args.team {
-        true => recall_from_team(project, &query, args.limit)?,
-        false => search(project, &Recall {
-            query,
-            limit: args.limit,
-            all_projects: args.all_projects,
-        })?,
+    let recalled = if args.team {
+        recall_from_team(project, &query, args.limit)?
+    } else {
+        search(
+            project,
+            &Recall {
+                query,
+                limit: args.limit,
+                all_projects: args.all_projects,
+            },
+        )?
     };
     ui.show(&Hits {
         recalled,

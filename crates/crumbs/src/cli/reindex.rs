@@ -1,10 +1,9 @@
 use crumbtrail_core::Project;
 use crumbtrail_recall::reindex;
 
+use super::progress;
 use crate::report::Result;
 use crate::ui::Ui;
-use super::progress;
-
 
 pub fn run(ui: &mut Ui, project: &Project) -> Result {
     let bar = progress::embedding();

@@ -4,7 +4,6 @@ use crumbtrail_core::Project;
 use crate::report::Result;
 use crate::ui::Ui;
 
-
 /// Bring back a deleted or damaged record, or an earlier version of one
 ///
 /// A goal comes back with its checkpoints and dead ends. If nothing is missing or damaged, the

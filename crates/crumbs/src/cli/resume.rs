@@ -8,7 +8,6 @@ use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 use crate::view::{Resumed, Returned};
 
-
 /// Print the brief: where the work stands and what to do next
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -32,16 +31,18 @@ pub struct Args {
 pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     let (brief, memories, notices) = match args.context.join(" ").trim() {
         vague if crumbtrail_embed::is_vague(vague) => {
-            let brief = match args.team {
-                true => resume_team(project, args.goal.as_deref())?,
-                false => resume(project, args.goal.as_deref())?,
+            let brief = if args.team {
+                resume_team(project, args.goal.as_deref())?
+            } else {
+                resume(project, args.goal.as_deref())?
             };
             (Some(brief), None, Vec::new())
         }
         context => {
-            let found = match args.team {
-                true => resume_from_team(project, context)?,
-                false => resume_from(project, context)?,
+            let found = if args.team {
+                resume_from_team(project, context)?
+            } else {
+                resume_from(project, context)?
             };
             (found.brief, Some(found.memories), found.notices)
         }
@@ -50,7 +51,9 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
         ui.say("Crumbtrail is off here, so agents get no brief. `crumbs on` changes that.");
     }
     let welcome = brief.as_ref().filter(|_| args.welcome);
-    let welcome = welcome.map(|brief| welcome_back(project, brief)).transpose();
+    let welcome = welcome
+        .map(|brief| welcome_back(project, brief))
+        .transpose();
     let resumed = Resumed::new(brief.unwrap_or_default(), project.brief_budget());
     let is_blank = resumed.is_empty() && memories.is_none() && !args.team;
     // The brief is of use without its paragraph, so it is printed before a failure is.

@@ -13,8 +13,6 @@ use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
 use crate::view::team::Tokens;
 
-
-
 /// Run the team server on PostgreSQL or CockroachDB, or manage its tokens
 ///
 /// The database is CRUMBS_DATABASE_URL, and its tables are made on first use. Also read are
@@ -93,9 +91,10 @@ async fn serve(ui: &mut Ui, context: &Context, url: &str, listen: &str) -> Resul
         .map_err(|error| Report::new("IO_FAILED", format!("cannot listen on {listen}: {error}")))?;
     let stop = crumbtrail_server::stop_signal()?;
     let url = format!("http://{}", listener.local_addr()?);
-    ui.show_verbatim(&match ui.json {
-        true => format!("{}\n", json!({"url": url})),
-        false => format!("{url}\n"),
+    ui.show_verbatim(&if ui.json {
+        format!("{}\n", json!({"url": url}))
+    } else {
+        format!("{url}\n")
     })?;
     let server = Server::new(
         database,

@@ -10,9 +10,9 @@ use crate::context::Context;
 use crate::report::{Report, Result};
 use crate::ui::Ui;
 
-pub use self::choice::machine;
 pub(super) use self::choice::{Agents, ScopeName, project_scope};
 pub(super) use self::rollout::{Consent, Task, roll_out};
+use crate::context::machine;
 
 /// Connect the agents on this machine; shows the changes first
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         Part::ALL
     };
     if !args.consent.dry_run {
-        crate::lasting::settle(&context.env)?;
+        crate::stable_path::settle(&context.env)?;
     }
     if !args.no_hooks && !ui.json {
         ui.say(&history::what_is_kept(context));

@@ -5,8 +5,6 @@ use crumbtrail_work::{Chosen, move_to};
 use crate::report::Result;
 use crate::ui::Ui;
 
-
-
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(value_name = "REF", required_unless_present = "all")]

@@ -5,7 +5,6 @@ use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Switched;
 
-
 pub fn run(ui: &mut Ui, project: &Project, on: bool) -> Result {
     let changed = switch(project, on)?;
     ui.show(&Switched {

@@ -4,12 +4,10 @@ use crumbtrail_model::Text;
 use crumbtrail_model::plan::TaskFields;
 use crumbtrail_work::{Change, TaskEdit, WhichTask, plan_of};
 
+use super::given;
 use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Tasks;
-use super::given;
-
-
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,7 +4,6 @@ use crumbtrail_work::tidy;
 use crate::report::{Outcome, Result};
 use crate::ui::Ui;
 
-
 /// Archive what is finished, resolve merge conflicts and repair garbled text; a preview by default
 #[derive(clap::Args)]
 pub struct Args {

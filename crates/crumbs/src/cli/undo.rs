@@ -4,7 +4,6 @@ use crumbtrail_core::Project;
 use crate::report::Result;
 use crate::ui::Ui;
 
-
 pub fn run(ui: &mut Ui, project: &Project) -> Result {
     ui.show(&undo(project)?)
 }

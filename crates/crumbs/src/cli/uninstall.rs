@@ -1,7 +1,7 @@
 use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
 
-use super::setup::{Agents, Consent, ScopeName, Task, machine, project_scope, roll_out};
-use crate::context::Context;
+use super::setup::{Agents, Consent, ScopeName, Task, project_scope, roll_out};
+use crate::context::{Context, machine};
 use crate::report::Result;
 use crate::ui::Ui;
 

@@ -17,9 +17,6 @@ use serde_json::Value;
 use crate::context;
 use deadline::Deadline;
 
-
-
-
 /// A host writes the payload at once, so after this long none is coming.
 const WAIT_FOR_PAYLOAD: Duration = Duration::from_secs(1);
 /// What can be done without is given up after this long.

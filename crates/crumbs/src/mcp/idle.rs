@@ -1,8 +1,8 @@
 //! What the server does between calls: it embeds what has been saved, since writes do not, and
 //! pushes it to the team if the user has turned that on.
 
-use std::sync::{Arc, Mutex, mpsc};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -11,9 +11,6 @@ use crumbtrail_recall::embed_backlog;
 use crumbtrail_team::push_in_background;
 
 use crate::context::Context;
-
-
-
 
 /// The server is idle once a whole tick has passed without a call.
 const TICK: Duration = Duration::from_secs(1);

@@ -16,7 +16,7 @@ impl ServerHandler for Standby {}
 pub fn is_called_for(context: &Context) -> bool {
     let other = || {
         let installer = Installer::named(&context::var(PLUGIN_OF)?)?;
-        let machine = crate::cli::machine(context).ok()?;
+        let machine = crate::context::machine(context).ok()?;
         let here = Scope::Project(context.folder.clone());
         let here = installer.starts_project_servers.then_some(here);
         [Scope::User].into_iter().chain(here).find_map(|scope| {

@@ -9,8 +9,6 @@ use crumbtrail_model::text;
 
 use super::{BAD, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
 
-
-
 /// Of goals, projects and remarks. `--json` has them all.
 const MAX_LISTED: usize = 20;
 

@@ -4,15 +4,15 @@ use anstyle::Style;
 use crumbtrail_app::{LogEntry, LogKind, ProjectStatus};
 use crumbtrail_core::Shelf;
 use crumbtrail_core::store::{Finding, FindingKind};
+use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Goal, Status, Task};
 use crumbtrail_model::record::{Kind, Ref};
-use crumbtrail_model::text::{ago, count, gist};
+use crumbtrail_model::text::{self, ago, count, gist};
 use crumbtrail_work::{ListedCard, ListedGoal};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{BAD, Cell, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
-
 
 pub(super) fn status_style(status: Status) -> Style {
     match status {
@@ -249,9 +249,34 @@ impl From<Goal> for Tasks {
 
 impl View for Tasks {
     fn write(&self, page: &mut Page) {
-        page.table("", self.tasks.iter().map(super::show::task_row));
+        page.table("", self.tasks.iter().map(task_row));
         if self.tasks.is_empty() {
             page.message(format!("{} has no tasks.", self.goal));
         }
     }
+}
+
+pub(super) fn task_row(task: &Task) -> Vec<Cell> {
+    let style = match task.status {
+        Mark::InProgress => GOOD,
+        Mark::Pending => PLAIN,
+        Mark::Done | Mark::Dropped => FAINT,
+    };
+    let after: Vec<_> = task
+        .after
+        .iter()
+        .map(|other| other.item.as_ref().unwrap_or(&other.id).as_str())
+        .collect();
+    let remark = match (task.status, &task.dropped_by, &task.reason) {
+        (Mark::Dropped, Some(detour), _) => format!("dropped by {detour}"),
+        (Mark::Dropped, _, Some(reason)) => reason.clone(),
+        (Mark::Pending, ..) if !after.is_empty() => format!("after {}", after.join(", ")),
+        _ => task.summary.clone().unwrap_or_default(),
+    };
+    vec![
+        (style, task.status.checkbox().to_owned()),
+        (NAME, task.id.clone()),
+        (style, text::gist(&task.title, 100)),
+        (FAINT, text::gist(&remark, 100)),
+    ]
 }

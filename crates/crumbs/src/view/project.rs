@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::{Page, View};
 
-
 impl View for Initialised {
     fn write(&self, page: &mut Page) {
         let verb = if self.created { "Created" } else { "Kept" };
@@ -18,9 +17,10 @@ impl View for Initialised {
         if let Some(instructions) = &self.instructions {
             instructions.write(page);
         }
-        page.message(match self.private_plans {
-            true => "New goals stay private; other new records go there.",
-            false => "New records go there, unless you mark them --private.",
+        page.message(if self.private_plans {
+            "New goals stay private; other new records go there."
+        } else {
+            "New records go there, unless you mark them --private."
         });
         if self.merge_driver && self.marks.is_empty() {
             page.message("Commit it with your work. Git now merges records item by item.");

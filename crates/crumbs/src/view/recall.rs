@@ -1,14 +1,13 @@
 //! What recall found.
 
 use crumbtrail_app::Captured;
-use crumbtrail_model::{frame, text};
 use crumbtrail_model::record::Kind;
+use crumbtrail_model::{frame, text};
 use crumbtrail_recall::{Fact, Field, Memory, Recalled, Reindexed};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{FAINT, NAME, NOTICE, PLAIN, Page, Resumed, STRONG, View};
-
 
 /// Of one memory. `show` has the rest.
 const MAX_FACTS: usize = 12;
@@ -35,9 +34,10 @@ impl View for Hits {
             // The best goal says all that it takes to go on; the others, only what comes next.
             let in_full = hit.kind == Some(Kind::Goal) && std::mem::take(&mut is_first_goal);
             headline(page, hit, self.now);
-            match self.why {
-                true => explain(page, hit),
-                false => facts(page, hit, gist(hit, in_full)),
+            if self.why {
+                explain(page, hit)
+            } else {
+                facts(page, hit, gist(hit, in_full))
             }
         }
         if hits.iter().all(|hit| hit.weak) {

@@ -11,9 +11,8 @@ use crumbtrail_notes::ListedNote;
 use crumbtrail_work::ListedCard;
 use jiff::Timestamp;
 
+use super::lists::{card_row, task_row};
 use super::{Cell, FAINT, GOOD, NAME, PLAIN, Page, STRONG, View, on};
-use super::lists::card_row;
-
 
 impl View for Shown {
     fn write(&self, page: &mut Page) {
@@ -133,31 +132,6 @@ fn goal(page: &mut Page, goal: &Goal) {
     page.field("Gates", [gates.collect::<Vec<_>>().join(", ")]);
     rows(page, "Tasks", goal.tasks.iter().map(task_row));
     rows(page, "Detours", goal.detours.iter().map(detour_row));
-}
-
-pub(super) fn task_row(task: &Task) -> Vec<Cell> {
-    let style = match task.status {
-        Mark::InProgress => GOOD,
-        Mark::Pending => PLAIN,
-        Mark::Done | Mark::Dropped => FAINT,
-    };
-    let after: Vec<_> = task
-        .after
-        .iter()
-        .map(|other| other.item.as_ref().unwrap_or(&other.id).as_str())
-        .collect();
-    let remark = match (task.status, &task.dropped_by, &task.reason) {
-        (Mark::Dropped, Some(detour), _) => format!("dropped by {detour}"),
-        (Mark::Dropped, _, Some(reason)) => reason.clone(),
-        (Mark::Pending, ..) if !after.is_empty() => format!("after {}", after.join(", ")),
-        _ => task.summary.clone().unwrap_or_default(),
-    };
-    vec![
-        (style, task.status.checkbox().to_owned()),
-        (NAME, task.id.clone()),
-        (style, text::gist(&task.title, 100)),
-        (FAINT, text::gist(&remark, 100)),
-    ]
 }
 
 fn detour_row(detour: &Detour) -> Vec<Cell> {

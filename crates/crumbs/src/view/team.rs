@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::{BAD, FAINT, NAME, NOTICE, PLAIN, Page, View};
 
-
 /// A preview lists everything. Afterwards, this many are enough.
 const MAX_ROWS: usize = 20;
 
@@ -56,9 +55,10 @@ impl View for BackgroundOff {
 impl View for Pushed {
     fn write(&self, page: &mut Page) {
         let place = format!("{} at {}", self.project, self.server);
-        let (verb, shown) = match self.pushed {
-            true => ("pushed", MAX_ROWS),
-            false => ("would push", usize::MAX),
+        let (verb, shown) = if self.pushed {
+            ("pushed", MAX_ROWS)
+        } else {
+            ("would push", usize::MAX)
         };
         page.sentence(&match (self.records.len(), self.unchanged) {
             (0, 0) => format!("there is nothing to push to {place}"),

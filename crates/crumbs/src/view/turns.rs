@@ -5,7 +5,6 @@ use crumbtrail_model::conversation::Kind;
 
 use super::{FAINT, GOOD, NAME, PLAIN, Page, STRONG, View};
 
-
 impl View for Turns {
     fn write(&self, page: &mut Page) {
         let mut session = None;

@@ -7,7 +7,6 @@ use crumbtrail_work::Tidied;
 
 use super::{BAD, Cell, FAINT, GOOD, NOTICE, PLAIN, Page, View};
 
-
 fn record_row(record: &Located) -> Vec<Cell> {
     vec![
         (FAINT, record.kind.noun().to_owned()),
@@ -39,9 +38,10 @@ impl View for Forgotten {
         } else {
             "Would forget"
         };
-        match counts.is_empty() {
-            true => page.sentence("there is nothing to forget"),
-            false => page.sentence(&format!("{verb} {}", counts.join(", "))),
+        if counts.is_empty() {
+            page.sentence("there is nothing to forget")
+        } else {
+            page.sentence(&format!("{verb} {}", counts.join(", ")))
         }
         let sessions = self
             .sessions

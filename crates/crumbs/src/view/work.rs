@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::{FAINT, GOOD, NAME, PLAIN, Page, STRONG, View, capitalised, on};
 
-
 impl View for Saved {
     fn write(&self, page: &mut Page) {
         let verb = if self.new_goal {
@@ -56,7 +55,7 @@ impl View for PlanChanged {
             goal.tasks
                 .iter()
                 .filter(added_by)
-                .map(super::show::task_row),
+                .map(super::lists::task_row),
         );
         let (done, all) = goal.progress();
         if goal.status.is_open() && all > 0 {

@@ -14,8 +14,7 @@ use crate::support::{CRUMBS, Dashboard, Output, TestRepo, assert_says};
 const MIB: usize = 1 << 20;
 const CAP_IN_KIB: usize = 256 * 1024;
 const DEEP: usize = 100_000;
-/// Without its deadline, which would come before the limit on a busy machine.
-const HOOK: &str = r#"env --block-signal=ALRM "$@" hook --agent claude"#;
+const HOOK: &str = r#""$@" hook --agent claude"#;
 
 /// `script` calls the binary as `"$@"`.
 fn under_cap(repo: &TestRepo, kib: usize, script: &str) -> Command {

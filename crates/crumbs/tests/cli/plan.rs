@@ -484,7 +484,7 @@ fn the_brief_names_each_task_once_and_follows_the_plan_to_its_end() {
     Earlier next action, perhaps done: add the cards table
     Tasks done: Form; Schema
     "#);
-    let pasted = crumbtrail_model::brief::strip(&repo.brief());
+    let pasted = crumbtrail_model::labels::strip(&repo.brief());
     assert_eq!(pasted, "");
     repo.json(["checkpoint", "--next", "deploy it"]);
     assert_says(

@@ -82,9 +82,10 @@ fn tracks(map: &Map) -> Markup {
 
 fn stop(placed: &LocatedNote, is_centred: bool) -> Markup {
     let ((x, y), (left, top), label) = (placed.at, placed.label_at, &placed.label);
-    let (anchor, text_x) = match is_centred {
-        true => ("middle", label.width / 2),
-        false => ("start", 0),
+    let (anchor, text_x) = if is_centred {
+        ("middle", label.width / 2)
+    } else {
+        ("start", 0)
     };
     let first_line = label.title_top + 15;
     html! {

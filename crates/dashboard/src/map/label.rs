@@ -113,9 +113,12 @@ fn chips(files: &[String], (width, top): (i32, i32), is_centred: bool) -> Vec<Ch
 /// Breaks at spaces and between wide characters, and within a word only if it fits no line.
 pub fn wrap(text: &str, size: f32, width: i32) -> Vec<String> {
     let measure = |text: &str| proportional(text, size);
-    let pieces = words(text).flat_map(|word| match measure(word.trim_end()) > width {
-        true => word.graphemes(true).collect(),
-        false => vec![word],
+    let pieces = words(text).flat_map(|word| {
+        if measure(word.trim_end()) > width {
+            word.graphemes(true).collect()
+        } else {
+            vec![word]
+        }
     });
     let (mut lines, mut line) = (Vec::new(), String::new());
     for piece in pieces {

@@ -161,9 +161,10 @@ impl<'g> Map<'g> {
                     lane_gap,
                 };
                 let at = cell.in_lane(cell.at, route.lane(first + nth));
-                let label_top = match at.1 < y {
-                    true => at.1 - CLEARANCE + 4 - label.height,
-                    false => y + CLEARANCE,
+                let label_top = if at.1 < y {
+                    at.1 - CLEARANCE + 4 - label.height
+                } else {
+                    y + CLEARANCE
                 };
                 let label_at = (x - label.width / 2, label_top);
                 self.push(stop, at, label, label_at);

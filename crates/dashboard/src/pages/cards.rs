@@ -6,10 +6,8 @@ use crumbtrail_model::text;
 use crumbtrail_work::{ListedCard, list_cards};
 use maud::{Markup, html};
 
-use crate::stored;
 use super::{Body, Here, parts};
-
-
+use crate::stored;
 
 pub fn page(here: &Here, kind: Kind) -> Result<Body> {
     let (title, lead, command) = match kind {

@@ -11,14 +11,10 @@ use crumbtrail_work::ListedCard;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
+use super::parts::{self, fact, row};
+use super::{Here, Icon, cards, notes, prompt};
 use crate::map::Stop;
 use crate::stored;
-use super::{Here, Icon, cards, notes, prompt};
-use super::parts::{self, fact, row};
-
-
-
-
 
 pub fn panel(here: &Here, typed: &str) -> Markup {
     let shown = show(here.project, typed);

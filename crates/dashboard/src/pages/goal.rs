@@ -8,12 +8,10 @@ use crumbtrail_model::record::Ref;
 use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
+use super::{Body, Here, Icon, details, parts};
 use crate::address::{Address, Detours, View};
 use crate::map::{self, Direction, Route, Stop};
 use crate::stored;
-use super::{Body, Here, Icon, details, parts};
-
-
 
 const VIEWS: [(View, Icon, &str); 3] = [
     (View::Across, Icon::Across, "Across"),

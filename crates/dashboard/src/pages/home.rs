@@ -10,13 +10,9 @@ use crumbtrail_model::text;
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
+use super::{Body, Site, parts};
 use crate::address::Address;
 use crate::stored;
-use super::{Body, Site, parts};
-
-
-
-
 
 /// An agent can fall silent or die without a trace on disk.
 const FRESH_WHILE_BUSY: SignedDuration = SignedDuration::from_secs(10);

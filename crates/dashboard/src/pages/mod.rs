@@ -20,11 +20,10 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_work::{ListedGoal, list_goals};
 use maud::{Markup, html};
 
-use crate::{Editor, stored};
 use crate::address::{Address, Page};
+use crate::{Editor, stored};
 use icon::Icon;
 use shell::{Body, Shell};
-
 
 pub use shell::{locked, nowhere};
 

@@ -6,10 +6,8 @@ use crumbtrail_model::text;
 use crumbtrail_notes::{ListedNote, NoteFilter, Staleness, list_notes};
 use maud::{Markup, html};
 
-use crate::stored;
 use super::{Body, Here, parts};
-
-
+use crate::stored;
 
 pub fn page(here: &Here) -> Result<Body> {
     let mut notes = list_notes(here.project, &NoteFilter::default())?;

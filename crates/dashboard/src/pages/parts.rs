@@ -10,10 +10,8 @@ use crumbtrail_model::text;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use crate::stored;
 use super::Here;
-
-
+use crate::stored;
 
 /// Stored text. Of Markdown only code spans are honoured: no stored link or image is ever live.
 pub fn rich(stored: &str) -> Markup {

@@ -9,8 +9,6 @@ use crumbtrail_model::record::Ref;
 
 use crate::map::{Route, Stop};
 
-
-
 /// Labelled lines. Each value is one line, so stored text cannot pose as another label.
 struct Prompt(String);
 

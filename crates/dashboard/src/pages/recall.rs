@@ -9,13 +9,9 @@ use crumbtrail_recall::{Memory, Recall, Recalled, search};
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
+use super::{Body, Here, Icon, parts};
 use crate::address::Address;
 use crate::stored;
-use super::{Body, Here, Icon, parts};
-
-
-
-
 
 /// How long an answer may miss what sessions have done since.
 const FRESH: SignedDuration = SignedDuration::from_mins(1);
@@ -45,11 +41,14 @@ impl LastAnswer {
         {
             return Ok(last.recalled.clone());
         }
-        let recalled = Arc::new(search(here.project, &Recall {
-            query: query.to_owned(),
-            limit: Recall::DEFAULT_LIMIT,
-            all_projects: false,
-        })?);
+        let recalled = Arc::new(search(
+            here.project,
+            &Recall {
+                query: query.to_owned(),
+                limit: Recall::DEFAULT_LIMIT,
+                all_projects: false,
+            },
+        )?);
         Ok(last
             .insert(Answer {
                 question,

@@ -7,10 +7,8 @@ use crumbtrail_model::text;
 use crumbtrail_work::resume;
 use maud::{Markup, html};
 
-use crate::stored;
 use super::{Body, Here, Icon, details, parts};
-
-
+use crate::stored;
 
 const TIMELINE: usize = 40;
 

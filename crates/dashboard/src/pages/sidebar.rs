@@ -5,11 +5,9 @@ use crumbtrail_model::goal::Status;
 use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
+use super::{Here, Icon, parts};
 use crate::address::{Address, Page};
 use crate::stored;
-use super::{Here, Icon, parts};
-
-
 
 const PAGES: [(Page, Icon, &str); 6] = [
     (Page::Resume, Icon::Resume, "Resume"),

@@ -12,18 +12,14 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use axum::extract::{RawQuery, State};
-use axum::response::{IntoResponse, Response};
 use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
 use crumbtrail_app::{annotated_code, change_stamp, folders_to_watch, look_into, watched_projects};
 use crumbtrail_core::Env;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::address::{Address, Page};
 use crate::pages::Site;
-
-
-
-
 
 /// An operation writes several files; this lets it finish.
 const SETTLE: Duration = Duration::from_millis(60);
@@ -144,9 +140,10 @@ impl Alarm {
             let _ = paths.remove(&gone.path);
         }
         let added = folders.difference(&self.folders).try_for_each(|folder| {
-            let depth = match folder.is_deep {
-                true => RecursiveMode::Recursive,
-                false => RecursiveMode::NonRecursive,
+            let depth = if folder.is_deep {
+                RecursiveMode::Recursive
+            } else {
+                RecursiveMode::NonRecursive
             };
             paths.add(&folder.path, depth)
         });

@@ -69,13 +69,14 @@ impl Guard {
 
 /// Refuses a foreign `Host` or `Origin`, and confines whatever is answered.
 pub async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let mut response = match guard.is_local(request.headers()) {
-        true => next.run(request).await,
-        false => (
+    let mut response = if guard.is_local(request.headers()) {
+        next.run(request).await
+    } else {
+        (
             StatusCode::FORBIDDEN,
             "This is not the dashboard's address.\n",
         )
-            .into_response(),
+            .into_response()
     };
     let headers = HEADERS.map(|(k, v)| (HeaderName::from_static(k), HeaderValue::from_static(v)));
     response.headers_mut().extend(headers);
@@ -96,8 +97,9 @@ pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next
         .map(|c| String::from_utf8_lossy(c.as_bytes()))
         .collect();
     let has_cookie = guard.is_among(&guard.cookie, cookies.iter().flat_map(|c| c.split(';')));
-    match has_cookie {
-        true => next.run(request).await,
-        false => (StatusCode::UNAUTHORIZED, Html(pages::locked().0)).into_response(),
+    if has_cookie {
+        next.run(request).await
+    } else {
+        (StatusCode::UNAUTHORIZED, Html(pages::locked().0)).into_response()
     }
 }

@@ -19,8 +19,6 @@ use crate::address::Address;
 use crate::pages::{self, Site};
 use guard::Guard;
 
-
-
 /// Path, type and content. They hold nothing of the user's, so they need no token: the page that
 /// asks for one uses them too.
 const ASSETS: [(&str, &str, &str); 9] = [

@@ -39,7 +39,7 @@ pub struct Hit<Id> {
     pub id: Id,
     /// Higher is better. It only compares the hits of one query.
     pub score: f32,
-    /// An unrelated document could match this well, so it should not be offered unasked.
+    /// An unrelated document could match this well, so hooks should not offer it.
     pub weak: bool,
     /// 1 − cosine for the closest chunk, if both sides have a vector from the same model.
     pub distance: Option<f32>,

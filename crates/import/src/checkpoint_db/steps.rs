@@ -117,9 +117,12 @@ fn step_lines(line: &str) -> Vec<String> {
 /// The items of `what_was_done`, which repeats those of the save before. Without bullets, each line
 /// is one.
 pub fn done_items(done: &str) -> Vec<String> {
-    let items = |entry: Entry| match entry.is_item {
-        true => vec![entry.unwrapped()],
-        false => entry.text.lines().map(text::one_line).collect(),
+    let items = |entry: Entry| {
+        if entry.is_item {
+            vec![entry.unwrapped()]
+        } else {
+            entry.text.lines().map(text::one_line).collect()
+        }
     };
     let entries = markdown::entries(&markdown::lines(done)).into_iter();
     entries

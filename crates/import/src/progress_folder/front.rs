@@ -36,9 +36,10 @@ impl Front {
     pub fn take_if<T>(&mut self, key: &str, read: impl FnOnce(&str) -> Option<T>) -> Option<T> {
         let at = self.0.iter().position(|(own, _)| own == key)?;
         let value = &self.0[at].1;
-        let read = match value.is_empty() || value.eq_ignore_ascii_case("unknown") {
-            true => None,
-            false => Some(read(value)?),
+        let read = if value.is_empty() || value.eq_ignore_ascii_case("unknown") {
+            None
+        } else {
+            Some(read(value)?)
         };
         self.0.remove(at);
         read

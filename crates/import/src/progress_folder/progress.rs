@@ -132,9 +132,12 @@ impl Folder {
 
     /// Sets the goal's own fields.
     fn describe(&mut self, goal: &mut Draft, front: &mut Front, sections: &mut Sections) {
-        let status = front.take_if("status", |word| match word.eq_ignore_ascii_case("idea") {
-            true => Some(Status::Planned),
-            false => word.parse().ok(),
+        let status = front.take_if("status", |word| {
+            if word.eq_ignore_ascii_case("idea") {
+                Some(Status::Planned)
+            } else {
+                word.parse().ok()
+            }
         });
         if let Some(word) = front.get("status") {
             self.batch.remarks.push(format!(

@@ -151,9 +151,10 @@ fn written(item: &Item) -> String {
     let rest = item.rest.join("\n");
     for line in markdown::lines(&rest) {
         // Bare words would be read as more of the line above.
-        text += &match line.is_code || line.item().is_some() {
-            true => format!("{}\n", line.text),
-            false => format!("  - note: {}\n", line.text.trim()),
+        text += &if line.is_code || line.item().is_some() {
+            format!("{}\n", line.text)
+        } else {
+            format!("  - note: {}\n", line.text.trim())
         };
     }
     text

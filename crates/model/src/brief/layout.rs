@@ -72,9 +72,10 @@ impl Part {
 
 /// A quotation that is cut still ends with its quotation mark.
 fn clip_quoted(entry: &str, max: usize) -> String {
-    match entry.len() > max && entry.starts_with('"') && entry.ends_with('"') {
-        true => text::clip(entry, max - 1) + "\"",
-        false => text::clip(entry, max),
+    if entry.len() > max && entry.starts_with('"') && entry.ends_with('"') {
+        text::clip(entry, max - 1) + "\""
+    } else {
+        text::clip(entry, max)
     }
 }
 

@@ -1,7 +1,6 @@
 //! The text that a returning session gets.
 
 mod abridge;
-mod labels;
 mod layout;
 mod selection;
 mod wording;
@@ -269,9 +268,10 @@ impl Focus {
             .or((goal.status.is_open() && all > 0 && done == all).then_some(Lead::Finish));
         let saved = self.saved_next().map(Lead::Saved);
         let saved_at = self.checkpoint.as_ref().and_then(|saved| saved.saved);
-        match saved_at.is_some() && goal.tasks.iter().any(|task| task.finished > saved_at) {
-            true => planned.or(saved),
-            false => saved.or(planned),
+        if saved_at.is_some() && goal.tasks.iter().any(|task| task.finished > saved_at) {
+            planned.or(saved)
+        } else {
+            saved.or(planned)
         }
     }
 
@@ -279,14 +279,4 @@ impl Focus {
     pub fn status_line(&self) -> String {
         wording::status_line(self)
     }
-}
-
-/// `text` without any brief that someone pasted into it unframed.
-pub fn strip(text: &str) -> String {
-    let mut inside = false;
-    let kept = text.split_inclusive('\n').filter(|line| {
-        inside = labels::is_headline(line) || (inside && labels::is_labelled(line));
-        !inside
-    });
-    kept.collect()
 }

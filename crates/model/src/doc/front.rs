@@ -164,9 +164,10 @@ impl Doc {
         if self.get(name).unwrap_or_default() == value {
             return;
         }
-        let yaml = match is_plain(value) {
-            true => value.to_owned(),
-            false => quoted(value),
+        let yaml = if is_plain(value) {
+            value.to_owned()
+        } else {
+            quoted(value)
         };
         self.put(name, (!value.is_empty()).then_some(yaml));
     }
@@ -175,9 +176,12 @@ impl Doc {
         if self.list(name) == values {
             return;
         }
-        let in_flow = |v: &String| match is_plain(v) && !v.contains([',', '[', ']', '{', '}']) {
-            true => v.clone(),
-            false => quoted(v),
+        let in_flow = |v: &String| {
+            if is_plain(v) && !v.contains([',', '[', ']', '{', '}']) {
+                v.clone()
+            } else {
+                quoted(v)
+            }
         };
         let items: Vec<String> = values.iter().map(in_flow).collect();
         let yaml = (!items.is_empty()).then(|| format!("[{}]", items.join(", ")));

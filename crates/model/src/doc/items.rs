@@ -90,9 +90,10 @@ impl<'a> Head<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let start = line.trim_start();
         let number = start.trim_start_matches(|c: char| c.is_ascii_digit());
-        let after_sign = match number.len() < start.len() {
-            true => number.strip_prefix(['.', ')'])?,
-            false => start.strip_prefix(['-', '*', '+', '•'])?,
+        let after_sign = if number.len() < start.len() {
+            number.strip_prefix(['.', ')'])?
+        } else {
+            start.strip_prefix(['-', '*', '+', '•'])?
         };
         let content = after_sign.strip_prefix([' ', '\t'])?.trim_start();
         let (mark, after_box) = checkbox(content).map_or((None, content), |(m, r)| (Some(m), r));
@@ -266,9 +267,12 @@ impl Doc {
         let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
         let mut lines = vec![format!("{}{first}", self.next_bullet(&siblings))];
         let margin = self.margin(&siblings);
-        lines.extend(scan::escape(rest).iter().map(|l| match l.is_empty() {
-            true => String::new(),
-            false => format!("{margin}  {l}"),
+        lines.extend(scan::escape(rest).iter().map(|l| {
+            if l.is_empty() {
+                String::new()
+            } else {
+                format!("{margin}  {l}")
+            }
         }));
         match siblings.last() {
             Some(last) => self.splice(last.lines.end..last.lines.end, lines),

@@ -180,9 +180,10 @@ pub(super) fn escape(text: &str) -> Vec<String> {
     let mut roles = vec![Role::Text; lines.len()];
     mark_fences(&lines, &mut roles);
     let escaped = lines.iter().zip(roles).map(|(line, role)| {
-        match role == Role::Text && looks_like_structure(line) {
-            true => escape_line(line),
-            false => (*line).to_owned(),
+        if role == Role::Text && looks_like_structure(line) {
+            escape_line(line)
+        } else {
+            (*line).to_owned()
         }
     });
     escaped.collect()

@@ -14,9 +14,10 @@ impl Doc {
         let line = self.line(index).trim();
         let text = line.trim_start_matches('#').trim_start();
         let unclosed = text.trim_end_matches('#');
-        match unclosed.ends_with(' ') {
-            true => unclosed.trim_end(),
-            false => text,
+        if unclosed.ends_with(' ') {
+            unclosed.trim_end()
+        } else {
+            text
         }
     }
 

@@ -19,9 +19,10 @@ pub(super) fn merge_key(_: Option<&Unit>, lead: &Unit, other: &Unit) -> Unit {
     let doc = |unit: &Unit| Doc::parse(&format!("---\n{}\n---", unit.lines.join("\n")));
     let status = |unit| doc(unit).get("status")?.parse::<Status>().ok();
     let key = lead.key.as_str();
-    let (winner, loser) = match status(other) > status(lead) {
-        true => (other, lead),
-        false => (lead, other),
+    let (winner, loser) = if status(other) > status(lead) {
+        (other, lead)
+    } else {
+        (lead, other)
     };
     let mut merged = winner.clone();
     if matches!(key, "after" | "supersedes") {

@@ -58,9 +58,10 @@ fn order(lists: &[Vec<Unit>; 3]) -> Vec<&str> {
     });
     let rank: HashMap<&str, usize> = base.iter().copied().zip(0..).collect();
     let reordered = |keys: &[&str]| !keys.iter().filter_map(|key| rank.get(key)).is_sorted();
-    let (mut order, rest) = match reordered(&other) && !reordered(&lead) {
-        true => (other, lead),
-        false => (lead, other),
+    let (mut order, rest) = if reordered(&other) && !reordered(&lead) {
+        (other, lead)
+    } else {
+        (lead, other)
     };
     let in_rest: HashSet<&str> = rest.iter().copied().collect();
     let mut at = 0;

@@ -25,9 +25,10 @@ pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc) -> Option<Doc> {
     }
     // The later save leads; between equals any fixed order will do.
     let rank = |doc: &Doc| (doc.get("saved").and_then(text::parse_time), doc.to_bytes());
-    let (lead, other) = match rank(ours) >= rank(theirs) {
-        true => (ours, theirs),
-        false => (theirs, ours),
+    let (lead, other) = if rank(ours) >= rank(theirs) {
+        (ours, theirs)
+    } else {
+        (theirs, ours)
     };
     if other.text() == base.text() || other.text() == lead.text() {
         return Some(lead.clone());

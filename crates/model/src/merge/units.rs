@@ -111,9 +111,10 @@ pub(super) fn body(doc: &Doc) -> Vec<Unit> {
         while doc.role(end - 1) == Role::Blank {
             end -= 1;
         }
-        let key = match nth == 0 && doc.role(start) == Role::Heading(1) {
-            true => TITLE.to_owned(),
-            false => doc.heading_text(start).to_lowercase(),
+        let key = if nth == 0 && doc.role(start) == Role::Heading(1) {
+            TITLE.to_owned()
+        } else {
+            doc.heading_text(start).to_lowercase()
         };
         let underlined = start + 1 < end && doc.role(start + 1) == Role::Underline;
         let inner = start + 1 + usize::from(underlined);

@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use glob::Glob;
-pub use pin::{CODE, Pin};
+pub use pin::Pin;
 pub use site::{LineRange, Overlap, Reach, Site, is_within};
 
 use crate::card::Card;
@@ -292,9 +292,10 @@ impl Keys<'_> {
         }
         let (path, literal) = (path.trim().replace('\\', "/"), doc.get("literal"));
         let literal = literal.is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
-        let mut site = match literal {
-            true => Site::file(&path),
-            false => Site::split(&path),
+        let mut site = if literal {
+            Site::file(&path)
+        } else {
+            Site::split(&path)
         };
         for key in ["line", "lines"] {
             // `[6, 8]` could be two lines or three; the range holds both readings.

@@ -4,11 +4,9 @@
 use jiff::Timestamp;
 
 use super::Site;
-use crate::card::LAYOUT;
+use crate::card::{CODE, LAYOUT};
 use crate::doc::{Doc, Section};
 use crate::{mask, text};
-
-pub const CODE: Section = Section(&["Anchored code"]);
 
 /// Names the site that the fingerprint was taken of.
 const OF: &str = "anchor_of";

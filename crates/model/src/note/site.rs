@@ -42,9 +42,10 @@ impl FromStr for LineRange {
 
 impl fmt::Display for LineRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.start == self.end {
-            true => write!(f, "{}", self.start),
-            false => write!(f, "{}-{}", self.start, self.end),
+        if self.start == self.end {
+            write!(f, "{}", self.start)
+        } else {
+            write!(f, "{}-{}", self.start, self.end)
         }
     }
 }
@@ -144,9 +145,10 @@ impl Site {
         }
         let is_glob = !literal && Glob::is_pattern(&path);
         if self.is_part() {
-            return match is_folder || path.is_empty() || (is_glob && path.contains('*')) {
-                true => Err("only a single file has lines and symbols".to_owned()),
-                false => Ok(Self { path, ..self }),
+            return if is_folder || path.is_empty() || (is_glob && path.contains('*')) {
+                Err("only a single file has lines and symbols".to_owned())
+            } else {
+                Ok(Self { path, ..self })
             };
         }
         if is_glob {
@@ -159,9 +161,10 @@ impl Site {
                 ..self
             });
         }
-        Ok(match is_folder || path.is_empty() {
-            true => Self::folder(&path),
-            false => Self::file(&path),
+        Ok(if is_folder || path.is_empty() {
+            Self::folder(&path)
+        } else {
+            Self::file(&path)
         })
     }
 

@@ -100,9 +100,12 @@ pub(super) fn action(subcommand: &str, args: &[Word], is_known: bool) -> Option<
     let has = |names: &[&str]| given.iter().any(|flag| names.contains(&flag.as_str()));
     let mut paths: Vec<_> = operands(args, valued).map(pathspec).collect();
     paths.extend(has(&["--pathspec-from-file"]).then_some(Pathspec::Unknown));
-    let or = |paths: Vec<_>, otherwise| match paths.is_empty() {
-        true => vec![otherwise],
-        false => paths,
+    let or = |paths: Vec<_>, otherwise| {
+        if paths.is_empty() {
+            vec![otherwise]
+        } else {
+            paths
+        }
     };
     match subcommand {
         _ if has(&["--dry-run", "--help", "-h"]) => None,
@@ -110,9 +113,10 @@ pub(super) fn action(subcommand: &str, args: &[Word], is_known: bool) -> Option<
         "add" | "stage" | "update-index" => {
             let tracked_only = has(&["-u", "--update", "-p", "--patch"]);
             // With neither paths nor such an option, they come from `xargs`.
-            let otherwise = match tracked_only || has(&["-A", "--all"]) {
-                true => Pathspec::Everything,
-                false => Pathspec::Unknown,
+            let otherwise = if tracked_only || has(&["-A", "--all"]) {
+                Pathspec::Everything
+            } else {
+                Pathspec::Unknown
             };
             Some(GitAction::Add {
                 paths: or(paths, otherwise),
@@ -176,8 +180,9 @@ fn pathspec(word: &Word) -> Pathspec {
 }
 
 fn shell_text(word: &Word) -> String {
-    match word.expands {
-        true => " $unknown".to_owned(),
-        false => format!(" '{}'", word.text.replace('\'', r"'\''")),
+    if word.expands {
+        " $unknown".to_owned()
+    } else {
+        format!(" '{}'", word.text.replace('\'', r"'\''"))
     }
 }

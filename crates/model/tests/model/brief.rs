@@ -2,6 +2,7 @@ use crumbtrail_model::brief::{self, Brief, Focus, Quoted};
 use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::goal::Goal;
+use crumbtrail_model::labels;
 use crumbtrail_model::record::Ref;
 use proptest::prelude::*;
 
@@ -50,7 +51,7 @@ proptest! {
         prop_assert!(rules <= budget / 4);
         let shown = text.lines().filter(|line| line.starts_with("Already ruled out")).count();
         prop_assert!(shown == cards || text.contains(&format!("{} dead end", cards - shown)), "{text}");
-        prop_assert_eq!(brief::strip(&format!("before\n{text}after")), "before\nafter");
+        prop_assert_eq!(labels::strip(&format!("before\n{text}after")), "before\nafter");
     }
 }
 

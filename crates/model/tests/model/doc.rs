@@ -2,7 +2,8 @@ use crumbtrail_model::Text;
 use crumbtrail_model::card::Card;
 use crumbtrail_model::checkpoint::{Checkpoint, Update};
 use crumbtrail_model::doc::{Doc, Mark, Section};
-use crumbtrail_model::record::{self, Kind, Summary};
+use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::summary::{self, Summary};
 use insta::assert_snapshot;
 use proptest::prelude::*;
 
@@ -170,7 +171,7 @@ proptest! {
         let mut doc = record::blank();
         saved.write(&mut doc);
         let doc = Doc::from_bytes(&doc.to_bytes());
-        prop_assert_eq!(record::problems(Kind::Checkpoint, &doc), []);
+        prop_assert_eq!(summary::problems(Kind::Checkpoint, &doc), []);
         prop_assert_eq!(Checkpoint::read(&doc), saved);
 
         let card = Card { text: next.to_string(), reason: reason.to_string(), ..Card::default() };
@@ -221,7 +222,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
 fn damage_is_named_with_its_line_and_the_rest_is_read() {
     let text = "---\ngoal: login\nbranch: [oops\nnonsense\n---\n## Next\n<<<<<<< ours\nA\n||||||| base\nold\n=======\nB\n>>>>>>> theirs\n";
     let doc = Doc::parse(text);
-    let problems = record::problems(Kind::Checkpoint, &doc);
+    let problems = summary::problems(Kind::Checkpoint, &doc);
     let problems: Vec<_> = problems
         .iter()
         .map(|p| format!("{}: {}", p.line, p.message))

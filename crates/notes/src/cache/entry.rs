@@ -9,13 +9,8 @@ use hashbrown::HashMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::code::Location;
 use super::table::Row;
-
-
-
-
-
+use crate::code::Location;
 
 /// It is stored without the names of its fields, so any change needs a new version of the index.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,7 +94,7 @@ impl<'p> Stamps<'p> {
 fn an_entry_keeps_its_shape_until_the_next_version() {
     let doc = crumbtrail_model::doc::Doc::from_bytes(b"---\npath: a.py:1-2\n---\nA\n");
     let kind = crumbtrail_model::record::Kind::Note;
-    let about = crumbtrail_model::record::Summary::of(kind, "a", &doc).about;
+    let about = crumbtrail_model::summary::Summary::of(kind, "a", &doc).about;
     let stored = postcard::to_stdvec(&CachedNote::new("hash", "words", about.unwrap())).unwrap();
     insta::assert_snapshot!(format!("{}: {}", crumbtrail_core::store::INDEX_VERSION, stored.escape_ascii()), @r"4: \x04hash\x05words\x01\x04a.py\x00\x01\x01\x02\x00\x00\x00\x00\x04a.py\x00\x01\x01\x02\x00\x03\x00\x00\x00\x00\x00\x00");
 }

@@ -1,12 +1,11 @@
-//! The folders of cards, and the stamps that tell whether files have come or gone since a survey.
+//! The folders of cards, and the stamps that tell whether files have come or gone since an update.
 
 use std::fs;
 use std::time::Duration;
 
-use crumbtrail_core::{Project, Shelf};
 use crumbtrail_core::stamp::Stamp;
+use crumbtrail_core::{Project, Shelf};
 use crumbtrail_model::record::Kind;
-
 
 /// The longest that a folder's mtime is waited for. It covers a kernel's tick, and not the two
 /// seconds of a file system such as FAT.
@@ -30,7 +29,7 @@ pub struct Stamped {
 impl Folder {
     /// A folder that changed within this tick of the file system could change again and keep its
     /// mtime, so this waits for the tick to pass. If that takes too long the stamp is left out, and
-    /// hooks list the folder until the next survey.
+    /// hooks list the folder until the next update.
     pub fn stamped(self, project: &Project) -> Stamped {
         let wait = self.stamp.settles_in(project.now());
         let can_wait = wait <= MAX_WAIT;

@@ -5,17 +5,14 @@ use std::path::Path;
 use std::time::Instant;
 
 use crumbtrail_anchor::Anchor;
-use crumbtrail_core::{Place, Project};
 use crumbtrail_core::store::{Record, Store};
+use crumbtrail_core::{Place, Project};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{About, Note, Reach};
-use crumbtrail_model::record::Summary;
+use crumbtrail_model::summary::Summary;
 
-use crate::code::{Location, Tree, anchor_of, code_at, in_time};
 use super::entry::{CachedNote, Stamps};
-
-
-
+use crate::code::{Location, Tree, anchor_of, code_at, in_time};
 
 /// A card about code, and where that code is.
 #[derive(Clone, Debug)]
@@ -108,7 +105,7 @@ pub fn follow_all(
         }
     }
     for (written, cards) in by_file {
-        // Hooks name a file by its real path, so a card on a link is filed under that.
+        // Hooks name a file by its real path, so a card on a link is cached under that.
         let path = project.relative(&project.root.join(Path::new(&written)));
         let path = path.filter(|_| !written.ends_with('/'));
         let path = path.unwrap_or_else(|| written.clone());
@@ -165,7 +162,7 @@ pub fn search_project(
         let outcome = tree.offer(&suspects, from, |files| anchor.relocate(from, files))?;
         let found = Location::of(&written.site, outcome);
         if !found.is_missing() {
-            // Not yet seen under a stamp, so the next survey confirms it.
+            // Not yet seen under a stamp, so the next update confirms it.
             entry.basis.push((found.site.path.clone(), None));
             entry.now = found;
             continue;

@@ -2,30 +2,23 @@
 //!
 //! It writes nothing, and does not take the project's lock. The table names the candidates, and a
 //! `stat` of each shows whether it has changed. Only a folder that cards came into since the last
-//! survey is listed, so without an index all of them are.
+//! update is listed, so without an index all of them are.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 
-use crumbtrail_core::{Place, Project, Shelf};
 use crumbtrail_core::stamp::Stamp;
 use crumbtrail_core::store::{Index, Record, Superseded};
+use crumbtrail_core::{Place, Project, Shelf};
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{About, Note, Reach, Site};
 use crumbtrail_model::text;
 
-use crate::code::{Location, code_at};
 use super::entry::{CachedNote, stamp_of};
 use super::folders::card_folders;
 use super::table::{Lookup, Row, Table};
-
-
-
-
-
-
-
+use crate::code::{Location, code_at};
 
 /// A card that is in force, and a file or folder that it may concern.
 #[derive(Clone, Debug)]
@@ -49,7 +42,7 @@ impl NoteMatch {
         self.entry.foreign
     }
 
-    /// Where the last survey found the code.
+    /// Where the last update found the code.
     pub fn cached(&self) -> &Location {
         &self.entry.now
     }
@@ -159,7 +152,7 @@ fn find_candidates(project: &Project, paths: &[String]) -> Candidates {
     candidates
 }
 
-/// Hands `take` each card with the whereabouts of its code, until it returns `false`. A card
+/// Hands `take` each card with the location of its code, until it returns `false`. A card
 /// whose code is known to be in another file is left out. Cards of one file should be adjacent.
 pub fn locate_matches<'n>(
     project: &Project,

@@ -1,18 +1,17 @@
-//! The index's tables of notes: what the last survey found, keyed so that a hook can look up one
+//! The index's tables of notes: what the last update found, keyed so that a hook can look up one
 //! file's cards without reading the others.
 
 use std::collections::BTreeSet;
 
-use crumbtrail_core::{Place, Project, Shelf};
 use crumbtrail_core::stamp::Stamp;
 use crumbtrail_core::store::Index;
+use crumbtrail_core::{Place, Project, Shelf};
 use crumbtrail_model::record::Kind;
 use hashbrown::HashMap;
 use rusqlite::{Connection, OptionalExtension, Params, Result, params};
 use serde::Serialize;
 
 use super::folders::{Folder, Stamped};
-
 
 /// One card's row.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +36,7 @@ pub struct Changes {
 pub struct Lookup<'f> {
     /// The cards with one of the keys.
     pub matches: Rows,
-    /// Each folder that has changed since the last survey, with the cards that it had then.
+    /// Each folder that has changed since the last update, with the cards that it had then.
     pub behind: Vec<(&'f Folder, Rows)>,
 }
 
@@ -58,7 +57,7 @@ impl<'a> Table<'a> {
         self.index.attempt(all).unwrap_or_default()
     }
 
-    /// Whether files may have come or gone in any of `folders` since the last survey.
+    /// Whether files may have come or gone in any of `folders` since the last update.
     pub fn is_any_behind(&self, folders: &[Folder]) -> bool {
         let is_behind = |folder| self.index.attempt(|db| self.is_behind(db, folder));
         folders
@@ -74,7 +73,7 @@ impl<'a> Table<'a> {
         ];
         const IN_FOLDER: &str = "notes WHERE worktree = ? AND shared = ? AND kind = ?";
         let found = self.index.attempt(|db| {
-            // Hooks hold no lock, and a survey must not get between the stamps and the rows.
+            // Hooks hold no lock, and an update must not get between the stamps and the rows.
             let db = db.unchecked_transaction()?;
             let (mut matches, mut behind) = (Rows::new(), Vec::new());
             for key in keys {
@@ -143,7 +142,7 @@ impl<'a> Table<'a> {
 fn select(db: &Connection, source: &str, values: impl Params) -> Result<Rows> {
     let sql = format!("SELECT shared, path, written_key, found_key, stamp, entry FROM {source}");
     let mut query = db.prepare_cached(&sql)?;
-    let (mut rows, mut filings) = (query.query(values)?, Rows::new());
+    let (mut rows, mut found) = (query.query(values)?, Rows::new());
     while let Some(row) = rows.next()? {
         let shelf = if row.get(0)? {
             Shelf::Shared
@@ -156,10 +155,10 @@ fn select(db: &Connection, source: &str, values: impl Params) -> Result<Rows> {
                 stamp: postcard::from_bytes(row.get_ref(4)?.as_blob()?).unwrap_or_default(),
                 entry: row.get(5)?,
             };
-            filings.insert(place, row);
+            found.insert(place, row);
         }
     }
-    Ok(filings)
+    Ok(found)
 }
 
 fn blob(value: &impl Serialize) -> Vec<u8> {

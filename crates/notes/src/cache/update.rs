@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Index, Record, Store, Superseded, Undo};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::record::Kind;
 use rayon::prelude::*;
 
@@ -12,13 +12,6 @@ use super::entry::{CachedNote, Stamps};
 use super::folders::{Stamped, card_folders};
 use super::locate::{LocatedNote, follow_all, search_project};
 use super::table::{Changes, Row, Rows, Table};
-
-
-
-
-
-
-
 
 /// How long a hook spends on an update. The next update goes on from there.
 const IN_A_HOOK: Duration = Duration::from_secs(1);

@@ -7,7 +7,6 @@ use crumbtrail_model::note::Site;
 
 use super::location::{Code, code_at};
 
-
 /// How far back the code as it was anchored is looked for, in commits to its file.
 const VERSIONS: usize = 20;
 

@@ -3,12 +3,13 @@
 use std::fs;
 use std::io::ErrorKind;
 
-use crumbtrail_anchor::{self as anchor, Anchor, Fingerprint, Freshness, Lines, Outcome, Text, Unreadable};
+use crumbtrail_anchor::{
+    self as anchor, Anchor, Fingerprint, Freshness, Lines, Outcome, Text, Unreadable,
+};
 use crumbtrail_core::Project;
-use crumbtrail_model::{mask, text};
 use crumbtrail_model::note::{LineRange, Note, Pin, Site};
+use crumbtrail_model::{mask, text};
 use serde::{Deserialize, Serialize};
-
 
 /// Larger files are not read, so notes on them are never judged.
 pub const MAX_FILE: u64 = 8 * 1024 * 1024;
@@ -140,9 +141,12 @@ impl Location {
             Outcome::Found(found) => found,
             Outcome::Missing => return missing(Vec::new()),
             Outcome::Ambiguous(places) => {
-                let spell = |(path, lines)| match written.is_part() {
-                    true => format!("{path}:{lines}"),
-                    false => path,
+                let spell = |(path, lines)| {
+                    if written.is_part() {
+                        format!("{path}:{lines}")
+                    } else {
+                        path
+                    }
                 };
                 return missing(places.into_iter().map(spell).collect());
             }
@@ -184,12 +188,13 @@ impl Location {
         };
         let lines = bytes.split_inclusive(|&byte| byte == b'\n');
         let lines: Vec<_> = lines.take(end).skip(start - 1).collect();
-        match lines.is_empty() {
-            true => Self::of(site, Outcome::Missing),
-            false => Self {
+        if lines.is_empty() {
+            Self::of(site, Outcome::Missing)
+        } else {
+            Self {
                 digest: Some(digest_of_lines(&lines)),
                 ..Self::unchecked(site)
-            },
+            }
         }
     }
 

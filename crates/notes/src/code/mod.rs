@@ -12,4 +12,3 @@ pub use history::diff_from_history;
 pub use location::{Code, Location, Staleness, anchor_of, anchor_on, code_at, digest_of_lines};
 pub use pin::{pin_notes, prepare_pin, site_named};
 pub use search::{Tree, in_time, walk_files};
-

@@ -9,11 +9,6 @@ use crumbtrail_model::note::{Note, Pin, Reach, Site};
 use super::location::{Code, Location, anchor_on, code_at};
 use super::search::Tree;
 
-
-
-
-
-
 /// A site as a note will name it, with the anchor on its code if there is code to anchor.
 pub struct Pinning {
     pub site: Site,
@@ -32,9 +27,10 @@ pub fn site_named(project: &Project, typed: &str) -> Result<Site> {
         ));
     }
     let exists = |path: &str| project.cwd.join(path).symlink_metadata().is_ok();
-    let mut site = match exists(&typed) {
-        true => Site::file(&typed),
-        false => Site::split(&typed),
+    let mut site = if exists(&typed) {
+        Site::file(&typed)
+    } else {
+        Site::split(&typed)
     };
     let is_file = |path: &str| project.cwd.join(path).is_file();
     let mut cuts = typed

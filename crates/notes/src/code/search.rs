@@ -11,13 +11,12 @@ use std::time::{Duration, Instant};
 
 use aho_corasick::AhoCorasick;
 use crumbtrail_anchor::Anchor;
-use crumbtrail_core::{Project, SHELF};
 use crumbtrail_core::stamp::Stamp;
+use crumbtrail_core::{Project, SHELF};
 use crumbtrail_model::text;
 use rayon::prelude::*;
 
 use super::location::MAX_FILE;
-
 
 /// How long a command looks through the project before it does without.
 const TIMEOUT: Duration = Duration::from_secs(20);

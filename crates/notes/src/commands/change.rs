@@ -1,19 +1,17 @@
 //! Adding, editing and removing notes.
 
-use crumbtrail_core::{Error, Project, Result, not_found};
 use crumbtrail_core::store::{Record, Store, Undo, titled};
+use crumbtrail_core::{Error, Project, Result, not_found};
 use crumbtrail_model::card::Card;
 use crumbtrail_model::note::{Evidence, Note, Overlap, Site};
 use crumbtrail_model::record::{self, Kind, Ref};
 use crumbtrail_model::text;
 use serde::Serialize;
 
-use crate::cache::{LocatedNote, commit, locate_all, locate_new, open_with_notes};
-use crate::code::{pin_notes, prepare_pin, site_named};
 use super::fields::{NewNote, NoteEdit, NoteFields, required, set_fields, with_lines};
 use super::listed::{ListedNote, is_in_force, is_note, listed_note, listed_notes};
-
-
+use crate::cache::{LocatedNote, commit, locate_all, locate_new, open_with_notes};
+use crate::code::{pin_notes, prepare_pin, site_named};
 
 #[derive(Clone, Debug)]
 pub struct NoteAdded {
@@ -129,7 +127,13 @@ pub fn edit_note(project: &Project, typed: &str, edit: &NoteEdit) -> Result<Note
         (note.expires, card.created) = (None, Some(record.at()));
     }
     if moves {
-        pin_notes(project, [(&mut note, prepare_pin(project, with_lines(site, &edit.fields)?)?)]);
+        pin_notes(
+            project,
+            [(
+                &mut note,
+                prepare_pin(project, with_lines(site, &edit.fields)?)?,
+            )],
+        );
     }
 
     let is_own = !store.is_foreign(&record)
@@ -165,7 +169,10 @@ pub fn edit_note(project: &Project, typed: &str, edit: &NoteEdit) -> Result<Note
 pub fn remove_note(project: &Project, typed: &str) -> Result<Option<ListedNote>> {
     let (mut store, located) = open_with_notes(project, true)?;
     let record = note_named(&store, &located, typed)?;
-    let listed = listed_notes(&store, located.iter().filter(|p| p.record.place == record.place));
+    let listed = listed_notes(
+        &store,
+        located.iter().filter(|p| p.record.place == record.place),
+    );
     let summary = format!("removed the note {}", titled(&record.summary.title));
     remove_notes(&mut store, &[&record], &summary)?;
     Ok(listed.into_iter().next())
@@ -200,9 +207,7 @@ fn note_named(store: &Store, located: &[LocatedNote], typed: &str) -> Result<Rec
     };
     let mut found = on(&|other| other.stem() == site.stem() && !site.path.is_empty());
     if site.is_part() {
-        let symbol = prepare_pin(store
-            .project, site.clone())
-            .map(|pinning| pinning.site);
+        let symbol = prepare_pin(store.project, site.clone()).map(|pinning| pinning.site);
         found = on(&|other| {
             let names = |site: &Site| match &site.symbol {
                 Some(_) => other.symbol == site.symbol,

@@ -4,12 +4,11 @@ use crumbtrail_core::{Project, Result};
 use crumbtrail_model::note::{Reach, Severity, Site, is_within};
 use crumbtrail_model::text;
 
-use crate::cache::{LocatedNote, open_with_notes};
-use crate::code::{prepare_pin, site_named, walk_files};
 use super::list::absolute_path;
 use super::listed::{ListedNote, is_in_force, listed_notes};
 use super::verify::anchor_anew;
-
+use crate::cache::{LocatedNote, open_with_notes};
+use crate::code::{prepare_pin, site_named, walk_files};
 
 #[derive(Clone, Debug, Default)]
 pub struct NoteCheck {
@@ -104,9 +103,12 @@ pub fn check_notes(project: &Project, check: &NoteCheck) -> Result<NotesChecked>
 }
 
 fn suggestion(note: &ListedNote) -> String {
-    let lines = note.site.lines.map(|lines| match lines.start == lines.end {
-        true => format!(" (line {lines})"),
-        false => format!(" (lines {lines})"),
+    let lines = note.site.lines.map(|lines| {
+        if lines.start == lines.end {
+            format!(" (line {lines})")
+        } else {
+            format!(" (lines {lines})")
+        }
     });
     let (lines, sentence) = (lines.unwrap_or_default(), first_sentence(&note.message));
     let mut text = match note.severity {

@@ -4,20 +4,17 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use crumbtrail_anchor::{Outcome, Text};
-use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf};
 use crumbtrail_core::git::{Git, is_record};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Note, Reach};
 
-use crate::cache::{LocatedNote, open_with_notes};
-use crate::code::{anchor_of, anchor_on, code_at, site_named};
 use super::check::NotesChecked;
 use super::list::absolute_path;
 use super::listed::{ListedNote, is_in_force, listed_notes, note_in};
-
-
-
+use crate::cache::{LocatedNote, open_with_notes};
+use crate::code::{anchor_of, anchor_on, code_at, site_named};
 
 /// The files that differ from a commit, and what they held there.
 struct Change<'p> {
@@ -62,7 +59,10 @@ pub fn notes_touched_since(
 
     let (store, located) = open_with_notes(project, false)?;
     let mut notes = Vec::new();
-    for located in located.iter().filter(|located| is_in_force(&store, located)) {
+    for located in located
+        .iter()
+        .filter(|located| is_in_force(&store, located))
+    {
         let place = &located.record.place;
         let note = || Note::read(place.kind, &store.doc(place).ok()?);
         if change.touches(project, located, note) {

@@ -1,8 +1,8 @@
 //! What is typed to add or edit a note, and the checks on it.
 
 use crumbtrail_core::{Error, Project, Result};
-use crumbtrail_model::{Text, text};
 use crumbtrail_model::note::{Evidence, LineRange, Note, Reach, Site};
+use crumbtrail_model::{Text, text};
 
 use super::listed::severity;
 
@@ -67,12 +67,13 @@ pub fn set_fields(project: &Project, note: &mut Note, fields: &NoteFields) -> Re
             new.as_str().clone_into(part);
         }
     }
-    match note.evidence.is_partial() && fields.evidence.iter().any(Option::is_some) {
-        true => Err(Error::rejected(
+    if note.evidence.is_partial() && fields.evidence.iter().any(Option::is_some) {
+        Err(Error::rejected(
             "INVALID_EVIDENCE",
             "evidence needs both an input and the expected result",
-        )),
-        false => Ok(()),
+        ))
+    } else {
+        Ok(())
     }
 }
 
@@ -108,17 +109,19 @@ impl NoteEdit {
             ));
         }
         let is_asked = pairs.iter().any(|(one, other, _)| *one || *other);
-        match is_asked || fields.severity.is_some() || self.at.is_some() {
-            true => Ok(()),
-            false => Err(Error::rejected("NO_CHANGES", "say what to change")),
+        if is_asked || fields.severity.is_some() || self.at.is_some() {
+            Ok(())
+        } else {
+            Err(Error::rejected("NO_CHANGES", "say what to change"))
         }
     }
 }
 
 pub fn required(message: &Text) -> Result<String> {
-    match message.is_empty() {
-        true => Err(Error::Invalid("the note needs a message".into())),
-        false => Ok(message.as_str().to_owned()),
+    if message.is_empty() {
+        Err(Error::Invalid("the note needs a message".into()))
+    } else {
+        Ok(message.as_str().to_owned())
     }
 }
 

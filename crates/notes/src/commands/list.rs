@@ -7,12 +7,9 @@ use crumbtrail_model::note::{Reach, Severity, Site};
 use regex::RegexBuilder;
 use serde::Serialize;
 
+use super::listed::{ListedNote, is_in_force, is_note, listed_notes, severity};
 use crate::cache::open_with_notes;
 use crate::code::{site_named, walk_files};
-use super::listed::{ListedNote, is_in_force, is_note, listed_notes, severity};
-
-
-
 
 /// Build output, which a project need not have in `.gitignore`.
 const GENERATED: [&str; 2] = ["dist", "build"];
@@ -85,9 +82,10 @@ pub fn list_notes(project: &Project, filter: &NoteFilter) -> Result<Vec<ListedNo
 
 /// Searches the messages.
 pub fn search_notes(project: &Project, search: &NoteSearch) -> Result<Vec<SearchMatch>> {
-    let pattern = match search.regex {
-        true => search.query.clone(),
-        false => regex::escape(&search.query),
+    let pattern = if search.regex {
+        search.query.clone()
+    } else {
+        regex::escape(&search.query)
     };
     let pattern = RegexBuilder::new(&pattern)
         .case_insensitive(search.ignore_case.unwrap_or(!search.regex))
@@ -101,7 +99,9 @@ pub fn search_notes(project: &Project, search: &NoteSearch) -> Result<Vec<Search
                 .any(|part| path.contains(part))
         })
     };
-    let notes = list_notes(project, &search.filter)?.into_iter().filter(is_there);
+    let notes = list_notes(project, &search.filter)?
+        .into_iter()
+        .filter(is_there);
     let matches = notes.filter_map(|note| {
         let matched_text = pattern.find(&note.message)?.as_str().to_owned();
         Some(SearchMatch { note, matched_text })

@@ -1,7 +1,7 @@
 //! A note as lists show it. Its JSON has Breadcrumb CLI's keys, so that scripts for that tool keep working.
 
-use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_core::store::Store;
+use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
@@ -12,7 +12,6 @@ use serde::{Serialize, Serializer};
 
 use crate::cache::LocatedNote;
 use crate::code::{Staleness, anchor_of, diff_from_history};
-
 
 /// A note, or a decision or dead end about code, at the place where that code is now.
 #[derive(Clone, Debug, Serialize)]
@@ -102,16 +101,15 @@ pub fn note_in(store: &Store, located: &LocatedNote, doc: &Doc) -> Option<Listed
     let (record, now) = (&located.record, located.now());
     let kind = record.place.kind;
     let (card, note) = (Card::read(doc), Note::read(kind, doc)?);
-    let message = match kind == Kind::Note && card.reason.is_empty() {
-        true => card.text.clone(),
-        false => card.line(),
+    let message = if kind == Kind::Note && card.reason.is_empty() {
+        card.text.clone()
+    } else {
+        card.line()
     };
     let anchor = anchor_of(&note).and_then(Result::ok);
     let lacks_diff = now.staleness == Staleness::Stale && now.diff.is_empty();
-    let from_history = (anchor.as_ref().filter(|_| lacks_diff)).and_then(|anchor| {
-        diff_from_history(store
-            .project, anchor, &note.site, &now.site)
-    });
+    let from_history = (anchor.as_ref().filter(|_| lacks_diff))
+        .and_then(|anchor| diff_from_history(store.project, anchor, &note.site, &now.site));
     Some(ListedNote {
         id: record.id().to_owned(),
         reference: record.reference(),

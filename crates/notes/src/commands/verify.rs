@@ -1,17 +1,16 @@
 //! Judging notes against the code, and anchoring them on it anew.
 
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Store, Undo};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Note, Reach, Site, is_within};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use serde::Serialize;
 
+use super::listed::{ListedNote, listed_notes};
 use crate::cache::{CacheUpdate, LocatedNote, open_with_notes};
 use crate::code::{Staleness, pin_notes, prepare_pin, site_named};
-use super::listed::{ListedNote, listed_notes};
-
 
 #[derive(Clone, Debug, Default)]
 pub struct NoteVerify {
@@ -113,7 +112,10 @@ pub fn anchor_anew(mut store: Store, cards: &[&LocatedNote]) -> Result<usize> {
             pinnings.push(pinning);
         }
     }
-    pin_notes(project, drafts.iter_mut().map(|(_, _, note)| note).zip(pinnings));
+    pin_notes(
+        project,
+        drafts.iter_mut().map(|(_, _, note)| note).zip(pinnings),
+    );
     let count = drafts.len();
     // The journal would take a decision that this user rewrote to be in this user's words.
     let (borrowed, own): (Vec<_>, Vec<_>) = (drafts.into_iter())

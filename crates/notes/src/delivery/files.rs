@@ -6,7 +6,6 @@ use crumbtrail_core::{Project, disk, is_work};
 use crumbtrail_hosts::{ShellCall, Tool};
 use crumbtrail_model::shell;
 
-
 /// A call that names more files than this is not about any one of them.
 const MAX_FILES: usize = 64;
 
@@ -108,9 +107,12 @@ fn named(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec
     let paths = shell::mentioned_paths(&call.command);
     own(
         project,
-        paths.flat_map(|word| match word.contains('*') {
-            true => expanded(project, &folder, word),
-            false => vec![folder.join(word)],
+        paths.flat_map(|word| {
+            if word.contains('*') {
+                expanded(project, &folder, word)
+            } else {
+                vec![folder.join(word)]
+            }
         }),
     )
 }

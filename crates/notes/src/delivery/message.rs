@@ -91,9 +91,10 @@ impl NoteMessage {
 /// Stored text as one line that costs at most about `max` bytes, escapes included.
 fn short(stored: &str, max: usize) -> String {
     let clipped = text::clip(&quote(stored), max);
-    match cost(&clipped) > max + max / 8 {
-        true => text::clip(&clipped, max / 2),
-        false => clipped,
+    if cost(&clipped) > max + max / 8 {
+        text::clip(&clipped, max / 2)
+    } else {
+        clipped
     }
 }
 
@@ -106,9 +107,12 @@ fn passage(project: &Project, matched: &NoteMatch, now: &Location) -> Option<Str
         (_, Severity::Warn) => "Warning",
         (_, Severity::Info) => "Note",
     };
-    let said = |stored: &str, max| match matched.is_foreign() {
-        true => format!("\"{}\"", short(stored, max).replace('"', "'")),
-        false => short(stored, max),
+    let said = |stored: &str, max| {
+        if matched.is_foreign() {
+            format!("\"{}\"", short(stored, max).replace('"', "'"))
+        } else {
+            short(stored, max)
+        }
     };
     let source = if matched.is_foreign() {
         " (the repository's text)"

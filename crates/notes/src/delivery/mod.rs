@@ -10,7 +10,6 @@ mod watch;
 pub use files::ToolCall;
 pub use watch::follows_displacement;
 
-
 use std::collections::HashSet;
 
 use crumbtrail_hosts::Tool;
@@ -19,17 +18,10 @@ use crumbtrail_model::text;
 use crumbtrail_model::trail::Event;
 use crumbtrail_sessions::AlreadyShown;
 
-use crate::cache::{NoteMatch, locate_matches, notes_on, update_cache};
 use self::files::Files;
 use self::message::NoteMessage;
 use self::watch::{Change, effect_on, watching};
-
-
-
-
-
-
-
+use crate::cache::{NoteMatch, locate_matches, notes_on, update_cache};
 
 /// The notes on the files that a tool is about to edit. Unless the host `can_deliver` text at this
 /// point, they wait for the hook after the tool.

@@ -13,12 +13,9 @@ use crumbtrail_model::trail::Event;
 use crumbtrail_sessions::{Tail, own_trail};
 use jiff::Timestamp;
 
+use super::files::ToolCall;
 use crate::cache::{NoteMatch, locate_matches, notes_on, open_with_notes, stamp_of};
 use crate::code::{Code, Location, Staleness, code_at, digest_of_lines};
-use super::files::ToolCall;
-
-
-
 
 /// Code that an edit removed is looked for again after this many of the next.
 const EDITS_OF_A_MOVE: usize = 3;
@@ -122,7 +119,7 @@ pub fn effect_on(call: &ToolCall, paths: &[String]) -> Effect {
         .iter()
         .filter(|p| lost.iter().any(|lost| lost.place == p.record.place));
     changed.extend(moved.map(|located| located.now().site.path.clone()));
-    // The survey has replaced what the table knew, which may have been the only earlier state.
+    // The update has replaced what the table knew, which may have been the only earlier state.
     let mut before = before;
     for matched in &lost {
         let (name, digest) = (
@@ -168,9 +165,10 @@ fn compare(
         }
         if has_changed && matched.about().severity == Severity::Warn {
             // Every edit changes a whole file, and saying so each time would be noise.
-            let occasion = match is_part || now.is_missing() {
-                true => format!("{digest} after {}", before.at),
-                false => "changed".to_owned(),
+            let occasion = if is_part || now.is_missing() {
+                format!("{digest} after {}", before.at)
+            } else {
+                "changed".to_owned()
             };
             let matched = matched.clone();
             changes.push(Change {

@@ -13,7 +13,7 @@ use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use crate::{Error, Result};
 
 /// libpq's parameters that the driver does not know, or not with all their values.
@@ -28,7 +28,7 @@ struct Tls {
 /// One connection, outside any pool.
 pub async fn connect(url: &str) -> Result<Client> {
     let (config, tls) = parse(url)?;
-    let connecting = tokio::time::timeout(PATIENCE, config.connect(tls));
+    let connecting = tokio::time::timeout(TIMEOUT, config.connect(tls));
     let (client, connection) = connecting.await.map_err(|_| Error::Timeout)??;
     tokio::spawn(connection);
     Ok(client)
@@ -62,16 +62,17 @@ pub(super) fn parse(url: &str) -> Result<(Config, MakeRustlsConnect)> {
         None | Some("allow" | "prefer") => tls.roots.is_some() || !is_local(&config),
         Some(other) => return Err(Error::Invalid(format!("there is no sslmode `{other}`"))),
     };
-    config.ssl_mode(match is_wanted {
-        true => SslMode::Require,
-        false => SslMode::Disable,
+    config.ssl_mode(if is_wanted {
+        SslMode::Require
+    } else {
+        SslMode::Disable
     });
     if config.get_application_name().is_none() {
         config.application_name("crumbtrail");
     }
     // A peer that vanishes without a word must not hold a request, or a pooled connection, for hours.
     config.keepalives_idle(Duration::from_secs(30));
-    config.tcp_user_timeout(PATIENCE);
+    config.tcp_user_timeout(TIMEOUT);
     let client = tls.client(is_wanted).map_err(|cause| {
         Error::Invalid(format!("TLS to the database cannot be set up: {cause}"))
     })?;

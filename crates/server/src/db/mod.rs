@@ -5,6 +5,7 @@ mod read;
 mod rows;
 mod schema;
 mod sql;
+pub mod statements;
 mod tokens;
 mod write;
 
@@ -14,7 +15,6 @@ use deadpool_postgres::{Client, Manager, Pool, Runtime};
 use tokio_postgres::error::SqlState;
 
 pub use self::address::connect;
-pub use self::read::statements;
 pub(crate) use self::read::{Candidate, Postings};
 pub(crate) use self::tokens::Caller;
 pub use self::tokens::{Issued, Token};
@@ -22,7 +22,7 @@ pub(crate) use self::write::{Indexed, Prepared};
 use crate::{Error, Result};
 
 /// For a free connection, and for a new one.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// The database ends a statement after 30 s by itself, unless it has stopped answering altogether.
 const FROZEN: Duration = Duration::from_secs(35);
 /// With the waits between them, these tries span up to five seconds: enough for a fail-over.
@@ -68,9 +68,10 @@ impl Database {
     pub async fn open(url: &str, connections: usize) -> Result<Self> {
         let mut first = connect(url).await?;
         let version = sql::query(&first, "SELECT version()", &[]).await?;
-        let dialect = match sql::only::<&str>(&version)?.contains("CockroachDB") {
-            true => Dialect::Cockroach,
-            false => Dialect::Postgres,
+        let dialect = if sql::only::<&str>(&version)?.contains("CockroachDB") {
+            Dialect::Cockroach
+        } else {
+            Dialect::Postgres
         };
         schema::migrate(&mut first, dialect).await?;
 
@@ -78,8 +79,8 @@ impl Database {
         let pool = Pool::builder(Manager::new(config, tls))
             .max_size(connections)
             .runtime(Runtime::Tokio1)
-            .wait_timeout(Some(PATIENCE))
-            .create_timeout(Some(PATIENCE))
+            .wait_timeout(Some(TIMEOUT))
+            .create_timeout(Some(TIMEOUT))
             .post_create(deadpool_postgres::Hook::async_fn(move |client, _| {
                 let set = client.batch_execute(dialect.session());
                 Box::pin(async { set.await.map_err(deadpool_postgres::HookError::Backend) })
@@ -96,7 +97,7 @@ impl Database {
     /// One try, and a short one: a health check should not wait out a failure.
     pub(crate) async fn is_up(&self) -> bool {
         let ping = async { sql::query(&**self.pool.get().await?, "SELECT 1", &[]).await };
-        matches!(tokio::time::timeout(PATIENCE / 3, ping).await, Ok(Ok(_)))
+        matches!(tokio::time::timeout(TIMEOUT / 3, ping).await, Ok(Ok(_)))
     }
 
     /// Runs `work` on a connection, and all of it again if it met a conflict or lost the database.

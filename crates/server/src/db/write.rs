@@ -148,9 +148,10 @@ impl<'c> Writer<'c> {
         let forgotten: Vec<i64> = column(&forgotten)?;
         let mut outcomes = Vec::new();
         for (new, ties) in memories.iter().zip(&tied) {
-            outcomes.push(match ties.iter().any(|key| forgotten.contains(key)) {
-                true => Outcome::Forgotten,
-                false => self.add(new).await?,
+            outcomes.push(if ties.iter().any(|key| forgotten.contains(key)) {
+                Outcome::Forgotten
+            } else {
+                self.add(new).await?
             });
         }
         Ok(outcomes)

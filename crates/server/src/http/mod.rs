@@ -142,9 +142,10 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 async fn health(State(server): State<Arc<Server>>) -> Response {
     let database = server.database.is_up().await;
     let (embedding, llm) = server.models.health();
-    let status = match database && embedding && llm != Some(false) {
-        true => StatusCode::OK,
-        false => StatusCode::SERVICE_UNAVAILABLE,
+    let status = if database && embedding && llm != Some(false) {
+        StatusCode::OK
+    } else {
+        StatusCode::SERVICE_UNAVAILABLE
     };
     let word = |is_good| if is_good { "ok" } else { "error" };
     let health = json!({

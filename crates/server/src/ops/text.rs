@@ -25,9 +25,10 @@ pub fn index_text(memory: &Memory) -> String {
         ],
     };
     parts.retain(|part| !part.trim().is_empty());
-    match parts.is_empty() {
-        true => memory.title.clone(),
-        false => parts.join("\n"),
+    if parts.is_empty() {
+        memory.title.clone()
+    } else {
+        parts.join("\n")
     }
 }
 
@@ -55,9 +56,12 @@ pub fn work_state(state: &State) -> WorkState {
 }
 
 pub fn state(captured: WorkState) -> State {
-    let line = |Rejection { approach, reason }| match reason.is_empty() {
-        true => approach,
-        false => format!("{approach} ({reason})"),
+    let line = |Rejection { approach, reason }| {
+        if reason.is_empty() {
+            approach
+        } else {
+            format!("{approach} ({reason})")
+        }
     };
     State {
         intent: captured.intent,

@@ -10,7 +10,6 @@ use crumbtrail_model::brief::Drift;
 use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
 use crumbtrail_model::text;
 
-
 const MAX_COMMITS: usize = 200;
 /// A larger file is known by its size alone.
 const MAX_HASHED_BYTES: u64 = 4 * 1024 * 1024;
@@ -39,10 +38,8 @@ pub fn commit_left_behind<'c>(project: &Project, saved: &'c Checkpoint) -> Optio
 
 /// `file` is the checkpoint's own, and `work` what the brief shows as having happened since.
 pub fn drift_since(project: &Project, saved: &Checkpoint, file: &str, work: &Work) -> Drift {
-    let differs = |file: &&SavedFile| {
-        file_hash(project, &file.path)
-            .is_some_and(|now| now != file.hash)
-    };
+    let differs =
+        |file: &&SavedFile| file_hash(project, &file.path).is_some_and(|now| now != file.hash);
     let (changed, unchanged): (Vec<_>, Vec<_>) = saved.files.iter().partition(differs);
     let mut files: BTreeSet<&String> = changed.iter().map(|file| &file.path).collect();
     files.retain(|path| !work.edited.contains(path));

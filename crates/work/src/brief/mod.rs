@@ -9,23 +9,18 @@ pub use drift::file_hash;
 pub use others::other_work;
 pub use talk::{sessions_of, stretches_of};
 
-
-use crumbtrail_core::{Project, Result};
 use crumbtrail_core::store::{Record, Store};
+use crumbtrail_core::{Project, Result};
 use crumbtrail_model::brief::{Brief, LastSession, SKIPPED};
 use crumbtrail_model::checks::{self, Check};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
-use crate::focus::{focus_of, quoted_cards, rules_in_force};
-use crate::select::{Choice, Latest, Selector};
 use self::drift::{commit_left_behind, drift_since};
 use self::observed::observed_work;
 use self::talk::{Stretch, talk_about};
-
-
-
-
+use crate::focus::{focus_of, quoted_cards, rules_in_force};
+use crate::select::{Choice, Latest, Selector};
 
 /// The work that a brief should be about.
 #[derive(Clone, Copy)]
@@ -109,11 +104,19 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
     let drift = saved
         .zip(choice.checkpoints.first())
         .map(|(saved, record)| {
-            drift_since(project, saved, &project.display(&record.place), &choice.work())
+            drift_since(
+                project,
+                saved,
+                &project.display(&record.place),
+                &choice.work(),
+            )
         });
-    let missed_commits =
-        project.is_late() && saved.is_some_and(|saved| commit_left_behind(project, saved).is_some());
-    let last = choice.trails.last().map(|(seen, _)| &seen.state.runtime);
+    let missed_commits = project.is_late()
+        && saved.is_some_and(|saved| commit_left_behind(project, saved).is_some());
+    let last = choice
+        .trails
+        .last()
+        .map(|(session, _)| &session.state.runtime);
     let runtime = last.or(saved.map(|saved| &saved.runtime));
     let goal = choice.goal.map(Record::id);
     let has_work = goal.is_some() || observed.is_some();
@@ -121,7 +124,9 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         let mut cards = quoted_cards(store, kind, |card| {
             goal.is_some() && card.summary.goal.as_deref() == goal
         });
-        cards.extend(quoted_cards(store, kind, |card| has_work && card.summary.goal.is_none()));
+        cards.extend(quoted_cards(store, kind, |card| {
+            has_work && card.summary.goal.is_none()
+        }));
         cards
     };
     let mut warnings: Vec<_> = store
@@ -188,7 +193,7 @@ fn checks_still_failing(selector: &Selector, choice: &Choice, stretches: &[Stret
     let saved = here.flat_map(|stretch| {
         (stretch.session.entries.iter()).filter(|entry| stretch.covers(entry.at))
     });
-    let unsaved = (choice.trails.iter()).flat_map(|(seen, since)| seen.after(*since));
+    let unsaved = (choice.trails.iter()).flat_map(|(session, since)| session.after(*since));
     let mut entries: Vec<_> = saved.chain(unsaved).collect();
     entries.sort_by_key(|entry| entry.at);
     let mut checks = checks::latest(&entries);
@@ -199,27 +204,26 @@ fn checks_still_failing(selector: &Selector, choice: &Choice, stretches: &[Stret
 /// The latest session, if `choice` is about older work or none.
 fn last_session(selector: &Selector, choice: &Choice) -> Option<LastSession> {
     let Latest {
-        seen,
+        session,
         since,
         talking_since,
     } = selector.latest_answered()?;
     let saved = choice.checkpoints.first().map(|checkpoint| checkpoint.at());
     let worked = choice.trails.iter().map(|(other, _)| other.heartbeat);
-    if worked.chain(saved).any(|at| at >= seen.heartbeat) {
+    if worked.chain(saved).any(|at| at >= session.heartbeat) {
         return None;
     }
     let own = Choice {
-        trails: vec![(seen, since)],
+        trails: vec![(session, since)],
         ..Choice::default()
     };
     let is_finished = own.work().changed_at.is_some() && selector.is_wrapped_up(&own);
     let since = talking_since.or(is_finished.then_some(since))?;
     Some(LastSession {
-        session: seen.id.clone(),
-        agent: seen.name().to_owned(),
-        active: seen.heartbeat,
+        session: session.id.clone(),
+        agent: session.name().to_owned(),
+        active: session.heartbeat,
         finished: talking_since.is_none(),
-        conversation: talk_about(selector, &selector.with_origin(seen, since), &[])
-            .recent,
+        conversation: talk_about(selector, &selector.with_origin(session, since), &[]).recent,
     })
 }

@@ -11,11 +11,6 @@ use crumbtrail_sessions::requests_in;
 use crate::select::{Choice, Selector};
 use crate::worktrees::{other_worktree, status_of, take_other_worktrees};
 
-
-
-
-
-
 pub fn observed_work(
     selector: &Selector,
     choice: &Choice,
@@ -52,7 +47,7 @@ pub fn observed_work(
         sessions: choice
             .trails
             .iter()
-            .map(|(seen, _)| seen.id.clone())
+            .map(|(session, _)| session.id.clone())
             .collect(),
         agent: last.name().to_owned(),
         lost_commits: status

@@ -10,7 +10,6 @@ use jiff::Timestamp;
 use crate::select::{Choice, Selector};
 use crate::worktrees::other_worktree;
 
-
 /// A line for each open goal on each branch, and each piece of unsaved work; the latest first,
 /// then the planned goals in the roadmap's order.
 pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
@@ -76,12 +75,15 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
         }
     }
     let old = selector.old_unsaved();
-    let earlier: Vec<_> = old.iter().map(|seen| offered_to(selector, seen)).collect();
-    let old = old.iter().zip(&earlier).map(|(seen, earlier)| Choice {
+    let earlier: Vec<_> = old
+        .iter()
+        .map(|session| offered_to(selector, session))
+        .collect();
+    let old = old.iter().zip(&earlier).map(|(session, earlier)| Choice {
         trails: (earlier
             .iter()
-            .chain([seen])
-            .map(|seen| (seen, Timestamp::MIN)))
+            .chain([session])
+            .map(|session| (session, Timestamp::MIN)))
         .collect(),
         ..Choice::default()
     });
@@ -122,8 +124,9 @@ fn folder_of(selector: &Selector, worktree: &str) -> Option<String> {
 }
 
 /// The sessions that an old one took over from. Its own first request may be just "continue".
-fn offered_to(selector: &Selector, seen: &RecordedSession) -> Vec<RecordedSession> {
-    let trails = (seen.state.inherited.iter()).map(|(id, ..)| trail_of(selector.store.project, id));
+fn offered_to(selector: &Selector, session: &RecordedSession) -> Vec<RecordedSession> {
+    let trails =
+        (session.state.inherited.iter()).map(|(id, ..)| trail_of(selector.store.project, id));
     let earlier = trails.filter_map(|trail| RecordedSession::read(&trail));
-    earlier.filter(|other| seen.inherits(other)).collect()
+    earlier.filter(|other| session.inherits(other)).collect()
 }

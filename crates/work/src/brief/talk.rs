@@ -9,7 +9,6 @@ use jiff::Timestamp;
 
 use crate::select::{Choice, Selector};
 
-
 /// What was said about the work: up to the checkpoint, and in the sessions' unsaved parts.
 #[derive(Default)]
 pub struct Talk {
@@ -96,14 +95,17 @@ pub fn talk_about(selector: &Selector, choice: &Choice, stretches: &[Stretch]) -
     let (store, project) = (selector.store, selector.store.project);
     let mut talk = Talk::default();
     for stretch in stretches {
-        let seen = &stretch.session;
-        let mut said = conversation_of(project, seen);
-        let unsaved = choice.trails.iter().find(|(other, _)| other.id == seen.id);
+        let session = &stretch.session;
+        let mut said = conversation_of(project, session);
+        let unsaved = choice
+            .trails
+            .iter()
+            .find(|(other, _)| other.id == session.id);
         let end = match unsaved {
             Some(&(_, since)) => said.partition_point(|said| said.at <= since),
             // The rest of the turn in which it saved still tells of that work.
             None => {
-                let saved = store.sessions.get(&seen.id).map(|row| row.covered);
+                let saved = store.sessions.get(&session.id).map(|row| row.covered);
                 let is_later = |said: &Said| said.kind == Kind::Request && Some(said.at) > saved;
                 said.iter().position(is_later).unwrap_or(said.len())
             }
@@ -112,11 +114,11 @@ pub fn talk_about(selector: &Selector, choice: &Choice, stretches: &[Stretch]) -
         talk.earlier
             .extend(said.into_iter().filter(|said| stretch.covers(said.at)));
     }
-    for (seen, since) in &choice.trails {
-        let said = conversation_of(project, seen);
+    for (session, since) in &choice.trails {
+        let said = conversation_of(project, session);
         if stretches
             .iter()
-            .any(|stretch| stretch.session.id == seen.id)
+            .any(|stretch| stretch.session.id == session.id)
         {
             talk.recent
                 .extend(said.into_iter().filter(|said| said.at > *since));

@@ -1,7 +1,7 @@
 //! Decides which goal a save is for, and whose work it covers.
 
-use crumbtrail_core::{Error, Result};
 use crumbtrail_core::store::{Record, titled};
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::observed::Runtime;
@@ -10,10 +10,8 @@ use crumbtrail_model::text;
 use crumbtrail_sessions::{RecordedSession, other_holder};
 use jiff::Timestamp;
 
-use crate::select::Selector;
 use super::request::{Save, SaveTo};
-
-
+use crate::select::Selector;
 
 /// What a save starts from.
 pub struct Basis {
@@ -50,10 +48,9 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
         .goal_in_hand()
         .filter(|_| is_current)
         .and_then(|in_hand| {
-            selector
-                .latest()
-                .goal
-                .filter(|latest| latest.id() != in_hand.id() && other_holder(store, latest.id()).is_none())
+            selector.latest().goal.filter(|latest| {
+                latest.id() != in_hand.id() && other_holder(store, latest.id()).is_none()
+            })
         });
     if let Some(later) = later {
         let later = format!("{} ({})", titled(&later.summary.title), later.reference());
@@ -125,34 +122,44 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
             unsaved.unwrap_or_default().trails
         }
     };
-    let others = offered.into_iter().map(|(seen, _)| seen).filter(|seen| {
-        let is_handed_over = selector.own().is_some_and(|own| own.inherits(seen));
-        seen.id != project.session.id
-            && (is_terminal || is_handed_over || !seen.is_live(project.now()))
-    });
+    let others = offered
+        .into_iter()
+        .map(|(session, _)| session)
+        .filter(|session| {
+            let is_handed_over = selector.own().is_some_and(|own| own.inherits(session));
+            session.id != project.session.id
+                && (is_terminal || is_handed_over || !session.is_live(project.now()))
+        });
     let sessions: Vec<_> = others.chain(selector.own()).collect();
-    let work = Work::of(sessions.iter().flat_map(|seen| &seen.entries));
+    let work = Work::of(sessions.iter().flat_map(|session| &session.entries));
     let checkpoints = goal
         .map(|goal| selector.checkpoints_here(goal.id()))
         .unwrap_or_default();
-    let is_apart = |seen: &&RecordedSession| {
-        let is_on_goal = goal.is_some() && store.sessions.goal_of(&seen.id) == goal.map(Record::id);
-        !is_on_goal && seen.is_live(project.now()) && sessions.iter().all(|ours| ours.id != seen.id)
+    let is_apart = |session: &&RecordedSession| {
+        let is_on_goal =
+            goal.is_some() && store.sessions.goal_of(&session.id) == goal.map(Record::id);
+        !is_on_goal
+            && session.is_live(project.now())
+            && sessions.iter().all(|ours| ours.id != session.id)
     };
     let apart = selector
         .sessions
         .iter()
         .filter(is_apart)
-        .flat_map(|seen| &seen.entries);
+        .flat_map(|session| &session.entries);
     let edited_by_others = Work::of(apart).edited;
     let first_request = work.main_request().cloned();
     Ok(Basis {
         goal: goal.cloned(),
         checkpoints: checkpoints.into_iter().cloned().collect(),
-        adopted: sessions.iter().map(|seen| &seen.id).cloned().collect(),
+        adopted: sessions
+            .iter()
+            .map(|session| &session.id)
+            .cloned()
+            .collect(),
         runtime: sessions
             .last()
-            .map(|seen| seen.state.runtime.clone())
+            .map(|session| session.state.runtime.clone())
             .unwrap_or_default(),
         edited: work.edited,
         edited_by_others,

@@ -5,27 +5,21 @@ mod request;
 
 pub use request::{Save, SaveTo, Saved};
 
-
-use crumbtrail_core::{Error, Place, Project, Result, Shelf};
 use crumbtrail_core::store::{Claim, Record, Store, Undo, titled};
-use crumbtrail_model::{Text, mask, text};
+use crumbtrail_core::{Error, Place, Project, Result, Shelf};
 use crumbtrail_model::checkpoint::{self, Checkpoint, SavedFile};
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::plan::{GoalFields, Plan};
 use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::{Text, mask, text};
 use crumbtrail_sessions::{implied_claim, other_holder, take_goal, take_notice};
 
+use self::basis::{Basis, basis_of};
 use crate::brief::file_hash;
 use crate::cards::{NewCard, queue_card};
 use crate::focus::focus_of;
 use crate::plan::activate;
 use crate::select::Selector;
-use self::basis::{Basis, basis_of};
-
-
-
-
-
 
 /// The most files whose hashes a checkpoint keeps.
 const MAX_FILES: usize = 50;
@@ -166,7 +160,9 @@ fn write_checkpoint(
         }
     };
     let earlier: Vec<_> = earlier.iter().collect();
-    let mut saved = focus_of(store, goal, &earlier)?.checkpoint.unwrap_or_default();
+    let mut saved = focus_of(store, goal, &earlier)?
+        .checkpoint
+        .unwrap_or_default();
     if save.replace_done {
         saved.done.clear();
         checkpoint::clear_done(&mut doc);

@@ -1,13 +1,12 @@
 //! Finds the goal that a change means, and edits that goal's file.
 
-use crumbtrail_core::{Error, Result};
 use crumbtrail_core::store::{Record, Store};
+use crumbtrail_core::{Error, Result};
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::plan::Plan;
 use crumbtrail_model::record::Kind;
 
 use crate::select::Selector;
-
 
 /// The goal named, else the session's own, else the one on offer, else the only open one.
 pub fn goal_meant(store: &Store, typed: Option<&str>) -> Result<Record> {
@@ -65,7 +64,6 @@ pub fn activate(store: &mut Store, goal: &Record, unblock: bool) -> Result<Recor
     match goal.summary.status {
         Some(Status::Active) => Ok(goal),
         Some(Status::Blocked) if !unblock => Ok(goal),
-        _ => Ok(edit_plan(store, &goal, |plan| plan.set_status(Status::Active, None))?
-            .0),
+        _ => Ok(edit_plan(store, &goal, |plan| plan.set_status(Status::Active, None))?.0),
     }
 }

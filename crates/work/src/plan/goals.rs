@@ -1,7 +1,7 @@
 //! Changes to goals as a whole.
 
-use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_core::store::{Claim, Record, titled};
+use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_model::card::Card;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::plan::{GoalFields, Plan, PlanError, TaskFields};
@@ -9,11 +9,10 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_sessions::{other_holder, refuse_if_claimed, release_all, take_goal};
 
-use crate::roadmap::goals_in_order;
 use super::Batch;
 use super::change::{GoalEdit, Position, Step, TaskEdit};
 use super::edit::{activate, edit_plan, unarchive};
-
+use crate::roadmap::goals_in_order;
 
 fn step(verb: &str, goal: &Record) -> Step {
     Step {
@@ -73,9 +72,10 @@ impl Batch<'_, '_> {
         if closes {
             refuse_if_claimed(self.store, goal)?;
         }
-        let goal = match edit.status.is_some_and(Status::is_open) {
-            true => unarchive(self.store, goal)?,
-            false => goal.clone(),
+        let goal = if edit.status.is_some_and(Status::is_open) {
+            unarchive(self.store, goal)?
+        } else {
+            goal.clone()
         };
         let (goal, ()) = edit_plan(self.store, &goal, |plan| {
             plan.edit(&edit.fields)?;
@@ -158,7 +158,9 @@ impl Batch<'_, '_> {
     pub(super) fn release(&mut self, goal: &Record) -> Result<Step> {
         refuse_if_claimed(self.store, goal)?;
         if goal.summary.status == Some(Status::Active) {
-            edit_plan(self.store, goal, |plan| plan.set_status(Status::Paused, None))?;
+            edit_plan(self.store, goal, |plan| {
+                plan.set_status(Status::Paused, None)
+            })?;
         }
         release_all(self.store, goal.id());
         Ok(step("released", goal))

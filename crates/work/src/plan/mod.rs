@@ -9,20 +9,13 @@ mod waiting;
 pub use change::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask};
 pub use edit::activate;
 
-
-use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_core::store::{Record, Store, Undo};
+use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_model::goal::Goal;
 use crumbtrail_sessions::take_notice;
 
-use crate::focus::focus_of;
 use self::edit::goal_meant;
-
-
-
-
-
-
+use crate::focus::focus_of;
 
 const MAX_CHANGES: usize = 1000;
 

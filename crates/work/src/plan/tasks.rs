@@ -1,7 +1,7 @@
 //! Changes to tasks and detours.
 
-use crumbtrail_core::{Error, Result, disk, not_found};
 use crumbtrail_core::store::{Record, Target, titled};
+use crumbtrail_core::{Error, Result, disk, not_found};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::goal::{Ending, Goal, Task};
 use crumbtrail_model::plan::{Evidence, Plan, PlanError, TaskFields};
@@ -10,11 +10,10 @@ use crumbtrail_model::text;
 use crumbtrail_sessions::{implied_claim, refuse_if_claimed, take_goal};
 use jiff::Timestamp;
 
-use crate::select::Selector;
 use super::Batch;
 use super::change::{Step, TaskEdit, WhichTask};
 use super::edit::{activate, edit_plan};
-
+use crate::select::Selector;
 
 const MAX_TASKS_AT_ONCE: usize = 1000;
 const MAX_EVIDENCE: usize = 30;
@@ -222,20 +221,20 @@ impl Batch<'_, '_> {
             selector
                 .sessions
                 .iter()
-                .filter(|seen| match store.sessions.goal_of(&seen.id) {
+                .filter(|session| match store.sessions.goal_of(&session.id) {
                     Some(own) => own == goal.id(),
                     None => {
-                        let was_offered = seen
+                        let was_offered = session
                             .state
                             .offered
                             .as_ref()
                             .is_some_and(|(id, held)| id == goal.id() && !held);
                         let is_watched = project.session.is_terminal()
-                            && seen.state.worktree == project.worktree_id;
+                            && session.state.worktree == project.worktree_id;
                         was_offered || is_watched
                     }
                 });
-        let mut entries: Vec<_> = on_goal.flat_map(|seen| seen.after(since)).collect();
+        let mut entries: Vec<_> = on_goal.flat_map(|session| session.after(since)).collect();
         entries.sort_by_key(|entry| entry.at);
         let work = Work::of(entries);
         let commits = work
@@ -275,7 +274,9 @@ impl Batch<'_, '_> {
     ) -> Result<Step> {
         let goal = self.work_on(goal)?;
         let id = new_id('d', &self.store.goal(&goal)?, &[])?;
-        edit_plan(self.store, &goal, |plan| plan.start_detour(&id, title, reason))?;
+        edit_plan(self.store, &goal, |plan| {
+            plan.start_detour(&id, title, reason)
+        })?;
         Ok(Step {
             reference: Ref::to_item(goal.id(), &id),
             summary: format!("started the detour {}", titled(title)),

@@ -2,16 +2,13 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crumbtrail_core::{Error, Result, not_found};
 use crumbtrail_core::store::{Record, titled};
+use crumbtrail_core::{Error, Result, not_found};
 use crumbtrail_model::goal::Goal;
 use crumbtrail_model::record::{Kind, Ref};
 
 use super::Batch;
 use super::edit::edit_plan;
-
-
-
 
 impl Batch<'_, '_> {
     /// Makes a goal, or one of its tasks, wait on what `typed` names.

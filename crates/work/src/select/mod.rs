@@ -4,7 +4,6 @@ mod settled;
 
 pub use settled::Latest;
 
-
 use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 
@@ -17,10 +16,6 @@ use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::worktrees::take_other_worktrees;
-
-
-
-
 
 /// A trail that no checkpoint has adopted is offered for this long, and then gets a line.
 pub const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -42,7 +37,7 @@ impl Choice<'_> {
         let entries = self
             .trails
             .iter()
-            .flat_map(|(seen, since)| seen.after(*since));
+            .flat_map(|(session, since)| session.after(*since));
         let mut entries: Vec<_> = entries.collect();
         entries.sort_by_key(|entry| entry.at);
         Work::of(entries)
@@ -92,7 +87,7 @@ impl<'a> Selector<'a> {
             if (matters && entries < MAX_ENTRIES) || trail.id == project.session.id {
                 sessions.extend(
                     catch_up_with(project, &trail.id)
-                        .inspect(|seen| entries += seen.entries.len()),
+                        .inspect(|session| entries += session.entries.len()),
                 );
             }
         }
@@ -107,7 +102,7 @@ impl<'a> Selector<'a> {
     pub fn own(&self) -> Option<&RecordedSession> {
         self.sessions
             .iter()
-            .find(|seen| seen.id == self.store.project.session.id)
+            .find(|session| session.id == self.store.project.session.id)
     }
 
     /// Whether work on `branch` is offered here. The default branch takes in those that are gone or
@@ -151,26 +146,29 @@ impl<'a> Selector<'a> {
     }
 
     /// Whether a session last edited, or last ran something, on this branch.
-    pub fn was_here(&self, seen: &RecordedSession) -> bool {
-        let edited_on = seen.state.edited_on.as_ref();
-        self.is_here(seen.state.branch.as_ref())
+    pub fn was_here(&self, session: &RecordedSession) -> bool {
+        let edited_on = session.state.edited_on.as_ref();
+        self.is_here(session.state.branch.as_ref())
             || (edited_on.is_some() && self.is_here(edited_on))
-            || (seen.state.other_worktrees).contains(&self.store.project.worktree_id)
+            || (session.state.other_worktrees).contains(&self.store.project.worktree_id)
     }
 
     /// The time after which a session's work is not in the checkpoint of `goal`, `saved` then.
     /// Another session's save does not speak for it.
     fn unsaved_since(
         &self,
-        seen: &RecordedSession,
+        session: &RecordedSession,
         goal: Option<&Record>,
         saved: Timestamp,
     ) -> Option<Timestamp> {
-        match self.store.sessions.get(&seen.id) {
+        match self.store.sessions.get(&session.id) {
             Some(row) if goal.is_some() && row.goal.as_deref() == goal.map(Record::id) => {
                 Some(row.covered)
             }
-            _ => Some(self.loose_since(seen)?.max(self.as_seen(seen, goal, saved))),
+            _ => Some(
+                self.loose_since(session)?
+                    .max(self.as_seen(session, goal, saved)),
+            ),
         }
     }
 
@@ -178,14 +176,15 @@ impl<'a> Selector<'a> {
     /// session that was offered its goal.
     fn as_seen(
         &self,
-        seen: &RecordedSession,
+        session: &RecordedSession,
         goal: Option<&Record>,
         saved: Timestamp,
     ) -> Timestamp {
-        let offered = seen.state.offered.as_ref().map(|(id, _)| id.as_str());
-        match saved > self.store.project.now() && offered == goal.map(Record::id) {
-            true => Timestamp::MIN,
-            false => saved,
+        let offered = session.state.offered.as_ref().map(|(id, _)| id.as_str());
+        if saved > self.store.project.now() && offered == goal.map(Record::id) {
+            Timestamp::MIN
+        } else {
+            saved
         }
     }
 
@@ -196,15 +195,16 @@ impl<'a> Selector<'a> {
             .iter()
             .filter(|record| self.is_here(record.summary.branch.as_ref()));
         let here: Vec<_> = here.copied().collect();
-        match here.is_empty() {
-            true => all.first().copied().into_iter().collect(),
-            false => here,
+        if here.is_empty() {
+            all.first().copied().into_iter().collect()
+        } else {
+            here
         }
     }
 
     /// For a session that belongs to no open goal, the time after which its work is its own.
-    pub(super) fn loose_since(&self, seen: &RecordedSession) -> Option<Timestamp> {
-        let row = self.store.sessions.get(&seen.id);
+    pub(super) fn loose_since(&self, session: &RecordedSession) -> Option<Timestamp> {
+        let row = self.store.sessions.get(&session.id);
         let Some((row, goal)) = row.and_then(|row| Some((row, row.goal.as_ref()?))) else {
             return Some(Timestamp::MIN);
         };
@@ -213,7 +213,7 @@ impl<'a> Selector<'a> {
             Some(finished) => Some(finished.modified.max(row.active)),
             // Its goal is on the branch where it worked, or else has been undone or deleted.
             None => self
-                .is_here(seen.state.branch.as_ref())
+                .is_here(session.state.branch.as_ref())
                 .then_some(Timestamp::MIN),
         }
     }
@@ -225,10 +225,10 @@ impl<'a> Selector<'a> {
         let recent = self
             .sessions
             .iter()
-            .filter(|seen| now.duration_since(seen.heartbeat) < WEEK);
-        let worked = recent.filter_map(|seen| {
-            let since = self.loose_since(seen)?;
-            Some((seen.worked_after(since)?, (seen, since)))
+            .filter(|session| now.duration_since(session.heartbeat) < WEEK);
+        let worked = recent.filter_map(|session| {
+            let since = self.loose_since(session)?;
+            Some((session.worked_after(since)?, (session, since)))
         });
         let mut worked: Vec<_> = worked.collect();
         worked.sort_by_key(|&(at, _)| at);
@@ -238,7 +238,7 @@ impl<'a> Selector<'a> {
             let mut trails: Vec<_> = earlier.map(|(_, trail)| trail).collect();
             // Those that only investigated come before the edits that they led to.
             let mut talked = self.continued_by(head.0);
-            talked.retain(|(seen, since)| seen.worked_after(*since).is_none());
+            talked.retain(|(session, since)| session.worked_after(*since).is_none());
             trails.splice(0..0, talked);
             trails.push(head);
             choices.push(Choice {
@@ -251,12 +251,12 @@ impl<'a> Selector<'a> {
     }
 
     /// The sessions without an open goal that `seen` has taken over from, oldest first.
-    pub fn continued_by(&self, seen: &RecordedSession) -> Vec<(&RecordedSession, Timestamp)> {
+    pub fn continued_by(&self, session: &RecordedSession) -> Vec<(&RecordedSession, Timestamp)> {
         let earlier = self
             .sessions
             .iter()
             .rev()
-            .filter(|other| seen.inherits(other));
+            .filter(|other| session.inherits(other));
         earlier
             .filter_map(|other| Some((other, self.loose_since(other)?)))
             .collect()
@@ -287,7 +287,8 @@ impl<'a> Selector<'a> {
                 .rfind(|entry| Some(entry.at) == work.changed_at);
             return last_change.is_some_and(|entry| !Work::of([entry]).commits.is_empty());
         }
-        let is_clean = |status: &git::Status| !work.edited.iter().any(|p| status.changed.contains(p));
+        let is_clean =
+            |status: &git::Status| !work.edited.iter().any(|p| status.changed.contains(p));
         project.status().is_some_and(is_clean)
     }
 
@@ -309,13 +310,13 @@ impl<'a> Selector<'a> {
             choice
                 .trails
                 .last()
-                .is_some_and(|(seen, _)| self.was_here(seen))
+                .is_some_and(|(session, _)| self.was_here(session))
         });
         here.sort_by_key(|choice| {
             choice
                 .trails
                 .last()
-                .is_some_and(|(seen, _)| seen.state.worktree != project.worktree_id)
+                .is_some_and(|(session, _)| session.state.worktree != project.worktree_id)
         });
         here.into_iter().next()
     }
@@ -331,14 +332,14 @@ impl<'a> Selector<'a> {
                 visit.at,
             ));
         }
-        for seen in &self.sessions {
+        for session in &self.sessions {
             if let (Some(goal), Some(at)) = (
-                store.sessions.goal_of(&seen.id),
-                Work::of(&seen.entries).changed_at,
+                store.sessions.goal_of(&session.id),
+                Work::of(&session.entries).changed_at,
             ) {
                 visits.entry(goal).or_default().push((
-                    seen.state.branch.as_ref(),
-                    &seen.state.worktree,
+                    session.state.branch.as_ref(),
+                    &session.state.worktree,
                     at,
                 ));
             }
@@ -402,33 +403,37 @@ impl<'a> Selector<'a> {
             .map_or(goal.at(), |checkpoint| checkpoint.at());
         // A session that saved nothing goes with the goal that it was offered, or with the latest.
         let is_latest = LazyCell::new(|| self.latest_goal().is_none_or(|l| l.id() == goal.id()));
-        let may_belong = |seen: &RecordedSession| match self.store.sessions.goal_of(&seen.id) {
+        let may_belong = |session: &RecordedSession| match self.store.sessions.goal_of(&session.id)
+        {
             Some(own) if own == goal.id() => true,
             _ if !goal.is_open() => false,
-            _ => match &seen.state.offered {
+            _ => match &session.state.offered {
                 Some((offered, _)) if offered == goal.id() => true,
                 _ => *is_latest,
             },
         };
         let mut trails = Vec::new();
-        for seen in self
+        for session in self
             .sessions
             .iter()
-            .filter(|seen| self.was_here(seen) && may_belong(seen))
+            .filter(|session| self.was_here(session) && may_belong(session))
         {
-            let saved = self.as_seen(seen, Some(goal), saved);
+            let saved = self.as_seen(session, Some(goal), saved);
             // If it was already changing files, and the save did not adopt it, it is other work.
-            let before_save = |own| Work::of(seen.after(own).filter(|entry| entry.at <= saved));
+            let before_save = |own| Work::of(session.after(own).filter(|entry| entry.at <= saved));
             let is_apart = self
-                .loose_since(seen)
+                .loose_since(session)
                 .is_some_and(|own| before_save(own).changed_at.is_some());
             let Some(since) = self
-                .unsaved_since(seen, Some(goal), saved)
+                .unsaved_since(session, Some(goal), saved)
                 .filter(|_| !is_apart)
             else {
                 continue;
             };
-            trails.extend(self.news_of(seen, since).map(|at| (at, (seen, since))));
+            trails.extend(
+                self.last_change_of(session, since)
+                    .map(|at| (at, (session, since))),
+            );
         }
         trails.sort_by_key(|&(at, _)| at);
         let trails = trails.into_iter().map(|(_, trail)| trail).collect();
@@ -440,20 +445,21 @@ impl<'a> Selector<'a> {
     }
 
     /// When a session last worked after a save. For the session that saved, a check, a request and being
-    /// cut off are news too.
-    fn news_of(&self, seen: &RecordedSession, since: Timestamp) -> Option<Timestamp> {
+    /// cut off count too.
+    fn last_change_of(&self, session: &RecordedSession, since: Timestamp) -> Option<Timestamp> {
         let was_cut_off =
-            seen.state.turn != Turn::Answered && !seen.is_live(self.store.project.now());
+            session.state.turn != Turn::Answered && !session.is_live(self.store.project.now());
         let is_saver = self
             .store
             .sessions
-            .get(&seen.id)
+            .get(&session.id)
             .is_some_and(|row| row.active >= since);
-        let work = Work::of(seen.after(since));
+        let work = Work::of(session.after(since));
         let went_on = !work.checks.is_empty() || work.asked_at.is_some();
         let after_save = is_saver && (was_cut_off || went_on);
-        seen.worked_after(since)
-            .or(after_save.then_some(seen.heartbeat))
+        session
+            .worked_after(since)
+            .or(after_save.then_some(session.heartbeat))
     }
 
     /// The goal that the acting session works on: its own, or the one that its brief offered,
@@ -483,10 +489,10 @@ impl<'a> Selector<'a> {
                 .iter()
                 .rev()
                 .filter(|other| own.inherits(other));
-            for seen in inherited.chain([own]) {
-                let since = self.unsaved_since(seen, goal, saved.unwrap_or(Timestamp::MIN));
-                let since = since.filter(|&since| !Work::of(seen.after(since)).is_empty());
-                trails.extend(since.map(|since| (seen, since)));
+            for session in inherited.chain([own]) {
+                let since = self.unsaved_since(session, goal, saved.unwrap_or(Timestamp::MIN));
+                let since = since.filter(|&since| !Work::of(session.after(since)).is_empty());
+                trails.extend(since.map(|since| (session, since)));
             }
         }
         Choice {

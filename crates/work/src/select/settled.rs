@@ -8,14 +8,12 @@ use jiff::Timestamp;
 
 use super::{Choice, Selector, WEEK};
 
-
-
 /// A lone question that was answered in fewer bytes leaves nothing to hand over.
 const SHORTEST_FINDING: usize = 40;
 
 /// The latest session here that did anything, if it has answered.
 pub struct Latest<'a> {
-    pub(crate) seen: &'a RecordedSession,
+    pub(crate) session: &'a RecordedSession,
     /// Its work until then belongs to a closed goal.
     pub(crate) since: Timestamp,
     /// Set if it went on to other requests after its last edit or commit: when that was.
@@ -25,45 +23,45 @@ pub struct Latest<'a> {
 impl Selector<'_> {
     pub fn latest_answered(&self) -> Option<Latest<'_>> {
         let project = self.store.project;
-        let is_candidate = |seen: &&RecordedSession| {
-            seen.id != project.session.id
-                && project.now().duration_since(seen.heartbeat) < WEEK
-                && self.was_here(seen)
-                && (seen.worked_after(Timestamp::MIN).is_some()
-                    || has_finding(seen, Timestamp::MIN))
+        let is_candidate = |session: &&RecordedSession| {
+            session.id != project.session.id
+                && project.now().duration_since(session.heartbeat) < WEEK
+                && self.was_here(session)
+                && (session.worked_after(Timestamp::MIN).is_some()
+                    || has_finding(session, Timestamp::MIN))
         };
-        let seen = self.sessions.iter().find(is_candidate)?;
+        let session = self.sessions.iter().find(is_candidate)?;
         let since = self
-            .loose_since(seen)
-            .filter(|_| seen.state.turn == Turn::Answered)?;
-        let changed = Work::of(seen.after(since)).changed_at.unwrap_or(since);
+            .loose_since(session)
+            .filter(|_| session.state.turn == Turn::Answered)?;
+        let changed = Work::of(session.after(since)).changed_at.unwrap_or(since);
         Some(Latest {
-            seen,
+            session,
             since,
-            talking_since: has_finding(seen, changed).then_some(changed),
+            talking_since: has_finding(session, changed).then_some(changed),
         })
     }
 
     /// The latest session, if it ended with questions, findings or plans, and not with edits.
     pub fn investigation(&self) -> Option<Choice<'_>> {
         let Latest {
-            seen,
+            session,
             talking_since,
             ..
         } = self.latest_answered()?;
-        Some(self.with_origin(seen, talking_since?))
+        Some(self.with_origin(session, talking_since?))
     }
 
     /// A session's work after `since`. If it was only told to go on, what it went on with comes first.
-    pub fn with_origin<'s>(&'s self, seen: &'s RecordedSession, since: Timestamp) -> Choice<'s> {
-        let asked = Work::of(seen.after(since)).asked;
+    pub fn with_origin<'s>(&'s self, session: &'s RecordedSession, since: Timestamp) -> Choice<'s> {
+        let asked = Work::of(session.after(since)).asked;
         let goes_on = asked.first().is_some_and(|first| says_go_on(first));
         let mut trails = if goes_on {
-            self.continued_by(seen)
+            self.continued_by(session)
         } else {
             Vec::new()
         };
-        trails.push((seen, since));
+        trails.push((session, since));
         Choice {
             trails,
             ..Choice::default()
@@ -82,10 +80,10 @@ impl Selector<'_> {
             return Vec::new();
         };
         let mut unexplained = status.changed.clone();
-        for seen in &self.sessions {
-            let is_recent = project.now().duration_since(seen.heartbeat) < WEEK;
-            if is_recent && seen.state.worktree == project.worktree_id {
-                Work::of(&seen.entries)
+        for session in &self.sessions {
+            let is_recent = project.now().duration_since(session.heartbeat) < WEEK;
+            if is_recent && session.state.worktree == project.worktree_id {
+                Work::of(&session.entries)
                     .edited
                     .iter()
                     .for_each(|path| _ = unexplained.remove(path));
@@ -98,12 +96,13 @@ impl Selector<'_> {
                 .filter(|it| it.worktree == project.worktree_id)?;
             let mut paths = summary.edited.clone();
             paths.retain(|path| unexplained.remove(path));
-            let seen = (!paths.is_empty()).then(|| RecordedSession::read(&trail_of(project, id)))??;
+            let session =
+                (!paths.is_empty()).then(|| RecordedSession::read(&trail_of(project, id)))??;
             // A change to a file that was committed after the session's edit is somebody else's.
             let is_pending = |path: &String| {
                 let edits = |event: &Event| matches!(event, Event::Edited { paths } if paths.contains(path));
-                let edited = seen
-                    .after(self.loose_since(&seen)?)
+                let edited = session
+                    .after(self.loose_since(&session)?)
                     .filter(|it| it.events.iter().any(edits));
                 Some(git.last_commit_time(path) <= Some(edited.last()?.at))
             };
@@ -111,7 +110,7 @@ impl Selector<'_> {
                 .iter()
                 .take(20)
                 .any(|path| is_pending(path) == Some(true)))
-            .then_some(seen)
+            .then_some(session)
         };
         old.iter()
             .map(|(trail, _)| &trail.id)
@@ -121,9 +120,9 @@ impl Selector<'_> {
 }
 
 /// Whether the session was asked something after `since`, and did more than give a short answer.
-fn has_finding(seen: &RecordedSession, since: Timestamp) -> bool {
+fn has_finding(session: &RecordedSession, since: Timestamp) -> bool {
     let (mut requests, mut longest) = (0, 0);
-    for event in seen.after(since).flat_map(|entry| &entry.events) {
+    for event in session.after(since).flat_map(|entry| &entry.events) {
         match event {
             Event::Asked { .. } => requests += 1,
             Event::Said { text } if requests > 0 => longest = longest.max(text.len()),
@@ -131,6 +130,6 @@ fn has_finding(seen: &RecordedSession, since: Timestamp) -> bool {
         }
     }
     // A turn that ends with a plan or a question has no last words.
-    let is_wordless = seen.state.last_words.is_none() && seen.state.turn == Turn::Answered;
+    let is_wordless = session.state.last_words.is_none() && session.state.turn == Turn::Answered;
     requests > 1 || (requests == 1 && (longest >= SHORTEST_FINDING || is_wordless))
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::check::Check;
 use super::child::Child;
-use super::sandpit::{GOAL, Sandpit};
+use super::temp_project::{GOAL, TempProject};
 use crate::context::Context;
 
 pub struct Examiner<'a> {
@@ -89,19 +89,20 @@ impl Examiner<'_> {
             let missing = format!("none for {}", installed.missing_events.join(", "));
             return Check::failed(missing).hint(set_up_again(site));
         }
-        let events = match installed.is_bridged {
-            true => "through our plugin".to_owned(),
-            false => count(installed.hooks.len(), "event"),
+        let events = if installed.is_bridged {
+            "through our plugin".to_owned()
+        } else {
+            count(installed.hooks.len(), "event")
         };
         Check::ok(format!("{events}; {} gave a brief", first.program.as_str()))
     }
 
     fn try_hook(&self, site: &Site, hook: &InstalledHook) -> Result<(), String> {
-        self.trial(&hook.program, |sandpit| {
+        self.trial(&hook.program, |temp_project| {
             let payload = site
                 .installer
-                .sample_start("doctor", &sandpit.project().to_string_lossy());
-            let mut command = sandpit.command(&hook.invocation.program);
+                .sample_start("doctor", &temp_project.project().to_string_lossy());
+            let mut command = temp_project.command(&hook.invocation.program);
             command.args(&hook.invocation.args);
             let answer = Child::start(&mut command)?.output_for(&payload)?;
             answer
@@ -113,11 +114,10 @@ impl Examiner<'_> {
 
     fn server(&self, site: &Site, installed: &Installed) -> Check {
         let Some((program, args)) = &installed.server else {
-            return match installed.clash {
-                true => {
-                    Check::failed("its name belongs to another server").hint(Problem::Clash.hint())
-                }
-                false => Check::warning("none, so the agent has no tools").hint(set_up_again(site)),
+            return if installed.clash {
+                Check::failed("its name belongs to another server").hint(Problem::Clash.hint())
+            } else {
+                Check::warning("none, so the agent has no tools").hint(set_up_again(site))
             };
         };
         if program.is_runner() {
@@ -125,8 +125,8 @@ impl Examiner<'_> {
             let slow = format!("not tried: {} starts it, which is slow", program.as_str());
             return Check::warning(slow).hint(set_up_again(site));
         }
-        let tools = self.trial(program, |sandpit| {
-            let server = Child::start(sandpit.command(program.as_str()).args(args))?;
+        let tools = self.trial(program, |temp_project| {
+            let server = Child::start(temp_project.command(program.as_str()).args(args))?;
             let listing = server.converse(&tools_inquiry())?;
             let tools = listing["tools"]
                 .as_array()
@@ -147,16 +147,16 @@ impl Examiner<'_> {
     fn trial<T>(
         &self,
         program: &Program,
-        attempt: impl FnOnce(&Sandpit) -> Result<T, String>,
+        attempt: impl FnOnce(&TempProject) -> Result<T, String>,
     ) -> Result<T, String> {
         let name = program.as_str();
         // A hook's command is made to hide this.
         if program.locate(self.machine).is_none() {
             return Err(format!("{name} cannot be found"));
         }
-        let sandpit = Sandpit::new(&self.context.env)
+        let temp_project = TempProject::new(&self.context.env)
             .map_err(|report| format!("no scratch project to try it in: {}", report.message))?;
-        attempt(&sandpit).map_err(|why| format!("{name} {why}"))
+        attempt(&temp_project).map_err(|why| format!("{name} {why}"))
     }
 
     /// Codex's list of hooks, if it can be asked.

@@ -42,27 +42,6 @@ pub fn supported() -> String {
         .join(", ")
 }
 
-pub fn machine(context: &Context) -> Result<Machine> {
-    let env = &context.env;
-    let home = env.home.clone().ok_or_else(|| {
-        Report::new("NO_HOME", "there is no home folder to find settings in").hint("set HOME")
-    })?;
-    let binary = env.program.to_str().ok_or_else(|| {
-        let message = format!(
-            "settings cannot name {}: it is not Unicode",
-            env.program.display()
-        );
-        Report::new("REFUSED", message).hint("move the program to another folder")
-    })?;
-    Ok(Machine {
-        platform: Platform::CURRENT,
-        home,
-        data: env.data.clone(),
-        binary: binary.to_owned(),
-        env: crate::context::vars().collect(),
-    })
-}
-
 /// The project here, unless it is the home folder, whose settings are the user's.
 pub fn project_scope(context: &Context, machine: &Machine) -> Result<Option<Scope>> {
     let root = context.project()?.root.to_owned();

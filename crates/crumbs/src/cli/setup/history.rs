@@ -5,12 +5,10 @@ use crumbtrail_app::{Import, Imported, import};
 use crumbtrail_model::text;
 use crumbtrail_sessions::days_kept;
 
+use super::Consent;
 use crate::cli::import::apply;
 use crate::context::Context;
 use crate::ui::Ui;
-use super::Consent;
-
-
 
 pub fn what_is_kept(context: &Context) -> String {
     let how_long = match context

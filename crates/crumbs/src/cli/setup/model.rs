@@ -2,10 +2,10 @@
 
 use crumbtrail_recall::{Embedding, Models};
 
+use super::Consent;
 use crate::cli::model::fetch;
 use crate::context::Context;
 use crate::ui::Ui;
-use super::Consent;
 
 const WHAT: &str = "the model that lets recall search by meaning (91 MB)";
 

@@ -11,9 +11,8 @@ use crumbtrail_core::{Error, Result};
 use crumbtrail_model::{frame, mask, text};
 use serde_json::{Map, Value};
 
-use crate::context::Context;
 use super::tools::Tool;
-
+use crate::context::Context;
 
 type Arguments = Map<String, Value>;
 

@@ -3,11 +3,9 @@ use crumbtrail_model::Text;
 use crumbtrail_model::record::Kind;
 use crumbtrail_work::{CardEdit, NewCard, add_card, edit_card, list_cards, remove_card};
 
+use super::{Call, Tool, answer, edited};
 use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
 use crate::view::{CardChanged, Cards};
-use super::{Call, Tool, answer, edited};
-
-
 
 pub const TOOL: Tool = Tool {
     name: "card",
@@ -91,7 +89,8 @@ fn run(mut call: Call) -> Result<String> {
             })
         }
         Op::Edit => {
-            let card = edit_card(project, 
+            let card = edit_card(
+                project,
                 kind,
                 &reference?,
                 &CardEdit {

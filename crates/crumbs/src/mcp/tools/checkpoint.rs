@@ -4,10 +4,8 @@ use crumbtrail_model::Text;
 use crumbtrail_model::checkpoint::{Rejection, Update};
 use crumbtrail_work::{Save, SaveTo};
 
-use crate::mcp::schema::{List, flag, given, list, object, text};
 use super::{Call, Tool, answer};
-
-
+use crate::mcp::schema::{List, flag, given, list, object, text};
 
 pub const TOOL: Tool = Tool {
     name: "checkpoint",
@@ -77,7 +75,7 @@ fn run(mut call: Call) -> Result<String> {
             explored: arguments.explored.0,
             rejected: arguments.rejected.0,
         },
-    ..Save::default()
-};
+        ..Save::default()
+    };
     answer(&checkpoint(&call.project, &save)?)
 }

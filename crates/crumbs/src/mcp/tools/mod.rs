@@ -9,18 +9,17 @@ mod recall;
 mod resume;
 mod show;
 
-use crumbtrail_core::{Error, Project, Result, Session, Surface};
 use crumbtrail_core::registry::find_project;
+use crumbtrail_core::{Error, Project, Result, Session, Surface};
 use crumbtrail_model::{frame, mask, text};
 use crumbtrail_sessions::calls;
 use rmcp::model::ToolAnnotations;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::schema;
 use crate::context::{self, Context};
 use crate::view::{Page, View};
-use super::schema;
-
 
 pub static ALL: &[Tool] = &[
     resume::TOOL,
@@ -69,12 +68,13 @@ pub(super) fn answer(view: &impl View) -> Result<String> {
     let mut page = Page::default();
     view.write(&mut page);
     let text = frame::defuse(&page.plain());
-    Ok(match text.len() > MAX_ANSWER {
-        true => format!(
+    Ok(if text.len() > MAX_ANSWER {
+        format!(
             "{}\n(Cut short. The files and the `crumbs` command have the rest.)",
             text::clip(&text, MAX_ANSWER)
-        ),
-        false => text,
+        )
+    } else {
+        text
     })
 }
 
@@ -106,13 +106,14 @@ impl Tool {
     ) -> Result<String, String> {
         let project = project(context, meta, &mut arguments);
         let result = project.and_then(|project| {
-            match project.is_off() && self.name != projects::TOOL.name {
-                true => Err(Error::Off),
-                false => (self.run)(Call {
+            if project.is_off() && self.name != projects::TOOL.name {
+                Err(Error::Off)
+            } else {
+                (self.run)(Call {
                     context,
                     project,
                     arguments,
-                }),
+                })
             }
         });
         result.map_err(|error| {

@@ -1,12 +1,16 @@
 use crumbtrail_core::{Error, Result};
 use crumbtrail_model::{Text, frame};
-use crumbtrail_notes::{NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify, add_note, check_notes, edit_note, list_notes, note_coverage, notes_touched_since, prune_notes, remove_note, search_notes, verify_notes};
+use crumbtrail_notes::{
+    NewNote, NoteCheck, NoteCounts, NoteEdit, NoteFields, NoteFilter, NoteSearch, NoteVerify,
+    add_note, check_notes, edit_note, list_notes, note_coverage, notes_touched_since, prune_notes,
+    remove_note, search_notes, verify_notes,
+};
 
-use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
-use crate::view::notes::{Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified};
 use super::{Call, Tool, answer, edited};
-
-
+use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use crate::view::notes::{
+    Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
+};
 
 pub const TOOL: Tool = Tool {
     name: "note",
@@ -138,17 +142,21 @@ fn run(mut call: Call) -> Result<String> {
             };
             edited(&Edited::from(edit_note(project, &note, &edit)?), private)
         }
-        Op::Rm => answer(&Removed::new(
-            remove_note(project, &needed(reference.or(at), "the note's `ref`")?)?,
-        )),
+        Op::Rm => answer(&Removed::new(remove_note(
+            project,
+            &needed(reference.or(at), "the note's `ref`")?,
+        )?)),
         Op::Check => {
             let checked = match diff {
                 Some(base) => notes_touched_since(project, &base, at.as_deref())?,
-                None => check_notes(project, &NoteCheck {
-                    path: here(at),
-                    recursive: true,
-                    verify: false,
-                })?,
+                None => check_notes(
+                    project,
+                    &NoteCheck {
+                        path: here(at),
+                        recursive: true,
+                        verify: false,
+                    },
+                )?,
             };
             answer(&Checked {
                 checked,

@@ -9,12 +9,8 @@ use crumbtrail_work::{Change, GoalEdit, Position, TaskEdit, WhichTask};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
 use super::{Call, Tool, answer};
-
-
-
-
+use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
 
 pub const TOOL: Tool = Tool {
     name: "plan",

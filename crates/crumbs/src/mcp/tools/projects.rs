@@ -3,10 +3,9 @@ use std::path::PathBuf;
 use crumbtrail_app::{list_projects, scan_for_projects};
 use crumbtrail_core::Result;
 
+use super::{Call, Tool, answer};
 use crate::mcp::schema::{List, list, object, text};
 use crate::view::Projects;
-use super::{Call, Tool, answer};
-
 
 pub const TOOL: Tool = Tool {
     name: "projects",

@@ -4,11 +4,9 @@ use crumbtrail_recall::{Recall, search};
 use crumbtrail_team::recall_from_team;
 use serde_json::json;
 
+use super::{Call, Tool, answer};
 use crate::mcp::schema::{flag, object, text};
 use crate::view::Hits;
-use super::{Call, Tool, answer};
-
-
 
 pub const TOOL: Tool = Tool {
     name: "recall",
@@ -48,13 +46,17 @@ fn run(mut call: Call) -> Result<String> {
         .limit
         .unwrap_or(Recall::DEFAULT_LIMIT)
         .clamp(1, 50);
-    let recalled = match arguments.team {
-        true => recall_from_team(&call.project, &arguments.query, limit)?,
-        false => search(&call.project, &Recall {
-            query: arguments.query,
-            limit,
-            all_projects: arguments.all_projects,
-        })?,
+    let recalled = if arguments.team {
+        recall_from_team(&call.project, &arguments.query, limit)?
+    } else {
+        search(
+            &call.project,
+            &Recall {
+                query: arguments.query,
+                limit,
+                all_projects: arguments.all_projects,
+            },
+        )?
     };
     let hits = Hits {
         recalled,

@@ -3,12 +3,10 @@ use crumbtrail_model::frame;
 use crumbtrail_recall::{Recalled, hand_over, resume_from};
 use crumbtrail_work::resume;
 
+use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
 use crate::mcp::schema::{flag, object, text};
 use crate::view::{Hits, Resumed, Returned};
-use super::{Call, Tool, answer};
-
-
 
 pub const TOOL: Tool = Tool {
     name: "resume",

@@ -2,11 +2,10 @@ use crumbtrail_app::{page_of_turns, show};
 use crumbtrail_core::Result;
 use crumbtrail_work::list_goals;
 
+use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
 use crate::mcp::schema::{flag, number, object, text};
 use crate::view::{Goals, Log};
-use super::{Call, Tool, answer};
-
 
 pub const TOOL: Tool = Tool {
     name: "show",

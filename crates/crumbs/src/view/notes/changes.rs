@@ -5,9 +5,8 @@ use crumbtrail_model::text::count;
 use crumbtrail_notes::{ListedNote, NoteAdded, NoteEdited, Overlapping};
 use serde::Serialize;
 
-use crate::view::{NAME, PLAIN, Page, View};
 use super::lists::row;
-
+use crate::view::{NAME, PLAIN, Page, View};
 
 fn announce(page: &mut Page, verb: &str, note: &ListedNote, rest: &str) {
     page.line(&[
@@ -80,9 +79,10 @@ impl From<NoteEdited> for Edited {
 
 impl View for Edited {
     fn write(&self, page: &mut Page) {
-        let changes = match self.changes.is_empty() {
-            true => ", which said so already".to_owned(),
-            false => format!(": {}", self.changes.join(", ")),
+        let changes = if self.changes.is_empty() {
+            ", which said so already".to_owned()
+        } else {
+            format!(": {}", self.changes.join(", "))
         };
         announce(page, "Edited", &self.breadcrumb, &changes);
     }
@@ -138,17 +138,18 @@ fn oldest_first<S: serde::Serializer>(
 
 impl Pruned {
     pub fn new((expired, remaining): (Vec<ListedNote>, usize), dry_run: bool) -> Self {
-        match dry_run {
-            true => Self::DryRun {
+        if dry_run {
+            Self::DryRun {
                 dry_run,
                 would_remove: expired.len(),
                 expired,
-            },
-            false => Self::Done {
+            }
+        } else {
+            Self::Done {
                 success: true,
                 removed: expired.len(),
                 remaining,
-            },
+            }
         }
     }
 }

@@ -6,9 +6,8 @@ use crumbtrail_notes::{ListedNote, NotesChecked, NotesVerified, Staleness, Tally
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::view::{PLAIN, Page, View};
 use super::in_full;
-
+use crate::view::{PLAIN, Page, View};
 
 fn say_updated(page: &mut Page, updated: Option<usize>) {
     if let Some(updated) = updated {

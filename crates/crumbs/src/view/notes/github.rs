@@ -5,9 +5,8 @@ use crumbtrail_model::note::{Reach, Severity};
 use crumbtrail_notes::ListedNote;
 use serde::Serialize;
 
-use crate::view::{PLAIN, Page, View};
 use super::Checked;
-
+use crate::view::{PLAIN, Page, View};
 
 #[derive(Serialize)]
 pub struct Annotations(pub Checked);

@@ -5,9 +5,8 @@ use crumbtrail_notes::{Coverage, ListedNote, NoteCounts, NoteSearch, SearchMatch
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::view::{Cell, NAME, PLAIN, Page, STRONG, View};
 use super::{label, staleness};
-
+use crate::view::{Cell, NAME, PLAIN, Page, STRONG, View};
 
 pub(super) fn row(note: &ListedNote) -> Vec<Cell> {
     let (style, state) = staleness(note);
@@ -16,9 +15,10 @@ pub(super) fn row(note: &ListedNote) -> Vec<Cell> {
         Staleness::Stale | Staleness::Missing => state,
         _ => String::new(),
     };
-    let message = match note.foreign {
-        true => format!("\"{}\" ({})", gist(&note.message, 100), super::FOREIGN),
-        false => gist(&note.message, 100),
+    let message = if note.foreign {
+        format!("\"{}\" ({})", gist(&note.message, 100), super::FOREIGN)
+    } else {
+        gist(&note.message, 100)
     };
     vec![
         label(note),

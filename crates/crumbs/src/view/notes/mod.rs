@@ -16,7 +16,6 @@ pub use checks::{Checked, Verified};
 pub use github::Annotations;
 pub use lists::{Covered, Found, Notes};
 
-
 const FOREIGN: &str = "the repository's text";
 
 fn label(note: &ListedNote) -> Cell {

@@ -28,13 +28,14 @@ fn assert_matches(ours: &Value, recorded: &Value, differing: &[&str]) {
     };
     assert_eq!(keys(ours), keys(recorded));
     for key in keys(ours) {
-        match differing.contains(&key.as_str()) {
-            true => assert_eq!(
+        if differing.contains(&key.as_str()) {
+            assert_eq!(
                 std::mem::discriminant(&ours[&key]),
                 std::mem::discriminant(&recorded[&key]),
                 "{key}"
-            ),
-            false => assert_eq!(ours[&key], recorded[&key], "{key}"),
+            )
+        } else {
+            assert_eq!(ours[&key], recorded[&key], "{key}")
         }
     }
 }

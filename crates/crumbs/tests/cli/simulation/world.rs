@@ -222,9 +222,10 @@ impl World {
     pub fn edit_by_hand(&mut self) {
         let (word, file) = (self.new_word(), self.repo.file_of(&self.goals[0]));
         let old = fs::read_to_string(&file).unwrap();
-        let new = match old.contains("## Tasks\n") {
-            true => old.replacen("## Tasks\n", &format!("## Tasks\n\n* [ ] {word}\n"), 1),
-            false => format!("{old}\n## Tasks\n\n* [ ] {word}\n"),
+        let new = if old.contains("## Tasks\n") {
+            old.replacen("## Tasks\n", &format!("## Tasks\n\n* [ ] {word}\n"), 1)
+        } else {
+            format!("{old}\n## Tasks\n\n* [ ] {word}\n")
         };
         fs::write(file, new).unwrap();
         self.acknowledge(false, &word);

@@ -1,9 +1,9 @@
 //! Makes stored text into the parts of a brief. All of it passes through [`quote`].
 
-use crate::brief::labels::{FOREIGN, is_labelled};
 use crate::brief::layout::{Part, SHORTEST};
 use crate::brief::{MAX_BYTES, Quoted};
 use crate::frame::quote;
+use crate::labels::{FOREIGN, is_labelled};
 use crate::text::clip;
 
 pub(super) fn part(label: &str, entries: Vec<String>, share: usize) -> Part {
@@ -57,9 +57,12 @@ fn stated<S: AsRef<str>>(
     share: usize,
 ) -> Part {
     let texts = texts.into_iter().filter(|text| !text.as_ref().is_empty());
-    let entries = texts.map(|text| match foreign {
-        true => said(text.as_ref(), usize::MAX),
-        false => quote(text.as_ref()),
+    let entries = texts.map(|text| {
+        if foreign {
+            said(text.as_ref(), usize::MAX)
+        } else {
+            quote(text.as_ref())
+        }
     });
     let source = if foreign { FOREIGN } else { "" };
     part(&format!("{label}{source}: "), entries.collect(), share)
@@ -77,9 +80,10 @@ pub(super) fn of_goal<S: AsRef<str>>(
         text.starts_with(part) || text.ends_with(part) || text.ends_with(&format!("{part})"))
     };
     // Comparing a long list would take too long, so it counts as foreign if anything is.
-    let is_foreign = match texts.len() > 50 {
-        true => !foreign.is_empty(),
-        false => (texts.iter()).any(|text| foreign.iter().any(|part| has(text.as_ref(), part))),
+    let is_foreign = if texts.len() > 50 {
+        !foreign.is_empty()
+    } else {
+        (texts.iter()).any(|text| foreign.iter().any(|part| has(text.as_ref(), part)))
     };
     stated(label, texts, is_foreign, share)
 }

@@ -12,11 +12,11 @@ pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
 use self::talk::{Talk, block, way_to_whole};
 use super::SKIPPED;
-use super::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
 use super::layout::{self, Part};
 use super::{Brief, LastSession, OtherWork};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
+use crate::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
 use crate::text::ago;
 
 /// The conversation takes the room that the other parts leave, and at least two fifths of it.

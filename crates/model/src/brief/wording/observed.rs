@@ -3,11 +3,11 @@
 use super::files::{self, counted};
 use super::lines::{line, on, short};
 use crate::activity::Work;
-use crate::brief::labels::UNSAVED;
 use crate::brief::layout::Part;
 use crate::brief::{Brief, Drift, Focus, Observed, Standing};
 use crate::checks::Check;
 use crate::frame::quote;
+use crate::labels::UNSAVED;
 use crate::observed::TodoState;
 use crate::text::{ago, count};
 use crate::trail::Run;

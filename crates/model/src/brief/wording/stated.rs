@@ -1,13 +1,13 @@
 //! What the goal and its checkpoint state.
 
 use super::lines::{line, of_goal, on, part, said, short};
-use crate::brief::labels::{RESUMING, UP_NEXT};
 use crate::brief::layout::Part;
 use crate::brief::{Brief, Focus, Lead};
 use crate::checkpoint::Checkpoint;
 use crate::doc::Mark;
 use crate::frame::quote;
 use crate::goal::{Status, Task};
+use crate::labels::{RESUMING, UP_NEXT};
 use crate::text::{ago, count, same_words};
 
 const FINISH: &str = "every task is done; finish the goal if it is met";

@@ -8,22 +8,18 @@ use std::path::Path;
 use crumbtrail_app::{PastSave, change_plan, past_saves};
 use crumbtrail_core::{Result, Shelf};
 use crumbtrail_import::checkpoint_db::StepStatus;
-use crumbtrail_model::{Text, text};
 use crumbtrail_model::goal::{Goal, Status};
+use crumbtrail_model::{Text, text};
 use crumbtrail_work::{Change, list_goals};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::context::Context;
-use crate::mcp::schema::{self, flag, object, one_of};
-use crate::mcp::tools::{Call, Tool};
 use self::save::save;
 use self::words::{done_of, plan_of, step_of};
 use super::{plain, sync};
-
-
-
-
+use crate::context::Context;
+use crate::mcp::schema::{self, flag, object, one_of};
+use crate::mcp::tools::{Call, Tool};
 
 /// The argument that names the project.
 pub const FOLDER: &str = "project_dir";
@@ -191,8 +187,9 @@ fn clear(mut call: Call) -> Result<String> {
             .iter()
             .any(|listed| listed.located.reference == goal.reference)
     };
-    let saves = past_saves(&call
-        .project, usize::MAX, |goal| is_kept(goal) && is_private(goal))?;
+    let saves = past_saves(&call.project, usize::MAX, |goal| {
+        is_kept(goal) && is_private(goal)
+    })?;
     let count = text::count(saves.len(), "checkpoint");
     if !confirm || saves.is_empty() {
         return plain(&format!(
@@ -203,7 +200,10 @@ fn clear(mut call: Call) -> Result<String> {
     let ids: std::collections::BTreeSet<_> = saves.iter().map(|save| save.goal.id()).collect();
     let archive =
         |id: &str| Change::close(Some(id.to_owned()), Status::Archived, Some(reason.clone()));
-    change_plan(&call.project, &ids.into_iter().map(archive).collect::<Vec<_>>())?;
+    change_plan(
+        &call.project,
+        &ids.into_iter().map(archive).collect::<Vec<_>>(),
+    )?;
     plain(&format!(
         "Cleared {count}. `crumbs undo` brings them back, and `crumbs forget` removes a plan for good."
     ))

@@ -10,11 +10,9 @@ use crumbtrail_model::plan::GoalFields;
 use crumbtrail_work::{Change, GoalEdit, Save, SaveTo, list_goals};
 use serde::Deserialize;
 
+use super::words::{place_in_words, steps_of};
 use crate::mcp::compat::{invalid, plain, sync};
 use crate::mcp::tools::Call;
-use super::words::{place_in_words, steps_of};
-
-
 
 pub(super) fn save(mut call: Call) -> Result<String> {
     #[derive(Deserialize)]
@@ -44,8 +42,11 @@ pub(super) fn save(mut call: Call) -> Result<String> {
         .map(|(title, number)| (title.clone(), status.mark_of(number, current)));
     let wanted: Vec<_> = wanted.collect();
     let set_status = |status| {
-        change_plan(project, &[Change::close(Some(goal.id().to_owned()), status, None)])
-            .map(drop)
+        change_plan(
+            project,
+            &[Change::close(Some(goal.id().to_owned()), status, None)],
+        )
+        .map(drop)
     };
     let standing = status.of_goal(current, steps.titles.len());
     let open = if standing == Status::Blocked {
@@ -73,17 +74,20 @@ pub(super) fn save(mut call: Call) -> Result<String> {
         plan: arguments.plan,
         done: arguments.what_was_done,
     };
-    let saved = checkpoint(project, &Save {
-        to: SaveTo::Goal(goal.id().to_owned()),
-        replace_done: true,
-        verbatim: stated.clone(),
-        update: Update {
-            next: Some(arguments.what_remains),
-            done: done?,
-            ..Update::default()
+    let saved = checkpoint(
+        project,
+        &Save {
+            to: SaveTo::Goal(goal.id().to_owned()),
+            replace_done: true,
+            verbatim: stated.clone(),
+            update: Update {
+                next: Some(arguments.what_remains),
+                done: done?,
+                ..Update::default()
+            },
+            ..Save::default()
         },
-        ..Save::default()
-    })?;
+    )?;
     let planned = planned.and_then(|()| {
         if standing.is_open() {
             Ok(())
@@ -123,8 +127,7 @@ fn revise_outcome(project: &Project, goal: &Goal, steps: &Steps) -> Result {
     let mut edit = GoalEdit::default();
     edit.fields.outcome = Some(steps.prose.parse()?);
     let goal = Some(goal.id().to_owned());
-    change_plan(project, &[Change::EditGoal { goal, edit }])
-        .map(drop)
+    change_plan(project, &[Change::EditGoal { goal, edit }]).map(drop)
 }
 
 /// The open goal that has this plan, else the latest one that it is a revision of, else a new one.
@@ -154,14 +157,17 @@ fn goal_for(project: &Project, steps: &Steps, finished: usize) -> Result<Goal> {
         outcome: Some(steps.prose.parse()?),
         ..GoalFields::default()
     };
-    let added = change_plan(project, &[Change::AddGoal {
-        edit: GoalEdit {
-            fields,
-            ..GoalEdit::default()
-        },
-        tasks: Vec::new(),
-        private: true,
-        allow_duplicate: true,
-    }])?;
+    let added = change_plan(
+        project,
+        &[Change::AddGoal {
+            edit: GoalEdit {
+                fields,
+                ..GoalEdit::default()
+            },
+            tasks: Vec::new(),
+            private: true,
+            allow_duplicate: true,
+        }],
+    )?;
     Ok(added.focus.goal)
 }

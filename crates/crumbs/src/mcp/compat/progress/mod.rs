@@ -8,23 +8,20 @@ use std::path::Path;
 use crumbtrail_app::{checkpoint, scan_for_projects};
 use crumbtrail_core::{Project, Result};
 use crumbtrail_import::progress_folder::{Narrative, REMAINING_WORK, items};
-use crumbtrail_model::{Text, frame, mask, text};
 use crumbtrail_model::checkpoint::Update;
 use crumbtrail_model::doc::{Mark, Section};
 use crumbtrail_model::goal::{Gate, GateState, Status};
 use crumbtrail_model::plan::GoalFields;
+use crumbtrail_model::{Text, frame, mask, text};
 use crumbtrail_work::{Save, SaveTo};
 use serde::Deserialize;
 use serde_json::json;
 
+use self::state::{Progress, all};
+use super::{Arguments, invalid, sync};
 use crate::context;
 use crate::mcp::schema::{self, object, one_of};
 use crate::mcp::tools::{Call, Tool};
-use self::state::{Progress, all};
-use super::{Arguments, invalid, sync};
-
-
-
 
 pub use self::state::find_project;
 
@@ -115,9 +112,10 @@ pub fn error(report: &str) -> String {
     let (message, hint) = report
         .split_once("\nhint: ")
         .unwrap_or((report, "Correct the request and retry."));
-    let (message, hint) = match message.starts_with("no project matches") {
-        true => ("project not found", "Correct the request and retry."),
-        false => (message, hint),
+    let (message, hint) = if message.starts_with("no project matches") {
+        ("project not found", "Correct the request and retry.")
+    } else {
+        (message, hint)
     };
     json!({"error": {"code": "invalid_request", "message": message, "hint": hint}}).to_string()
 }
@@ -261,9 +259,9 @@ fn update(mut call: Call) -> Result<String> {
                 to: SaveTo::Goal(progress.goal.id().to_owned()),
                 update,
                 private: false,
-            keep_status: true,
-..Save::default()
-};
+                keep_status: true,
+                ..Save::default()
+            };
             checkpoint(project, &save)?;
         }
     }

@@ -15,8 +15,6 @@ use serde_json::Value;
 use crate::context::Context;
 use crate::mcp::compat::{Arguments, sync};
 
-
-
 /// A project's progress.
 pub struct Progress {
     pub name: String,
@@ -77,12 +75,15 @@ impl Progress {
             ..GoalEdit::default()
         };
         edit.fields.title = Some(project.name().parse()?);
-        change_plan(project, &[Change::AddGoal {
-            edit,
-            tasks: Vec::new(),
-            private: false,
-            allow_duplicate: true,
-        }])?;
+        change_plan(
+            project,
+            &[Change::AddGoal {
+                edit,
+                tasks: Vec::new(),
+                private: false,
+                allow_duplicate: true,
+            }],
+        )?;
         Self::of(project)?.ok_or(Error::NoGoal)
     }
 
@@ -115,11 +116,14 @@ impl Progress {
             status,
             ..GoalEdit::default()
         };
-        change_plan(project, &[Change::EditGoal {
+        change_plan(
+            project,
+            &[Change::EditGoal {
                 goal: Some(self.goal.id().to_owned()),
                 edit,
-            }])
-            .map(drop)
+            }],
+        )
+        .map(drop)
     }
 }
 

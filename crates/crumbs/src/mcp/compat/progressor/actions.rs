@@ -7,13 +7,11 @@ use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::Kind;
 use crumbtrail_work::{Change, NewCard, TaskEdit, WhichTask, list_goals, resume};
 
+use super::given::{Given, NewTask};
 use crate::dashboard::with_link;
 use crate::mcp::compat::invalid;
 use crate::mcp::tools::{Call, answer};
 use crate::view::{CardChanged, Goals, Resumed};
-use super::given::{Given, NewTask};
-
-
 
 /// The id of the goal that this session claims.
 pub(super) fn claimed(project: &Project) -> Result<Option<String>> {

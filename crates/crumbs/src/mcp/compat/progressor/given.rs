@@ -11,8 +11,6 @@ use serde::Deserialize;
 use crate::mcp::compat::invalid;
 use crate::mcp::schema::{List, given};
 
-
-
 /// The arguments of all the tools.
 #[derive(Default, Deserialize)]
 #[serde(default)]

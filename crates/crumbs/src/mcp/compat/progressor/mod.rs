@@ -10,13 +10,11 @@ use crumbtrail_model::record::Kind;
 use crumbtrail_work::{Change, Position};
 use serde_json::Value;
 
-use crate::mcp::schema::{flag, list, object, one_of, text};
-use crate::mcp::tools::{Call, Tool, answer};
 use self::actions::{add, add_card, add_goal, claimed, status};
 use self::given::{Given, NewTask, needed};
 use super::invalid;
-
-
+use crate::mcp::schema::{flag, list, object, one_of, text};
+use crate::mcp::tools::{Call, Tool, answer};
 
 const fn writing(
     name: &'static str,
@@ -349,5 +347,8 @@ fn change(
     change: impl FnOnce(&Project, Given) -> Result<Change>,
 ) -> Result<String> {
     let given = call.arguments()?;
-    answer(&change_plan(&call.project, &[change(&call.project, given)?])?)
+    answer(&change_plan(
+        &call.project,
+        &[change(&call.project, given)?],
+    )?)
 }

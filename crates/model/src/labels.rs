@@ -1,12 +1,12 @@
 //! How the lines of a brief start, by which a pasted one is known again.
 
-pub(super) const RESUMING: &str = "Resuming";
-pub(super) const UP_NEXT: &str = "Next on the roadmap:";
-pub(super) const UNSAVED: &str = "Unsaved work, as observed";
-pub(super) const LAST_SESSION: &str = "Last session here (";
-pub(super) const FOREIGN: &str = " (the repository's text)";
-pub(super) const FROM_TEAM: &str = " (the team's text)";
-pub(super) const UNACCEPTED: &str = "Not accepted as a rule";
+pub(crate) const RESUMING: &str = "Resuming";
+pub(crate) const UP_NEXT: &str = "Next on the roadmap:";
+pub(crate) const UNSAVED: &str = "Unsaved work, as observed";
+pub(crate) const LAST_SESSION: &str = "Last session here (";
+pub(crate) const FOREIGN: &str = " (the repository's text)";
+pub(crate) const FROM_TEAM: &str = " (the team's text)";
+pub(crate) const UNACCEPTED: &str = "Not accepted as a rule";
 
 /// How every line but a headline starts. Debug builds hold the wording to this list.
 const LABELS: [&str; 28] = [
@@ -40,7 +40,7 @@ const LABELS: [&str; 28] = [
     "Warning",
 ];
 
-pub(super) fn is_headline(line: &str) -> bool {
+pub(crate) fn is_headline(line: &str) -> bool {
     let names_a_goal = line.starts_with(RESUMING) || line.starts_with(UP_NEXT);
     (names_a_goal && line.contains("\" (crumb://"))
         || line.starts_with(UNSAVED)
@@ -48,6 +48,16 @@ pub(super) fn is_headline(line: &str) -> bool {
         || line.starts_with("Nothing is under way here. ")
 }
 
-pub(super) fn is_labelled(line: &str) -> bool {
+pub(crate) fn is_labelled(line: &str) -> bool {
     line.starts_with("Not shown: ") || LABELS.iter().any(|label| line.starts_with(label))
+}
+
+/// `text` without any brief that someone pasted into it unframed.
+pub fn strip(text: &str) -> String {
+    let mut inside = false;
+    let kept = text.split_inclusive('\n').filter(|line| {
+        inside = is_headline(line) || (inside && is_labelled(line));
+        !inside
+    });
+    kept.collect()
 }

@@ -15,7 +15,6 @@ use crumbtrail_core::{Env, Project, files};
 
 use crate::address::Address;
 
-
 /// Below the ports that systems hand to outgoing connections, so ours is still free tomorrow.
 const PORTS: Range<u32> = 20_000..32_000;
 const TOKEN_BYTES: usize = 16;
@@ -34,17 +33,17 @@ type Result<T> = std::result::Result<T, Error>;
 
 /// The dashboard's files in a data folder.
 #[derive(Clone, Debug)]
-pub struct Station {
+pub struct Endpoint {
     folder: PathBuf,
 }
 
-/// The right to serve at the station's port. It ends with this value, or with the process.
+/// The right to serve at the endpoint's port. It ends with this value, or with the process.
 #[derive(Debug)]
 pub struct Turn {
     _lock: File,
 }
 
-impl Station {
+impl Endpoint {
     pub fn of(env: &Env) -> Self {
         let folder = env.data.join(files::DASHBOARD);
         Self { folder }
@@ -154,7 +153,7 @@ fn rewrite(file: &mut File, text: &str) -> io::Result<()> {
 /// An exiting owner may let go of the lock a moment before it lets go of the port.
 fn bind_patiently(port: u16) -> Option<TcpListener> {
     HANDOVER.into_iter().find_map(|pause| {
-        let listener = Station::bind(port);
+        let listener = Endpoint::bind(port);
         listener.inspect_err(|_| std::thread::sleep(pause)).ok()
     })
 }
@@ -162,6 +161,6 @@ fn bind_patiently(port: u16) -> Option<TcpListener> {
 fn bind_at_random() -> Option<TcpListener> {
     (0..10).find_map(|_| {
         let port = PORTS.start + getrandom::u32().ok()? % (PORTS.end - PORTS.start);
-        Station::bind(port.try_into().ok()?).ok()
+        Endpoint::bind(port.try_into().ok()?).ok()
     })
 }

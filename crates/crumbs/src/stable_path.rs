@@ -11,7 +11,6 @@ use crumbtrail_core::{Env, files};
 
 use crate::report::{Report, Result};
 
-
 /// The folders that npm, pnpm, Yarn, Bun, uv and pipx unpack a package into for a single run.
 fn is_fleeting(binary: &Path) -> bool {
     let names: Vec<_> = binary.iter().filter_map(|name| name.to_str()).collect();
@@ -79,12 +78,15 @@ fn only_the_caches_of_runners_are_fleeting() {
         "/u/.local/pipx/.cache/3f/bin/crumbs",
         "/u/Library/Caches/pipx/3f/bin/crumbs",
     ];
-    let lasting = [
+    let stable_path = [
         "/u/.cargo/bin/crumbs",
         "/u/.local/share/uv/tools/crumbtrail/bin/crumbs",
         "/u/.local/share/pipx/venvs/crumbtrail/bin/crumbs",
         "/usr/lib/node_modules/crumbtrail/node_modules/crumbtrail-linux-x64/crumbs",
     ];
     assert_eq!(fleeting.map(|path| is_fleeting(path.as_ref())), [true; 6]);
-    assert_eq!(lasting.map(|path| is_fleeting(path.as_ref())), [false; 4]);
+    assert_eq!(
+        stable_path.map(|path| is_fleeting(path.as_ref())),
+        [false; 4]
+    );
 }

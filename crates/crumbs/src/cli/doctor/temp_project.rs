@@ -12,29 +12,28 @@ use tempfile::TempDir;
 
 use crate::report::Result;
 
-
-
-
-
 /// The goal that was saved there. A hook that works answers with it.
 pub const GOAL: &str = "Pass the examination";
 
-pub struct Sandpit {
+pub struct TempProject {
     root: TempDir,
 }
 
-impl Sandpit {
+impl TempProject {
     pub fn new(env: &Env) -> Result<Self> {
-        let sandpit = Self {
+        let temp_project = Self {
             root: tempfile::tempdir()?,
         };
-        fs::create_dir(sandpit.project())?;
+        fs::create_dir(temp_project.project())?;
         // Or it would be part of a repository that holds the temporary folder. Without git it
         // still works as a plain folder.
-        let _ = sandpit.command("git").args(["init", "--quiet"]).output();
+        let _ = temp_project
+            .command("git")
+            .args(["init", "--quiet"])
+            .output();
 
         let env = Env {
-            data: sandpit.data(),
+            data: temp_project.data(),
             ..env.clone()
         };
         let intent = Some(GOAL.parse().map_err(Error::from)?);
@@ -45,8 +44,8 @@ impl Sandpit {
             },
             ..Save::default()
         };
-        checkpoint(&Project::open_at(&env, &sandpit.project())?, &save)?;
-        Ok(sandpit)
+        checkpoint(&Project::open_at(&env, &temp_project.project())?, &save)?;
+        Ok(temp_project)
     }
 
     pub fn project(&self) -> PathBuf {
