@@ -18,7 +18,7 @@ pub use commit::Undo;
 pub use db::{Cache, retry_if_corrupt};
 pub use elsewhere::Elsewhere;
 pub use findings::{Finding, FindingKind, MAX_DONE};
-pub use index::Index;
+pub use index::{INDEX_VERSION, Index};
 pub use journal::{Actor, Version, time};
 pub use records::{Changed, Located, Record, titled};
 pub use resolve::{Target, choose};
