@@ -49,6 +49,13 @@ impl Program {
         !self.0.contains(['/', '\\'])
     }
 
+    /// The path as a command in both bash and PowerShell, unless it needs quotes, where they differ.
+    pub(super) fn unquoted_on_windows(&self) -> Option<String> {
+        let path = self.0.replace('\\', "/");
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ":/._-".contains(c);
+        (path.get(1..3) == Some(":/") && path.chars().all(is_plain)).then_some(path)
+    }
+
     /// Whether `other` is this program, or a Crumbtrail that was installed elsewhere.
     pub(super) fn is_kin(&self, other: &str) -> bool {
         let file = other.rsplit(['/', '\\']).next().unwrap_or(other);

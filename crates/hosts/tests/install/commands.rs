@@ -2,6 +2,7 @@
 
 use crumbtrail_hosts::install::Platform;
 use insta::assert_snapshot;
+use serde_json::json;
 
 use crate::home::{CLAUDE, CODEX_HOOKS, GEMINI, HOSTS, Home};
 
@@ -10,7 +11,7 @@ fn handlers(home: &Home, folder: &str) -> String {
     let mut lines = Vec::new();
     for file in [CLAUDE, CODEX_HOOKS, GEMINI] {
         let settings = home.json(&format!("{folder}{file}"));
-        for key in ["command", "commandWindows", "args"] {
+        for key in ["command", "commandWindows", "args", "shell"] {
             if let Some(value) = settings["hooks"]["SessionStart"][0]["hooks"][0].get(key) {
                 let text = value
                     .as_str()
@@ -29,8 +30,8 @@ fn on_windows_the_path_is_quoted_for_each_hosts_shell() {
     home.machine.binary = r"C:\Users\Ana Gómez\.cargo\bin\crumbs.exe".to_owned();
     HOSTS.iter().for_each(|host| home.install(host));
     assert_snapshot!(handlers(&home, ""), @r#"
-    .claude/settings.json command: C:\Users\Ana Gómez\.cargo\bin\crumbs.exe
-    .claude/settings.json args: ["hook","--agent","claude"]
+    .claude/settings.json command: & 'C:\Users\Ana Gómez\.cargo\bin\crumbs.exe' hook --agent claude
+    .claude/settings.json shell: powershell
     .codex/hooks.json command: if (Test-Path -LiteralPath 'C:\Users\Ana Gómez\.cargo\bin\crumbs.exe') { & 'C:\Users\Ana Gómez\.cargo\bin\crumbs.exe' hook --agent codex }; exit 0
     .gemini/settings.json command: if (Test-Path -LiteralPath 'C:\Users\Ana Gómez\.cargo\bin\crumbs.exe') { & 'C:\Users\Ana Gómez\.cargo\bin\crumbs.exe' hook --agent gemini }; exit 0
     "#);
@@ -38,8 +39,8 @@ fn on_windows_the_path_is_quoted_for_each_hosts_shell() {
     home.machine.binary = r"C:\Users\O'Neil’s $x\crumbs.exe".to_owned();
     HOSTS.iter().for_each(|host| home.install(host));
     assert_snapshot!(handlers(&home, ""), @r#"
-    .claude/settings.json command: C:\Users\O'Neil’s $x\crumbs.exe
-    .claude/settings.json args: ["hook","--agent","claude"]
+    .claude/settings.json command: & 'C:\Users\O''Neil’’s $x\crumbs.exe' hook --agent claude
+    .claude/settings.json shell: powershell
     .codex/hooks.json command: if (Test-Path -LiteralPath 'C:\Users\O''Neil’’s $x\crumbs.exe') { & 'C:\Users\O''Neil’’s $x\crumbs.exe' hook --agent codex }; exit 0
     .gemini/settings.json command: if (Test-Path -LiteralPath 'C:\Users\O''Neil’’s $x\crumbs.exe') { & 'C:\Users\O''Neil’’s $x\crumbs.exe' hook --agent gemini }; exit 0
     "#);
@@ -49,6 +50,30 @@ fn on_windows_the_path_is_quoted_for_each_hosts_shell() {
         home.uninstall(host);
     }
     assert_eq!(home.tree(), [].into());
+}
+
+/// Cursor runs this command too, and without its `args` the binary would print what is not JSON.
+#[test]
+fn on_windows_claudes_hook_is_one_line_that_other_agents_can_run() {
+    let mut home = Home::new();
+    home.machine.platform = Platform::Windows;
+    home.machine.binary = r"C:\Users\ana\crumbs.exe".to_owned();
+    let released = json!({"type": "command", "command": home.machine.binary, "args": ["hook", "--agent", "claude"]});
+    let settings = json!({"hooks": {"SessionStart": [{"hooks": [released]}]}});
+    home.write(CLAUDE, &settings.to_string());
+    home.install("claude");
+    let line = json!({"type": "command", "command": "C:/Users/ana/crumbs.exe hook --agent claude"});
+    assert_eq!(
+        home.json(CLAUDE)["hooks"]["SessionStart"],
+        json!([{"hooks": [line]}])
+    );
+    assert!(
+        home.site("claude")
+            .inspect()
+            .unwrap()
+            .missing_events
+            .is_empty()
+    );
 }
 
 #[cfg(unix)]

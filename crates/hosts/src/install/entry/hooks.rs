@@ -43,8 +43,8 @@ pub enum Handler {
         bash: String,
         powershell: String,
     },
-    /// Without a shell. Claude Code only.
-    Direct,
+    /// A line that names its shell, which is PowerShell. Claude Code only.
+    PowerShell(String),
 }
 
 /// One of our handlers in a file.
@@ -64,18 +64,19 @@ impl Hooks {
 
     /// Sets the fields that name the program. The others are the user's to tune.
     fn point_at_program(&self, handler: &CstObject) {
-        let (command, windows, args) = match &self.handler {
+        let (command, windows, shell) = match &self.handler {
             Handler::Line(line) => (json!(line), None, None),
             Handler::LinePerPlatform { unix, windows } => (json!(unix), Some(json!(windows)), None),
             Handler::LinePerShell { bash, powershell } => {
                 json::set(handler, "bash", Some(&json!(bash)));
                 return json::set(handler, "powershell", Some(&json!(powershell)));
             }
-            Handler::Direct => (json!(self.program.as_str()), None, Some(json!(self.args()))),
+            Handler::PowerShell(line) => (json!(line), None, Some(json!("powershell"))),
         };
         json::set(handler, "command", Some(&command));
         json::set(handler, "commandWindows", windows.as_ref());
-        json::set(handler, "args", args.as_ref());
+        json::set(handler, "shell", shell.as_ref());
+        json::set(handler, "args", None);
     }
 
     fn recognise(&self, handler: &CstObject) -> Option<(Program, Invocation)> {
@@ -84,6 +85,7 @@ impl Hooks {
             _ => ("command", "commandWindows"),
         };
         let command = json::get_text(handler, key)?;
+        // Earlier releases started the program without a shell on Windows.
         if let Some(args) = json::get_texts(handler, "args") {
             let ours = args == self.args() && self.program.is_kin(&command);
             return ours.then(|| {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Installer, TIMEOUT_SECONDS, hook_switch, is_our_plugin, unreadable};
+use super::{Installer, TIMEOUT_SECONDS, hook_switch, is_our_plugin, powershell, unreadable};
 use crate::install::entry::{AllowRule, Handler, Hooks, JsonServer, Layout, Placed, Style};
 use crate::install::format::json::{self, Document};
 use crate::install::launch::Dialect;
@@ -62,12 +62,23 @@ fn entries(site: &Site) -> Vec<Placed> {
     };
     let settings = folder.join("settings.json");
     let line = Handler::Line(Dialect::Posix.hook_line(program, INSTALLER.name));
+    let posix = |shell| Invocation::new(shell, &["-c"]);
     let (handler, shell) = match machine.platform {
-        Platform::Unix => (line, "/bin/sh"),
+        Platform::Unix => (line, posix("/bin/sh")),
         // A committed file has to suit everybody, and whoever has git on Windows has its bash.
-        Platform::Windows if program.is_bare() => (line, "bash"),
-        // Otherwise the shell may be bash or PowerShell, and is slow to start either way.
-        Platform::Windows => (Handler::Direct, "bash"),
+        Platform::Windows if program.is_bare() => (line, posix("bash")),
+        // Cursor and Copilot CLI run these hooks too. They drop `args`, and use PowerShell.
+        Platform::Windows => match program.unquoted_on_windows() {
+            // Claude Code may then use bash, which starts faster.
+            Some(path) => {
+                let line = format!("{path} hook --agent {}", INSTALLER.name);
+                (Handler::Line(line), powershell())
+            }
+            None => {
+                let line = Dialect::PowerShell.unguarded_line(program, INSTALLER.name);
+                (Handler::PowerShell(line), powershell())
+            }
+        },
     };
     let hooks = Hooks {
         agent: INSTALLER.name,
@@ -75,7 +86,7 @@ fn entries(site: &Site) -> Vec<Placed> {
         events: EVENTS,
         handler,
         options: |_| json!({"timeout": TIMEOUT_SECONDS}),
-        shell: Invocation::new(shell, &["-c"]),
+        shell,
         layout: Layout::Grouped,
     };
     vec![
