@@ -14,6 +14,8 @@ const TIMEOUT_MS = 10_000;
  * @property {boolean} [started]
  * @property {boolean} [answering]
  * @property {string} [lastWords]
+ * @property {string} [summaryID] The message in which the model writes a compaction's summary.
+ * @property {string} [undone] The first message that the user has undone, and can still redo.
  * @property {string} [held] What to say with the next prompt, since no stop can be held.
  * @property {Promise<string | undefined>} [brief] The brief since the last compaction.
  *
@@ -92,7 +94,8 @@ export const Crumbtrail = async ({ directory }) => {
       }
       if (!state.parent) {
         const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? part.text : []));
-        const answer = await send("UserPromptSubmit", id, { prompt: typed.join("\n"), provider, model });
+        const prompt = { prompt: typed.join("\n"), message_id: message.id, provider, model };
+        const answer = await send("UserPromptSubmit", id, prompt);
         said.push(state.held, answer.additionalContext);
         Object.assign(state, { answering: true, held: undefined, lastWords: undefined });
       }
@@ -121,7 +124,7 @@ export const Crumbtrail = async ({ directory }) => {
 
     async "tool.execute.after"({ tool, sessionID: id, callID, args }, result) {
       const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
-      const outcome = { exit: result?.metadata?.exit, output: result?.output };
+      const outcome = { exit: result?.metadata?.exit, output: result?.output, answers: result?.metadata?.answers };
       const answer = await send("PostToolUse", id, { ...call, tool_response: outcome });
       if (answer.additionalContext) result.output += `\n\n${answer.additionalContext}`;
     },
@@ -130,19 +133,29 @@ export const Crumbtrail = async ({ directory }) => {
       if (id) env.OPENCODE_SESSION_ID = root(id);
     },
 
-    async "experimental.text.complete"({ sessionID: id }, { text }) {
-      session(id).lastWords = text;
+    async "experimental.text.complete"({ sessionID: id, messageID }, { text }) {
+      const state = session(id);
+      const role = messageID === state.summaryID ? "summary" : "assistant";
+      if (role === "assistant") state.lastWords = text;
+      if (!state.parent) await send("Message", id, { role, text });
     },
 
     async event({ event: { type, properties } }) {
       if (type === "session.created") {
         Object.assign(session(properties.info.id), { isNew: true, parent: properties.info.parentID });
+      } else if (type === "session.updated") {
+        session(properties.info.id).undone = properties.info.revert?.messageID;
+      } else if (type === "message.removed" && properties.messageID === session(properties.sessionID).undone) {
+        await send("Rewind", properties.sessionID, { message_id: properties.messageID });
+      } else if (type === "message.updated" && properties.info.summary === true) {
+        session(properties.info.sessionID).summaryID = properties.info.id;
       } else if (type === "session.compacted") {
         const answer = send("SessionStart", properties.sessionID, { source: "compact" });
         const brief = answer.then(({ additionalContext }) => additionalContext);
         Object.assign(session(properties.sessionID), { brief, started: true, lastWords: undefined });
       } else if (type === "session.idle") {
-        const { lastWords } = session(properties.sessionID);
+        const { lastWords, parent } = session(properties.sessionID);
+        if (parent) await send("Message", parent, { role: "subagent", text: lastWords });
         await endTurn(properties.sessionID, "Stop", { last_assistant_message: lastWords });
       } else if (type === "session.error" && properties.sessionID && properties.error) {
         const { name, data } = properties.error;

@@ -24,6 +24,7 @@ mod json;
 mod markup;
 mod patch;
 mod payload;
+mod plans;
 mod protocol;
 mod questions;
 mod request;

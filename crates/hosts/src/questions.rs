@@ -1,5 +1,6 @@
-//! The tools with which agents ask the user to choose. Hosts agree on the shape of a question:
-//! `{"question": …, "options": [{"label": …, "description": …}]}`.
+//! The tools with which agents ask the user to choose. Most hosts agree on the shape of a question:
+//! `{"question": …, "options": [{"label": …, "description": …}]}`. Cursor calls its text `prompt`,
+//! and Copilot CLI and Hermes have `choices`, which are plain strings.
 
 use crumbtrail_model::conversation::{Kind, Message};
 use serde_json::Value;
@@ -9,11 +10,11 @@ use crate::payload::Fields;
 /// The questions, each with all its options.
 pub(crate) fn asked(questions: &[Value]) -> Message {
     let lines = questions.iter().flat_map(|question| {
-        let options = question
-            .list("options")
-            .iter()
+        let options = (question.list("options").iter())
+            .chain(question.list("choices"))
             .map(|it| format!("- {}", describe(it)));
-        question.string("question").into_iter().chain(options)
+        let text = question.string("question").or(question.string("prompt"));
+        text.into_iter().chain(options)
     });
     Message::new(Kind::Question, lines.collect::<Vec<_>>().join("\n"))
 }

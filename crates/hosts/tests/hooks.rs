@@ -354,6 +354,10 @@ fn only_a_stop_is_held_and_the_reason_is_never_taken_for_a_prompt() {
         answer("codex", "Stop", hold()),
         Some(json!({"decision": "block", "reason": "Save"}))
     );
+    assert_eq!(
+        answer("claude", "Stop", hold()),
+        Some(json!({"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": "Save"}}))
+    );
     assert_eq!(answer("claude", "PreToolUse", hold()), None);
     let held = answer("gemini", "AfterAgent", hold()).unwrap();
     let echo = event("gemini", "BeforeAgent", json!({"prompt": held["reason"]}));
@@ -374,4 +378,31 @@ fn gemini_passes_the_session_to_our_server() {
         answer["hookSpecificOutput"]["tool_input"],
         json!({"query": "tax", "session": "s1"})
     );
+}
+
+#[test]
+fn a_busy_server_is_no_usage_limit() {
+    for (message, why) in [
+        ("You've hit your 5-hour limit", Failure::UsageLimit),
+        (
+            "API Error: Server is temporarily limiting requests (not your usage limit)",
+            Failure::ApiError,
+        ),
+    ] {
+        let fields = json!({"error": "rate_limit", "last_assistant_message": message});
+        assert_eq!(
+            event("claude", "StopFailure", fields),
+            HookEvent::Failed(why)
+        );
+    }
+}
+
+#[test]
+fn geminis_plan_is_no_file_of_the_project() {
+    let plan = "/home/ana/.gemini/tmp/shop/s1/plans/tax.md";
+    let fields = json!({
+        "tool_name": "write_file", "tool_input": {"file_path": "tax.md"},
+        "tool_response": {"returnDisplay": {"filePath": plan}},
+    });
+    assert_eq!(event("gemini", "AfterTool", fields), edited(&[plan]));
 }

@@ -121,12 +121,18 @@ fn a_patch_names_its_files() {
     let patch = "*** Begin Patch\n*** Add File: a.txt\n+x\n*** End Patch\n";
     for (host, tool, input) in [
         ("copilot", "Edit", json!(patch)),
+        ("cursor", "ApplyPatch", json!(patch)),
+        ("cursor", "StrReplace", json!({"path": "a.txt"})),
         ("opencode", "apply_patch", json!({"patchText": patch})),
         ("hermes", "patch", json!({"mode": "patch", "patch": patch})),
     ] {
         let before = event(
             host,
-            "PreToolUse",
+            if host == "cursor" {
+                "preToolUse"
+            } else {
+                "PreToolUse"
+            },
             json!({"tool_name": tool, "tool_input": input}),
         );
         assert_eq!(
@@ -143,4 +149,31 @@ fn cursor_finds_its_folder_in_the_workspace() {
         let hook = find("cursor").unwrap().parse(&payload).unwrap().unwrap();
         assert_eq!(hook.cwd, Some(folder.into()));
     }
+}
+
+#[test]
+fn cursor_works_in_the_root_that_holds_the_file() {
+    let payload = json!({
+        "hook_event_name": "postToolUse", "conversation_id": "c1", "workspace_roots": ["/srv/shop", "/srv/shop-api"],
+        "tool_name": "Write", "tool_input": {"file_path": "/srv/shop-api/tax.py"},
+    });
+    let hook = find("cursor").unwrap().parse(&payload).unwrap().unwrap();
+    assert_eq!(hook.cwd, Some("/srv/shop-api".into()));
+}
+
+#[test]
+fn cursors_subagent_belongs_to_the_session_whose_folder_has_its_transcript() {
+    let payload = json!({
+        "hook_event_name": "postToolUse", "conversation_id": "child", "tool_name": "Read",
+        "transcript_path": "/c/agent-transcripts/parent/subagents/child.jsonl",
+    });
+    let hook = find("cursor").unwrap().parse(&payload).unwrap().unwrap();
+    assert_eq!(
+        (
+            hook.session.as_str(),
+            hook.subagent.as_deref(),
+            hook.transcript
+        ),
+        ("parent", Some("child"), None)
+    );
 }

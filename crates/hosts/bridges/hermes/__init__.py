@@ -5,8 +5,10 @@ Hermes has command hooks too, but they can neither add to a tool's result nor na
 an MCP server, and each needs its own consent.
 """
 
+import hashlib
 import json
 import os
+import re
 import subprocess
 import threading
 from collections import defaultdict
@@ -16,6 +18,12 @@ from typing import Any
 
 PROGRAM = "crumbs"
 TIMEOUT_SECONDS = 10
+
+# Some models write their reasoning into the answer.
+REASONING = re.compile(r"<(think\w*|thought|reasoning\w*)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# What the user types in mid-turn is added to the end of a tool's result.
+STEERING = re.compile(r"\n\[OUT-OF-BAND USER MESSAGE[^\n]*\n(.*?)\n\[/OUT-OF-BAND", re.DOTALL)
+STEERING_END = "\n[/OUT-OF-BAND USER MESSAGE]"
 
 Json = dict[str, Any]
 
@@ -91,6 +99,18 @@ def last_summary(history: list[Json]) -> object:
     return next((m.get("content") for m in reversed(history) if m.get("_compressed_summary")), None)
 
 
+def bare_summary(message: object) -> str:
+    """Without the message that it was merged into, and the instructions before and after it."""
+    text = text_of(message).split("[CONTEXT COMPACTION", 1)[-1].partition("\n")[2]
+    return text.partition("--- END OF CONTEXT SUMMARY")[0]
+
+
+def history_id(history: list[Json]) -> str:
+    """No event tells of `/undo`, but the next prompt follows the same history as the undone one."""
+    said = [text_of(message.get("content")) for message in history]
+    return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
+
+
 def pre_llm_call(
     session_id: str,
     user_message: object,
@@ -106,16 +126,33 @@ def pre_llm_call(
         send(event, session_id, source="startup" if is_first_turn else "resume")
     pre_api_request(session_id, conversation_history)
     state.answering = True
-    send("UserPromptSubmit", session_id, prompt=text_of(user_message), model=model)
+    before = history_id(conversation_history[:-1])
+    send(
+        "UserPromptSubmit", session_id, prompt=text_of(user_message), history_id=before, model=model
+    )
     return {"context": take_unsaid(session_id)}
 
 
 def pre_api_request(session_id: str, conversation_history: list[Json], **_: object) -> None:
-    """No event follows a compaction, but its summary shows."""
+    """No event follows a compaction or a message in mid-turn, but the history shows both."""
+    for message in reversed(conversation_history):
+        if message.get("role") != "tool":
+            break
+        if (result := text_of(message.get("content"))).endswith(STEERING_END):
+            text = "\n".join(STEERING.findall(result))
+            send("Message", session_id, role="user", text=text)
     state, summary = sessions[session_id], last_summary(conversation_history)
     if summary not in (None, state.summary):
         state.summary = summary
+        send("Message", session_id, role="summary", text=bare_summary(summary))
         send("SessionStart", session_id, source="compact")
+
+
+def post_api_request(session_id: str, assistant_message: object = None, **_: object) -> None:
+    """An answer without a call ends the turn, and goes with the stop."""
+    text = REASONING.sub("", text_of(getattr(assistant_message, "content", None))).strip()
+    if text and getattr(assistant_message, "tool_calls", None):
+        send("Message", session_id, role="assistant", text=text)
 
 
 def tool_request(tool_name: str, args: Json, session_id: str = "", **_: object) -> Json | None:
@@ -186,6 +223,10 @@ def subagent_start(parent_session_id: str, child_session_id: str, **_: object) -
         sessions[child_session_id].parent = parent_session_id
 
 
+def subagent_stop(parent_session_id: str, child_summary: str | None = None, **_: object) -> None:
+    send("Message", parent_session_id, role="subagent", text=child_summary)
+
+
 def on_session_finalize(session_id: str | None = None, **_: object) -> None:
     if session_id and sessions[session_id].started:
         send("SessionEnd", session_id)
@@ -197,6 +238,7 @@ def register(ctx: Any) -> None:  # noqa: ANN401 - the type is Hermes's
     for hook in (
         pre_llm_call,
         pre_api_request,
+        post_api_request,
         pre_tool_call,
         post_tool_call,
         transform_tool_result,
@@ -204,6 +246,7 @@ def register(ctx: Any) -> None:  # noqa: ANN401 - the type is Hermes's
         post_llm_call,
         api_request_error,
         subagent_start,
+        subagent_stop,
         on_session_finalize,
     ):
         ctx.register_hook(hook.__name__, hook)

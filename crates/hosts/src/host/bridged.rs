@@ -1,11 +1,13 @@
 //! OpenCode and Hermes, which call us through a plugin of ours: the files in `bridges/`.
 //!
 //! A bridge speaks Claude Code's protocol, but passes tools on as its host reports them, so that
-//! it needs no update when what we make of them changes.
+//! it needs no update when what we make of them changes. Neither host has a transcript for us,
+//! so a bridge has two events more: `Message`, with a `role` and a `text`, and `Rewind`.
 
 mod hermes;
 mod opencode;
 
+use crumbtrail_model::conversation::{Item, Kind, Message};
 use crumbtrail_model::observed::Failure;
 use serde_json::Value;
 
@@ -13,7 +15,7 @@ pub(super) use self::hermes::HERMES;
 pub(super) use self::opencode::OPENCODE;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Hook, HookEvent, Host, Reply, Tool, protocol};
+use crate::{Hook, HookEvent, Host, Reply, Tool, protocol, request};
 
 pub(super) struct Bridged {
     name: &'static str,
@@ -21,6 +23,48 @@ pub(super) struct Bridged {
     session_variable: &'static str,
     /// Reads a call from its name, its arguments and its result, which is null before it has run.
     tool: fn(&str, &Value, &Value) -> Option<Tool>,
+    /// Reads, from the same three, what a call adds to the conversation.
+    tool_talk: fn(&str, &Value, &Value) -> Option<Item>,
+}
+
+impl Bridged {
+    fn talk(&self, payload: &Value) -> Option<Item> {
+        let message = |kind, text| {
+            Item::Message(Message {
+                id: payload.string("message_id"),
+                parent: payload.string("history_id"),
+                ..Message::new(kind, text)
+            })
+        };
+        match payload.text("hook_event_name")? {
+            // The prompt is kept anyway. This adds what a rewind finds it by.
+            "UserPromptSubmit" => {
+                payload.text("message_id").or(payload.text("history_id"))?;
+                Some(message(
+                    Kind::Request,
+                    request::own_words(payload.text("prompt")?),
+                ))
+            }
+            "Message" => {
+                let kind = match payload.text("role")? {
+                    "user" => Kind::Request,
+                    "assistant" => Kind::Answer,
+                    "summary" => Kind::Summary,
+                    "subagent" => Kind::Report,
+                    _ => return None,
+                };
+                Some(message(kind, payload.string("text")?))
+            }
+            "Rewind" => Some(Item::RewoundTo {
+                id: payload.string("message_id")?,
+            }),
+            _ => (self.tool_talk)(
+                payload.text("tool_name")?,
+                &payload["tool_input"],
+                &payload["tool_response"],
+            ),
+        }
+    }
 }
 
 impl Host for Bridged {
@@ -40,6 +84,7 @@ impl Host for Bridged {
         let event = match payload.required("hook_event_name")? {
             "PreToolUse" => Some(HookEvent::BeforeTool(tool()?.unwrap_or(Tool::Other))),
             "PostToolUse" => Some(HookEvent::AfterTool(tool()?)),
+            "Message" | "Rewind" => Some(HookEvent::Talk),
             "StopFailure" => Some(HookEvent::Failed(match payload.code("status") {
                 Some(402 | 429) => Failure::UsageLimit,
                 _ => Failure::ApiError,
@@ -48,9 +93,11 @@ impl Host for Bridged {
         };
         let mut runtime = protocol::runtime_of(self.name);
         runtime.provider = payload.string("provider");
-        event
-            .map(|event| protocol::hook(payload, event, runtime))
-            .transpose()
+        let Some(event) = event else { return Ok(None) };
+        Ok(Some(Hook {
+            talk: Vec::from_iter(self.talk(payload)),
+            ..protocol::hook(payload, event, runtime)?
+        }))
     }
 
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {

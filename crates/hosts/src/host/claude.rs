@@ -36,7 +36,11 @@ impl Host for Claude {
     }
 
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
-        protocol::reply(payload, hook, reply)
+        match (reply, &hook.event) {
+            // Context keeps the turn going too, and unlike a block is not shown as a hook's error.
+            (Reply::Hold(reason), HookEvent::Stop { .. }) => protocol::context(payload, reason),
+            _ => protocol::reply(payload, hook, reply),
+        }
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {
@@ -155,8 +159,11 @@ fn failed(payload: &Value) -> Result<Option<Tool>, PayloadError> {
 
 /// Reads a `StopFailure` payload or a transcript's error record.
 pub(crate) fn failure(report: &Value) -> Failure {
+    // A busy server's 429 is a `rate_limit` too. The payload tells that only in its message.
+    let message = report.text("last_assistant_message").unwrap_or_default();
+    let is_passing = report.flag("apiErrorIsTransient") || message.contains("not your usage limit");
     match report.text("error") {
-        Some("rate_limit" | "billing_error") => Failure::UsageLimit,
+        Some("rate_limit" | "billing_error") if !is_passing => Failure::UsageLimit,
         _ => Failure::ApiError,
     }
 }

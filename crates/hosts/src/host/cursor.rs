@@ -1,7 +1,8 @@
 //! Cursor. It cannot be pointed at a scripted model, so this follows its documentation alone.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crumbtrail_model::conversation::{Item, Kind, Message};
 use crumbtrail_model::observed::{Failure, Runtime};
 use serde_json::{Value, json};
 
@@ -9,7 +10,7 @@ use crate::payload::{Fields, PayloadError, prompt};
 use crate::transcript::Reader;
 use crate::transcript::cursor::CursorReader;
 use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
-use crate::{Variables, identity, request};
+use crate::{Variables, identity, patch, request};
 
 pub(super) struct Cursor;
 
@@ -39,6 +40,8 @@ impl Host for Cursor {
             }
             "postToolUse" => HookEvent::AfterTool(Some(succeeded(payload)?)),
             "postToolUseFailure" => HookEvent::AfterTool(failed(payload)),
+            // Its transcript has no results of tools, so only this event has a subagent's report.
+            "subagentStop" => HookEvent::Talk,
             "preCompact" => HookEvent::BeforeCompaction,
             "stop" => match payload.text("status") {
                 Some("aborted") => return Ok(None),
@@ -49,16 +52,23 @@ impl Host for Cursor {
             _ => return Ok(None),
         };
         let session = payload.required("conversation_id");
-        let root = payload["workspace_roots"][0].as_str();
+        let session = session.or(payload.required("session_id"))?.to_owned();
+        let transcript = payload.text("transcript_path").map(local_path);
+        let (session, subagent, transcript) = match transcript.as_deref().and_then(parent_session) {
+            Some(parent) => (parent, Some(session), None),
+            None => (session, None, transcript),
+        };
+        let report = payload.text("summary").filter(|_| event == HookEvent::Talk);
         Ok(Some(Hook {
-            session: session.or(payload.required("session_id"))?.to_owned(),
-            // The user's own hooks run in `~/.cursor`, and `cwd` is often empty.
-            cwd: payload.text("cwd").or(root).map(local_path),
-            transcript: payload.text("transcript_path").map(local_path),
-            subagent: None,
+            session,
+            cwd: folder(payload, &event),
+            transcript,
+            subagent,
             unique: payload.text("tool_use_id").is_some(),
             runtime: runtime(payload),
-            talk: Vec::new(),
+            talk: Vec::from_iter(
+                report.map(|text| Item::Message(Message::new(Kind::Report, text))),
+            ),
             event,
         }))
     }
@@ -104,6 +114,32 @@ impl Host for Cursor {
     }
 }
 
+/// A subagent's hooks give its own id. Only its transcript's path names the parent:
+/// `agent-transcripts/<parent>/subagents/<subagent>.jsonl`.
+fn parent_session(transcript: &Path) -> Option<String> {
+    let folder = transcript.parent().filter(|it| it.ends_with("subagents"))?;
+    Some(folder.parent()?.file_name()?.to_str()?.to_owned())
+}
+
+/// The user's own hooks run in `~/.cursor`, and `cwd` is often empty. Of a workspace's several
+/// roots, a tool's is the one that it works in.
+fn folder(payload: &Value, event: &HookEvent) -> Option<PathBuf> {
+    let place = match event {
+        HookEvent::BeforeTool(tool) | HookEvent::AfterTool(Some(tool)) => match tool {
+            Tool::Read(files) | Tool::Edit(files) => files.first(),
+            Tool::Shell(call) => call.dir.as_ref(),
+            _ => None,
+        },
+        _ => None,
+    };
+    let roots = payload.list("workspace_roots").iter();
+    let mut roots = roots.filter_map(Value::as_str).map(local_path);
+    let holder = (roots.clone()).find(|root| place.is_some_and(|place| place.starts_with(root)));
+    (payload.text("cwd").map(local_path))
+        .or(holder)
+        .or(roots.next())
+}
+
 fn runtime(payload: &Value) -> Runtime {
     let mut parameters = payload.list("model_params").iter();
     let effort = parameters.find(|parameter| parameter["id"] == "effort");
@@ -136,7 +172,11 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
     let files = Vec::from_iter(file.map(local_path));
     Ok(match payload.required("tool_name")? {
         "Read" => Tool::Read(files),
-        "Write" | "Delete" => Tool::Edit(files),
+        "Write" | "StrReplace" | "Delete" => Tool::Edit(files),
+        "ApplyPatch" => {
+            let patch = input.as_str().or(input.text("patch"));
+            Tool::Edit(patch.map_or(files, patch::paths))
+        }
         "Shell" => Tool::Shell(ShellCall {
             command: input.required("command")?.to_owned(),
             dir: (input.text("working_directory").or(input.text("cwd"))).map(local_path),

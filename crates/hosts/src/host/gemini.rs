@@ -13,7 +13,7 @@ use crate::transcript::Reader;
 use crate::transcript::gemini::GeminiReader;
 use crate::transcript::tail::Tail;
 use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
-use crate::{protocol, request, todos};
+use crate::{plans, protocol, request, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
 const REMINDER_TAG: &str = "crumbtrail_reminder";
@@ -121,7 +121,14 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
             let files = shown.lines().filter_map(|line| line.strip_prefix("File: "));
             Tool::Read(files.map(|file| folder.join(file)).collect())
         }
-        "replace" | "write_file" => Tool::Edit(file()?),
+        "replace" | "write_file" => {
+            // In plan mode a relative path does not start from the project.
+            let written = payload["tool_response"]["returnDisplay"].text("filePath");
+            match written.filter(|path| plans::is_plan_file(".gemini", path)) {
+                Some(plan) => Tool::Edit(vec![plan.into()]),
+                None => Tool::Edit(file()?),
+            }
+        }
         "run_shell_command" => Tool::Shell(ShellCall {
             command: input.required("command")?.to_owned(),
             dir: input.path("dir_path"),

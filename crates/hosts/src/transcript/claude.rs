@@ -143,7 +143,7 @@ fn call(block: &Value, step: &mut Step) {
     step.events.push(Event::Called);
     match block.text("name").unwrap_or_default() {
         "ExitPlanMode" => step.add_plan(input.text("plan"), input.text("planFilePath")),
-        "Write" => step.add_plan_file(".claude", input),
+        "Write" => step.add_plan_file(".claude", input.text("file_path"), input.text("content")),
         "AskUserQuestion" => step.add(questions::asked(input.list("questions"))),
         // The whole list is in the call, which may be all that there is.
         "TodoWrite" => step.add_tool(&Claude, payload(block, &Value::Null, &Value::Null)),

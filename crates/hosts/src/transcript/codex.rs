@@ -16,6 +16,15 @@ use crate::{ShellCall, Tool, markup, patch, protocol, questions, todos};
 /// What the user's choice to go ahead with a proposed plan sends.
 const PLAN_APPROVALS: [&str; 2] = ["Implement the plan.", "PLEASE IMPLEMENT THIS PLAN:"];
 
+/// The errors that last until an allowance is renewed or raised.
+const LIMITS: [&str; 5] = [
+    "api_key_spend_limit_exceeded",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "session_budget_exceeded",
+    "usage_limit_exceeded",
+];
+
 #[derive(Default)]
 pub(crate) struct CodexReader {
     /// The commands and patches that have no result yet, by id.
@@ -71,8 +80,8 @@ impl CodexReader {
                     .extend(turns.map(|turns| Event::Talk(Item::RewoundTurns { turns })));
             }
             "task_complete" if !event["error"].is_null() => {
-                let is_limit = event["error"]["codex_error_info"] == "usage_limit_exceeded";
-                let why = if is_limit {
+                let error = event["error"].text("codex_error_info");
+                let why = if error.is_some_and(|error| LIMITS.contains(&error)) {
                     Failure::UsageLimit
                 } else {
                     Failure::ApiError

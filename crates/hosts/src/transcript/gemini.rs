@@ -89,7 +89,11 @@ impl GeminiReader {
         }
         let output = response.text("output").unwrap_or_default();
         match call.text("name").unwrap_or_default() {
-            "write_file" => step.add_plan_file(".gemini", arguments),
+            // In plan mode the call's own path is relative to the folder of plans.
+            "write_file" | "replace" => {
+                let file = &call["resultDisplay"];
+                step.add_plan_file(".gemini", file.text("filePath"), file.text("newContent"));
+            }
             "exit_plan_mode" if output.starts_with("Plan approved") => {
                 step.events.push(Event::Talk(Item::PlanApproved));
             }

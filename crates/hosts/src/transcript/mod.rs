@@ -21,7 +21,7 @@ use serde_json::Value;
 
 use self::records::Records;
 use crate::payload::Fields;
-use crate::{HookEvent, Host, Tool, request};
+use crate::{HookEvent, Host, Tool, plans, request};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -122,17 +122,14 @@ impl Step {
     }
 
     fn add_plan(&mut self, plan: Option<&str>, file: Option<&str>) {
-        let place = file.map_or_else(String::new, |file| format!("(In {file})\n"));
-        self.say(Kind::Plan, plan.map(|plan| place + plan));
+        if let Some(plan) = plan {
+            self.add(plans::message(plan, file));
+        }
     }
 
-    /// In plan mode an agent writes its plan to a file in the host's own folder, such as
-    /// `~/.claude/plans/`. That is the one file whose content is kept.
-    fn add_plan_file(&mut self, host_folder: &str, write: &Value) {
-        let path = write.text("file_path").unwrap_or_default();
-        let mut folders = path.rsplit(['/', '\\']).skip(1);
-        if folders.next() == Some("plans") && folders.any(|folder| folder == host_folder) {
-            self.add_plan(write.text("content"), Some(path));
+    fn add_plan_file(&mut self, host_folder: &str, path: Option<&str>, content: Option<&str>) {
+        if let Some(plan) = plans::written(host_folder, path, content) {
+            self.add(plan);
         }
     }
 }

@@ -2,18 +2,27 @@
 
 use std::path::PathBuf;
 
+use crumbtrail_model::conversation::Item;
 use serde_json::Value;
 
 use super::Bridged;
 use crate::payload::Fields;
-use crate::{ShellCall, Tool, patch, todos};
+use crate::{ShellCall, Tool, patch, plans, questions, todos};
 
 pub const HERMES: Bridged = Bridged {
     name: "hermes",
     title: "Hermes",
     session_variable: "HERMES_SESSION_ID",
     tool,
+    tool_talk,
 };
+
+/// How the answers begin that Hermes makes up when the user gives none.
+const NO_ANSWERS: [&str; 3] = [
+    "The user did not provide a response",
+    "[oneshot mode: ",
+    "[user did not respond",
+];
 
 fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
     if name == "terminal" {
@@ -48,4 +57,23 @@ fn edited(input: &Value, result: &Value) -> Option<Vec<PathBuf>> {
         Some(patch) => Some(patch::paths(patch)),
         None => Some(vec![input.path("path")?]),
     }
+}
+
+fn tool_talk(name: &str, input: &Value, result: &Value) -> Option<Item> {
+    let asked = std::slice::from_ref(input);
+    let message = match name {
+        "clarify" if result.is_null() => questions::asked(asked),
+        "clarify" => {
+            let answer = result.text("user_response")?;
+            if NO_ANSWERS.iter().any(|start| answer.starts_with(start)) {
+                return None;
+            }
+            questions::chosen(asked, |_, _| &result["user_response"])
+        }
+        "write_file" if result.is_object() && result.text("error").is_none() => {
+            plans::written(".hermes", input.text("path"), input.text("content"))?
+        }
+        _ => return None,
+    };
+    Some(Item::Message(message))
 }

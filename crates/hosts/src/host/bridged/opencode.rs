@@ -1,10 +1,11 @@
 //! OpenCode's tools.
 
+use crumbtrail_model::conversation::Item;
 use serde_json::Value;
 
 use super::Bridged;
 use crate::payload::Fields;
-use crate::{ShellCall, Tool, patch, todos};
+use crate::{ShellCall, Tool, patch, plans, questions, todos};
 
 pub const OPENCODE: Bridged = Bridged {
     name: "opencode",
@@ -12,6 +13,7 @@ pub const OPENCODE: Bridged = Bridged {
     // The bridge sets it.
     session_variable: "OPENCODE_SESSION_ID",
     tool,
+    tool_talk,
 };
 
 /// Only a call that did not fail gets a result.
@@ -32,4 +34,19 @@ fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
         "todowrite" => Tool::Todos(todos::replace(&input["todos"], "content")?),
         _ => Tool::Other,
     })
+}
+
+fn tool_talk(name: &str, input: &Value, result: &Value) -> Option<Item> {
+    let asked = input.list("questions");
+    let message = match (name, result.is_null()) {
+        ("question", true) => questions::asked(asked),
+        ("question", false) => questions::chosen(asked, |nth, _| &result["answers"][nth]),
+        ("write", false) => {
+            plans::written(".opencode", input.text("filePath"), input.text("content"))?
+        }
+        // It fails if the user says no.
+        ("plan_exit", false) => return Some(Item::PlanApproved),
+        _ => return None,
+    };
+    Some(Item::Message(message))
 }

@@ -25,6 +25,7 @@ const EVENTS: &[&str] = &[
     "beforeMCPExecution",
     "postToolUse",
     "postToolUseFailure",
+    "subagentStop",
     "preCompact",
     "stop",
     "sessionEnd",
