@@ -24,7 +24,7 @@ class ChatClient(Client):
         if isinstance(step, Call):
             function = {"name": step.tool, "arguments": json.dumps(step.args)}
             call = {"index": 0, "id": f"call_{serial}", "type": "function", "function": function}
-            message["tool_calls"] = [call]
+            message |= {"content": step.remark, "tool_calls": [call]}
         else:
             message["content"] = step.text
         streams = request.body.get("stream")

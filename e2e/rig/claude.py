@@ -32,10 +32,12 @@ class Claude(Client):
         write(state, {"projects": {str(SHOP): {"hasTrustDialogAccepted": True}}})
 
     def argv(self, prompt: str) -> list[str]:
+        return ["claude", "-p", prompt, *self.options("default")]
+
+    def options(self, permission_mode: str) -> list[str]:
         output = ["--output-format", "stream-json", "--verbose"]
         allowed = "Bash,Read,Edit,Grep" + (f",{PLUGIN_SERVER}" if self.uses_plugin else "")
-        tools = ["--permission-mode", "default", "--allowedTools", allowed]
-        return ["claude", "-p", prompt, *output, *tools]
+        return [*output, "--permission-mode", permission_mode, "--allowedTools", allowed]
 
     def shell(self, command: str) -> Call:
         return Call("Bash", {"command": command})

@@ -49,9 +49,12 @@ class Client(ABC):
         self.model.follow(script)
         cut_off = any(isinstance(step, Refuse) for step in script)
         output = self.world.run(self.argv(prompt), self.exit_code_at_limit if cut_off else 0)
+        self.assert_script_played()
+        return Session(self.session_id(output), self.model.requests)
+
+    def assert_script_played(self) -> None:
         unplayed = [step for step in self.model.script if not isinstance(step, Refuse)]
         assert not unplayed, f"{self.name} stopped before {unplayed}"
-        return Session(self.session_id(output), self.model.requests)
 
     def session_id(self, output: str) -> str:
         return str(json.loads(output.splitlines()[0])[self.session_key])

@@ -1,14 +1,15 @@
 """Codex, and the OpenAI Responses API."""
 
 import json
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from rig.client import Client
 from rig.model import SUMMARY, Call, Json, Refuse, Request, Say, Step
-from rig.world import HOME, SHOP, write
+from rig.pipe import Pipe, open_pipe
+from rig.world import HOME, SHOP, World, write
 
 CONFIG = """\
 model_provider = "scripted"
@@ -63,28 +64,8 @@ class Codex(Client):
                         config.write(f'trusted_{key} = "{value}"\n')
 
     def listed_hooks(self) -> list[Json]:
-        client = {"name": "e2e", "version": "1"}
-        messages: list[Json] = [
-            {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
-            {"method": "initialized"},
-            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(SHOP)]}},
-        ]
-        with subprocess.Popen(
-            ["codex", "app-server"],
-            cwd=SHOP,
-            env=self.world.env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-        ) as server:
-            assert server.stdin and server.stdout
-            replies = map(json.loads, server.stdout)
-            for message in messages:
-                print(json.dumps(message), file=server.stdin, flush=True)
-                if "id" in message:
-                    answer = next(reply for reply in replies if reply.get("id") == message["id"])
-        [listing] = answer["result"]["data"]
+        with open_app_server(self.world) as server:
+            [listing] = call(server, "hooks/list", {"cwds": [str(SHOP)]})["data"]
         assert not listing["warnings"] and not listing["errors"], listing
         return list(listing["hooks"])
 
@@ -129,6 +110,25 @@ class Codex(Client):
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": f"resp_{serial}", "usage": usage}},
         ]
+
+
+@contextmanager
+def open_app_server(world: World) -> Iterator[Pipe]:
+    """The server behind Codex's terminal interface, its app and its editor extension."""
+    with open_pipe(world, ["codex", "app-server"]) as server:
+        client = {"name": "e2e", "version": "1"}
+        call(
+            server, "initialize", {"clientInfo": client, "capabilities": {"experimentalApi": True}}
+        )
+        server.send({"method": "initialized"})
+        yield server
+
+
+def call(server: Pipe, method: str, params: Json) -> Json:
+    server.send({"id": method, "method": method, "params": params})
+    answer = server.receive(lambda message: message.get("id") == method)
+    assert "result" in answer, answer
+    return dict(answer["result"])
 
 
 def _in_code_mode(tool: str, args: Json | str) -> Call:

@@ -29,6 +29,8 @@ class Call:
     # A string is a free-form call, which only Codex has.
     args: Json | str
     tokens: int = 100
+    # What the model says along with the call. Only the Chat Completions API sends it.
+    remark: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Request:
     def text(self) -> str:
         """Every string in the request, whatever the provider's layout."""
         return "\n".join(_strings(self.body))
+
+    def opens_with(self, prompt: str) -> bool:
+        """Whether the first message from the user holds `prompt`."""
+        first = next(message for message in self.body["messages"] if message["role"] == "user")
+        return prompt in "\n".join(_strings(first))
 
     @property
     def frames(self) -> list[str]:
@@ -99,6 +106,8 @@ class Model:
         self.provider = provider
         self.log = log
         self.script: list[Step] = []
+        # Scripts of their own for subagents, by the prompt that starts each.
+        self.subagents: dict[str, list[Step]] = {}
         self.requests: list[Request] = []
         self.serial = 0
         self.lock = threading.Lock()
@@ -117,9 +126,11 @@ class Model:
             if aside := self.provider.aside(request):
                 return aside, self.serial
             self.requests.append(request)
-            step = self.script[0] if self.script else Say("Done.")
+            own = (steps for prompt, steps in self.subagents.items() if request.opens_with(prompt))
+            script = next(own, self.script)
+            step = script[0] if script else Say("Done.")
             if not isinstance(step, Refuse):
-                del self.script[:1]
+                del script[:1]
             return step, self.serial
 
     def _answer(self, request: Request) -> tuple[int, Mapping[str, str], str]:

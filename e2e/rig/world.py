@@ -58,6 +58,11 @@ class World:
         [trail] = HOME.rglob(f"trails/{session}.jsonl")
         return trail.read_text()
 
+    def conversation(self, session: str) -> list[tuple[str, str]]:
+        """The kind and the text of each message that is kept."""
+        turns = json.loads(self.crumbs("show", session, "--turns", "--json"))["turns"]
+        return [(turn["kind"], turn["text"].strip()) for turn in turns]
+
     def shell(self, command: str) -> str:
         return self.run(["sh", "-c", command])
 

@@ -50,6 +50,8 @@ def a_whole_session(world: World, client: Client) -> None:
     assert_refused(world, session.requests[2].text)
 
     assert_has(session.last.text, SUMMARY)
+    summaries = [text for kind, text in world.conversation(session.id) if kind == "summary"]
+    assert summaries and all(text == SUMMARY for text in summaries), summaries
     briefs = [frame for frame in session.last.frames if frame.startswith("Resuming")]
     assert_has(briefs[-1], "Next: update the totals")
     log = json.loads(world.crumbs("log", "--json"))["entries"]
