@@ -61,7 +61,8 @@ class World:
     def conversation(self, session: str) -> list[tuple[str, str]]:
         """The kind and the text of each message that is kept."""
         turns = json.loads(self.crumbs("show", session, "--turns", "--json"))["turns"]
-        return [(turn["kind"], turn["text"].strip()) for turn in turns]
+        said = (turn for turn in turns if turn["kind"] not in ("edited", "ran", "committed"))
+        return [(turn["kind"], turn["text"].strip()) for turn in said]
 
     def shell(self, command: str) -> str:
         return self.run(["sh", "-c", command])

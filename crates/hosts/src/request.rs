@@ -78,6 +78,8 @@ pub(crate) fn own_words(prompt: &str) -> String {
         return String::new();
     }
     let words = steering_hint(words).unwrap_or(words);
+    // Copilot CLI marks a prompt in plan mode.
+    let words = words.strip_prefix("[[PLAN]] ").unwrap_or(words);
     after_preamble(without_postscript(words)).trim().to_owned()
 }
 
@@ -169,6 +171,7 @@ mod tests {
             "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nAdd refunds\n",
             "\n# Files mentioned by the user:\n\n## a.py: /srv/a.py\n\n## My request:\nAdd refunds",
             "<user_query>\nAdd refunds\n</user_query>",
+            "[[PLAN]] Add refunds",
             "User steering update:\n<user_input>\nAdd refunds\n</user_input>\nInternal instruction: go on.",
             "[System note: A new message has arrived.]\n\n[Note: model was just switched from a to b.]\n\nAdd refunds",
             "[IMPORTANT: You are running as a scheduled cron job. Or say [SILENT] alone.]\n\nAdd refunds",
