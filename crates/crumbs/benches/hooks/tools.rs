@@ -1,15 +1,8 @@
-//! What the per-tool hooks cost, as whole processes: `cargo bench --bench hooks`.
-//!
-//! It exits with 1 if a target is missed, and panics if a hook did not do its work.
-
-#![allow(clippy::unwrap_used)]
-
-mod support;
-
-use std::process::ExitCode;
+//! The hooks around a tool, beside a program that does nothing.
 
 use serde_json::{Value, json};
-use support::{CRUMBS, Scratch, median, nothing};
+
+use crate::support::{CRUMBS, Scratch, median, nothing};
 
 const ROUNDS: usize = 400;
 const MAX_RATIO: f64 = 6.0;
@@ -197,8 +190,8 @@ fn measure(scratch: &Scratch, case: &Case, session: &str) -> bool {
     met
 }
 
-fn main() -> ExitCode {
-    support::serve_peak_memory();
+/// Returns whether all targets were met.
+pub fn run() -> bool {
     let scratch = Scratch::new();
     std::fs::write(scratch.root.join("cart.py"), "TAX = 0.19\n").unwrap();
     scratch.run(CRUMBS, &["init"], b"");
@@ -227,8 +220,5 @@ fn main() -> ExitCode {
     };
     let without_notes = missed(CASES, "s");
     add_notes(&scratch);
-    match without_notes + missed(AMONG_NOTES, "n") {
-        0 => ExitCode::SUCCESS,
-        _ => ExitCode::FAILURE,
-    }
+    without_notes + missed(AMONG_NOTES, "n") == 0
 }
