@@ -23,10 +23,6 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-pub fn vars() -> std::env::VarsOs {
-    std::env::vars_os()
-}
-
 /// The path that a variable names. An empty one names none.
 fn path_in(variable: &str) -> Option<PathBuf> {
     std::path::absolute(std::env::var_os(variable)?).ok()
@@ -55,9 +51,7 @@ impl Context {
         let (env, here) = (env()?, std::env::current_dir());
         let folder = match (place, here) {
             (Some(place), _) if place.is_dir() => std::path::absolute(place)?,
-            (Some(name), here) => find_project(&env, &here.unwrap_or_default(), name)?
-                .root
-                .into(),
+            (Some(name), here) => find_project(&env, &here.unwrap_or_default(), name)?.root,
             (None, here) => here?,
         };
         Ok(Self { env, folder })

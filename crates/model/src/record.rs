@@ -2,15 +2,9 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::card::Card;
-use crate::checkpoint::Checkpoint;
 use crate::doc::{Doc, Problem};
-use crate::goal::{Goal, Status};
-use crate::note::{About, Note};
-use crate::{frame, mask, sensitivity, text};
 
 /// The version of the record format. A file without a `format` key is read as this version.
 pub const FORMAT: u32 = 1;

@@ -48,7 +48,7 @@ pub fn masked(item: Item) -> Option<Item> {
         return Some(item);
     };
     let text = excerpt::message(&message.text);
-    (!text.is_empty()).then(|| Item::Message(Message { text, ..message }))
+    (!text.is_empty()).then_some(Item::Message(Message { text, ..message }))
 }
 
 /// Adds the transcript's new part to the conversation, and returns its events for the trail.

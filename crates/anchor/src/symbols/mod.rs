@@ -3,7 +3,7 @@
 mod grammar;
 mod lookup;
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 

@@ -69,7 +69,7 @@ pub fn replay_transcript(
         .collect();
     folders.sort_by_key(|folder| std::cmp::Reverse(folder.as_os_str().len()));
     let mut replay = Replay {
-        project: project,
+        project,
         folders,
         transcript,
         blank,

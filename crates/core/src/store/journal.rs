@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::record::{self, Body, Kind};
+use crumbtrail_model::record::{Body, Kind};
 use crumbtrail_model::summary::{self, Summary};
 use crumbtrail_model::{frame, text};
 use jiff::Timestamp;

@@ -60,7 +60,7 @@ fn on_windows_claudes_hook_is_one_line_that_other_agents_can_run() {
     home.machine.binary = r"C:\Users\ana\crumbs.exe".to_owned();
     let released = json!({"type": "command", "command": home.machine.binary, "args": ["hook", "--agent", "claude"]});
     let settings = json!({"hooks": {"SessionStart": [{"hooks": [released]}]}});
-    home.write(CLAUDE, &settings.to_string());
+    home.write(CLAUDE, settings.to_string());
     home.install("claude");
     let line = json!({"type": "command", "command": "C:/Users/ana/crumbs.exe hook --agent claude"});
     assert_eq!(

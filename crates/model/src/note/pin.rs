@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::Site;
 use crate::card::{CODE, LAYOUT};
-use crate::doc::{Doc, Section};
+use crate::doc::Doc;
 use crate::{mask, text};
 
 /// Names the site that the fingerprint was taken of.

@@ -1,10 +1,10 @@
 //! From arguments and the environment to what the installers take.
 
 use clap::builder::PossibleValuesParser;
-use crumbtrail_hosts::install::{INSTALLERS, Installer, Machine, Platform, Scope};
+use crumbtrail_hosts::install::{INSTALLERS, Installer, Machine, Scope};
 
 use crate::context::Context;
-use crate::report::{Report, Result};
+use crate::report::Result;
 
 #[derive(clap::Args)]
 pub struct Agents {
