@@ -165,10 +165,10 @@ fn the_other_four_agents_are_found_set_up_examined_and_removed() {
     for folder in [".cursor", ".copilot", ".config/opencode", ".hermes"] {
         desk.home.write(format!("{folder}/history"), "");
     }
-    assert_snapshot!(desk.crumbs("setup --yes"), @"
+    assert_snapshot!(desk.crumbs("setup --yes"), @r"
     Cursor: set up
       create ~/.cursor/hooks.json
-        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent cursor` on 9 events
+        add hooks: `$TMP/home/Ana Gómez's/crumbs hook --agent cursor` on 10 events
       create ~/.cursor/mcp.json
         add MCP server crumbtrail: `$TMP/home/Ana Gómez's/crumbs mcp`
       create ~/.cursor/skills/crumbtrail/SKILL.md

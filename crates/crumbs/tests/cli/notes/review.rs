@@ -58,7 +58,7 @@ fn code_that_was_stale_before_counts_only_if_it_changes_again() {
     assert_eq!(checked.json()["breadcrumbs"][0]["staleness"], "missing");
     assert_snapshot!(repo.crumbs(["note", "check", "--diff", "origin/main"]), @r"
     --- stderr
-    error: git cannot compare with `origin/main`; a shallow clone must fetch it first
+    error: git cannot compare with `origin/main`; a shallow clone must fetch it first (`git rev-parse` failed: fatal: Needed a single revision)
     --- exit 1
     ");
 }
