@@ -110,9 +110,8 @@ fn log_entries(project: &Project, typed: Option<&str>, limit: usize) -> Result<V
 
 fn session_entry(project: &Project, session: &RecordedSession) -> Option<LogEntry> {
     let work = Work::of(&session.entries);
-    let mut parts: Vec<String> = work
-        .main_request()
-        .map(|ask| titled(ask))
+    let mut parts: Vec<String> = crumbtrail_work::main_request(&work)
+        .map(|ask| titled(&ask))
         .into_iter()
         .collect();
     let counts = [(work.edited.len(), "file"), (work.commits.len(), "commit")];

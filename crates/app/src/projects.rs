@@ -10,7 +10,7 @@ use crumbtrail_core::{Env, Error, MARKER, Project, Result, SHELF};
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::{frame, text};
-use crumbtrail_work::{Selector, focus_of, other_work};
+use crumbtrail_work::{MERGED, Selector, focus_of, other_work};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -79,14 +79,15 @@ pub fn describe_project(project: &Project, status: &mut ProjectStatus) -> Result
         here = (focus.goal.status != Status::Planned)
             .then(|| goal.modified.max(saved.saved.unwrap_or_default()))
             .max(worked);
-    } else if let Some((last, _)) = choice.trails.last() {
-        status.work = choice.work().main_request().map(|ask| text::clip(ask, 200));
+    } else if let Some((last, _)) = choice.last_worker() {
+        status.work =
+            crumbtrail_work::main_request(&choice.work()).map(|ask| text::clip(&ask, 200));
         (status.status, status.reference) = (Status::Active.word(), Some(Ref::to(&last.id)));
     }
     status.branch.clone_from(&project.branch);
     let others = other_work(&selector, &choice)
         .into_iter()
-        .filter(|other| other.state != Status::Planned.word());
+        .filter(|other| ![Status::Planned.word(), MERGED].contains(&other.state.as_str()));
     if let Some(other) = others
         .max_by_key(|other| other.at)
         .filter(|other| Some(other.at) > here)

@@ -47,6 +47,8 @@ pub enum Source {
     Clear,
     Resume,
     Compact,
+    /// A new session that begins with a copy of another's conversation.
+    Fork,
 }
 
 /// A tool call. Paths are as the host gave them: absolute, or relative to the hook's `cwd`.

@@ -27,6 +27,21 @@ pub static HOSTS: &[&dyn Host] = &[
 /// Looks up a variable of the hook's environment.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
+/// What a hook can tell of how its host was started.
+pub struct Launch<'a> {
+    pub var: Variables<'a>,
+    /// The host's command line. Empty where it cannot be read.
+    pub arguments: &'a [String],
+    pub transcript: Option<&'a Path>,
+}
+
+impl Launch<'_> {
+    fn has_argument(&self, names: &[&str]) -> bool {
+        let mut given = self.arguments.iter().filter_map(|it| it.split('=').next());
+        given.any(|argument| names.contains(&argument))
+    }
+}
+
 /// The host with this [`Host::name`].
 pub fn find(name: &str) -> Option<&'static dyn Host> {
     HOSTS.iter().copied().find(|host| host.name() == name)
@@ -59,6 +74,9 @@ pub trait Host: Sync {
     fn transcript_of(&self, _session: &str, _home: &Path, _var: Variables) -> Option<PathBuf> {
         None
     }
+
+    /// Whether a script has started this session, as with `claude -p`.
+    fn is_scripted(&self, launch: &Launch) -> bool;
 
     /// What to print, if anything. A reply that the host cannot deliver at this event is dropped.
     ///

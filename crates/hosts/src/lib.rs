@@ -33,7 +33,7 @@ mod todos;
 pub mod transcript;
 
 pub use hook::*;
-pub use host::{HOSTS, Host, Variables, find, sender};
+pub use host::{HOSTS, Host, Launch, Variables, find, sender};
 pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
 pub use payload::PayloadError;
 pub use stdin::read_payload;

@@ -26,6 +26,7 @@ pub(crate) fn source(payload: &Value) -> Source {
         Some("resume") => Source::Resume,
         Some("compact") => Source::Compact,
         Some("clear") => Source::Clear,
+        Some("fork") => Source::Fork,
         _ => Source::Startup,
     }
 }

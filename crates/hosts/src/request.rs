@@ -28,6 +28,7 @@ const HOST_PROMPTS: &[&str] = &[
     "Your claude.ai usage limit has reset.",
     "[Request interrupted by user",
     "[SYSTEM NOTIFICATION",
+    "<<autonomous-loop",
     // Codex
     "# AGENTS.md instructions for ",
     // Cursor

@@ -1,6 +1,6 @@
 //! What a trail adds up to.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::checks::{self, Check};
@@ -16,6 +16,20 @@ pub enum Turn {
     Failed(Failure),
 }
 
+/// The work that a brief offered to a session.
+#[derive(Clone, Debug, Default)]
+pub struct Offered {
+    pub at: Timestamp,
+    pub goal: Option<String>,
+    /// Another session was at work on that goal.
+    pub claimed: bool,
+    pub sessions: Vec<String>,
+    /// Those of the `sessions` that were still live.
+    pub live: Vec<String>,
+    /// The sessions that got only a few lines beside the work.
+    pub mentioned: Vec<String>,
+}
+
 /// The state of a session after all of its trail.
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -24,6 +38,7 @@ pub struct State {
     /// Where it last worked; if it never did, where it last was.
     pub worktree: String,
     pub branch: Option<String>,
+    pub was_there_at: Timestamp,
     /// The branch of its last edit.
     pub edited_on: Option<String>,
     /// The worktrees that it edited files in without being there.
@@ -34,10 +49,13 @@ pub struct State {
     pub ended: bool,
     pub transcript: Option<String>,
     pub last_words: Option<String>,
-    /// The goal that its brief offered, and whether another session was at work on it.
-    pub offered: Option<(String, bool)>,
-    /// The sessions whose trails it was given, when, and whether they were live then.
-    pub inherited: Vec<(String, Timestamp, bool)>,
+    /// Oldest first. A brief that only reminded it of its own work offered nothing.
+    pub offers: Vec<Offered>,
+    pub is_scripted: bool,
+    pub is_fork: bool,
+    /// The session that it was forked from.
+    pub parent: Option<String>,
+    pub limit_resets: Option<Timestamp>,
     pub missing: Vec<String>,
     /// Commands that began and have no result.
     pub running: Vec<(String, Timestamp)>,
@@ -55,14 +73,24 @@ impl State {
         let mut state = Self::default();
         let last_work = (entries.iter()).rfind(|e| e.events.iter().any(Event::is_action));
         if let (Some(first), Some(place)) = (entries.first(), last_work.or(entries.last())) {
-            state.started = first.at;
+            (state.started, state.was_there_at) = (first.at, place.at);
             state.host.clone_from(&place.host);
             state.worktree.clone_from(&place.worktree);
             state.branch.clone_from(&place.branch);
         }
+        let mut just_asked = None;
         for entry in entries {
+            let asked = just_asked.take();
             for event in &entry.events {
-                state.apply(entry.at, event);
+                let at = match (event, asked) {
+                    // A brief that comes with a request is there before the agent reads that.
+                    (Event::Briefed { .. }, Some(asked)) => asked,
+                    _ => entry.at,
+                };
+                state.apply(at, event);
+                if matches!(event, Event::Asked { .. }) {
+                    just_asked = entry.at.checked_sub(SignedDuration::from_nanos(1)).ok();
+                }
                 if matches!(event, Event::Edited { .. }) {
                     state.edited_on.clone_from(&entry.branch);
                 }
@@ -71,10 +99,21 @@ impl State {
         state
     }
 
+    /// The latest offer of a goal.
+    pub fn goal_offer(&self) -> Option<&Offered> {
+        self.offers.iter().rfind(|offer| offer.goal.is_some())
+    }
+
+    pub fn was_offered(&self, goal: &str) -> bool {
+        self.goal_offer()
+            .is_some_and(|offer| offer.goal.as_deref() == Some(goal))
+    }
+
     fn apply(&mut self, at: Timestamp, event: &Event) {
         match event {
             Event::Started { resumed, process } => {
-                self.ended = false;
+                // A person can resume what a script began.
+                (self.ended, self.is_scripted) = (false, self.is_scripted && !resumed);
                 self.rebriefed = *resumed && self.owed_brief;
                 self.process = process.clone().or(self.process.take());
             }
@@ -84,17 +123,29 @@ impl State {
                 claimed,
                 trails,
                 live,
+                mentioned,
             } => {
                 self.owed_brief = false;
-                let offered = goal.clone().map(|goal| (goal, *claimed));
-                self.offered = offered.or(self.offered.take());
-                let trails = trails
-                    .iter()
-                    .map(|trail| (trail.clone(), at, live.contains(trail)));
-                self.inherited.extend(trails);
+                if goal.is_some() || !trails.is_empty() || !mentioned.is_empty() {
+                    self.offers.push(Offered {
+                        at,
+                        goal: goal.clone(),
+                        claimed: *claimed,
+                        sessions: trails.clone(),
+                        live: live.clone(),
+                        mentioned: mentioned.clone(),
+                    });
+                }
             }
+            Event::Scripted => self.is_scripted = true,
+            Event::Forked { parent } => {
+                self.is_fork = true;
+                self.parent = parent.clone().or(self.parent.take());
+            }
+            Event::LimitResets { at } => self.limit_resets = Some(*at),
             Event::Asked { .. } => {
                 (self.turn, self.ended, self.rebriefed) = (Turn::Open, false, false);
+                self.limit_resets = None;
                 self.last_words = None;
                 self.running.clear();
             }
@@ -154,6 +205,8 @@ pub struct Work {
     /// The last edit or commit.
     pub changed_at: Option<Timestamp>,
     pub asked_at: Option<Timestamp>,
+    #[serde(skip)]
+    pub first_commit_at: Option<Timestamp>,
 }
 
 impl Work {
@@ -191,6 +244,7 @@ impl Work {
                         if !work.commits.contains(commit) {
                             work.commits.push(commit.clone());
                         }
+                        work.first_commit_at.get_or_insert(entry.at);
                         work.note_change(entry.at);
                     }
                     Event::Ran(run) => {
@@ -236,18 +290,12 @@ impl Work {
         }
     }
 
-    /// The request that says best what the work is: the first that was acted on, unless it only
-    /// said to go on with an earlier one.
-    pub fn main_request(&self) -> Option<&String> {
-        let first = self.acted_on.first().or(self.asked.first())?;
-        let until = self.asked.iter().position(|ask| ask == first)?;
-        let (earlier, later) = self.asked.split_at(until + 1);
-        let telling = earlier
-            .iter()
-            .rev()
-            .chain(later)
-            .find(|ask| !says_go_on(ask));
-        telling.or(Some(first))
+    /// Whether a check fails on the code as it is, or the agent's latest todo list has open entries.
+    pub fn has_loose_ends(&self) -> bool {
+        let is_open =
+            |todo: &Todo| matches!(todo.state, TodoState::Pending | TodoState::InProgress);
+        (self.checks.iter()).any(|check| check.run.failed() && !check.edited_since)
+            || (self.requests_since_todos == 0 && self.todos.iter().any(is_open))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -265,37 +313,6 @@ fn by_last_mention(paths: Vec<&String>) -> Vec<String> {
     let mut paths: Vec<_> = latest.cloned().collect();
     paths.reverse();
     paths
-}
-
-/// Whether a request only tells the agent to carry on with what went before.
-pub fn says_go_on(request: &str) -> bool {
-    const OPENERS: [&str; 14] = [
-        "continue",
-        "resume",
-        "proceed",
-        "go on",
-        "go ahead",
-        "carry on",
-        "keep going",
-        "pick up",
-        "take over",
-        "finish",
-        "do it",
-        "yes",
-        "ok",
-        "继续",
-    ];
-    let request = request.to_lowercase();
-    let words: Vec<_> = request
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|w| !w.is_empty())
-        .collect();
-    let padded = format!(" {} ", words.join(" "));
-    let is_vague = words.len() <= 3 || (words.len() <= 10 && padded.contains(" where "));
-    is_vague
-        && OPENERS
-            .iter()
-            .any(|opener| padded.contains(&format!(" {opener} ")))
 }
 
 fn change_todos<'a>(todos: &mut Vec<(Option<&'a str>, Todo)>, change: &'a TodoChange) {

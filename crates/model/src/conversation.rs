@@ -28,6 +28,8 @@ pub enum Item {
     Message(Message),
     /// The user approved the latest plan.
     PlanApproved,
+    /// The user turned the latest plan down.
+    PlanRejected,
     /// The user took back this many requests, and all that followed them.
     RewoundTurns {
         turns: usize,
@@ -68,6 +70,7 @@ pub enum Kind {
     Answer,
     Plan,
     ApprovedPlan,
+    RejectedPlan,
     /// A question with options, asked through the host's tool for that.
     Question,
     /// The user's answer to a [`Kind::Question`].
@@ -108,7 +111,7 @@ impl Kind {
     }
 
     pub fn is_plan(self) -> bool {
-        matches!(self, Self::Plan | Self::ApprovedPlan)
+        matches!(self, Self::Plan | Self::ApprovedPlan | Self::RejectedPlan)
     }
 }
 
@@ -156,16 +159,7 @@ impl Line {
 
 /// The conversation as it stands after all `lines`. Its times never go back.
 pub fn messages(lines: impl IntoIterator<Item = Line>) -> Vec<Said> {
-    let mut log = Log::default();
-    for Line { at, item, .. } in lines {
-        match item {
-            Item::Message(message) => log.add(at, message),
-            Item::PlanApproved => log.approve_plan(),
-            Item::RewoundTurns { turns } => log.rewind_turns(turns),
-            Item::RewoundTo { id } => log.rewind_to(|message| message.id.as_ref() == Some(&id)),
-            Item::Cursor { .. } | Item::Unknown => {}
-        }
-    }
+    let log = Log::of(lines);
     let mut latest = Timestamp::MIN;
     let said = |(at, Message { kind, text, .. })| {
         latest = latest.max(at);
@@ -176,6 +170,17 @@ pub fn messages(lines: impl IntoIterator<Item = Line>) -> Vec<Said> {
         }
     };
     log.messages.into_iter().map(said).collect()
+}
+
+/// The requests that the user took back, and did not send again.
+pub fn rewound_requests(lines: impl IntoIterator<Item = Line>) -> Vec<String> {
+    let Log {
+        messages,
+        mut rewound,
+        ..
+    } = Log::of(lines);
+    rewound.retain(|text| messages.iter().all(|(_, kept)| kept.text != *text));
+    rewound
 }
 
 /// The excerpts that a trail holds, for a session that has no conversation file and no transcript.
@@ -197,9 +202,25 @@ struct Log {
     messages: Vec<(Timestamp, Message)>,
     /// Every id and parent seen, so that only a repeated one costs a search.
     known: std::collections::HashSet<String>,
+    rewound: Vec<String>,
 }
 
 impl Log {
+    fn of(lines: impl IntoIterator<Item = Line>) -> Self {
+        let mut log = Self::default();
+        for Line { at, item, .. } in lines {
+            match item {
+                Item::Message(message) => log.add(at, message),
+                Item::PlanApproved => log.decide_plan(Kind::ApprovedPlan),
+                Item::PlanRejected => log.decide_plan(Kind::RejectedPlan),
+                Item::RewoundTurns { turns } => log.rewind_turns(turns),
+                Item::RewoundTo { id } => log.rewind_to(|message| message.id.as_ref() == Some(&id)),
+                Item::Cursor { .. } | Item::Unknown => {}
+            }
+        }
+        log
+    }
+
     fn add(&mut self, mut at: Timestamp, message: Message) {
         if message.id.clone().is_some_and(|id| !self.known.insert(id))
             && let Some((_, old)) = (self.messages.iter_mut()).rfind(|(_, m)| m.id == message.id)
@@ -241,9 +262,9 @@ impl Log {
         copies
     }
 
-    fn approve_plan(&mut self) {
+    fn decide_plan(&mut self, outcome: Kind) {
         if let Some((_, plan)) = self.messages.iter_mut().rfind(|(_, m)| m.kind.is_plan()) {
-            plan.kind = Kind::ApprovedPlan;
+            plan.kind = outcome;
         }
     }
 
@@ -267,7 +288,10 @@ impl Log {
         let is_new_prompt =
             |(_, m): &mut (_, Message)| m.kind == Kind::Request && m.source == Source::Hook;
         let prompt = self.messages.pop_if(is_new_prompt);
-        self.messages.truncate(first);
+        let dropped = self.messages.drain(first.min(self.messages.len())..);
+        let requests = dropped.filter(|(_, message)| message.kind == Kind::Request);
+        self.rewound
+            .extend(requests.map(|(_, message)| message.text));
         self.messages.extend(prompt);
     }
 }

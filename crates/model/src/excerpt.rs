@@ -3,7 +3,7 @@
 
 mod verdict;
 
-pub use verdict::{Verdict, verdict};
+pub use verdict::{Verdict, ran_no_test, verdict};
 
 use crate::observed::Commit;
 use crate::{frame, labels, mask, text};
@@ -92,7 +92,9 @@ fn weight(line: &str) -> u8 {
     ];
     const PASSES: [&str; 6] = ["✓", "✔", "(pass)", "pass:", " passed [", "run   "];
     let line = head(line, 300).to_lowercase();
-    let is_pass = line.ends_with("... ok") || PASSES.iter().any(|sign| line.contains(sign));
+    let is_pass = line.ends_with("... ok")
+        || line.starts_with("0 fail")
+        || PASSES.iter().any(|sign| line.contains(sign));
     if line.starts_with("warning") || line.contains(": warning") || is_pass {
         0
     } else if line.starts_with("e  ")

@@ -9,7 +9,7 @@ pub(crate) const FROM_TEAM: &str = " (the team's text)";
 pub(crate) const UNACCEPTED: &str = "Not accepted as a rule";
 
 /// How every line but a headline starts. Debug builds hold the wording to this list.
-const LABELS: [&str; 28] = [
+const LABELS: [&str; 30] = [
     "  ",
     "Next",
     "Earlier next action",
@@ -35,6 +35,8 @@ const LABELS: [&str; 28] = [
     "Explored",
     "Last ",
     "Uncommitted",
+    "Stashed",
+    "Todos",
     "Nothing is under way",
     "Other open work",
     "Warning",

@@ -14,8 +14,9 @@ mod split;
 mod staging;
 mod unwrap;
 
-pub use checks::CheckCall;
+pub use checks::{CheckCall, covers};
 use folder::Folder;
+pub use git::Stash;
 use split::{Command, Part, Word};
 pub use staging::{GitAction, GitStep, Pathspec};
 use unwrap::Invocation;
@@ -42,8 +43,12 @@ pub struct Analysis {
     pub read_only: bool,
     pub runs_tests: bool,
     pub checks: Vec<CheckCall>,
-    /// What follows a check may leave out any of its lines, as `head` and `grep` do.
+    /// What follows a check may leave out any of its lines, as `grep` does.
     pub drops_lines: bool,
+    /// How many lines of a check's output `head` lets through.
+    pub line_limit: Option<usize>,
+    /// What it leaves `git stash` with. A check that it runs on stashed code is not in `checks`.
+    pub stash: Option<Stash>,
     /// The exit code may be that of a later part, as in `pytest | tail` or `make || true`.
     pub hides_exit: bool,
     /// Some part may make a commit.
@@ -66,6 +71,8 @@ pub struct Analysis {
     variables: Vec<(String, Vec<Word>)>,
     /// The part before was `git diff`, which names only tracked files to the one after it.
     follows_diff: bool,
+    /// A check was started with `&`.
+    is_detached: bool,
     /// How many words have been looked at, with the variables replaced.
     words: usize,
 }
@@ -86,6 +93,7 @@ pub fn analyze(command: &str) -> Analysis {
     analysis.only_ours &= analysis.ours;
     // After `&&` alone, a failure is passed on.
     analysis.hides_exit &= command.trim().contains(['|', ';', '\n']);
+    analysis.hides_exit |= analysis.is_detached;
     let mut seen = std::collections::BTreeSet::new();
     analysis.reads.retain(|path| seen.insert(path.clone()));
     analysis
@@ -112,6 +120,7 @@ impl Analysis {
                 Part::Script(text) if depth < MAX_SHELLS => {
                     self.add_script(&text, folder.clone(), depth + 1)
                 }
+                Part::Background => self.is_detached |= !self.checks.is_empty(),
                 Part::Script(_) | Part::Unknown => self.add_effect(),
             }
         }
@@ -171,21 +180,28 @@ impl Analysis {
                 self.add_reads(folder, reads);
                 self.renames |= matches!(program, "mv" | "Move-Item" | "Rename-Item");
                 self.searches |= matches!(program, "rg" | "grep" | "egrep" | "fgrep");
-                self.drops_lines |=
-                    ran_check && matches!(program, "head" | "grep" | "rg" | "sed" | "awk");
-                let is_short =
-                    args.iter().map(|arg| arg.text.len()).sum::<usize>() <= MAX_CHECK_BYTES;
-                let is_test = is_short && runners::runs_tests(program, args);
-                self.runs_tests |= is_test;
-                let is_check = is_test || (is_short && checks::inspects(program, args));
-                if is_check && self.checks.len() < MAX_CHECKS {
-                    self.checks
-                        .push(CheckCall::new(&words, program, args, folder));
+                self.drops_lines |= ran_check && matches!(program, "grep" | "rg" | "sed" | "awk");
+                if ran_check && program == "head" {
+                    self.line_limit = Some(checks::lines_kept_by_head(args));
                 }
+                self.add_check(&words, folder);
                 if !files::is_read_only(program, args) {
                     self.add_effect();
                     self.hides_exit = ran_check || matches!(program, "true" | ":" | "tee");
                 }
+            }
+        }
+    }
+
+    fn add_check(&mut self, words: &[Word], folder: &Folder) {
+        let bytes: usize = words.iter().map(|word| word.text.len()).sum();
+        if bytes > MAX_CHECK_BYTES || self.stash == Some(Stash::Pushed) {
+            return;
+        }
+        if let Some(check) = CheckCall::of(words, folder) {
+            self.runs_tests |= check.is_test;
+            if self.checks.len() < MAX_CHECKS {
+                self.checks.push(check);
             }
         }
     }
@@ -229,6 +245,7 @@ impl Analysis {
         self.read_only &= git.is_read_only();
         self.commits |= git.commits();
         self.moves_head |= git.moves_head();
+        self.stash = git.stash(!self.checks.is_empty()).or(self.stash);
         self.renames |= git.subcommand == "mv";
         self.searches |= git.subcommand == "grep";
         let mut action = git.action();

@@ -131,11 +131,20 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// `just now`, `14 min ago`, `3 h ago`, `2 days ago`.
 pub fn ago(then: Timestamp, now: Timestamp) -> String {
-    match (now.as_second() - then.as_second()) / 60 {
-        ..=0 => "just now".to_owned(),
-        minutes @ 1..=89 => format!("{minutes} min ago"),
-        minutes @ 90..=2879 => format!("{} h ago", (minutes + 30) / 60),
-        minutes => format!("{} days ago", minutes / (24 * 60)),
+    span(then, now).map_or("just now".to_owned(), |span| format!("{span} ago"))
+}
+
+/// `in 14 min`, `in 3 h`.
+pub fn from_now(then: Timestamp, now: Timestamp) -> String {
+    format!("in {}", span(now, then).as_deref().unwrap_or("1 min"))
+}
+
+fn span(from: Timestamp, to: Timestamp) -> Option<String> {
+    match (to.as_second() - from.as_second()) / 60 {
+        ..=0 => None,
+        minutes @ 1..=89 => Some(format!("{minutes} min")),
+        minutes @ 90..=2879 => Some(format!("{} h", (minutes + 30) / 60)),
+        minutes => Some(format!("{} days", minutes / (24 * 60))),
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::excerpt::{self, Verdict};
 use crate::observed::{Commit, Failure, Runtime, TodoChange};
-use crate::shell::Analysis;
+use crate::shell::{Analysis, Stash};
 
 /// The version of a trail's lines. Lines of a later one are skipped and never rewritten.
 pub const FORMAT: u32 = 1;
@@ -40,6 +40,13 @@ pub enum Event {
         resumed: bool,
         process: Option<Process>,
     },
+    /// A script started it, and nobody reads along.
+    Scripted,
+    /// It began as a copy of another session's conversation.
+    Forked {
+        /// `None` until the transcript says.
+        parent: Option<String>,
+    },
     /// Tracked files that were already missing, so their deletion is not this session's work.
     Missing {
         paths: Vec<String>,
@@ -52,6 +59,9 @@ pub enum Event {
         trails: Vec<String>,
         /// Those of the trails whose sessions were still live.
         live: Vec<String>,
+        /// The sessions that got only a few lines beside the work.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        mentioned: Vec<String>,
     },
     /// Both ends of a request. The conversation has it whole.
     Asked {
@@ -102,6 +112,10 @@ pub enum Event {
     Failed {
         why: Failure,
     },
+    /// When the usage limit that cut it off ends.
+    LimitResets {
+        at: Timestamp,
+    },
     Ended,
     #[serde(other)]
     Unknown,
@@ -131,6 +145,8 @@ pub struct Run {
     /// The checks in the command, each with its folder unless that is the top: `web: vitest run`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stash: Option<Stash>,
 }
 
 impl Run {
@@ -144,11 +160,17 @@ impl Run {
     ) -> Self {
         let hidden = analysis.hides_exit && exit.is_some();
         let is_check = !analysis.checks.is_empty();
+        let is_cut = (analysis.line_limit).is_some_and(|limit| output.lines().count() >= limit);
+        let seems_fine = exit == Some(0) && !is_cut;
         let (exit, failed) = match hidden.then(|| excerpt::verdict(output)) {
             Some(Verdict::Failed) => (exit.filter(|&code| code != 0), true),
-            Some(Verdict::Passed) if exit == Some(0) => (exit, false),
-            Some(Verdict::PartPassed) if exit == Some(0) && !analysis.drops_lines => (exit, false),
+            Some(Verdict::Passed) if seems_fine => (exit, false),
+            Some(Verdict::PartPassed) if seems_fine && !analysis.drops_lines => (exit, false),
             Some(_) if (is_check && exit == Some(0)) || output.trim().is_empty() => (None, false),
+            // A filter that matched no test.
+            None if analysis.runs_tests && exit == Some(0) && excerpt::ran_no_test(output) => {
+                (None, false)
+            }
             _ => (exit, exit.is_some_and(|code| code != 0)),
         };
         let error = if failed {
@@ -163,6 +185,7 @@ impl Run {
             error,
             test: analysis.runs_tests,
             checks: Vec::new(),
+            stash: analysis.stash,
         }
     }
 
@@ -170,24 +193,34 @@ impl Run {
         self.exit.is_some_and(|code| code != 0) || !self.error.is_empty()
     }
 
-    /// Whether it failed because the program, script or target does not exist here.
+    /// Whether it failed because the program, script, target, file or flag does not exist here.
     pub fn is_typo(&self) -> bool {
-        const SIGNS: [&str; 9] = [
+        const SIGNS: [&str; 14] = [
             "does not contain recipe",
+            "file or directory not found",
+            "flag provided but not defined",
             "missing script",
             "no rule to make target",
             "no such command",
             "no task",
             "script not found",
+            "unexpected argument '-",
             "unknown command",
+            "unknown flag",
+            "unknown option",
             "unrecognized arguments",
             "unrecognized subcommand",
         ];
         let error = self.error.to_lowercase();
-        // In a longer output these words may be a test's own.
-        let first = error.split(" | ").next().unwrap_or_default();
+        // After a line about a failing test, these words may be that test's own.
+        let mut lines = error.split(" | ");
+        let is_sign = |line: &str| SIGNS.iter().any(|sign| line.contains(sign));
+        let is_result = |line: &str| line.contains("fail") || line.contains("assert");
+        let first = lines.find(|line| is_sign(line) || is_result(line));
         matches!(self.exit, Some(126 | 127))
-            || (SIGNS.iter().any(|sign| first.contains(sign)) && !first.contains("needed by"))
+            || first.is_some_and(|line| {
+                is_sign(line) && !line.contains("needed by") && !line.starts_with("e ")
+            })
     }
 
     pub fn result(&self) -> &'static str {

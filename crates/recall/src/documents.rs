@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::sources::{File, Origin};
 
 /// Part of the index's version. Raise it when the same source would give other documents.
-pub const DOCUMENTS_VERSION: u32 = 1;
+pub const DOCUMENTS_VERSION: u32 = 2;
 
 const FACT_BYTES: usize = 600;
 /// Of a longer session, only the latest turns are indexed.
@@ -182,7 +182,7 @@ pub fn documents_of(store: &Store, origin: &Origin) -> Result<Vec<Document>> {
                 .zip(store.journal.version(*new)?);
             Vec::from_iter(versions.map(|(old, new)| change_document(store, &old, &new)))
         }
-        Origin::Trail(trail) => turn_documents(&trail.entries()),
+        Origin::Trail(trail) => turn_documents(&crumbtrail_sessions::without_rewound(trail)),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crumbtrail_core::git::Worktree;
-use crumbtrail_core::{Project, disk, is_work};
+use crumbtrail_core::{Project, Session, disk, is_work};
 use crumbtrail_hosts::ShellCall;
 use crumbtrail_model::conversation::{Kind, Said};
 use crumbtrail_model::observed::{Runtime, Todo, TodoChange};
@@ -43,6 +43,11 @@ pub fn requests_in(conversation: &[Said]) -> Vec<String> {
     let mut requests: Vec<_> = requests.map(|said| request_excerpt(&said.text)).collect();
     requests.reverse();
     requests
+}
+
+pub fn forked_event(parent: &str) -> Event {
+    let parent = Some(Session::new(parent, None, Runtime::default()).id);
+    Event::Forked { parent }
 }
 
 pub fn runtime_event(runtime: Runtime) -> Event {

@@ -27,7 +27,7 @@ pub use events::{
     asked_event, edit_events, kept_command, request_excerpt, requests_in, run_of, runtime_event,
     said_event, todo_event, worktree_holding,
 };
-pub use recorded::RecordedSession;
+pub use recorded::{RecordedSession, SILENCE};
 pub use retention::{
     days_kept, forget_session, forgotten_at, has_expired, mark_switched_on,
     remove_expired_sessions, remove_session,
@@ -38,4 +38,4 @@ pub use summaries::summaries_of;
 pub use trail_file::{
     Tail, TrailFile, last_compaction, new_entry, own_trail, session_named, trail_files, trail_of,
 };
-pub use transcript::{Followed, conversation_of, follow_transcript, masked};
+pub use transcript::{Followed, conversation_of, follow_transcript, masked, without_rewound};

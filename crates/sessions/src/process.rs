@@ -29,14 +29,20 @@ fn scope() -> String {
 fn ancestor_named(name: &str) -> Option<u32> {
     let ancestors = std::iter::successors(parent("self"), |pid| parent(&pid.to_string()));
     ancestors.take(4).find(|pid| {
-        let arguments = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
         // A shell's `-c 'crumbs hook --agent codex'` names the host too, but not as a program.
-        let mut programs = arguments
-            .split('\0')
-            .filter(|a| !a.starts_with('-'))
-            .take(2);
+        let arguments = arguments_of(*pid);
+        let mut programs = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
         programs.any(|program| program.rsplit('/').next() == Some(name))
     })
+}
+
+/// A process's command line. Empty except on Linux.
+pub fn arguments_of(pid: u32) -> Vec<String> {
+    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    String::from_utf8_lossy(&line)
+        .split_terminator('\0')
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The fields of `/proc/<pid>/stat` after the program's name.

@@ -1,17 +1,17 @@
 //! A session as its trail shows it.
 
 use crumbtrail_core::{Project, host_title};
-use crumbtrail_model::activity::{State, Turn, Work, says_go_on};
+use crumbtrail_model::activity::{State, Turn, Work};
 use crumbtrail_model::brief::Standing;
 use crumbtrail_model::observed::Failure;
-use crumbtrail_model::trail::Entry;
+use crumbtrail_model::trail::{Entry, Event};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::process;
 use crate::trail_file::TrailFile;
 
 /// A session that has been silent for this long is no longer live.
-const SILENCE: SignedDuration = SignedDuration::from_mins(30);
+pub const SILENCE: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(Clone, Debug)]
 pub struct RecordedSession {
@@ -70,24 +70,14 @@ impl RecordedSession {
         is_unanswered.then_some(self.heartbeat).or(work.changed_at)
     }
 
-    /// Whether this session has taken over from `other`, which has done nothing since. If `other` was
-    /// still live, that takes a sign: being told to go on, or editing one of its files.
-    pub fn inherits(&self, other: &Self) -> bool {
-        let mut offers = self
-            .state
-            .inherited
-            .iter()
-            .filter(|(id, ..)| *id == other.id);
-        offers.any(|&(_, at, was_live)| {
-            Work::of(other.after(at)).is_empty() && (!was_live || self.goes_on_with(other, at))
-        })
-    }
-
-    /// Whether, after `since`, it was first told to go on, or edited one of the files of `other`.
-    pub fn goes_on_with(&self, other: &Self, since: Timestamp) -> bool {
-        let (ours, theirs) = (Work::of(self.after(since)), Work::of(&other.entries));
-        ours.asked.first().is_some_and(|ask| says_go_on(ask))
-            || ours.edited.iter().any(|path| theirs.edited.contains(path))
+    /// Whether a script started it, and asked one thing.
+    pub fn is_one_shot(&self) -> bool {
+        let events = self.entries.iter().flat_map(|entry| &entry.events);
+        self.state.is_scripted
+            && events
+                .filter(|it| matches!(it, Event::Asked { .. }))
+                .count()
+                <= 1
     }
 }
 

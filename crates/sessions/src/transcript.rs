@@ -10,11 +10,11 @@ use crumbtrail_hosts::{Host, Tool};
 use crumbtrail_model::conversation::{self, Item, Kind, Line, Message, Said};
 use crumbtrail_model::excerpt;
 use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
-use crumbtrail_model::trail::Event;
+use crumbtrail_model::trail::{Entry, Event};
 use jiff::Timestamp;
 
 use crate::conversation_file::Cursor;
-use crate::events::{runtime_event, said_event, todo_event};
+use crate::events::{forked_event, request_excerpt, runtime_event, said_event, todo_event};
 use crate::recorded::RecordedSession;
 use crate::retention::recorded_since;
 use crate::trail_file::{TrailFile, trail_of};
@@ -77,6 +77,26 @@ pub fn conversation_of(project: &Project, session: &RecordedSession) -> Vec<Said
         |unread, _| lines.extend(unread),
     );
     conversation::messages(lines)
+}
+
+/// A trail without what was said in the turns that the user took back. What was done in them stays.
+pub fn without_rewound(trail: &TrailFile) -> Vec<Entry> {
+    let rewound = conversation::rewound_requests(trail.conversation().lines());
+    let rewound: Vec<_> = rewound.iter().map(|text| request_excerpt(text)).collect();
+    let (mut entries, mut is_rewound) = (trail.entries(), false);
+    for entry in &mut entries {
+        entry.events.retain(|event| {
+            if let Event::Asked { text } = event {
+                is_rewound = rewound.contains(text);
+            }
+            !is_rewound
+                || !matches!(
+                    event,
+                    Event::Asked { .. } | Event::Said { .. } | Event::Todos(_)
+                )
+        });
+    }
+    entries
 }
 
 /// Hands `keep` the lines after `stored`, in batches, each with the cursor after it.
@@ -172,9 +192,11 @@ struct Batch {
 #[derive(Default)]
 struct TrailUpdate {
     todos: Vec<TodoChange>,
-    /// Both hold only until the next request.
+    /// These two hold only until the next request.
     last_words: Option<Event>,
     failure: Option<Failure>,
+    limit_resets: Option<Timestamp>,
+    parent: Option<String>,
     runtime: Runtime,
     compacted: bool,
 }
@@ -205,6 +227,8 @@ impl Batch {
             }
             Told::Called => update.failure = None,
             Told::Failed(why) => update.failure = Some(why),
+            Told::LimitResets(at) => update.limit_resets = Some(at),
+            Told::ForkOf(parent) => update.parent = Some(parent),
             Told::Runtime(runtime) => update.runtime.update(runtime),
             Told::Compacted => update.compacted = true,
             Told::Used(_) => {}
@@ -232,7 +256,11 @@ impl TrailUpdate {
         events.extend(self.last_words);
         events.extend((!self.runtime.is_empty()).then(|| runtime_event(self.runtime)));
         events.extend(is_unannounced.then_some(Event::Compacting));
-        events.extend(self.failure.map(|why| Event::Failed { why }));
+        events.extend(self.parent.map(|id| forked_event(&id)));
+        if let Some(why) = self.failure {
+            events.push(Event::Failed { why });
+            events.extend(self.limit_resets.map(|at| Event::LimitResets { at }));
+        }
         events
     }
 }

@@ -36,7 +36,7 @@ pub fn check_project(project: &Project) -> Result<Vec<Finding>> {
     let latest = selector.latest();
     let since_save = (latest.goal.is_some() && !selector.is_wrapped_up(&latest)).then_some(latest);
     if let Some(choice) = since_save.or_else(|| selector.latest_unsaved())
-        && let Some((last, _)) = choice.trails.last()
+        && let Some((last, _)) = choice.last_worker()
         && let files @ 1.. = choice.work().edited.len()
     {
         let (who, files) = (last.name(), text::count(files, "file"));

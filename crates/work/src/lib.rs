@@ -7,15 +7,20 @@ mod brief;
 mod cards;
 mod check;
 mod checkpoint;
+mod files;
 mod focus;
 mod plan;
 mod roadmap;
+mod saves;
 mod select;
 mod share;
 mod tidy;
+mod topic;
 mod worktrees;
 
-pub use brief::{Offer, Wanted, brief_about, offer, other_work, resume, sessions_of, stretches_of};
+pub use brief::{
+    MERGED, Offer, Wanted, brief_about, offer, other_work, resume, sessions_of, stretches_of,
+};
 pub use cards::{
     CardEdit, ListedCard, NewCard, add_card, edit_card, list_cards, listed_as, remove_card,
     trust_rules,
@@ -30,3 +35,4 @@ pub use roadmap::{ListedGoal, list_goals};
 pub use select::{Choice, Selector};
 pub use share::{Chosen, count_unshareable, move_to};
 pub use tidy::{Tidied, tidy};
+pub use topic::main_request;

@@ -2,7 +2,7 @@
 
 use crumbtrail_core::Result;
 use crumbtrail_core::store::{Record, Store};
-use crumbtrail_hosts::{Reply, Source};
+use crumbtrail_hosts::{Launch, Reply, Source};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::brief::{Brief, SKIPPED};
 use crumbtrail_model::text;
@@ -10,7 +10,7 @@ use crumbtrail_model::trail::{Event, Process};
 use crumbtrail_notes::CacheUpdate;
 use crumbtrail_recall::keys_in;
 use crumbtrail_sessions::{
-    AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail,
+    AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail, process,
     remove_expired_sessions,
 };
 use crumbtrail_work::{Offer, Selector, Wanted, focus_of, offer, rules_in_force};
@@ -29,34 +29,66 @@ impl Call<'_> {
         let mut events = entries.iter().flat_map(|entry| &entry.events);
         let wanted = match source {
             Source::Startup | Source::Clear => Wanted::Latest,
+            Source::Fork => Wanted::Own,
             _ if events.any(|event| matches!(event, Event::Briefed { .. })) => Wanted::Own,
             _ => Wanted::OwnOrLatest,
         };
+        let last_heard = own_trail(project).heartbeat();
+        let is_scripted = self.is_scripted(process.as_ref());
         let recorded = self.record(true, |_| {
-            let compacting = (source == Source::Compact).then_some(Event::Compacting);
             let resumed = source == Source::Resume;
-            compacting
-                .into_iter()
-                .chain([Event::Started { resumed, process }])
-                .collect()
+            let events = [
+                (source == Source::Compact).then_some(Event::Compacting),
+                (source == Source::Fork).then_some(Event::Forked { parent: None }),
+                Some(Event::Started { resumed, process }),
+                is_scripted.then_some(Event::Scripted),
+            ];
+            events.into_iter().flatten().collect()
         });
         let occasion = self.or_log(recorded).map_or(project.now(), |r| r.at);
-        let brief = self.brief(wanted, occasion)?;
+        let news = last_heard
+            .filter(|_| source == Source::Resume)
+            .map(Wanted::NewsSince);
+        let brief = self.first_brief(news.into_iter().chain([wanted]), occasion)?;
         remove_expired_sessions(project);
         fill_in_conversations(project);
         calls::prune(&project.env);
         Ok(context(brief))
     }
 
+    fn is_scripted(&self, process: Option<&Process>) -> bool {
+        let arguments = process.map(|it| process::arguments_of(it.pid));
+        self.host.is_scripted(&Launch {
+            var: &self.project.env.var,
+            arguments: &arguments.unwrap_or_default(),
+            transcript: self.hook.transcript.as_deref(),
+        })
+    }
+
     /// The framed brief for the `occasion` at that time, unless a duplicate of this hook has given it.
     pub(super) fn brief(&self, wanted: Wanted, occasion: Timestamp) -> Result<Option<String>> {
+        self.first_brief([wanted], occasion)
+    }
+
+    /// As [`Call::brief`], about the first of these that there is.
+    fn first_brief<'w>(
+        &self,
+        wanted: impl IntoIterator<Item = Wanted<'w>>,
+        occasion: Timestamp,
+    ) -> Result<Option<String>> {
         let project = self.project;
         let mut store = Store::open(project)?;
         let notes = CacheUpdate::begin(&mut store);
         store.refresh_all();
         let selector = Selector::catch_up(&store);
-        let mut offer = offer(&selector, wanted)?;
-        if !notes.finish(&store) {
+        let offer = wanted
+            .into_iter()
+            .find_map(|wanted| offer(&selector, wanted).transpose());
+        let has_all_notes = notes.finish(&store);
+        let Some(mut offer) = offer.transpose()? else {
+            return Ok(None);
+        };
+        if !has_all_notes {
             let skipped = "finding the code that some notes are on. `crumbs note status` does that";
             (offer.brief.warnings).insert(0, format!("{SKIPPED}: {skipped}"));
         }
@@ -119,6 +151,7 @@ fn briefed_events(store: &Store, offer: &Offer) -> Vec<Event> {
         claimed,
         trails: offered.iter().map(|session| session.id.clone()).collect(),
         live: live.map(|session| session.id.clone()).collect(),
+        mentioned: offer.mentioned.clone(),
     }];
     if !deleted.is_empty() {
         events.push(Event::Missing { paths: deleted });

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 
+use crumbtrail_core::stamp::CLOCK_LAG;
 use crumbtrail_core::store::{Claim, Store, Undo};
 use crumbtrail_core::{Result, Shelf, failures, files};
 use crumbtrail_hosts::Reply;
@@ -12,7 +13,7 @@ use crumbtrail_model::trail::Event;
 use crumbtrail_model::{excerpt, frame, text};
 use crumbtrail_recall::recall_for_prompt;
 use crumbtrail_sessions::{
-    AlreadyShown, RecordedSession, asked_event, catch_up_with, own_trail, request_excerpt,
+    AlreadyShown, RecordedSession, SILENCE, asked_event, catch_up_with, own_trail, request_excerpt,
     retain_unshown, said_event, take_notice,
 };
 use crumbtrail_work::{Selector, Wanted, focus_of};
@@ -31,6 +32,7 @@ impl Call<'_> {
         let request = excerpt::message(raw);
         let is_request = !request.is_empty();
         let asked = is_request.then(|| asked_event(&request));
+        let last_heard = own_trail(self.project).heartbeat();
         let recorded = self.record(true, |_| Vec::from_iter(asked))?;
         if recorded.is_duplicate {
             return Ok(Reply::Nothing);
@@ -42,11 +44,10 @@ impl Call<'_> {
                 recorded.at,
             )?;
         }
-        if !self.host.announces_compaction() {
-            let marks = own_trail(self.project).entries_with(&["compacting", "briefed"]);
-            if State::of(&marks).owed_brief {
-                return self.brief(Wanted::Own, recorded.at).map(context);
-            }
+        if let Some(wanted) = self.owed_brief(last_heard, recorded.at)
+            && let Some(brief) = self.brief(wanted, recorded.at)?
+        {
+            return Ok(Reply::Context(brief));
         }
         if !is_request {
             return Ok(Reply::Nothing);
@@ -64,6 +65,25 @@ impl Call<'_> {
         Ok(context(
             (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n"))),
         ))
+    }
+
+    /// The brief that no start has given, or the news for a session that has been away.
+    fn owed_brief(&self, last_heard: Option<Timestamp>, now: Timestamp) -> Option<Wanted<'static>> {
+        let marks = own_trail(self.project).entries_with(&["briefed", "compacting", "failed"]);
+        let has =
+            |is_it: fn(&Event) -> bool| marks.iter().rfind(|entry| entry.events.iter().any(is_it));
+        if has(|event| matches!(event, Event::Briefed { .. })).is_none() {
+            return Some(Wanted::OwnOrLatest);
+        }
+        if State::of(&marks).owed_brief && !self.host.announces_compaction() {
+            return Some(Wanted::Own);
+        }
+        let last_heard = last_heard?;
+        let failed = has(|event| matches!(event, Event::Failed { .. }));
+        // A file's time may be a little coarser than the clock's.
+        let was_cut_off = failed.is_some_and(|entry| entry.at + CLOCK_LAG >= last_heard);
+        (was_cut_off || now.duration_since(last_heard) > SILENCE)
+            .then_some(Wanted::NewsSince(last_heard))
     }
 
     /// Has the agent ask, once for each project, whether records should live in the repository.
@@ -122,7 +142,9 @@ impl Call<'_> {
                 recorded.at,
             )?;
         }
-        let Some(own) = catch_up_with(self.project, &self.project.session.id) else {
+        let own = catch_up_with(self.project, &self.project.session.id);
+        // A script reads the last answer, which another turn would replace.
+        let Some(own) = own.filter(|own| !own.state.is_scripted) else {
             return Ok(Reply::Nothing);
         };
         let store = Store::open(self.project)?;

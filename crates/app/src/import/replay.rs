@@ -115,7 +115,8 @@ impl Replay<'_> {
                 Told::Used(Tool::Shell(call)) => self.ran(&call, &from, stated),
                 Told::Used(Tool::Todos(change)) => vec![todo_event(change)],
                 Told::Failed(why) => vec![Event::Failed { why }],
-                Told::Used(_) | Told::Compacted => continue,
+                Told::LimitResets(at) => vec![Event::LimitResets { at }],
+                Told::Used(_) | Told::Compacted | Told::ForkOf(_) => continue,
             };
             let at = self.tick(stated);
             self.add(at, branch.clone(), events);

@@ -6,22 +6,19 @@ mod changes;
 mod ignored;
 mod pending;
 mod query;
+mod reflog;
 mod removals;
 mod status;
 
 pub use answer::GitError;
 pub use pending::Pending;
-pub use query::{Branches, Git, is_record};
+pub use query::{Branches, Git, LoggedCommit, is_record};
+pub use reflog::{BranchHistory, Origin, Stash};
 pub use removals::Removal;
 pub use status::{AskedStatus, Status};
 
 use std::fs;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-
-use crumbtrail_model::excerpt;
-use crumbtrail_model::observed::Commit;
-use jiff::Timestamp;
 
 use crate::disk;
 
@@ -110,53 +107,6 @@ impl Worktree {
         let dir = self.common.join("worktrees").join(name);
         let is_locked = dir.join("locked").exists() && linked_id(&dir) == id;
         id != self.id() && !is_locked && self.all().iter().all(|other| other.id() != id)
-    }
-
-    fn log_of(&self, branch: &str) -> String {
-        read_line(&self.common.join("logs/refs/heads").join(branch)).unwrap_or_default()
-    }
-
-    pub fn has_own_commits(&self, branch: &str) -> bool {
-        self.log_of(branch).contains("\tcommit")
-    }
-
-    /// What a branch was called before `git branch -m`.
-    pub fn former_names(&self, branch: &str) -> Vec<String> {
-        let name = |line: &str| {
-            Some(
-                line.split_once("\tBranch: renamed refs/heads/")?
-                    .1
-                    .split(' ')
-                    .next()?
-                    .to_owned(),
-            )
-        };
-        self.log_of(branch).lines().filter_map(name).collect()
-    }
-
-    /// The commits made here since `since`, from the end of HEAD's log.
-    pub fn commits_since(&self, since: Timestamp) -> Vec<Commit> {
-        let mut tail = Vec::new();
-        if let Ok(mut log) = fs::File::open(self.dir.join("logs/HEAD")) {
-            let _ = log.seek(SeekFrom::End(-4096));
-            let _ = log.take(8192).read_to_end(&mut tail);
-        }
-        let commit = |line: &str| {
-            let (head, message) = line.split_once('\t')?;
-            let (action, subject) = message.split_once(": ")?;
-            let sha = head.split(' ').nth(1).filter(|sha| sha.len() >= 40)?;
-            let at: i64 = head.rsplit(' ').nth(1)?.parse().ok()?;
-            let made_here = ["commit", "cherry-pick", "revert", "am"];
-            let is_new = made_here.contains(&action.split(' ').next()?) && at >= since.as_second();
-            is_new.then(|| Commit {
-                sha: sha.chars().take(12).collect(),
-                subject: excerpt::line(subject, 120),
-            })
-        };
-        String::from_utf8_lossy(&tail)
-            .lines()
-            .filter_map(commit)
-            .collect()
     }
 }
 

@@ -7,6 +7,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crumbtrail_model::brief::Size;
+use crumbtrail_model::excerpt;
+use crumbtrail_model::observed::Commit;
 use jiff::Timestamp;
 
 use super::answer::{Answer, GitError};
@@ -31,7 +33,15 @@ pub struct Branches {
 #[derive(Debug)]
 pub struct LoggedCommit {
     pub sha: String,
+    pub subject: String,
     pub files: Vec<String>,
+}
+
+impl LoggedCommit {
+    /// Whether it is `seen`, or what a rebase or an amend has made of that.
+    pub fn is(&self, seen: &Commit) -> bool {
+        self.sha.starts_with(&seen.sha) || excerpt::line(&self.subject, 120) == seen.subject
+    }
 }
 
 /// Whether a path from the top of the work tree is on the shared shelf.
@@ -134,19 +144,27 @@ impl<'a> Git<'a> {
 
     /// The newest `limit` commits after `commit`, merges aside.
     pub fn commits_after(self, commit: &str, limit: usize) -> Option<Vec<LoggedCommit>> {
-        let (range, limit) = (format!("{commit}..HEAD"), format!("-{limit}"));
-        let options = [
+        self.log(&[
             "--no-merges",
-            "--no-renames",
             "--name-only",
-            "-z",
-            "--format=%x01%H",
-        ];
-        let output = self.run(&[&["log"], &options[..], &[&limit, &range, "--"]].concat())?;
+            &format!("-{limit}"),
+            &format!("{commit}..HEAD"),
+        ])
+    }
+
+    /// HEAD's commits from after `since`, without their files.
+    pub fn commits_since(self, since: Timestamp) -> Option<Vec<LoggedCommit>> {
+        self.log(&["-5000", &format!("--since=@{}", since.as_second()), "HEAD"])
+    }
+
+    fn log(self, arguments: &[&str]) -> Option<Vec<LoggedCommit>> {
+        let options = ["log", "--no-renames", "-z", "--format=%x01%H%x00%s"];
+        let output = self.run(&[&options, arguments, &["--"]].concat())?;
         let commits = output.split('\x01').skip(1).filter_map(|commit| {
             let mut fields = commit.split('\0').map(|f| f.trim_start_matches('\n'));
             Some(LoggedCommit {
                 sha: fields.next()?.to_owned(),
+                subject: fields.next()?.to_owned(),
                 files: fields
                     .filter(|f| !f.is_empty())
                     .map(str::to_owned)
@@ -205,22 +223,29 @@ impl<'a> Git<'a> {
         Timestamp::from_second(output.trim().parse().ok()?).ok()
     }
 
-    /// Those of `commits` that are no ancestors of HEAD.
-    pub fn not_in_head(self, commits: &[&str]) -> Option<Vec<String>> {
-        if commits.is_empty() {
-            return Some(Vec::new());
-        }
-        let output = self.run(
-            &[
-                &["rev-list", "--ignore-missing", "^HEAD", "--end-of-options"],
-                commits,
-            ]
-            .concat(),
-        )?;
-        let lost = commits
-            .iter()
-            .filter(|sha| output.lines().any(|line| line.starts_with(*sha)));
-        Some(lost.map(|&sha| sha.to_owned()).collect())
+    /// The files that the stash with this commit id holds.
+    pub fn stashed_files(self, stash: &str) -> Option<Vec<String>> {
+        let show = [
+            "stash",
+            "show",
+            "--include-untracked",
+            "--no-renames",
+            "--name-only",
+            "-z",
+            stash,
+        ];
+        Some(
+            self.run(&show)?
+                .split_terminator('\0')
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    /// The files that the commits changed which `commit` has and HEAD lacks.
+    pub fn files_only_in(self, commit: &str) -> Option<Vec<String>> {
+        let log = self.log(&["--name-only", "-200", &format!("HEAD..{commit}")])?;
+        Some(log.into_iter().flat_map(|commit| commit.files).collect())
     }
 
     /// The local branches whose tips HEAD has.

@@ -98,6 +98,9 @@ fn answer(
     key: u64,
     deadline: Instant,
 ) -> Result<Option<String>> {
+    if context::var("CRUMBS_OFF").is_some_and(|value| value != "0") {
+        return Ok(None);
+    }
     let Some(mut hook) = host.parse(payload)? else {
         return Ok(None);
     };

@@ -44,6 +44,7 @@ fn message(page: &mut Page, turn: &Turn, kind: Kind) {
         Kind::Question => "Agent's question",
         Kind::Plan => "Proposed plan",
         Kind::ApprovedPlan => "Approved plan",
+        Kind::RejectedPlan => "Rejected plan",
         Kind::Summary => "Summary at a compaction",
         Kind::Report => "Subagent's report",
     };

@@ -37,6 +37,7 @@ mod project;
 mod projects;
 mod recall;
 mod released;
+mod right_work;
 mod setup;
 mod shelves;
 mod simulation;

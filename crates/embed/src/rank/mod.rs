@@ -16,7 +16,7 @@ pub use self::corpus::{Corpus, CorpusSize, Posting, Prior};
 pub use self::memory::MemoryCorpus;
 pub use self::query::Query;
 use self::query::TermSet;
-pub use self::stop_words::is_vague;
+pub use self::stop_words::{is_stop_word, is_vague};
 pub use self::terms::Terms;
 
 /// BM25's usual constants.

@@ -15,12 +15,14 @@ pub(super) use self::hermes::HERMES;
 pub(super) use self::opencode::OPENCODE;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Hook, HookEvent, Host, Reply, Tool, protocol, request};
+use crate::{Hook, HookEvent, Host, Launch, Reply, Tool, protocol, request};
 
 pub(super) struct Bridged {
     name: &'static str,
     title: &'static str,
     session_variable: &'static str,
+    /// What on its command line makes it answer once and exit.
+    one_shot_arguments: &'static [&'static str],
     /// Reads a call from its name, its arguments and its result, which is null before it has run.
     tool: fn(&str, &Value, &Value) -> Option<Tool>,
     /// Reads, from the same three, what a call adds to the conversation.
@@ -103,6 +105,10 @@ impl Host for Bridged {
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
         let is_lost = matches!(reply, Reply::Context(_)) && !self.delivers_context(&hook.event);
         protocol::reply(payload, hook, reply).filter(|_| !is_lost)
+    }
+
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        launch.has_argument(self.one_shot_arguments)
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {

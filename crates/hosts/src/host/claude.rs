@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
 use crate::transcript::claude::ClaudeReader;
-use crate::{Caller, Hook, HookEvent, Host, Reply, ShellCall, Tool};
+use crate::{Caller, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
 use crate::{identity, protocol, todos};
 
 pub(crate) struct Claude;
@@ -41,6 +41,10 @@ impl Host for Claude {
             (Reply::Hold(reason), HookEvent::Stop { .. }) => protocol::context(payload, reason),
             _ => protocol::reply(payload, hook, reply),
         }
+    }
+
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        (launch.var)("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk-"))
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {

@@ -9,7 +9,7 @@ use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
 use crate::transcript::codex::CodexReader;
 use crate::transcript::tail::{self, Tail};
-use crate::{Caller, Hook, HookEvent, Host, Reply, ShellCall, Tool};
+use crate::{Caller, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
 use crate::{identity, patch, protocol, todos};
 
 const AGENT: &str = "codex";
@@ -41,6 +41,13 @@ impl Host for Codex {
 
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
         protocol::reply(payload, hook, reply)
+    }
+
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        let source = launch
+            .transcript
+            .and_then(|path| meta_field(path, "source"));
+        source.is_some_and(|source| source == "exec")
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {
@@ -103,17 +110,17 @@ fn transcript_path(payload: &Value) -> Option<&Path> {
 
 fn runtime(transcript: Option<&Path>) -> Runtime {
     let provider = transcript
-        .and_then(named_provider)
+        .and_then(|path| meta_field(path, "model_provider"))
         .filter(|name| name != "openai");
     protocol::runtime(provider.as_deref().unwrap_or(PROVIDER), AGENT)
 }
 
-/// Only a transcript's first record names the provider. The field comes early, and the whole system
-/// prompt after it, so the record is not parsed.
-fn named_provider(transcript: &Path) -> Option<String> {
+/// A text in the transcript's first record. These fields come early, and the whole system
+/// prompt after them, so the record is not parsed.
+fn meta_field(transcript: &Path, key: &str) -> Option<String> {
     let head = tail::head(transcript, 4096).ok()?;
     let head = String::from_utf8_lossy(&head);
-    let (_, rest) = head.lines().next()?.split_once(r#""model_provider":"#)?;
+    let (_, rest) = head.lines().next()?.split_once(&format!("\"{key}\":"))?;
     let (name, _) = rest.trim_start().strip_prefix('"')?.split_once('"')?;
     Some(name.to_owned())
 }
@@ -178,7 +185,17 @@ fn execution(payload: &Value) -> Option<Execution> {
     let id = payload.text("tool_use_id")?;
     Tail::search(transcript_path(payload)?, |tail| {
         tail.records([id]).find_map(|record| {
-            let item = item(&record, "CommandExecution").filter(|item| item["id"] == id)?;
+            let event = &record["payload"];
+            let item = match event.text("type")? {
+                "item_completed" if event["item"]["id"] == id => &event["item"],
+                // From releases that write no items.
+                "exec_command_end" if event["call_id"] == id => event,
+                "function_call_output" if event["call_id"] == id => {
+                    let exit = Some(result_in(event.text("output")?).0?);
+                    return Some(Execution { exit, dir: None });
+                }
+                _ => return None,
+            };
             let dir = item.text("cwd").and_then(folder_of);
             Some(Execution {
                 exit: item.code("exit_code"),
@@ -205,8 +222,19 @@ pub(crate) fn folder_of(cwd: &str) -> Option<PathBuf> {
     String::from_utf8(bytes).ok().map(PathBuf::from)
 }
 
-/// The item of this type that a record reports as completed.
-fn item<'a>(record: &'a Value, kind: &str) -> Option<&'a Value> {
-    let event = &record["payload"];
-    (event["type"] == "item_completed" && event["item"]["type"] == kind).then(|| &event["item"])
+/// The exit code and the output in what the model is told of a command: JSON, or some status lines
+/// and then the output.
+pub(crate) fn result_in(told: &str) -> (Option<i32>, String) {
+    let json: Value = serde_json::from_str(told).unwrap_or_default();
+    if json.is_object() {
+        let output = json.string("output").unwrap_or_default();
+        return (json["metadata"].code("exit_code"), output);
+    }
+    let (status, output) = told.split_once("Output:").unwrap_or((told, ""));
+    let labels = ["Exit code: ", "Process exited with code "];
+    let mut codes = (status.lines()).flat_map(|line| labels.map(|it| line.strip_prefix(it)));
+    (
+        codes.find_map(|code| code?.trim().parse().ok()),
+        output.to_owned(),
+    )
 }

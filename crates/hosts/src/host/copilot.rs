@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
 use crate::transcript::copilot::CopilotReader;
-use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Tool};
+use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Tool};
 use crate::{Variables, identity, patch, protocol};
 
 pub(crate) const FOLDER_VARIABLE: &str = "COPILOT_HOME";
@@ -81,6 +81,10 @@ impl Host for Copilot {
             _ => return None,
         };
         Some(answer.to_string())
+    }
+
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        launch.has_argument(&["-p", "--prompt"])
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::payload::{Fields, PayloadError, prompt};
 use crate::transcript::Reader;
 use crate::transcript::cursor::CursorReader;
-use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Source, Tool};
 use crate::{Variables, identity, patch, request};
 
 pub(super) struct Cursor;
@@ -90,6 +90,10 @@ impl Host for Cursor {
     /// Some releases take no output for invalid JSON, and block the tool.
     fn silence(&self) -> &'static str {
         "{}"
+    }
+
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        launch.has_argument(&["-p", "--print"])
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {

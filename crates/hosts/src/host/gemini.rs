@@ -12,7 +12,7 @@ use crate::payload::{Fields, PayloadError, prompt, prose};
 use crate::transcript::Reader;
 use crate::transcript::gemini::GeminiReader;
 use crate::transcript::tail::Tail;
-use crate::{Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Source, Tool};
 use crate::{plans, protocol, request, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
@@ -71,6 +71,10 @@ impl Host for Gemini {
             ))),
             _ => None,
         }
+    }
+
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        launch.has_argument(&["-p", "--prompt"])
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {

@@ -29,6 +29,7 @@ impl Reader for ClaudeReader {
             kind @ ("user" | "assistant") => {
                 step.folder = record.path("cwd");
                 step.branch = record.string("gitBranch").filter(|name| name != "HEAD");
+                step.events.extend(copied_from(record).map(Event::ForkOf));
                 if is_main && kind == "user" {
                     self.user(record, step);
                 } else if is_main {
@@ -95,6 +96,7 @@ impl ClaudeReader {
         let message = &record["message"];
         if record.flag("isApiErrorMessage") {
             step.events.push(Event::Failed(claude::failure(record)));
+            step.add_reset(&record["quotaLimits"]["resetsAt"]);
         } else if message["model"] != "<synthetic>" {
             step.events.push(Event::Runtime(Runtime {
                 model: protocol::model(message),
@@ -120,12 +122,16 @@ impl ClaudeReader {
                 }
             } else if block["type"] == "tool_result" {
                 let details = &record["toolUseResult"];
-                if is_main {
-                    result(block, details, step);
-                }
-                if let Some(call) = block
+                let call = block
                     .text("tool_use_id")
-                    .and_then(|id| self.calls.remove(id))
+                    .and_then(|id| self.calls.remove(id));
+                if is_main {
+                    let is_plan = call
+                        .as_ref()
+                        .is_some_and(|call| call["name"] == "ExitPlanMode");
+                    result(block, details, is_plan, step);
+                }
+                if let Some(call) = call
                     && (is_main
                         || !call
                             .text("name")
@@ -151,14 +157,16 @@ fn call(block: &Value, step: &mut Step) {
     }
 }
 
-/// Goes by the result alone, since its call may be in a part of the file that was read before.
-fn result(block: &Value, details: &Value, step: &mut Step) {
+/// Goes by the result where it can, since its call may be in a part of the file that was read before.
+fn result(block: &Value, details: &Value, is_plan: bool, step: &mut Step) {
     let text = prose(&block["content"]).unwrap_or_default();
     if block.flag("is_error") {
-        if text.starts_with("The user doesn't want to proceed")
-            && let Some((_, reason)) = text.split_once(REFUSAL_REASON)
-        {
-            step.add(request(reason));
+        if text.starts_with("The user doesn't want to proceed") {
+            step.events
+                .extend(is_plan.then_some(Event::Talk(Item::PlanRejected)));
+            if let Some((_, reason)) = text.split_once(REFUSAL_REASON) {
+                step.add(request(reason));
+            }
         }
     } else if text.starts_with("User has approved your plan") {
         // The user may have edited it.
@@ -171,6 +179,13 @@ fn result(block: &Value, details: &Value, step: &mut Step) {
     } else if details["status"] == "completed" && details.text("prompt").is_some() {
         step.say(Kind::Report, prose(&details["content"]));
     }
+}
+
+/// `/branch` marks each copied record. `--fork-session` leaves only the model's answers marked.
+fn copied_from(record: &Value) -> Option<String> {
+    let origin = (record["forkedFrom"].text("sessionId")).or(record.text("requestSessionId"))?;
+    (record.text("sessionId") != Some(origin) && !record.flag("isSidechain"))
+        .then(|| origin.to_owned())
 }
 
 /// Whether a person wrote this prompt, as far as its record says.

@@ -31,6 +31,10 @@ pub(crate) struct CodexReader {
     calls: HashMap<String, Tool>,
     /// The latest questions to the user.
     questions: Vec<Value>,
+    /// The allowance that was last seen to be nearest its end.
+    fullest_window: Value,
+    /// A fork repeats its parent's `session_meta` after its own.
+    has_read_meta: bool,
 }
 
 impl Reader for CodexReader {
@@ -38,6 +42,10 @@ impl Reader for CodexReader {
         let payload = &record["payload"];
         match record.text("type").unwrap_or_default() {
             "session_meta" => {
+                if !std::mem::replace(&mut self.has_read_meta, true) {
+                    step.events
+                        .extend(payload.string("forked_from_id").map(Event::ForkOf));
+                }
                 step.branch = payload["git"].string("branch");
                 let provider = payload
                     .text("model_provider")
@@ -79,6 +87,17 @@ impl CodexReader {
                 step.events
                     .extend(turns.map(|turns| Event::Talk(Item::RewoundTurns { turns })));
             }
+            "token_count" => {
+                let windows = ["primary", "secondary"].map(|name| &event["rate_limits"][name]);
+                let used = |window: &&Value| window["used_percent"].as_f64().map(|it| it as u32);
+                let fullest = windows
+                    .into_iter()
+                    .filter(|it| it.is_object())
+                    .max_by_key(used);
+                if let Some(window) = fullest {
+                    self.fullest_window = window.clone();
+                }
+            }
             "task_complete" if !event["error"].is_null() => {
                 let error = event["error"].text("codex_error_info");
                 let why = if error.is_some_and(|error| LIMITS.contains(&error)) {
@@ -87,6 +106,9 @@ impl CodexReader {
                     Failure::ApiError
                 };
                 step.events.push(Event::Failed(why));
+                if error == Some("usage_limit_exceeded") {
+                    step.add_reset(&self.fullest_window["resets_at"]);
+                }
             }
             _ => {}
         }
@@ -196,8 +218,7 @@ impl CodexReader {
         let told = prose(&item["output"]).unwrap_or_default();
         let json: Value = serde_json::from_str(&told).unwrap_or_default();
         if let Some(call) = item.text("call_id").and_then(|id| self.calls.remove(id)) {
-            step.events
-                .extend(finished(call, &told, &json).map(Event::Used));
+            step.events.extend(finished(call, &told).map(Event::Used));
         } else if json["answers"].is_object() {
             let answer_to =
                 |_, it: &Value| &json["answers"][it.text("id").unwrap_or_default()]["answers"];
@@ -245,23 +266,13 @@ fn command_line(command: &Value) -> String {
     }
 }
 
-/// A call with what the model was told of its result: JSON, or some status lines and the output.
-fn finished(call: Tool, told: &str, json: &Value) -> Option<Tool> {
-    let (exit, output) = if json.is_object() {
-        (json["metadata"].code("exit_code"), json.text("output"))
-    } else {
-        let (status, output) = told.split_once("Output:").unwrap_or((told, ""));
-        let labels = ["Exit code: ", "Process exited with code "];
-        let mut codes = (status.lines()).flat_map(|line| labels.map(|it| line.strip_prefix(it)));
-        (
-            codes.find_map(|code| code?.trim().parse().ok()),
-            Some(output),
-        )
-    };
+/// A call with what the model was told of its result.
+fn finished(call: Tool, told: &str) -> Option<Tool> {
+    let (exit, output) = crate::host::codex::result_in(told);
     match call {
         Tool::Shell(call) => Some(Tool::Shell(ShellCall {
             exit: Some(exit?),
-            output: output.unwrap_or_default().to_owned(),
+            output,
             ..call
         })),
         edit => (exit == Some(0) || told.starts_with("Success")).then_some(edit),

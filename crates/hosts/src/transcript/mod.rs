@@ -31,7 +31,11 @@ pub enum Event {
     Used(Tool),
     Runtime(Runtime),
     Failed(Failure),
+    /// When the usage limit that it has just hit ends.
+    LimitResets(Timestamp),
     Compacted,
+    /// This record is a copy from the session with that id.
+    ForkOf(String),
 }
 
 /// What one record tells, and when and where the session was by then.
@@ -97,6 +101,13 @@ impl Step {
     fn set_time(&mut self, record: &Value) {
         let at = record.text("timestamp").and_then(|at| at.parse().ok());
         self.at = self.at.max(at);
+    }
+
+    fn add_reset(&mut self, seconds: &Value) {
+        let at = seconds
+            .as_i64()
+            .and_then(|it| Timestamp::from_second(it).ok());
+        self.events.extend(at.map(Event::LimitResets));
     }
 
     fn add(&mut self, message: Message) {

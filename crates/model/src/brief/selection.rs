@@ -56,7 +56,7 @@ pub(super) fn select(messages: &[&Said], room: usize) -> Vec<Option<String>> {
     let mut shown = vec![None; messages.len()];
     for (candidate, bytes) in shares(&candidates, fits).into_iter().rev() {
         let favour = match candidate.kind {
-            Kind::Plan | Kind::ApprovedPlan | Kind::Choice => Favour::Start,
+            kind if kind.is_plan() || kind == Kind::Choice => Favour::Start,
             Kind::Summary => Favour::End,
             _ => Favour::Both,
         };
@@ -130,6 +130,7 @@ struct Later {
     choices: usize,
     answers: usize,
     plans: usize,
+    approved_plans: usize,
     summaries: usize,
     reports: usize,
     /// The length of the next request, until an answer before it has been seen.
@@ -145,8 +146,10 @@ impl Later {
             Kind::Request if self.long_requests == 0 => fading(14.0, 1.5, turns).max(3.0),
             Kind::Request => fading(4.0, 6.0, turns),
             Kind::Choice => fading(5.0, 6.0, turns),
-            Kind::ApprovedPlan if self.plans == 0 => fading(12.0, 3.0, turns),
+            Kind::ApprovedPlan if self.approved_plans == 0 => fading(12.0, 3.0, turns),
             Kind::Plan if self.plans == 0 => fading(10.0, 1.0, turns.saturating_sub(1)),
+            // The user's objection, which follows it, means little without it.
+            Kind::RejectedPlan if self.plans == 0 => fading(5.0, 0.5, turns.saturating_sub(1)),
             Kind::Question if self.choices == 0 => fading(8.0, 0.5, turns.saturating_sub(1)),
             Kind::Summary if self.summaries == 0 => fading(5.0, 1.0, turns),
             Kind::Report if turns == 0 => fading(2.0, 1.0, self.reports),
@@ -180,7 +183,11 @@ impl Later {
                 self.reply = Some(said.text.len());
             }
             Kind::Answer => (self.answers, self.reply) = (self.answers + 1, None),
-            Kind::Plan | Kind::ApprovedPlan => self.plans += 1,
+            Kind::Plan | Kind::RejectedPlan => self.plans += 1,
+            Kind::ApprovedPlan => {
+                self.plans += 1;
+                self.approved_plans += 1;
+            }
             Kind::Choice => self.choices += 1,
             Kind::Summary => self.summaries += 1,
             Kind::Report => self.reports += 1,

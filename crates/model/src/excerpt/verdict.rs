@@ -25,6 +25,11 @@ pub fn verdict(output: &str) -> Verdict {
         "Traceback",
         "npm error",
     ];
+    const CLEAN: [&str; 3] = [
+        "All checks passed!",
+        "Found 0 errors",
+        "Success: no issues found",
+    ];
     let mut verdict = Verdict::Silent;
     for line in text::printable(tail(output, WINDOW)).lines() {
         let words: Vec<_> = line
@@ -66,13 +71,27 @@ pub fn verdict(output: &str) -> Verdict {
         {
             return Verdict::Failed;
         }
-        if counts(&["passed", "passing", "pass", "examples"]) || line == "All checks passed!" {
+        if counts(&["passed", "passing", "pass", "examples"])
+            || CLEAN.iter().any(|sign| line.contains(sign))
+            || line.ends_with(" 0 issues.")
+            || line == "0 issues."
+        {
             verdict = Verdict::Passed;
         } else if matches!(words.first(), Some(&("ok" | "OK" | "PASS"))) {
             verdict = verdict.max(Verdict::PartPassed);
         }
     }
     verdict
+}
+
+/// Whether `go test` or `cargo test` succeeded without running anything.
+pub fn ran_no_test(output: &str) -> bool {
+    let mut results = output
+        .lines()
+        .filter(|line| line.starts_with("ok  ") || line.starts_with("test result: ok."))
+        .peekable();
+    let is_empty = |line: &str| line.ends_with("[no tests to run]") || line.contains(". 0 passed;");
+    results.peek().is_some() && results.all(is_empty)
 }
 
 #[cfg(test)]

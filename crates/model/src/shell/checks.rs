@@ -2,9 +2,9 @@
 
 use super::folder::Folder;
 use super::options::{has, operands};
-use super::runners::TOOL_OPTIONS;
+use super::runners::{TOOL_OPTIONS, runs_tests};
 use super::split::Word;
-use super::unwrap::is_assignment;
+use super::unwrap::{Invocation, invocation, is_assignment};
 
 #[rustfmt::skip]
 const CHECKERS: &[&str] = &[
@@ -41,7 +41,7 @@ const COSMETIC: &[&str] = &[
 ];
 
 /// Whether the command lints, builds or checks types.
-pub(super) fn inspects(program: &str, args: &[Word]) -> bool {
+fn inspects(program: &str, args: &[Word]) -> bool {
     let words = operands(args, TOOL_OPTIONS).map(|arg| &*arg.text);
     let mut words = words.filter(|word| !word.starts_with('+') && !word.contains('='));
     let is_check = if FORMATTERS.contains(&program) && has(args, &["--check"]) {
@@ -50,7 +50,8 @@ pub(super) fn inspects(program: &str, args: &[Word]) -> bool {
         let mut targets = words.peekable();
         targets.peek().is_none() || targets.any(|it| it == "all" || is_check_name(it))
     } else if TASK_RUNNERS.contains(&program) {
-        words.any(is_check_name)
+        // The first recipe of a justfile is what the project runs most.
+        (program == "just" && args.is_empty()) || words.any(is_check_name)
     } else if TOOLS.contains(&program) {
         match words.next() {
             // `npm ci` installs.
@@ -67,7 +68,59 @@ pub(super) fn inspects(program: &str, args: &[Word]) -> bool {
             || is_check_name(script)
             || (program == "cmake" && has(args, &["--build"]))
     };
-    is_check && !has(args, &["--help", "--version"])
+    is_check && !has(args, &["--help", "--version", "help", "version"])
+}
+
+/// Whether it only prints what it would run.
+fn is_dry_run(program: &str, args: &[Word]) -> bool {
+    let takes_targets = BUILD_TOOLS.contains(&program) || program == "just";
+    has(args, &["--dry-run"]) || (takes_targets && has(args, &["-n"]))
+}
+
+/// The command itself, and for `docker compose run web pytest` each of its ends. Telling the
+/// container's options from the command in it would take a list of hundreds.
+fn candidates(words: &[Word]) -> impl Iterator<Item = Invocation<'_>> {
+    const MAX_OPTIONS: usize = 40;
+    let outer = invocation(words);
+    let inside = match &outer {
+        Some(Invocation {
+            program: "docker" | "docker-compose" | "kubectl" | "podman",
+            args,
+        }) => args
+            .splitn(2, |arg| matches!(&*arg.text, "exec" | "run"))
+            .nth(1),
+        _ => None,
+    };
+    let inside = inside.unwrap_or_default();
+    // The first word is an option or the container's name, which may well be `tests`.
+    let starts = 1..inside.len().min(MAX_OPTIONS);
+    let ends = starts.filter_map(move |start| invocation(&inside[start..]));
+    outer.into_iter().chain(ends)
+}
+
+pub(super) fn lines_kept_by_head(args: &[Word]) -> usize {
+    let count = |arg: &Word| arg.text.trim_start_matches(['-', 'n']).parse().ok();
+    match args {
+        [] => 10,
+        _ if has(args, &["-c", "--bytes"]) => 0,
+        _ => args.iter().find_map(count).unwrap_or(0),
+    }
+}
+
+/// Whether the tests named `all` include those named `some`, as `pytest` does `pytest a.py -k tax`,
+/// and `go test ./...` does `go test ./cart`.
+pub fn covers(all: &str, some: &str) -> bool {
+    const FILTERS: &[&str] = &["-k", "-t", "-run"];
+    let Some(rest) = some.strip_prefix(all.trim_end_matches("...")) else {
+        return false;
+    };
+    // More words give a task runner more to do, and `go test` other packages.
+    let takes_targets = |word| BUILD_TOOLS.contains(&word) || TASK_RUNNERS.contains(&word);
+    let is_narrowed = !all.split(' ').any(takes_targets) && !all.ends_with("go test");
+    let is_whole_word =
+        all.ends_with(['/', '.']) || rest.starts_with([' ', '/']) || rest.starts_with("::");
+    let mut options = rest.split(' ').filter(|word| word.starts_with('-'));
+    is_narrowed && is_whole_word && options.all(|option| FILTERS.contains(&option))
 }
 
 /// `lint:go`, `type-check` and `build`, but not `rebuild-index`.
@@ -88,22 +141,31 @@ pub struct CheckCall {
     /// The same for two runs of one check, whatever wraps or follows them: `CI=1 vitest run` for
     /// `CI=1 npx vitest run -q | tail`.
     pub name: String,
+    pub is_test: bool,
 }
 
 impl CheckCall {
-    /// `words` are the whole command, of which `program` and `args` are the end.
-    pub(super) fn new(words: &[Word], program: &str, args: &[Word], folder: &Folder) -> Self {
-        let wrappers = &words[..words.len() - args.len()];
+    /// The check that a command runs, if any.
+    pub(super) fn of(words: &[Word], folder: &Folder) -> Option<Self> {
+        let Invocation { program, args } = candidates(words).find(|it| {
+            let is_check = runs_tests(it.program, it.args) || inspects(it.program, it.args);
+            is_check && !is_dry_run(it.program, it.args)
+        })?;
+        let wrappers = words[..words.len() - args.len()].iter();
         let variables = wrappers
-            .iter()
             .map(|word| &*word.text)
             .filter(|it| is_assignment(it));
-        let args = args.iter().map(|arg| &*arg.text);
-        let args = args.filter(|arg| !COSMETIC.contains(arg) && !arg.starts_with("--tb="));
-        let words: Vec<_> = variables.chain([program]).chain(args).collect();
-        Self {
+        // `npm run test` is `npm test`.
+        let is_alias = matches!(program, "npm" | "pnpm" | "yarn")
+            && args.first().is_some_and(|first| first.text == "run");
+        let telling = (args.iter().skip(usize::from(is_alias)))
+            .map(|arg| &*arg.text)
+            .filter(|arg| !COSMETIC.contains(arg) && !arg.starts_with("--tb="));
+        let words: Vec<_> = variables.chain([program]).chain(telling).collect();
+        Some(Self {
             folder: folder.clone().into_path().unwrap_or_default(),
             name: words.join(" "),
-        }
+            is_test: runs_tests(program, args),
+        })
     }
 }

@@ -1,9 +1,20 @@
 //! What a call of git does.
 
+use serde::{Deserialize, Serialize};
+
 use super::folder::Folder;
 use super::options::{self, has, operands};
 use super::split::Word;
 use super::staging::{self, GitAction};
+
+/// Agents stash their changes to see whether a check failed before them too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stash {
+    Pushed,
+    PoppedBeforeChecks,
+    PoppedAfterChecks,
+}
 
 pub(super) struct Call<'a> {
     pub subcommand: &'a str,
@@ -95,6 +106,19 @@ impl<'a> Call<'a> {
             self.args,
             &["--abort", "--dry-run", "--help", "--no-commit", "--quit"],
         )
+    }
+
+    pub(super) fn stash(&self, is_after_check: bool) -> Option<Stash> {
+        if self.subcommand != "stash" {
+            return None;
+        }
+        let action = operands(self.args, &["-m", "--message"]).next();
+        match action.map(|arg| &*arg.text) {
+            Some("pop" | "apply") if is_after_check => Some(Stash::PoppedAfterChecks),
+            Some("pop" | "apply") => Some(Stash::PoppedBeforeChecks),
+            Some("branch" | "clear" | "create" | "drop" | "list" | "show" | "store") => None,
+            _ => Some(Stash::Pushed),
+        }
     }
 
     pub(super) fn action(&self) -> Option<GitAction> {

@@ -1,4 +1,4 @@
-//! Cuts shell text into simple commands. How they are joined does not matter to the analysis.
+//! Cuts shell text into simple commands. Of how they are joined, only `&` matters to the analysis.
 
 use std::mem;
 
@@ -14,6 +14,8 @@ pub(super) enum Part {
     Leave,
     /// A here-document that a shell is given to run.
     Script(String),
+    /// The commands before it go on in the background.
+    Background,
     /// Text that may run anything.
     Unknown,
 }
@@ -111,6 +113,10 @@ impl Splitter<'_> {
             if self.eat("\\\n") || self.eat("\\\r\n") || self.redirection(&mut command) {
                 continue;
             }
+            if self.eat("&&") || self.eat("|&") {
+                self.finish(mem::take(&mut command));
+                continue;
+            }
             match c {
                 ' ' | '\t' | '\r' => _ = self.next(),
                 '#' => self.rest = self.rest.trim_start_matches(|c| c != '\n'),
@@ -120,6 +126,7 @@ impl Splitter<'_> {
                     match c {
                         '\n' => self.skip_heredocs(),
                         '(' => self.subshell(')'),
+                        '&' => self.parts.push(Part::Background),
                         _ => {}
                     }
                 }

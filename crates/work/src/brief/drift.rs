@@ -1,34 +1,16 @@
 //! What others have changed since a checkpoint.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use crumbtrail_core::Project;
 use crumbtrail_core::git::is_record;
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::Drift;
 use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
-use crumbtrail_model::text;
+
+use crate::files::file_hash;
 
 const MAX_COMMITS: usize = 200;
-/// A larger file is known by its size alone.
-const MAX_HASHED_BYTES: u64 = 4 * 1024 * 1024;
-
-/// What a checkpoint stores of a file. Line ends do not count: they differ between clones.
-pub fn file_hash(project: &Project, relative: &str) -> Option<String> {
-    let path = project.file(relative)?;
-    let hash = match fs::metadata(&path) {
-        Err(_) => return Some(SavedFile::DELETED.to_owned()),
-        Ok(other) if !other.is_file() => return None,
-        Ok(large) if large.len() > MAX_HASHED_BYTES => text::digest(large.len().to_string()),
-        Ok(_) => {
-            let mut bytes = fs::read(path).ok()?;
-            bytes.retain(|&byte| byte != b'\r');
-            text::digest(bytes)
-        }
-    };
-    Some(hash[..10].to_owned())
-}
 
 /// The checkpoint's commit, if HEAD is another.
 pub fn commit_left_behind<'c>(project: &Project, saved: &'c Checkpoint) -> Option<&'c str> {
@@ -62,10 +44,7 @@ pub fn drift_since(project: &Project, saved: &Checkpoint, file: &str, work: &Wor
     let mut touched = BTreeSet::new();
     for commit in &log {
         let mut paths = commit.files.iter().filter(|path| !is_record(path));
-        let is_progress = work
-            .commits
-            .iter()
-            .any(|own| commit.sha.starts_with(&own.sha))
+        let is_progress = work.commits.iter().any(|own| commit.is(own))
             || commit.files.iter().any(|path| path == file)
             || paths
                 .clone()

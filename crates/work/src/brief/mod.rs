@@ -5,21 +5,23 @@ mod observed;
 mod others;
 mod talk;
 
-pub use drift::file_hash;
-pub use others::other_work;
+pub use others::{MERGED, other_work};
 pub use talk::{sessions_of, stretches_of};
 
 use crumbtrail_core::store::{Record, Store};
 use crumbtrail_core::{Project, Result};
+use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Brief, LastSession, SKIPPED};
-use crumbtrail_model::checks::{self, Check};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use jiff::Timestamp;
 
 use self::drift::{commit_left_behind, drift_since};
-use self::observed::observed_work;
+use self::observed::{mark_outdated, observed_work};
 use self::talk::{Stretch, talk_about};
+use crate::files::{last_written, size_of, stashes_of};
 use crate::focus::{focus_of, quoted_cards, rules_in_force};
+use crate::saves::taken_back;
 use crate::select::{Choice, Latest, Selector};
 
 /// The work that a brief should be about.
@@ -32,13 +34,17 @@ pub enum Wanted<'a> {
     Own,
     /// Its own work if it has any, else the latest. For a session that is older than its hooks.
     OwnOrLatest,
+    /// Its own work, with what others have done after this time. Nothing if they did nothing.
+    NewsSince(Timestamp),
 }
 
 /// A brief, and the work that it is about.
 pub struct Offer<'a> {
     pub brief: Brief,
     pub choice: Choice<'a>,
-    /// It only reminds the acting session of its own work, and lists no other.
+    /// The sessions that [`Brief::last_session`] tells of.
+    pub mentioned: Vec<String>,
+    /// It only reminds the acting session of its own work.
     pub is_own: bool,
 }
 
@@ -50,36 +56,53 @@ pub fn resume(project: &Project, goal: Option<&str>) -> Result<Brief> {
     let named = goal.map(|typed| store.resolve(Kind::Goal, typed));
     let named = named.transpose()?;
     let wanted = named.as_ref().map_or(Wanted::Latest, Wanted::Goal);
-    Ok(offer(&Selector::catch_up(&store), wanted)?.brief)
+    let selector = Selector::catch_up(&store);
+    Ok(offer(&selector, wanted)?
+        .map(|offer| offer.brief)
+        .unwrap_or_default())
 }
 
 /// Chooses the work and gathers its brief, for hooks and `resume` alike.
-pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Offer<'a>> {
+pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Option<Offer<'a>>> {
     let store = selector.store;
-    let own = match wanted {
-        Wanted::Own => Some(selector.own_work()),
-        Wanted::OwnOrLatest => Some(selector.own_work())
-            .filter(|own| own.goal.is_some() || own.work().changed_at.is_some()),
-        Wanted::Goal(_) | Wanted::Latest => None,
+    let own_goal = selector
+        .own_goal()
+        .filter(|_| !store.project.session.is_terminal());
+    let latest = || own_goal.map_or_else(|| selector.latest(), |goal| selector.about(goal));
+    let (choice, is_own) = match wanted {
+        Wanted::Goal(goal) => (selector.about(goal), false),
+        Wanted::Latest => (latest(), false),
+        Wanted::Own => (selector.own_work(), true),
+        Wanted::OwnOrLatest => match selector.own_work() {
+            own if own.goal.is_some() || own.work().changed_at.is_some() => (own, true),
+            _ => (latest(), false),
+        },
+        Wanted::NewsSince(since) => match selector.own_work_after(since) {
+            Some(choice) => (choice, false),
+            None => return Ok(None),
+        },
     };
-    let is_own = own.is_some();
-    let choice = own.unwrap_or_else(|| match (wanted, store.own_goal()) {
-        (Wanted::Goal(goal), _) => selector.about(goal),
-        (_, Some(goal)) if !store.project.session.is_terminal() => selector.about(goal),
-        _ => selector.latest(),
-    });
     let mut brief = brief_about(selector, &choice)?;
+    let mut mentioned = Vec::new();
     if !is_own {
         brief.others = other_work(selector, &choice);
-        if !matches!(wanted, Wanted::Goal(_)) {
-            brief.last_session = last_session(selector, &choice);
+        if let (Some((last, sessions)), false) = (
+            last_session(selector, &choice),
+            matches!(wanted, Wanted::Goal(_)),
+        ) {
+            (brief.last_session, mentioned) = (Some(last), sessions);
         }
     }
-    Ok(Offer {
+    if let Wanted::NewsSince(since) = wanted {
+        brief.others.retain(|other| other.at > since);
+        brief.last_session.take_if(|last| last.active <= since);
+    }
+    Ok(Some(Offer {
         brief,
         choice,
+        mentioned,
         is_own,
-    })
+    }))
 }
 
 /// The brief about `choice`, without other people's work.
@@ -101,21 +124,32 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         talk.earlier.clear();
     }
     let mut observed = observed_work(selector, choice, talk.recent);
-    let drift = saved
+    let (work, whole_work) = (choice.work(), whole_work(selector, choice, &stretches));
+    let saved_files: Vec<_> = saved
+        .iter()
+        .flat_map(|saved| &saved.files)
+        .map(|file| file.path.clone())
+        .collect();
+    let began = choice
+        .trails
+        .iter()
+        .map(|(session, _)| session.state.started);
+    let began = began
+        .chain(choice.goal.map(Record::at))
+        .min()
+        .unwrap_or_default();
+    let stashed = stashes_of(project, &[&saved_files[..], &work.edited].concat(), began);
+    let mut drift = saved
         .zip(choice.checkpoints.first())
-        .map(|(saved, record)| {
-            drift_since(
-                project,
-                saved,
-                &project.display(&record.place),
-                &choice.work(),
-            )
-        });
+        .map(|(saved, record)| drift_since(project, saved, &project.display(&record.place), &work))
+        .unwrap_or_default();
+    drift
+        .files
+        .retain(|path| stashed.iter().all(|stash| !stash.files.contains(path)));
     let missed_commits = project.is_late()
         && saved.is_some_and(|saved| commit_left_behind(project, saved).is_some());
     let last = choice
-        .trails
-        .last()
+        .last_worker()
         .map(|(session, _)| &session.state.runtime);
     let runtime = last.or(saved.map(|saved| &saved.runtime));
     let goal = choice.goal.map(Record::id);
@@ -129,6 +163,56 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         }));
         cards
     };
+    let status = project.status().filter(|_| has_work);
+    let mut uncommitted = status
+        .map(|it| it.changed_among(&saved_files))
+        .unwrap_or_default();
+    uncommitted.retain(|path| !work.edited.contains(path));
+    let in_git = project
+        .git()
+        .zip(status)
+        .filter(|_| !uncommitted.is_empty());
+    let mut checks = whole_work.checks.clone();
+    checks.retain(|check| work.checks.iter().all(|shown| shown.run != check.run));
+    mark_outdated(
+        &mut checks,
+        status.and_then(|it| last_written(&project.root, it)),
+    );
+    let (failed_checks, mut passed_checks): (Vec<_>, Vec<_>) =
+        checks.into_iter().partition(|check| check.run.failed());
+    passed_checks.retain(|check| check.run.exit.is_some());
+    if let Some(observed) = &mut observed {
+        observed.other_uncommitted = observed.other_uncommitted.saturating_sub(uncommitted.len());
+    }
+    Ok(Brief {
+        uncommitted_size: in_git
+            .and_then(|(git, status)| size_of(git, &project.root, status, &uncommitted)),
+        uncommitted,
+        stashed,
+        passed_checks,
+        whole_work,
+        failed_test: (failed_checks.iter().rfind(|check| check.run.test)).map(|it| it.run.clone()),
+        failed_checks,
+        earlier: talk.earlier,
+        last_session: None,
+        branch: project.branch.clone(),
+        rules: rules_in_force(store),
+        drift,
+        dead_ends: cards(Kind::DeadEnd),
+        decisions: cards(Kind::Decision),
+        runtime: runtime.cloned().unwrap_or_default(),
+        others: Vec::new(),
+        from_team: false,
+        now: project.now(),
+        focus,
+        observed,
+        warnings: warnings(store, has_work, missed_commits),
+    })
+}
+
+/// `missed_commits` is set if there was no time to look at new commits.
+fn warnings(store: &Store, has_work: bool, missed_commits: bool) -> Vec<String> {
+    let project = store.project;
     let mut warnings: Vec<_> = store
         .record_findings()
         .iter()
@@ -150,59 +234,36 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         let way_out = "`crumbs resume` gives the whole brief";
         warnings.insert(0, format!("{SKIPPED}: reading {records}. {way_out}"));
     }
-    let work = choice.work();
-    let files = saved
-        .iter()
-        .flat_map(|saved| &saved.files)
-        .map(|file| &file.path);
-    let is_open = |path: &&String| {
-        project.status().is_some_and(|s| s.changed.contains(*path)) && !work.edited.contains(path)
-    };
-    let mut failed_checks = checks_still_failing(selector, choice, &stretches);
-    failed_checks.retain(|check| work.checks.iter().all(|shown| shown.run != check.run));
-    let uncommitted: Vec<_> = files.filter(is_open).cloned().collect();
-    if let Some(observed) = &mut observed {
-        observed.other_uncommitted = observed.other_uncommitted.saturating_sub(uncommitted.len());
-    }
-    Ok(Brief {
-        uncommitted,
-        failed_test: (failed_checks.iter().rfind(|check| check.run.test)).map(|it| it.run.clone()),
-        failed_checks,
-        earlier: talk.earlier,
-        last_session: None,
-        branch: project.branch.clone(),
-        rules: rules_in_force(store),
-        drift: drift.unwrap_or_default(),
-        dead_ends: cards(Kind::DeadEnd),
-        decisions: cards(Kind::Decision),
-        runtime: runtime.cloned().unwrap_or_default(),
-        others: Vec::new(),
-        from_team: false,
-        now: project.now(),
-        focus,
-        observed,
-        warnings,
-    })
+    warnings.splice(0..0, taken_back(store));
+    warnings
 }
 
-/// The checks whose latest result in all the goal's sessions here is a failure.
-fn checks_still_failing(selector: &Selector, choice: &Choice, stretches: &[Stretch]) -> Vec<Check> {
+/// What all the goal's sessions have done here, before its checkpoint and after it.
+fn whole_work(selector: &Selector, choice: &Choice, stretches: &[Stretch]) -> Work {
     let here = stretches
         .iter()
         .filter(|stretch| selector.was_here(&stretch.session));
     let saved = here.flat_map(|stretch| {
-        (stretch.session.entries.iter()).filter(|entry| stretch.covers(entry.at))
+        let unsaved = choice
+            .trails
+            .iter()
+            .find(|(it, _)| it.id == stretch.session.id);
+        let is_saved =
+            move |at| stretch.covers(at) && unsaved.is_none_or(|&(_, since)| at <= since);
+        stretch
+            .session
+            .entries
+            .iter()
+            .filter(move |entry| is_saved(entry.at))
     });
     let unsaved = (choice.trails.iter()).flat_map(|(session, since)| session.after(*since));
     let mut entries: Vec<_> = saved.chain(unsaved).collect();
     entries.sort_by_key(|entry| entry.at);
-    let mut checks = checks::latest(&entries);
-    checks.retain(|check| check.run.failed());
-    checks
+    Work::of(entries)
 }
 
-/// The latest session, if `choice` is about older work or none.
-fn last_session(selector: &Selector, choice: &Choice) -> Option<LastSession> {
+/// The latest session, if `choice` is about older work or none, and the ids of all that it quotes.
+fn last_session(selector: &Selector, choice: &Choice) -> Option<(LastSession, Vec<String>)> {
     let Latest {
         session,
         since,
@@ -210,20 +271,22 @@ fn last_session(selector: &Selector, choice: &Choice) -> Option<LastSession> {
     } = selector.latest_answered()?;
     let saved = choice.checkpoints.first().map(|checkpoint| checkpoint.at());
     let worked = choice.trails.iter().map(|(other, _)| other.heartbeat);
-    if worked.chain(saved).any(|at| at >= session.heartbeat) {
+    let is_aside = session.is_one_shot() && (choice.goal.is_some() || !choice.trails.is_empty());
+    if is_aside || worked.chain(saved).any(|at| at >= session.heartbeat) {
         return None;
     }
-    let own = Choice {
-        trails: vec![(session, since)],
-        ..Choice::default()
-    };
+    let own = Choice::of_sessions(vec![(session, since)]);
     let is_finished = own.work().changed_at.is_some() && selector.is_wrapped_up(&own);
-    let since = talking_since.or(is_finished.then_some(since))?;
-    Some(LastSession {
+    let quoted = selector.with_origin(session, talking_since.or(is_finished.then_some(since))?);
+    let last = LastSession {
         session: session.id.clone(),
         agent: session.name().to_owned(),
         active: session.heartbeat,
         finished: talking_since.is_none(),
-        conversation: talk_about(selector, &selector.with_origin(session, since), &[]).recent,
-    })
+        conversation: talk_about(selector, &quoted, &[]).recent,
+    };
+    Some((
+        last,
+        quoted.trails.iter().map(|(it, _)| it.id.clone()).collect(),
+    ))
 }

@@ -1,13 +1,14 @@
 //! What hooks and git have seen of the unsaved work.
 
-use std::path::Path;
-
-use crumbtrail_core::disk;
-use crumbtrail_core::git::{Git, Status};
-use crumbtrail_model::brief::{Observed, Size, Standing};
+use crumbtrail_core::git::Git;
+use crumbtrail_model::brief::{Observed, Standing};
+use crumbtrail_model::checks::Check;
 use crumbtrail_model::conversation::{Kind, Said};
+use crumbtrail_model::observed::Commit;
 use crumbtrail_sessions::requests_in;
+use jiff::{SignedDuration, Timestamp};
 
+use crate::files::{last_written, size_of};
 use crate::select::{Choice, Selector};
 use crate::worktrees::{other_worktree, status_of, take_other_worktrees};
 
@@ -17,7 +18,7 @@ pub fn observed_work(
     mut said: Vec<Said>,
 ) -> Option<Observed> {
     let project = selector.store.project;
-    let (last, since) = choice.trails.last()?;
+    let (last, since) = choice.last_worker()?;
     let (mut work, standing) = (choice.work(), last.standing(project));
     work.asked = requests_in(&said);
     // After a compaction the host has just given its summary to this very session.
@@ -31,32 +32,39 @@ pub fn observed_work(
     };
     let root = away.as_ref().map_or(&project.root, |away| &away.root);
     let git = Git::new(root).until(project.deadline());
+    mark_outdated(
+        &mut work.checks,
+        status.and_then(|status| last_written(root, status)),
+    );
     let uncommitted = status.map(|status| status.changed_among(&work.edited));
     let is_over = !matches!(standing, Standing::Own | Standing::Live);
-    let unfinished = (last.state.running.last()).filter(|(_, began)| is_over && began > since);
-    let commits: Vec<_> = work
-        .commits
-        .iter()
-        .map(|commit| commit.sha.as_str())
-        .collect();
+    let unfinished = (last.state.running.last()).filter(|(_, began)| is_over && *began > since);
+    let commits = status.and(work.first_commit_at);
+    let commits = commits.and_then(|first| find_commits(git, &work.commits, first));
+    let Commits { lost, mut files } = commits.unwrap_or_default();
+    files.retain(|path| work.edited.contains(path));
     let changes = status
         .zip(uncommitted.as_ref())
         .filter(|(_, paths)| !paths.is_empty());
+    let sessions = choice.trails.iter().map(|(session, _)| session.id.clone());
     Some(Observed {
         session: last.id.clone(),
-        sessions: choice
+        sessions: sessions.collect(),
+        agent: last.name().to_owned(),
+        lost_commits: lost,
+        committed: files,
+        earlier_sessions: choice
             .trails
             .iter()
-            .map(|(session, _)| session.id.clone())
-            .collect(),
-        agent: last.name().to_owned(),
-        lost_commits: status
-            .and_then(|_| git.not_in_head(&commits))
-            .unwrap_or_default(),
-        earlier_sessions: choice.trails.len() - 1,
+            .take_while(|(it, _)| it.id != last.id)
+            .count(),
         standing,
+        limit_resets: last
+            .state
+            .limit_resets
+            .filter(|_| standing == Standing::UsageLimit),
         active: last.heartbeat,
-        size: changes.and_then(|(status, paths)| size(git, root, status, paths)),
+        size: changes.and_then(|(status, paths)| size_of(git, root, status, paths)),
         other_uncommitted: changes.map_or(0, |(status, own)| status.changed.len() - own.len()),
         uncommitted,
         worktree: away.as_ref().map(|away| away.root.display().to_string()),
@@ -68,26 +76,32 @@ pub fn observed_work(
     })
 }
 
-/// How far `paths` are from HEAD. A file that git does not know yet counts with all its lines.
-fn size(git: Git, root: &Path, status: &Status, paths: &[String]) -> Option<Size> {
-    let tracked = match status.head {
-        Some(_) => git.changed_lines()?,
-        None => Default::default(),
-    };
-    let of_new_file = |path: &String| {
-        let content = disk::read_bounded(&root.join(path)).unwrap_or_default();
-        let is_text = memchr::memchr(0, &content).is_none();
-        let added = content.split_inclusive(|&byte| byte == b'\n').count() * usize::from(is_text);
-        Size { added, removed: 0 }
-    };
-    let sizes = (paths.iter()).map(|path| {
-        tracked
-            .get(path)
-            .copied()
-            .unwrap_or_else(|| of_new_file(path))
-    });
-    Some(sizes.fold(Size::default(), |sum, size| Size {
-        added: sum.added + size.added,
-        removed: sum.removed + size.removed,
-    }))
+/// No hook sees what the user edits.
+pub fn mark_outdated(checks: &mut [Check], last_written: Option<Timestamp>) {
+    for check in checks {
+        check.edited_since |= last_written > Some(check.finished);
+    }
+}
+
+#[derive(Default)]
+struct Commits {
+    /// Those that HEAD does not have.
+    lost: Vec<String>,
+    /// What the others changed.
+    files: Vec<String>,
+}
+
+fn find_commits(git: Git, seen: &[Commit], first: Timestamp) -> Option<Commits> {
+    // A hook reports a commit only when the whole command has ended.
+    let mut log = git.commits_since(first - SignedDuration::from_hours(24))?;
+    let (mut kept, mut lost) = (Vec::new(), Vec::new());
+    for commit in seen {
+        let same = log.iter().position(|it| it.sha.starts_with(&commit.sha));
+        match same.or_else(|| log.iter().position(|it| it.is(commit))) {
+            Some(index) => kept.push(log.remove(index).sha),
+            None => lost.push(commit.sha.clone()),
+        }
+    }
+    let files = git.files_of(&kept.iter().map(String::as_str).collect::<Vec<_>>())?;
+    Some(Commits { lost, files })
 }

@@ -8,7 +8,11 @@ use crumbtrail_sessions::{RecordedSession, trail_of};
 use jiff::Timestamp;
 
 use crate::select::{Choice, Selector};
+use crate::topic::main_request;
 use crate::worktrees::other_worktree;
+
+/// The state of a goal that is still open, though its branch is merged.
+pub const MERGED: &str = "merged";
 
 /// A line for each open goal on each branch, and each piece of unsaved work; the latest first,
 /// then the planned goals in the roadmap's order.
@@ -35,12 +39,18 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
         let visited = visits
             .get(goal.id())
             .and_then(|visit| folder_of(selector, &visit.worktree));
+        let is_merged = !is_chosen && !selector.store.project.is_late() && selector.is_merged(goal);
+        let state = if is_merged {
+            MERGED
+        } else {
+            goal.summary.status.map_or("", Status::word)
+        };
         let line = |branch: Option<&String>, next: &str, at| OtherWork {
             worktree: visited.clone(),
             reference: goal.reference(),
             title: goal.summary.title.clone(),
             branch: branch.cloned(),
-            state: goal.summary.status.map_or("", Status::word).to_owned(),
+            state: state.to_owned(),
             next: next.to_owned(),
             at,
         };
@@ -88,19 +98,17 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
         ..Choice::default()
     });
     for unsaved in selector.unsaved().into_iter().chain(old) {
-        let is_shown = |id: &String| choice.trails.iter().any(|(shown, _)| shown.id == *id);
-        let Some((last, _)) = unsaved
-            .trails
-            .last()
-            .filter(|(last, _)| !is_shown(&last.id))
-        else {
+        let Some((last, _)) = unsaved.last_worker().filter(|(last, _)| !choice.has(last)) else {
             continue;
         };
         let work = unsaved.work();
-        let title = work.main_request().or(work.edited.last());
+        if unsaved.is_one_shot() && work.changed_at.is_none() {
+            continue;
+        }
+        let title = main_request(&work).or(work.edited.last().cloned());
         begun.push(OtherWork {
             reference: Ref::to(&last.id),
-            title: title.cloned().unwrap_or_default(),
+            title: title.unwrap_or_default(),
             branch: last.state.branch.clone(),
             worktree: folder_of(selector, &last.state.worktree),
             state: format!(
@@ -125,8 +133,14 @@ fn folder_of(selector: &Selector, worktree: &str) -> Option<String> {
 
 /// The sessions that an old one took over from. Its own first request may be just "continue".
 fn offered_to(selector: &Selector, session: &RecordedSession) -> Vec<RecordedSession> {
-    let trails =
-        (session.state.inherited.iter()).map(|(id, ..)| trail_of(selector.store.project, id));
-    let earlier = trails.filter_map(|trail| RecordedSession::read(&trail));
-    earlier.filter(|other| session.inherits(other)).collect()
+    let offered = session
+        .state
+        .offers
+        .iter()
+        .flat_map(|offer| &offer.sessions);
+    let earlier =
+        offered.filter_map(|id| RecordedSession::read(&trail_of(selector.store.project, id)));
+    earlier
+        .filter(|other| selector.inherits(session, other))
+        .collect()
 }

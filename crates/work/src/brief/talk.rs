@@ -1,12 +1,12 @@
 //! Which parts of which conversations belong to a piece of work.
 
-use crumbtrail_core::store::{Store, time};
+use crumbtrail_core::store::Store;
 use crumbtrail_model::brief::SHORT_REPLY;
 use crumbtrail_model::conversation::{Kind, Said};
-use crumbtrail_model::record::Kind as RecordKind;
 use crumbtrail_sessions::{RecordedSession, catch_up_with, conversation_of};
 use jiff::Timestamp;
 
+use crate::saves::saves_by;
 use crate::select::{Choice, Selector};
 
 /// What was said about the work: up to the checkpoint, and in the sessions' unsaved parts.
@@ -66,34 +66,21 @@ pub fn stretches_of(store: &Store, goal: &str) -> Vec<Stretch> {
     stretches
 }
 
-/// With their goals. The changes to a goal that is closed by now count too, since a plan can be
-/// worked off without any checkpoint.
-fn saves_by(store: &Store, session: &str) -> Vec<(Timestamp, String)> {
-    let sql = "SELECT operations.at, coalesce(goal, versions.id), path GLOB '*goals/*'
-               FROM operations JOIN versions ON operation = operations.id
-               WHERE session = ? AND state != 'undone'
-                   AND (path GLOB '*checkpoints/*' OR path GLOB '*goals/*')
-               ORDER BY number";
-    let rows = store.journal.rows(sql, [session], |row| {
-        Ok((
-            time(row, 0)?,
-            row.get::<_, String>(1)?,
-            row.get::<_, bool>(2)?,
-        ))
-    });
-    let is_closed = |goal: &str| {
-        store
-            .find(RecordKind::Goal, goal)
-            .is_some_and(|it| !it.is_open())
-    };
-    let saves = rows.into_iter().flatten();
-    let saves = saves.filter(|(_, goal, is_plan)| !is_plan || is_closed(goal));
-    saves.map(|(at, goal, _)| (at, goal)).collect()
-}
-
 pub fn talk_about(selector: &Selector, choice: &Choice, stretches: &[Stretch]) -> Talk {
     let (store, project) = (selector.store, selector.store.project);
     let mut talk = Talk::default();
+    let is_shown = |id: &String| {
+        stretches.iter().any(|it| it.session.id == *id)
+            || choice.trails.iter().any(|(it, _)| it.id == *id)
+    };
+    let conversation_of = |project, session: &RecordedSession| {
+        let mut said = conversation_of(project, session);
+        // A fork begins with a copy of its parent's conversation.
+        if session.state.parent.as_ref().is_some_and(is_shown) {
+            said.retain(|said| said.at > session.state.started);
+        }
+        said
+    };
     for stretch in stretches {
         let session = &stretch.session;
         let mut said = conversation_of(project, session);

@@ -8,10 +8,10 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_sessions::{RecordedSession, other_holder};
-use jiff::Timestamp;
 
 use super::request::{Save, SaveTo};
 use crate::select::Selector;
+use crate::topic::telling_request;
 
 /// What a save starts from.
 pub struct Basis {
@@ -64,7 +64,7 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
             "The latest work here is {later}. If you meant that, `crumbs undo` and name it."
         ));
     }
-    let goal = match (&save.to, store.own_goal()) {
+    let goal = match (&save.to, selector.own_goal()) {
         (SaveTo::Goal(typed), _) => store.find(Kind::Goal, store.resolve(Kind::Goal, typed)?.id()),
         (SaveTo::New, _) => None,
         (SaveTo::Current, Some(own)) => {
@@ -77,18 +77,23 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
             Some(own)
         }
         (SaveTo::Current, None) => {
-            let offered = selector.goal_in_hand().or_else(|| selector.latest().goal);
-            offered.filter(|goal| keeps_intent(goal)).filter(|goal| {
-                let holder = other_holder(store, goal.id());
-                notices.extend(holder.as_ref().map(|holder| {
-                    let (title, reference) = (titled(&goal.summary.title), goal.reference());
-                    format!(
-                        "{} claims {title} ({reference}); to save to that goal, name it.",
-                        holder.name
-                    )
-                }));
-                holder.is_none()
-            })
+            // A fork's parent may still hold the claim.
+            let parent = selector.own().and_then(|own| own.state.parent.as_ref());
+            selector
+                .goal_meant()
+                .filter(|goal| keeps_intent(goal))
+                .filter(|goal| {
+                    let holder =
+                        other_holder(store, goal.id()).filter(|it| Some(&it.session) != parent);
+                    notices.extend(holder.as_ref().map(|holder| {
+                        let (title, reference) = (titled(&goal.summary.title), goal.reference());
+                        format!(
+                            "{} claims {title} ({reference}); to save to that goal, name it.",
+                            holder.name
+                        )
+                    }));
+                    holder.is_none()
+                })
         }
     };
     if let Some(paused) =
@@ -101,19 +106,19 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
     }
     // A person saves for whatever agent worked here. An agent saves for those that have stopped.
     let is_terminal = project.session.is_terminal();
+    let brought_along = if store.own_goal().is_none() {
+        selector.brought_along()
+    } else {
+        Vec::new()
+    };
     let offered = match (goal, &save.to) {
-        (Some(goal), _) => selector.about(goal).trails,
-        (None, SaveTo::New) => {
-            match (selector.own(), store.own_goal()) {
-                // Its first goal is for the work that it has gone on with.
-                (Some(own), None) => {
-                    let mut earlier = selector.continued_by(own);
-                    earlier.retain(|(other, _)| own.goes_on_with(other, Timestamp::MIN));
-                    earlier
-                }
-                _ => Vec::new(),
-            }
+        (Some(goal), _) => {
+            let choice = selector.about(goal);
+            let mut earlier = brought_along;
+            earlier.retain(|(session, _)| !choice.has(session));
+            [earlier, choice.trails].concat()
         }
+        (None, SaveTo::New) => brought_along,
         (None, _) if selector.own().is_some() => selector.own_work().trails,
         (None, _) => {
             let unsaved = selector
@@ -126,7 +131,9 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
         .into_iter()
         .map(|(session, _)| session)
         .filter(|session| {
-            let is_handed_over = selector.own().is_some_and(|own| own.inherits(session));
+            let is_handed_over = selector
+                .own()
+                .is_some_and(|own| selector.inherits(own, session));
             session.id != project.session.id
                 && (is_terminal || is_handed_over || !session.is_live(project.now()))
         });
@@ -148,7 +155,7 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
         .filter(is_apart)
         .flat_map(|session| &session.entries);
     let edited_by_others = Work::of(apart).edited;
-    let first_request = work.main_request().cloned();
+    let first_request = telling_request(&work);
     Ok(Basis {
         goal: goal.cloned(),
         checkpoints: checkpoints.into_iter().cloned().collect(),

@@ -15,8 +15,8 @@ use crumbtrail_model::{Text, mask, text};
 use crumbtrail_sessions::{implied_claim, other_holder, take_goal, take_notice};
 
 use self::basis::{Basis, basis_of};
-use crate::brief::file_hash;
 use crate::cards::{NewCard, queue_card};
+use crate::files::file_hash;
 use crate::focus::focus_of;
 use crate::plan::activate;
 use crate::select::Selector;
@@ -29,7 +29,12 @@ pub const SAVED: &str = "saved a checkpoint of";
 pub fn save_checkpoint(project: &Project, save: &Save) -> Result<Saved> {
     project.ask_for_status();
     let mut store = Store::open_to_write(project)?;
-    let basis = basis_of(&Selector::catch_up(&store), save)?;
+    let update = &save.update;
+    let stated = update.intent.iter().chain(&update.next).chain(&update.done);
+    let basis = basis_of(
+        &Selector::catch_up(&store).stating(stated.map(Text::as_str)),
+        save,
+    )?;
     let mut notices: Vec<_> = take_notice(&mut store)
         .into_iter()
         .chain(basis.notices.clone())
@@ -68,12 +73,13 @@ pub fn save_checkpoint(project: &Project, save: &Save) -> Result<Saved> {
         None => implied_claim(&store, goal.id()),
     };
     take_goal(&mut store, &goal, claim);
+    let saved_at = store.sessions.row_mut(&project.session.id).active;
     for session in basis.adopted.iter().chain([&project.session.id]) {
         let row = store.sessions.row_mut(session);
         if row.goal.as_deref() != Some(goal.id()) {
             (row.goal, row.claim) = (Some(goal.id().to_owned()), Claim::None);
         }
-        row.covered = project.now();
+        row.covered = saved_at;
     }
     if basis.goal.is_none() && !store.journal.writable {
         notices.push(
@@ -100,10 +106,10 @@ pub fn save_checkpoint(project: &Project, save: &Save) -> Result<Saved> {
 
 fn start_goal(store: &mut Store, save: &Save, basis: &Basis) -> Result<Record> {
     let update = &save.update;
-    let request = basis
-        .first_request
-        .as_deref()
-        .filter(|_| !matches!(save.to, SaveTo::New));
+    let shelf = store.project.shelf_for(Kind::Goal, save.private);
+    // What the user typed is private, and a shared goal's title is also its file's name.
+    let may_quote = shelf == Shelf::Private && !matches!(save.to, SaveTo::New);
+    let request = basis.first_request.as_deref().filter(|_| may_quote);
     let stated = [&update.next, &update.direction, &update.question]
         .into_iter()
         .flatten();
@@ -124,11 +130,7 @@ fn start_goal(store: &mut Store, save: &Save, basis: &Basis) -> Result<Record> {
         ..GoalFields::default()
     };
     let project = store.project;
-    let place = store.new_place(
-        project.shelf_for(Kind::Goal, save.private),
-        Kind::Goal,
-        title,
-    )?;
+    let place = store.new_place(shelf, Kind::Goal, title)?;
     let mut plan = Plan::create(place.id(), &fields, project.now())?;
     plan.set_status(Status::Active, None)?;
     Ok(store.put(&place, &plan.into_doc()))

@@ -15,8 +15,12 @@ pub fn goal_meant(store: &Store, typed: Option<&str>) -> Result<Record> {
     }
     let meant = store.own_goal().or_else(|| {
         let selector = Selector::catch_up(store);
-        let offered = selector.goal_in_hand().or_else(|| selector.latest().goal);
-        let offered = offered.and_then(|goal| store.find(Kind::Goal, goal.id()));
+        let offered = selector
+            .goal_in_hand()
+            .or(selector.latest_goal().map(|(goal, _)| goal));
+        let offered = offered
+            .or_else(|| selector.latest().goal)
+            .and_then(|goal| store.find(Kind::Goal, goal.id()));
         let mut open = (store.records(Kind::Goal).iter()).filter(|goal| goal.is_open());
         offered.or(open.next().filter(|_| open.next().is_none()))
     });

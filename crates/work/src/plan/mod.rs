@@ -12,10 +12,12 @@ pub use edit::activate;
 use crumbtrail_core::store::{Record, Store, Undo};
 use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_model::goal::Goal;
+use crumbtrail_model::record::Kind;
 use crumbtrail_sessions::take_notice;
 
 use self::edit::goal_meant;
 use crate::focus::focus_of;
+use crate::select::Selector;
 
 const MAX_CHANGES: usize = 1000;
 
@@ -41,6 +43,7 @@ pub fn apply_changes(project: &Project, changes: &[Change]) -> Result<PlanChange
     }
     let mut store = Store::open_to_write(project)?;
     let notices = take_notice(&mut store).into_iter().collect();
+    let had_goal = store.sessions.goal_of(&project.session.id).is_some();
     let mut batch = Batch {
         store: &mut store,
         near: None,
@@ -60,6 +63,9 @@ pub fn apply_changes(project: &Project, changes: &[Change]) -> Result<PlanChange
         .last()
         .ok_or_else(|| Error::Invalid("no change was given".into()))?;
     let (goal, notices) = (batch.goal(Some(&last.reference.id))?, batch.notices);
+    if !had_goal {
+        adopt_earlier_sessions(&mut store);
+    }
     let focus = focus_of(&store, &goal, &[])?;
     let summaries: Vec<_> = steps.iter().map(|step| step.summary.as_str()).collect();
     crumbtrail_notes::commit(&mut store, &summaries.join("; "), Undo::Allowed)?;
@@ -69,6 +75,25 @@ pub fn apply_changes(project: &Project, changes: &[Change]) -> Result<PlanChange
         focus,
         notices,
     })
+}
+
+/// Gives the acting session's first goal the work that this session has taken over.
+fn adopt_earlier_sessions(store: &mut Store) {
+    let own = store.sessions.goal_of(&store.project.session.id);
+    let Some(goal) = own.and_then(|id| store.find(Kind::Goal, id)) else {
+        return;
+    };
+    let selector = Selector::catch_up(store).stating([&goal.summary.title]);
+    let earlier = selector.brought_along().into_iter();
+    let earlier: Vec<_> = earlier
+        .map(|(session, since)| (session.id.clone(), since))
+        .collect();
+    let goal = goal.id().to_owned();
+    drop(selector);
+    for (session, since) in earlier {
+        let row = store.sessions.row_mut(&session);
+        (row.goal, row.covered) = (Some(goal.clone()), row.covered.max(since));
+    }
 }
 
 impl Batch<'_, '_> {

@@ -224,11 +224,14 @@ impl Batch<'_, '_> {
                 .filter(|session| match store.sessions.goal_of(&session.id) {
                     Some(own) => own == goal.id(),
                     None => {
-                        let was_offered = session
+                        let is_free = session
                             .state
-                            .offered
-                            .as_ref()
-                            .is_some_and(|(id, held)| id == goal.id() && !held);
+                            .goal_offer()
+                            .is_none_or(|offer| !offer.claimed);
+                        let was_offered = is_free
+                            && selector
+                                .goal_taken_up(session)
+                                .is_some_and(|it| it.id() == goal.id());
                         let is_watched = project.session.is_terminal()
                             && session.state.worktree == project.worktree_id;
                         was_offered || is_watched

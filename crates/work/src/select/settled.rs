@@ -1,12 +1,12 @@
 //! Sessions that left no recent unsaved edits, and still matter: the one that only investigated or
 //! has just finished, and old ones whose files are changed to this day.
 
-use crumbtrail_model::activity::{Turn, Work, says_go_on};
+use crumbtrail_model::activity::{Turn, Work};
 use crumbtrail_model::trail::Event;
 use crumbtrail_sessions::{RecordedSession, summaries_of, trail_files, trail_of};
 use jiff::Timestamp;
 
-use super::{Choice, Selector, WEEK};
+use super::{Choice, Selector, Tie, WEEK};
 
 /// A lone question that was answered in fewer bytes leaves nothing to hand over.
 const SHORTEST_FINDING: usize = 40;
@@ -30,7 +30,8 @@ impl Selector<'_> {
                 && (session.worked_after(Timestamp::MIN).is_some()
                     || has_finding(session, Timestamp::MIN))
         };
-        let session = self.sessions.iter().find(is_candidate)?;
+        let candidates = self.sessions.iter().filter(is_candidate);
+        let session = candidates.min_by_key(|session| session.is_one_shot())?;
         let since = self
             .loose_since(session)
             .filter(|_| session.state.turn == Turn::Answered)?;
@@ -54,18 +55,13 @@ impl Selector<'_> {
 
     /// A session's work after `since`. If it was only told to go on, what it went on with comes first.
     pub fn with_origin<'s>(&'s self, session: &'s RecordedSession, since: Timestamp) -> Choice<'s> {
-        let asked = Work::of(session.after(since)).asked;
-        let goes_on = asked.first().is_some_and(|first| says_go_on(first));
-        let mut trails = if goes_on {
-            self.continued_by(session)
-        } else {
-            Vec::new()
-        };
-        trails.push((session, since));
-        Choice {
-            trails,
-            ..Choice::default()
+        let mut trails = self.continued_by(session);
+        trails.retain(|(other, _)| self.takeover(session, other) == Tie::ToldToGoOn);
+        if since > self.loose_since(session).unwrap_or(since) {
+            trails.clear();
         }
+        trails.push((session, since));
+        Choice::of_sessions(trails)
     }
 
     /// The sessions from over a week ago that were the last to edit a file which is still changed.
@@ -120,7 +116,7 @@ impl Selector<'_> {
 }
 
 /// Whether the session was asked something after `since`, and did more than give a short answer.
-fn has_finding(session: &RecordedSession, since: Timestamp) -> bool {
+pub(super) fn has_finding(session: &RecordedSession, since: Timestamp) -> bool {
     let (mut requests, mut longest) = (0, 0);
     for event in session.after(since).flat_map(|entry| &entry.events) {
         match event {

@@ -13,6 +13,7 @@ pub const HERMES: Bridged = Bridged {
     name: "hermes",
     title: "Hermes",
     session_variable: "HERMES_SESSION_ID",
+    one_shot_arguments: &["-z", "-q", "--query"],
     tool,
     tool_talk,
 };

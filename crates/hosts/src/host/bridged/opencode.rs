@@ -12,6 +12,7 @@ pub const OPENCODE: Bridged = Bridged {
     title: "OpenCode",
     // The bridge sets it.
     session_variable: "OPENCODE_SESSION_ID",
+    one_shot_arguments: &["run"],
     tool,
     tool_talk,
 };

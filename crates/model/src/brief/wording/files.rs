@@ -2,7 +2,7 @@
 
 use super::lines::{line, on, part, said, short};
 use crate::brief::layout::Part;
-use crate::brief::{Observed, OtherWorktree};
+use crate::brief::{Observed, OtherWorktree, Size, Stashed};
 use crate::frame::quote;
 use crate::text::count;
 
@@ -12,9 +12,8 @@ pub(super) fn uncommitted(observed: &Observed) -> Vec<Part> {
         Some(paths) => list(paths, 380),
         None => list(edited, 380),
     };
-    if let Some(size) = observed.size.filter(|_| !own.is_empty()) {
-        let files = count(observed.uncommitted.iter().flatten().count(), "file");
-        own += &format!(" ({files}, +{} -{} lines)", size.added, size.removed);
+    if let Some(paths) = &observed.uncommitted {
+        own += &size_of(paths, observed.size);
     }
     let label = match observed.uncommitted {
         Some(_) => "  edited, uncommitted: ",
@@ -28,6 +27,38 @@ pub(super) fn uncommitted(observed: &Observed) -> Vec<Part> {
         line("  also uncommitted: ", others.unwrap_or_default(), 80),
         part("  in the worktree ", worktrees.collect(), 600).of("worktree"),
     ]
+}
+
+/// The checkpoint's files that are still uncommitted.
+pub(super) fn from_before(paths: &[String], size: Option<Size>) -> Part {
+    let names = counted(paths.iter().map(|path| short(path, 140)), ", ", 220);
+    line(
+        "Uncommitted from before: ",
+        names + &size_of(paths, size),
+        320,
+    )
+}
+
+fn size_of(paths: &[String], size: Option<Size>) -> String {
+    match size {
+        Some(Size { added, removed }) if !paths.is_empty() => {
+            format!(
+                " ({}, +{added} -{removed} lines)",
+                count(paths.len(), "file")
+            )
+        }
+        _ => String::new(),
+    }
+}
+
+pub(super) fn stashed(stashes: &[Stashed]) -> Part {
+    let entries = stashes.iter().map(|Stashed { name, files }| {
+        format!(
+            "{}; `git stash pop {name}` brings that back",
+            list(files, 160)
+        )
+    });
+    part("Stashed, not in the work tree: ", entries.collect(), 320).of("stash entry")
 }
 
 fn other_worktree(other: &OtherWorktree) -> String {
@@ -44,15 +75,15 @@ fn other_worktree(other: &OtherWorktree) -> String {
     }
 }
 
-pub(super) fn settled(observed: &Observed) -> Vec<Part> {
+pub(super) fn settled(observed: &Observed, stashed: &[Stashed]) -> Vec<Part> {
     let work = &observed.work;
-    let mut closed = work.edited.clone();
-    closed.retain(|path| (observed.uncommitted.as_ref()).is_some_and(|open| !open.contains(path)));
-    let label = if work.commits.len() == observed.lost_commits.len() {
-        "  edited, no uncommitted change left: "
-    } else {
-        "  edited and committed: "
+    let is_clean = |path: &String| {
+        (observed.uncommitted.as_ref()).is_some_and(|open| !open.contains(path))
+            && stashed.iter().all(|stash| !stash.files.contains(path))
     };
+    let clean = work.edited.iter().filter(|path| is_clean(path)).cloned();
+    let (committed, other): (Vec<_>, Vec<_>) =
+        clean.partition(|path| observed.committed.contains(path));
     let commits = work.commits.iter().map(|commit| {
         let is_lost = observed.lost_commits.contains(&commit.sha);
         let lost = if is_lost { " (not in HEAD)" } else { "" };
@@ -69,7 +100,12 @@ pub(super) fn settled(observed: &Observed) -> Vec<Part> {
             counted(commits.into_iter(), ", ", 190),
             240,
         ),
-        line(label, list(&closed, 110), 200),
+        line("  edited and committed: ", list(&committed, 110), 200),
+        line(
+            "  edited, no uncommitted change left: ",
+            list(&other, 110),
+            200,
+        ),
         line(
             "  edited outside the project: ",
             list(&work.edited_outside, 110),

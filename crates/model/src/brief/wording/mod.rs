@@ -7,17 +7,19 @@ mod stated;
 mod talk;
 
 use self::lines::{cards, line, of_goal, on, part, said, short};
-use self::observed::{drift, failures, since, state};
+use self::observed::{before_checkpoint, drift, since, state};
 pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
 use self::talk::{Talk, block, way_to_whole};
-use super::SKIPPED;
 use super::layout::{self, Part};
-use super::{Brief, LastSession, OtherWork};
+use super::{Brief, LastSession, OtherWork, SKIPPED, TAKEN_BACK};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
 use crate::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
 use crate::text::ago;
+
+/// Finished work gets one part in so many of the room.
+const FINISHED_SHARE: usize = 12;
 
 /// The conversation takes the room that the other parts leave, and at least two fifths of it.
 pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
@@ -33,7 +35,17 @@ pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
         is_partial: true,
     };
     let left = room.saturating_sub(layout::size(&parts_around(brief, placeholder, room)));
-    let talk = Talk::within(&brief.earlier, recent, left.max(room * 2 / 5));
+    let share = if brief.is_settled() {
+        room / FINISHED_SHARE
+    } else {
+        left.max(room * 2 / 5)
+    };
+    let talk = Talk::within(
+        &brief.earlier,
+        recent,
+        brief.whole_work.first_commit_at,
+        share,
+    );
     parts_around(brief, talk, room)
 }
 
@@ -42,9 +54,10 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     let focus = brief.focus.as_ref();
     let saved = focus.and_then(|f| f.checkpoint.as_ref()).unwrap_or(&none);
     let foreign = focus.map_or(&[][..], |focus| &focus.foreign);
-    // What was skipped bears on all the rest, so it must not be crowded out by it.
-    let warnings = brief.warnings.iter().map(|warning| short(warning, 240));
-    let (skipped, warnings): (Vec<_>, _) = warnings.partition(|text| text.starts_with(SKIPPED));
+    // These bear on all the rest, so they must not be crowded out by it.
+    let is_urgent = |text: &String| text.starts_with(SKIPPED) || text.starts_with(TAKEN_BACK);
+    let warnings = brief.warnings.iter().map(|warning| short(warning, 320));
+    let (skipped, warnings): (Vec<_>, _) = warnings.partition(is_urgent);
     let mut skipped = Some(part("Warning: ", skipped, 400).of("warning"));
     let mut parts = Vec::new();
     if let Some(focus) = focus {
@@ -63,7 +76,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     if let Some(observed) = &brief.observed {
         let lines: Vec<_> = [block(talk.recent)]
             .into_iter()
-            .chain(state(observed))
+            .chain(state(observed, &brief.stashed))
             .collect();
         let colon = if lines.iter().all(|part| part.entries.is_empty()) {
             ": nothing more"
@@ -74,13 +87,8 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
         parts.extend(lines);
     }
     parts.extend(skipped);
-    let uncommitted = brief.uncommitted.iter().map(|path| quote(path));
-    parts.extend(failures(
-        "Last run before that checkpoint, failed: ",
-        &brief.failed_checks,
-    ));
-    let uncommitted = part("Uncommitted from before: ", uncommitted.collect(), 160);
-    parts.push(uncommitted.joined(", ").at_most(300).of("file"));
+    parts.push(files::stashed(&brief.stashed));
+    parts.extend(before_checkpoint(brief));
     if talk.is_partial {
         let sessions = brief
             .observed
@@ -178,14 +186,18 @@ fn rules(brief: &Brief, room: usize) -> [Part; 2] {
 /// since no commit holds what it found.
 fn last_session(brief: &Brief, last: &LastSession, room: usize) -> Vec<Part> {
     let (agent, when) = (quote(&last.agent), ago(last.active, brief.now));
-    let (state, room) = if last.finished {
-        ("finished and committed its work", room / 12)
-    } else {
-        ("ended with talk and no edits", room / 5)
+    let last_words = last.conversation.last().map(|said| said.text.trim_end());
+    let (state, room) = match (
+        last.finished,
+        last_words.is_some_and(|it| it.ends_with(['?', '？'])),
+    ) {
+        (true, false) => ("finished and committed its work", room / FINISHED_SHARE),
+        (true, true) => ("committed its work, and asked a question", room / 6),
+        (false, _) => ("ended with talk and no edits", room / 5),
     };
     let whole = way_to_whole(std::slice::from_ref(&last.session));
     let headline = format!("{LAST_SESSION}{agent}, {when}) {state}; see {whole}:");
-    let talk = Talk::within(&[], &last.conversation, room);
+    let talk = Talk::within(&[], &last.conversation, None, room);
     vec![line("", headline, 300), block(talk.recent)]
 }
 

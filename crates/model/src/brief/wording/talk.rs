@@ -1,5 +1,7 @@
 //! The conversation in a brief: the chosen messages in their order, and counts of the others.
 
+use jiff::Timestamp;
+
 use super::lines::{part, short};
 use crate::brief::layout::Part;
 use crate::brief::selection::select;
@@ -16,11 +18,16 @@ pub(super) struct Talk {
 }
 
 impl Talk {
-    pub(super) fn within(earlier: &[Said], recent: &[Said], room: usize) -> Self {
+    pub(super) fn within(
+        earlier: &[Said],
+        recent: &[Said],
+        first_commit: Option<Timestamp>,
+        room: usize,
+    ) -> Self {
         let messages: Vec<_> = earlier.iter().chain(recent).collect();
         let mut aim = room;
         loop {
-            let talk = Self::of(&messages, earlier.len(), aim);
+            let talk = Self::of(&messages, earlier.len(), first_commit, aim);
             let size: usize = talk
                 .earlier
                 .iter()
@@ -35,7 +42,7 @@ impl Talk {
         }
     }
 
-    fn of(messages: &[&Said], split: usize, room: usize) -> Self {
+    fn of(messages: &[&Said], split: usize, first_commit: Option<Timestamp>, room: usize) -> Self {
         let shown = select(messages, room);
         let is_request = |said: &&Said| said.kind == Kind::Request;
         let first = messages.iter().position(is_request);
@@ -43,6 +50,10 @@ impl Talk {
             .iter()
             .rposition(is_request)
             .filter(|&at| Some(at) != first);
+        // The first request may be done by now, if the user asked for more after a commit.
+        let has_moved_on = first_commit
+            .zip(latest)
+            .is_some_and(|(at, latest)| at < messages[latest].at);
         let lines = |range: std::ops::Range<usize>| {
             let (mut lines, mut gap) = (Vec::new(), Gap::default());
             for index in range {
@@ -53,6 +64,7 @@ impl Talk {
                 };
                 let label = match kind {
                     _ if Some(index) == latest => "last asked",
+                    _ if Some(index) == first && has_moved_on => "first asked (commits followed)",
                     _ if Some(index) == first && latest.is_some() => "first asked",
                     Kind::Answer if index + 1 == messages.len() => "last words",
                     kind => label(kind),
@@ -79,6 +91,7 @@ fn label(kind: Kind) -> &'static str {
         Kind::Answer => "agent",
         Kind::Plan => "plan, only proposed",
         Kind::ApprovedPlan => "approved plan",
+        Kind::RejectedPlan => "plan that the user turned down",
         Kind::Question => "agent's question",
         Kind::Choice => "user chose",
         Kind::Summary => "summary until then",

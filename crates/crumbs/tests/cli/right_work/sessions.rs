@@ -1,0 +1,246 @@
+use insta::assert_snapshot;
+use serde_json::json;
+
+use super::{exporting, saves_to};
+use crate::support::{Agent, TestRepo, assert_says, stable};
+
+#[test]
+fn a_successor_goes_on_with_the_work_in_any_language() {
+    for request in ["continue", "mach bitte weiter", "续", "[Image #1]", "Quote each cell of the export"] {
+        let repo = TestRepo::new();
+        exporting(&repo);
+        let next = repo.agent("next").asked(request);
+        next.write("quoting.py", "x");
+        assert_eq!(saves_to(&next.shell, "run the tests"), "CSV export", "{request}");
+    }
+}
+
+#[test]
+fn an_unrelated_session_is_neither_filed_under_the_goal_nor_saved_over_it() {
+    let repo = TestRepo::new();
+    exporting(&repo);
+    let other = repo.agent("other").asked("Add a dark mode");
+    other.write("theme.css", "dark");
+    other.hit_limit();
+    assert_snapshot!(stable(&repo.brief()), @"");
+    assert_eq!(saves_to(&other.shell, "pick the colours"), "Add a dark mode");
+    let export = repo.crumbs(["resume", "--goal", "csv"]).success().stdout;
+    assert_says(&export, &["Next: quote the cells"], &["theme.css"]);
+}
+
+#[test]
+fn an_unrelated_session_does_not_take_in_unsaved_work() {
+    let repo = TestRepo::new();
+    let first = repo.agent("first").asked("Add a CSV export");
+    first.write("writer.py", "rows");
+    first.hit_limit();
+    let other = repo.agent("other").asked("Add a dark mode");
+    other.write("theme.css", "dark");
+    other.hit_limit();
+    let wanted = ["  asked: \"Add a dark mode", "Other open work: \"Add a CSV export"];
+    assert_says(&repo.brief(), &wanted, &["writer.py"]);
+}
+
+#[test]
+fn neither_a_word_to_go_on_nor_an_image_titles_a_goal_and_no_request_titles_a_shared_one() {
+    let cases = [
+        (TestRepo::new(), "weiter", "fix the total"),
+        (TestRepo::new(), "[Image #1]", "fix the total"),
+        (TestRepo::new(), "[Image #1] the footer overlaps", "the footer overlaps"),
+        (TestRepo::initialised(), "Undo the mess that Sales asked for", "fix the total"),
+    ];
+    for (repo, request, title) in cases {
+        let agent = repo.agent("agent").asked(request);
+        assert_eq!(saves_to(&agent.shell, "fix the total"), title);
+    }
+}
+
+#[test]
+fn a_successor_that_only_plans_has_taken_over() {
+    let repo = TestRepo::new();
+    let first = repo.agent("first").asked("Add a CSV export, with semicolons");
+    first.write("writer.py", "rows");
+    first.hit_limit();
+    let next = repo.agent("next").asked("Sigue con lo que estaba haciendo el otro agente");
+    next.shell.add(["goal", "add", "CSV export", "--task", "Quoting"]);
+    next.shell.add(["task", "start"]);
+    assert_says(&repo.brief(), &["Next: Quoting", "semicolons", "writer.py"], &["Other open"]);
+    next.shell.add(["task", "done"]);
+    next.shell.add(["goal", "done"]);
+    next.stop("Finished.");
+    assert_eq!(repo.brief(), "");
+}
+
+#[test]
+fn a_correction_that_edits_nothing_stays_with_the_goal() {
+    let repo = TestRepo::new();
+    let first = exporting(&repo);
+    first.prompt("Never touch models.py");
+    first.stop("I will not.");
+    first.end();
+    let talker = repo.agent("talker").asked("The export must not use pandas");
+    talker.stop("Understood: I will use the standard library for it.");
+    talker.end();
+    let wanted = ["semicolons", "Never touch models.py", "must not use pandas"];
+    assert_says(&repo.brief(), &wanted, &[]);
+    saves_to(&repo.agent("next").asked("continue").shell, "ship it");
+    assert_says(&repo.brief(), &wanted, &[]);
+}
+
+#[test]
+fn a_commit_does_not_finish_work_whose_test_fails_and_a_question_keeps_its_answer() {
+    let repo = TestRepo::new();
+    let first = repo.agent("first").asked("Raise the tax rate");
+    first.write("cart.py", "TAX = 0.21\n");
+    first.run("pytest", |_| (1, "E  assert 119 == 121".into()));
+    first.commit("wip");
+    first.stop("Committed what there is.");
+    assert_says(&repo.brief(), &["119 == 121"], &["finished"]);
+    first.prompt("fix it");
+    first.run("pytest", |_| (0, String::new()));
+    first.stop("It passes. Shall I A) round up, or B) round down?");
+    first.end();
+    let next = repo.agent("next").asked("B");
+    next.write("rounding.py", "down");
+    next.hit_limit();
+    assert_says(&repo.brief(), &["B) round down?", "last asked: \"B\""], &[]);
+}
+
+#[test]
+fn a_terse_save_keeps_passes_todos_and_the_size_of_the_change() {
+    let repo = TestRepo::new();
+    let agent = repo.agent("agent").asked("Add a CSV export");
+    agent.write("writer.py", "a\nb\n");
+    agent.run("make lint", |_| (0, String::new()));
+    let todos = json!({"todos": [{"content": "Quote cells", "status": "pending"}]});
+    agent.tool("TodoWrite", todos, || ("PostToolUse", json!({})));
+    agent.shell.save("Export", "go on");
+    agent.stop("Saved.");
+    assert_snapshot!(stable(&repo.brief()), @"");
+}
+
+#[test]
+fn a_goal_with_nothing_left_takes_a_few_lines() {
+    let repo = TestRepo::new();
+    let agent = repo.agent("agent").asked("Raise the tax rate");
+    for turn in 0..8 {
+        agent.answers(&"It went as planned, in every detail. ".repeat(60));
+        agent.hears(&format!("Also see to case number {turn} of the tax, please"));
+    }
+    agent.write("cart.py", "TAX = 0.21\n");
+    agent.commit("Raise tax");
+    agent.shell.add(["checkpoint", "--intent", "Tax", "--done", "all cases"]);
+    agent.answers("Committed.");
+    let brief = repo.brief();
+    assert!(brief.contains("all cases") && brief.len() < 900, "{brief}");
+}
+
+fn fork_of(repo: &TestRepo, parent: &Agent) -> Agent {
+    let fork = repo.agent("fork");
+    fork.log(json!({
+        "type": "assistant", "sessionId": "fork", "requestSessionId": parent.id,
+        "message": {"content": [{"type": "text", "text": "Saved."}]},
+    }));
+    fork
+}
+
+#[test]
+fn a_fork_goes_on_with_its_parents_goal_also_while_that_is_open() {
+    let repo = TestRepo::new();
+    let parent = repo.agent("parent").asked("Add gift cards");
+    parent.shell.save("Gift cards", "show the balance");
+    exporting(&repo);
+    let fork = fork_of(&repo, &parent);
+    let brief = fork.fire("SessionStart", json!({"source": "fork"}));
+    assert_says(&brief, &["Next: show the balance"], &["export"]);
+    fork.prompt("Now the redeem step");
+    fork.write("redeem.py", "x");
+    assert_eq!(saves_to(&fork.shell, "test it"), "Gift cards");
+}
+
+#[test]
+fn a_fork_of_an_unknown_session_saves_over_no_goal() {
+    let repo = TestRepo::new();
+    exporting(&repo);
+    let fork = repo.agent("fork");
+    assert_eq!(fork.fire("SessionStart", json!({"source": "fork"})), "");
+    fork.prompt("continue");
+    assert_eq!(saves_to(&fork.shell, "redeem the card"), "redeem the card");
+}
+
+#[test]
+fn a_session_that_wakes_after_its_limit_is_told_once_what_others_did() {
+    let repo = TestRepo::new();
+    let sleeper = exporting(&repo);
+    assert_says(&sleeper.prompt("continue"), &[], &["Resuming"]);
+    sleeper.hit_limit();
+    let next = repo.agent("next").asked("continue");
+    next.write("writer.py", "quoted");
+    saves_to(&next.shell, "ship it, and leave writer.py as it is");
+    next.end();
+    let told = sleeper.prompt("Your claude.ai usage limit has reset. Continue the task.");
+    assert_says(&told, &["Next: ship it, and leave writer.py as it is"], &[]);
+    assert_says(&sleeper.prompt("thanks"), &[], &["Resuming"]);
+}
+
+#[test]
+fn a_resumed_session_is_told_that_its_unsaved_work_has_been_finished() {
+    let repo = TestRepo::new();
+    let sleeper = repo.agent("sleeper").asked("Add a CSV export");
+    sleeper.write("writer.py", "rows");
+    sleeper.hit_limit();
+    sleeper.end();
+    let next = repo.agent("next").asked("continue");
+    next.commit("Add the export");
+    next.stop("It is all in.");
+    let told = sleeper.fire("SessionStart", json!({"source": "resume"}));
+    assert_says(&told, &["\"Add the export\"", "It is all in."], &[]);
+}
+
+#[test]
+fn a_session_whose_host_fired_no_start_is_briefed_at_its_first_prompt() {
+    let repo = TestRepo::new();
+    exporting(&repo);
+    let late = repo.agent("late");
+    assert_says(&late.prompt("Add a dark mode"), &["Next: quote the cells"], &["dark"]);
+    assert_eq!(late.prompt("with a switch"), "");
+    assert_eq!(saves_to(&late.shell, "pick the colours"), "Add a dark mode");
+}
+
+#[test]
+fn a_scripts_run_displaces_nothing_and_is_not_held_at_its_stop() {
+    let repo = TestRepo::initialised();
+    let user = repo.agent("user").asked("Add a refund endpoint");
+    user.write("refund.py", "x");
+    user.hit_limit();
+    let scripts = repo.with_variables([("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")]);
+    let namer = scripts.agent("namer").asked("Name this chat: Add a refund endpoint");
+    namer.hit_limit();
+    let job = scripts.agent("job").asked("Write the changelog, and answer in JSON");
+    job.write("CHANGELOG.md", "1.0");
+    assert_eq!(job.stop("{}"), "");
+    let wanted = ["  asked: \"Add a refund", "Other open work: \"Write the changelog"];
+    assert_says(&repo.brief(), &wanted, &["Name this chat"]);
+}
+
+#[test]
+fn crumbs_off_switches_the_hooks_off_for_one_run() {
+    let repo = TestRepo::new();
+    exporting(&repo);
+    let quiet = repo.with_variables([("CRUMBS_OFF", "1")]).agent("quiet");
+    assert_eq!(quiet.start() + &quiet.prompt("a private matter"), "");
+    assert!(repo.files_holding("private matter").is_empty());
+}
+
+#[test]
+fn the_brief_says_when_the_limit_resets() {
+    let repo = TestRepo::new();
+    let agent = repo.agent("agent").asked("Raise the tax rate");
+    let resets = jiff::Timestamp::now().as_second() + 3 * 3600;
+    agent.log(json!({
+        "type": "assistant", "isApiErrorMessage": true, "error": "rate_limit",
+        "quotaLimits": {"resetsAt": resets},
+    }));
+    agent.hit_limit();
+    assert_says(&repo.brief(), &["usage limit just now, limit resets in 3 h)"], &[]);
+}

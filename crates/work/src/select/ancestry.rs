@@ -1,0 +1,220 @@
+//! Whether a session goes on with the work that it was offered, or has begun work of its own.
+//!
+//! Every new session is offered the latest work, and many are there for something else. What a
+//! session is asked, edits and saves tells the two apart.
+
+use crumbtrail_core::store::Record;
+use crumbtrail_model::activity::{Offered, Work};
+use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::record::Kind;
+use crumbtrail_sessions::{RecordedSession, trail_of};
+use jiff::Timestamp;
+
+use super::Selector;
+use crate::topic::{Topic, Words, is_bare};
+
+/// How closely a session is tied to some other work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tie {
+    None,
+    /// They share a telling word, or nothing is known of the session.
+    Likely,
+    SameFiles,
+    /// Its request does not say what to do, so its work comes from the brief.
+    ToldToGoOn,
+}
+
+/// `stated` is what the session says of its work in a save or a plan.
+fn tie_between(own: &Work, last_words: Option<&String>, stated: &Words, other: &Topic) -> Tie {
+    let edited = Words::of_files(own.edited.iter().chain(&own.edited_outside));
+    let has_same_files = own.edited.iter().any(|path| other.files.contains(path));
+    let Some(first) = own.asked.first() else {
+        return if has_same_files {
+            Tie::SameFiles
+        } else {
+            Tie::Likely
+        };
+    };
+    let request = Words::of([first]);
+    let is_from_brief =
+        stated.overlap(&other.words) || (is_bare(first) && !request.overlap(&edited));
+    let said = Words::of(own.acted_on.first().into_iter().chain(last_words));
+    if is_from_brief && !request.overlap(stated) {
+        Tie::ToldToGoOn
+    } else if has_same_files {
+        Tie::SameFiles
+    } else if [&request, &said, &edited, stated]
+        .iter()
+        .any(|words| words.overlap(&other.words))
+    {
+        Tie::Likely
+    } else {
+        Tie::None
+    }
+}
+
+impl<'a> Selector<'a> {
+    /// The tie of what `session` did after `since`.
+    pub(crate) fn tie(&self, session: &RecordedSession, since: Timestamp, other: &Topic) -> Tie {
+        let (work, none) = (Work::of(session.after(since)), Words::default());
+        let stated = if session.id == self.store.project.session.id {
+            &self.stated
+        } else {
+            &none
+        };
+        // An agent that was briefed may well mention that work in an answer about something else.
+        let last_words = session
+            .state
+            .last_words
+            .as_ref()
+            .filter(|_| work.changed_at.is_none());
+        match tie_between(&work, last_words, stated, other) {
+            // A script that names or sums up a conversation is given that conversation's words.
+            Tie::Likely if session.is_one_shot() && work.changed_at.is_none() => Tie::None,
+            tie => tie,
+        }
+    }
+
+    pub(crate) fn tie_to_offer(&self, session: &RecordedSession, offer: &Offered) -> Tie {
+        let key = (session.id.clone(), offer.at);
+        if let Some(&tie) = self.ties.borrow().get(&key) {
+            return tie;
+        }
+        let goal = (offer.goal.as_ref()).and_then(|id| self.store.find(Kind::Goal, id));
+        let of_session = |id: &String| match self.session(id) {
+            Some(other) => Topic::of(&Work::of(&other.entries)),
+            None => Topic::of(&Work::of(&trail_of(self.store.project, id).entries())),
+        };
+        let topic = goal.map(|goal| self.topic_of(goal)).unwrap_or_default();
+        let topic = offer
+            .sessions
+            .iter()
+            .map(of_session)
+            .fold(topic, Topic::and);
+        let since = self.loose_since(session).unwrap_or(Timestamp::MIN);
+        let tie = self.tie(session, since.max(offer.at), &topic);
+        self.ties.borrow_mut().insert(key, tie);
+        tie
+    }
+
+    pub(crate) fn topic_of(&self, goal: &Record) -> Topic {
+        let mut texts = vec![goal.summary.title.clone()];
+        if let Ok(plan) = self.store.goal(goal) {
+            texts.extend(plan.tasks.into_iter().map(|task| task.title).take(50));
+        }
+        let mut files = Vec::new();
+        if let Some(saved) = self
+            .checkpoints_here(goal.id())
+            .first()
+            .and_then(|it| self.read(it))
+        {
+            texts.extend([saved.intent, saved.next, saved.question]);
+            texts.extend(saved.blockers);
+            files.extend(saved.files.into_iter().map(|file| file.path));
+        }
+        let on_goal = (self.sessions.iter())
+            .filter(|session| self.store.sessions.goal_of(&session.id) == Some(goal.id()));
+        let worked = on_goal
+            .take(5)
+            .map(|session| Topic::of(&Work::of(&session.entries)));
+        worked.fold(Topic::new(texts, files), Topic::and)
+    }
+
+    pub(super) fn read(&self, checkpoint: &Record) -> Option<Checkpoint> {
+        Some(Checkpoint::read(&self.store.doc(&checkpoint.place).ok()?))
+    }
+
+    /// The session that this one was forked from.
+    pub(super) fn parent_of(&self, session: &RecordedSession) -> Option<&RecordedSession> {
+        let parent = self.session(session.state.parent.as_ref()?)?;
+        (parent.state.started < session.state.started).then_some(parent)
+    }
+
+    /// How `session` came to take over from `other`, whose work it has had since then.
+    pub(crate) fn takeover(&self, session: &RecordedSession, other: &RecordedSession) -> Tie {
+        let is_idle_since = |at| Work::of(other.after(at)).is_empty();
+        let by_offer = session.state.offers.iter().map(|offer| {
+            let needed = if offer.live.contains(&other.id) {
+                Tie::SameFiles
+            } else if offer.sessions.contains(&other.id) {
+                Tie::Likely
+            } else if offer.mentioned.contains(&other.id) {
+                Tie::ToldToGoOn
+            } else {
+                return Tie::None;
+            };
+            match self.tie_to_offer(session, offer) {
+                tie if tie >= needed && is_idle_since(offer.at) => tie,
+                _ => Tie::None,
+            }
+        });
+        let by_fork = match self.parent_of(session) {
+            Some(parent) if parent.id != other.id => self.takeover(parent, other),
+            Some(_) if is_idle_since(session.state.started) => Tie::ToldToGoOn,
+            _ => Tie::None,
+        };
+        by_offer.fold(by_fork, Tie::max)
+    }
+
+    pub(crate) fn inherits(&self, session: &RecordedSession, other: &RecordedSession) -> bool {
+        self.takeover(session, other) != Tie::None
+    }
+
+    /// The sessions without an open goal that `session` has taken over from, oldest first.
+    pub(crate) fn continued_by(
+        &self,
+        session: &RecordedSession,
+    ) -> Vec<(&RecordedSession, Timestamp)> {
+        let earlier = (self.sessions.iter().rev()).filter(|other| self.inherits(session, other));
+        earlier
+            .filter_map(|other| Some((other, self.loose_since(other)?)))
+            .collect()
+    }
+
+    /// The sessions whose work goes to the acting session's first goal. A shared word is not enough
+    /// here: naming a new goal is how an agent says that its work is separate.
+    pub(crate) fn brought_along(&self) -> Vec<(&RecordedSession, Timestamp)> {
+        let Some(own) = self.own() else {
+            return Vec::new();
+        };
+        let mut earlier = self.continued_by(own);
+        earlier.retain(|(other, _)| self.takeover(own, other) >= Tie::SameFiles);
+        earlier
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_session_is_asked_edits_and_saves_ties_it_to_the_export() {
+        let export = Topic::new(["Add a CSV export"], vec!["writer.py".into()]);
+        let long_go_on = "Bitte mach da weiter, wo der andere aufgehört hat";
+        let cases = [
+            ("weiter", "quoting.py", "run the tests", Tie::ToldToGoOn),
+            (long_go_on, "quoting.py", "test the export", Tie::ToldToGoOn),
+            (long_go_on, "writer.py", "", Tie::SameFiles),
+            (
+                "Quote the cells of the export",
+                "quoting.py",
+                "",
+                Tie::Likely,
+            ),
+            ("Add a dark mode", "theme.css", "run the tests", Tie::None),
+            ("bump version", "version.txt", "", Tie::None),
+        ];
+        for (request, file, stated, expected) in cases {
+            let own = Work {
+                asked: vec![request.into()],
+                edited: vec![file.into()],
+                ..Work::default()
+            };
+            assert_eq!(
+                tie_between(&own, None, &Words::of([stated]), &export),
+                expected,
+                "{request}"
+            );
+        }
+    }
+}
