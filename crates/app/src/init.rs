@@ -22,7 +22,8 @@ const CONFIG: &str = "# Crumbtrail's settings for this repository.\n";
 #[derive(Clone, Debug, Default)]
 pub struct Init {
     pub name: Option<Text>,
-    pub private_plans: bool,
+    /// `None` leaves it as it is.
+    pub private_plans: Option<bool>,
     /// Whether to add the block to `AGENTS.md` and `CLAUDE.md`.
     pub instructions: bool,
 }
@@ -75,7 +76,7 @@ pub fn init(project: &Project, init: &Init) -> Result<Initialised> {
         || project.name(),
         |name| crumbtrail_model::text::gist(name, 100),
     );
-    let private_plans = init.private_plans || project.config().private_plans;
+    let private_plans = init.private_plans.unwrap_or(project.config().private_plans);
     if !file.exists || name != project.name() || private_plans != project.config().private_plans {
         let old = Doc::from_bytes(&fs::read(&path).unwrap_or_default()).text();
         let mut toml: DocumentMut = old.parse().unwrap_or_default();

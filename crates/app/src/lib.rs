@@ -3,6 +3,7 @@
 //! [`run_hook`] is the way in for every hook call. [`checkpoint`] and [`change_plan`] save, and then
 //! ask recall whether the new text comes near a dead end.
 
+mod attach;
 mod capture;
 mod export;
 mod forget;
@@ -23,6 +24,7 @@ mod turns;
 mod undo;
 mod watch;
 
+pub use attach::attach;
 pub use capture::{Capture, CaptureFailed, CaptureInput, Captured, capture, welcome_back};
 pub use export::export;
 pub use forget::{Forget, Forgotten, forget};

@@ -10,6 +10,8 @@ pub const PROJECTS: &str = "projects";
 pub const LOGINS: &str = "logins.json";
 /// A ticket for each MCP call under way, which tells the server whose call it is.
 pub const CALLS: &str = "calls";
+/// For each recent session, the folder that it began in.
+pub const HOMES: &str = "session-homes";
 /// What went wrong in hooks, for `doctor`.
 pub const HOOK_FAILURES: &str = "hook-failures.jsonl";
 /// What hooks log under `CRUMBS_LOG`.
@@ -69,3 +71,7 @@ pub const MARKS: &str = "marks.toml";
 pub const CAPTURES: &str = "captures";
 /// What was pushed to a team server.
 pub const TEAM_LINK: &str = "team.json";
+/// For each session that began in another project and has edited files here, where it began.
+pub const VISITORS: &str = "visitors";
+/// Never exists. It stands for the work tree of a project whose folder is gone.
+pub const NO_FOLDER: &str = "no-folder";

@@ -13,6 +13,7 @@ mod error;
 pub mod failures;
 pub mod files;
 pub mod git;
+mod identity;
 mod project;
 pub mod registry;
 mod session;
@@ -22,6 +23,7 @@ pub mod store;
 
 pub use env::Env;
 pub use error::{Error, Result, Surface, not_found};
-pub use project::{MARKER, Mode, Project};
+pub use identity::MARKER;
+pub use project::{Mode, Project};
 pub use session::{Session, host_title};
-pub use shelf::{Place, SHELF, Shelf, is_work};
+pub use shelf::{Place, SHELF, Shelf, ShelfFolder, is_work};

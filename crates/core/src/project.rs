@@ -1,9 +1,9 @@
 //! Finding the project that a folder belongs to.
 
 use std::cell::{OnceCell, RefCell};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{fs, io};
 
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::record::Kind;
@@ -14,12 +14,10 @@ use crate::config::{Config, ConfigFile};
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::git::{AskedStatus, Branches, Git, GitError, Status, Worktree};
+use crate::identity::{Registration, data_by_path, data_of_repository, jujutsu_main, plain_root};
 use crate::session::Session;
 use crate::shelf::{Place, SHELF, Shelf, ShelfFolder};
 use crate::{disk, files};
-
-/// In git's common folder. It holds the project's id.
-pub const MARKER: &str = "crumbtrail-id";
 
 /// Who is waiting for the answer, which decides how long to wait and whether to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +46,10 @@ pub struct Project {
     pub data: PathBuf,
     pub session: Session,
     pub mode: Mode,
+    /// Set for a further Jujutsu workspace: the top of the one with the repository.
+    main_workspace: Option<PathBuf>,
+    /// Set if its folder is gone, and only its data is left.
+    gone: Option<Registration>,
     config: OnceCell<Config>,
     asked_status: RefCell<Option<AskedStatus>>,
     status: OnceCell<Option<Result<Status, GitError>>>,
@@ -73,31 +75,77 @@ impl Project {
                 folder.display()
             )));
         }
-        let worktree = cwd.ancestors().find_map(Worktree::at);
-        let (root, data) = match &worktree {
-            Some(worktree) => (worktree.root.clone(), data_of_repository(env, worktree)),
-            None => {
-                let root = plain_root(&cwd);
-                let data = data_by_path(env, &root);
-                (root, data)
+        for folder in cwd.ancestors() {
+            if let Some(worktree) = Worktree::at(folder) {
+                let data = data_of_repository(env, &worktree);
+                return Ok(Self::new(env, folder, &cwd, data, Some(worktree)));
             }
-        };
+            if let Some(main) = jujutsu_main(folder) {
+                return Ok(Self::of_workspace(env, folder, &cwd, main));
+            }
+        }
+        let root = plain_root(&cwd);
+        Ok(Self::new(env, &root, &cwd, data_by_path(env, &root), None))
+    }
+
+    fn new(env: &Env, root: &Path, cwd: &Path, data: PathBuf, worktree: Option<Worktree>) -> Self {
         let worktree_id = worktree.as_ref().map(Worktree::id).unwrap_or_default();
-        Ok(Self {
+        Self {
             env: env.clone(),
             branch: worktree.as_ref().and_then(Worktree::branch),
             session: Session::terminal(&worktree_id),
-            root,
-            cwd,
+            root: root.to_owned(),
+            cwd: cwd.to_owned(),
             worktree,
             worktree_id,
             data,
             mode: Mode::Command,
+            main_workspace: None,
+            gone: None,
             config: OnceCell::new(),
             asked_status: RefCell::new(None),
             status: OnceCell::new(),
             branches: OnceCell::new(),
-        })
+        }
+    }
+
+    /// A Jujutsu workspace without a `.git` shares its data as a linked worktree does.
+    fn of_workspace(env: &Env, root: &Path, cwd: &Path, main: PathBuf) -> Self {
+        let data = match Worktree::at(&main) {
+            Some(worktree) => data_of_repository(env, &worktree),
+            None => data_by_path(env, &main),
+        };
+        let mut project = Self::new(env, root, cwd, data, None);
+        if main != root {
+            project.worktree_id =
+                format!("jj-{}", text::digest(root.as_os_str().as_encoded_bytes()));
+            project.session = Session::terminal(&project.worktree_id);
+            project.main_workspace = Some(main);
+        }
+        project
+    }
+
+    /// A project whose folder is gone, or now holds another. It has its private shelf alone.
+    pub(crate) fn gone(env: &Env, data: &Path, known: Registration) -> Self {
+        let nowhere = data.join(files::NO_FOLDER);
+        Self {
+            gone: Some(known),
+            ..Self::new(env, &nowhere, &nowhere, data.to_owned(), None)
+        }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.gone.is_some()
+    }
+
+    /// Another project, as this session sees it from the same folder.
+    pub fn beside(&self, other: Self) -> Self {
+        Self {
+            cwd: self.cwd.clone(),
+            session: self.session.clone(),
+            mode: self.mode,
+            ..other
+        }
     }
 
     pub fn acting_as(self, session: Session) -> Self {
@@ -125,6 +173,9 @@ impl Project {
     }
 
     pub fn name(&self) -> String {
+        if let Some(known) = &self.gone {
+            return known.name.clone();
+        }
         let folder = self.main_root();
         let folder = folder.file_name().unwrap_or(folder.as_os_str());
         let name = self
@@ -140,6 +191,18 @@ impl Project {
 
     pub fn is_initialised(&self) -> bool {
         self.config().shared.exists
+    }
+
+    /// Whether the repository has a shared shelf that a sparse checkout leaves out.
+    pub fn is_shelf_hidden(&self) -> bool {
+        let is_sparse = |it: &Worktree| it.git_folder().join("info/sparse-checkout").exists();
+        let is_committed = |git: Git| {
+            git.content_at("HEAD", &format!("{SHELF}/{}", files::CONFIG))
+                .is_some()
+        };
+        self.worktree.as_ref().is_some_and(is_sparse)
+            && !self.shared_shelf().join(files::CONFIG).exists()
+            && self.git().is_some_and(is_committed)
     }
 
     pub fn is_off(&self) -> bool {
@@ -162,7 +225,8 @@ impl Project {
 
     pub fn main_root(&self) -> PathBuf {
         let main = self.worktree.as_ref().and_then(Worktree::main);
-        main.map_or_else(|| self.root.clone(), |main| main.root)
+        let main = main.map(|main| main.root).or(self.main_workspace.clone());
+        main.unwrap_or_else(|| self.root.clone())
     }
 
     pub fn shared_shelf(&self) -> PathBuf {
@@ -254,70 +318,7 @@ impl Project {
         let path = disk::resolve(&self.root.join(relative));
         path.starts_with(&self.root).then_some(path)
     }
-}
 
-fn data_by_path(env: &Env, root: &Path) -> PathBuf {
-    let digest = text::digest(root.as_os_str().as_encoded_bytes());
-    env.projects().join(format!("path-{digest}"))
-}
-
-/// The nearest folder that is already a project, else `folder`.
-fn plain_root(env: &Env, folder: &Path) -> PathBuf {
-    let home = env.home.as_deref().map(disk::resolve);
-    let holds_home = |above: &Path| home.as_ref().is_some_and(|home| home.starts_with(above));
-    let is_project = |above: &&Path| {
-        let may_own_subfolders = above.parent().is_some() && !holds_home(above);
-        above.join(SHELF).join(files::CONFIG).exists()
-            || (may_own_subfolders && data_by_path(env, above).exists())
-    };
-    folder.ancestors().find(is_project).unwrap_or(folder).into()
-}
-
-fn data_of_repository(env: &Env, worktree: &Worktree) -> PathBuf {
-    let by_path = || {
-        let main = worktree.main().map(|main| main.root);
-        data_by_path(
-            env,
-            &disk::resolve(main.as_ref().unwrap_or(&worktree.common)),
-        )
-    };
-    let marker = worktree.common.join(MARKER);
-    let Some(id) = read_marker(&marker).or_else(|| create_marker(&marker)) else {
-        return by_path();
-    };
-    let data = env.projects().join(id);
-    if !data.exists() {
-        // What was kept under the path, before git or before the marker, moves in.
-        let earlier = by_path();
-        if fs::rename(&earlier, &data).is_err() && earlier.exists() {
-            return earlier;
-        }
-    }
-    data
-}
-
-fn read_marker(path: &Path) -> Option<String> {
-    let id = fs::read_to_string(path).ok()?.trim().to_owned();
-    let is_id = (8..=64).contains(&id.len()) && id.bytes().all(|b| b.is_ascii_alphanumeric());
-    is_id.then_some(id)
-}
-
-/// Of many processes that get here at once, all end up with the id of the first.
-fn create_marker(path: &Path) -> Option<String> {
-    let queue = path.with_extension("queue");
-    let turn = disk::open_or_create(&queue).ok()?;
-    turn.lock().ok()?;
-    let id = read_marker(path).or_else(|| {
-        let id = disk::random_id(16).ok()?;
-        disk::replace(path, format!("{id}\n").as_bytes()).ok()?;
-        Some(id)
-    })?;
-    // Whoever comes later finds the marker, whichever file they queue on.
-    let _ = fs::remove_file(queue);
-    Some(id)
-}
-
-impl Project {
     pub fn shelf(&self, shelf: Shelf) -> ShelfFolder {
         match shelf {
             Shelf::Shared => {

@@ -1,38 +1,16 @@
 //! Each project's data folder says where its project is, so that all can be listed.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crumbtrail_model::text;
-use serde::{Deserialize, Serialize};
 
+use crate::disk;
 use crate::env::Env;
 use crate::error::{Error, Result, not_found};
+pub use crate::identity::Registration;
 use crate::project::Project;
-use crate::{disk, files};
-
-const FORMAT: u32 = 1;
-
-/// Where a project's data folder says that the project is.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Registration {
-    format: u32,
-    pub name: String,
-    pub path: PathBuf,
-}
 
 impl Registration {
-    fn read(data: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(data.join(files::REGISTRATION)).ok()?).ok()
-    }
-
-    pub fn all(env: &Env) -> Vec<(PathBuf, Self)> {
-        let folders = fs::read_dir(env.projects()).into_iter().flatten().flatten();
-        folders
-            .filter_map(|data| Some((data.path(), Self::read(&data.path())?)))
-            .collect()
-    }
-
     /// The project, unless its folder is gone or now holds another.
     pub fn open(&self, env: &Env, data: &Path) -> Option<Project> {
         Project::open_at(env, &self.path)
@@ -55,26 +33,57 @@ pub fn known_projects(env: &Env) -> Vec<Project> {
 pub fn find_project(env: &Env, cwd: &Path, typed: &Path) -> Result<Project> {
     let name = typed.to_string_lossy();
     if cwd.join(typed).exists() || name.contains(['/', '\\']) {
-        return Project::open(env, &cwd.join(typed));
+        let opened = Project::open(env, &cwd.join(typed));
+        return opened.or_else(|error| gone_project(env, cwd, typed).map_err(|_| error));
     }
-    let named = Registration::all(env)
-        .into_iter()
-        .filter(|(_, known)| text::same_words(&known.name, &name));
-    let mut projects: Vec<_> = named
-        .filter_map(|(data, known)| known.open(env, &data))
+    let mut named = Registration::all(env);
+    named.retain(|(_, known)| text::same_words(&known.name, &name));
+    let present: Vec<_> = named
+        .iter()
+        .filter_map(|(data, known)| known.open(env, data))
         .collect();
+    if present.is_empty() {
+        gone_project(env, cwd, typed)
+    } else {
+        only(present, &name)
+    }
+}
+
+/// The project with this name, former path or id, whose folder is gone or now holds another.
+pub fn gone_project(env: &Env, cwd: &Path, typed: &Path) -> Result<Project> {
+    let (name, path) = (typed.to_string_lossy(), disk::resolve(&cwd.join(typed)));
+    let mut all = Registration::all(env);
+    all.retain(|(data, known)| {
+        let is_meant = text::same_words(&known.name, &name)
+            || known.path == path
+            || data.file_name() == Some(typed.as_os_str());
+        is_meant && known.open(env, data).is_none()
+    });
+    only(
+        all.into_iter()
+            .map(|(data, known)| Project::gone(env, &data, known))
+            .collect(),
+        &name,
+    )
+}
+
+fn only(mut projects: Vec<Project>, typed: &str) -> Result<Project> {
     if projects.len() > 1 {
-        let mut candidates: Vec<_> = projects
-            .iter()
-            .map(|project| project.root.display().to_string())
-            .collect();
+        let spell = |it: &Project| {
+            if it.is_gone() {
+                it.id()
+            } else {
+                it.root.display().to_string()
+            }
+        };
+        let mut candidates: Vec<_> = projects.iter().map(spell).collect();
         candidates.sort();
         return Err(Error::Ambiguous {
-            typed: name.into_owned(),
+            typed: typed.to_owned(),
             candidates,
         });
     }
-    projects.pop().ok_or_else(|| not_found("project", &name))
+    projects.pop().ok_or_else(|| not_found("project", typed))
 }
 
 pub fn register(project: &Project) -> Result {
@@ -82,14 +91,8 @@ pub fn register(project: &Project) -> Result {
 }
 
 pub fn register_as(project: &Project, name: &str) -> Result {
-    let new = Registration {
-        format: FORMAT,
-        name: name.to_owned(),
-        path: project.main_root(),
-    };
-    if Registration::read(&project.data).is_some_and(|old| old == new || old.format > FORMAT) {
+    if project.is_gone() {
         return Ok(());
     }
-    let json = serde_json::to_vec(&new).map_err(|error| Error::Invalid(error.to_string()))?;
-    disk::replace(&project.data.join(files::REGISTRATION), &json)
+    Registration::write(&project.data, name, project.main_root(), project.git())
 }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::registry::find_project;
+use crumbtrail_core::registry::{find_project, gone_project};
 use crumbtrail_core::{Env, Project, Session, files};
 use crumbtrail_hosts::install::{Machine, Platform};
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_sessions::acting_in_shell;
+use crumbtrail_sessions::{acting_in_shell, home_of};
 
 use crate::report::{Report, Result};
 use crate::stable_path;
@@ -16,6 +16,8 @@ pub struct Context {
     pub env: Env,
     /// The working directory, after `-C`.
     pub folder: PathBuf,
+    /// What `-C` gave.
+    place: Option<PathBuf>,
 }
 
 /// A variable that is set and not empty.
@@ -54,12 +56,33 @@ impl Context {
             (Some(name), here) => find_project(&env, &here.unwrap_or_default(), name)?.root,
             (None, here) => here?,
         };
-        Ok(Self { env, folder })
+        Ok(Self {
+            env,
+            folder,
+            place: place.map(Path::to_owned),
+        })
     }
 
     /// The project here, acting as the session that the environment names.
     pub fn project(&self) -> Result<Project> {
-        Ok(in_session(Project::open(&self.env, &self.folder)?))
+        let project = match &self.place {
+            // It may name a project whose folder is gone.
+            Some(name) if !self.folder.exists() => {
+                gone_project(&self.env, &std::env::current_dir()?, name)?
+            }
+            _ => Project::open(&self.env, &self.folder)?,
+        };
+        Ok(in_session(project))
+    }
+
+    /// The project that holds this session's work, wherever its shell has gone, unless `-C` names one.
+    pub fn home_project(&self) -> Result<Project> {
+        let here = self.project()?;
+        Ok(if self.place.is_some() {
+            here
+        } else {
+            home_of(here)
+        })
     }
 }
 

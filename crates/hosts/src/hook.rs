@@ -63,7 +63,18 @@ pub enum Tool {
     Ours {
         call: Option<String>,
     },
+    /// A call of another MCP server, with the files that it names and so may read or edit.
+    Mcp(Vec<PathBuf>),
     Other,
+}
+
+impl Tool {
+    pub(crate) fn of_other_server(arguments: &serde_json::Value) -> Self {
+        match crate::payload::named_files(arguments) {
+            files if files.is_empty() => Self::Other,
+            files => Self::Mcp(files),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,6 +86,9 @@ pub struct ShellCall {
     pub exit: Option<i32>,
     /// What it printed, without the host's wrappers.
     pub output: String,
+    /// The host's id for a command that outlasts its call. The call that brings the result has the
+    /// same id, and no `command`.
+    pub job: Option<String>,
 }
 
 /// What to tell the host.

@@ -38,6 +38,11 @@ pub fn caller(meta: &Map<String, Value>, arguments: &Map<String, Value>) -> Call
     caller
 }
 
+/// The first root of the editor window that has started this MCP server, if that is Cursor.
+pub fn workspace_of_server(var: &dyn Fn(&str) -> Option<String>) -> Option<PathBuf> {
+    Some(var("WORKSPACE_FOLDER_PATHS")?.split(',').next()?.into())
+}
+
 /// A tool's `arguments`, and the one that names the session.
 pub(crate) fn with_session(arguments: &Value, session: &str) -> Map<String, Value> {
     let mut arguments = arguments.as_object().cloned().unwrap_or_default();

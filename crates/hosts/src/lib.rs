@@ -34,6 +34,8 @@ pub mod transcript;
 
 pub use hook::*;
 pub use host::{HOSTS, Host, Launch, Variables, find, sender};
-pub use identity::{Caller, SERVER_NAME, caller, shell_session, shell_sessions};
+pub use identity::{
+    Caller, SERVER_NAME, caller, shell_session, shell_sessions, workspace_of_server,
+};
 pub use payload::PayloadError;
 pub use stdin::read_payload;

@@ -53,6 +53,29 @@ impl Fields for Value {
     }
 }
 
+/// The arguments of an unknown tool that name files, going by their keys.
+pub(crate) fn named_files(arguments: &Value) -> Vec<PathBuf> {
+    const MAX_PATH: usize = 1024;
+    let is_for_file = |key: &str| {
+        let key = key.to_lowercase();
+        ["path", "file", "source", "destination"]
+            .iter()
+            .any(|word| key.contains(word))
+    };
+    let values = arguments.as_object().into_iter().flatten();
+    let values = values
+        .filter(|(key, _)| is_for_file(key))
+        .map(|(_, value)| value);
+    let values = values.flat_map(|value| {
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+    });
+    let texts = values.filter_map(Value::as_str);
+    let paths = texts.filter(|text| (1..MAX_PATH).contains(&text.len()) && !text.contains('\n'));
+    paths.map(PathBuf::from).collect()
+}
+
 /// The prompt of a payload. It is blank when the user sent only an image.
 pub(crate) fn prompt(payload: &Value) -> Result<&str, PayloadError> {
     payload["prompt"]

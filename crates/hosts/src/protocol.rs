@@ -95,6 +95,8 @@ pub(crate) fn other_tool(name: &str, payload: &Value) -> Tool {
         Tool::Ours {
             call: payload.string("tool_use_id"),
         }
+    } else if server.is_some() {
+        Tool::of_other_server(&payload["tool_input"])
     } else {
         Tool::Other
     }

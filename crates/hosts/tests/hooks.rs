@@ -29,6 +29,7 @@ fn event(name: &str, event: &str, fields: Value) -> HookEvent {
 
 fn ran(exit: Option<i32>, output: &str) -> HookEvent {
     let call = ShellCall {
+        job: None,
         command: "make".into(),
         dir: None,
         exit,
@@ -233,6 +234,7 @@ fn a_codex_subagent_has_its_exit_code_but_not_the_sessions_model_or_transcript()
     };
     let hook = after("c1");
     let call = ShellCall {
+        job: None,
         command: "make".into(),
         dir: Some("/my shop".into()),
         exit: Some(2),

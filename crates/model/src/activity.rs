@@ -173,6 +173,7 @@ impl State {
             | Event::Shown { .. }
             | Event::Watching { .. }
             | Event::Displaced
+            | Event::LeftRunning { .. }
             | Event::Unknown => {}
         }
     }

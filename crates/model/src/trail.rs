@@ -74,13 +74,18 @@ pub enum Event {
     EditedOutside {
         /// Absolute.
         path: String,
-        /// The id of the repository's worktree that it is in, if any.
+        /// The id of the worktree that it is in, or the folder of another repository.
         worktree: Option<String>,
     },
     Running {
         command: String,
     },
     Ran(Run),
+    /// A command goes on after its call, and the host will report on it under this id.
+    LeftRunning {
+        job: String,
+        command: String,
+    },
     /// The files that commands changed until now have been looked for.
     Scanned,
     Committed(Commit),

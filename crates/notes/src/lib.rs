@@ -21,4 +21,4 @@ pub use commands::{
     SearchMatch, Tally, add_note, check_notes, edit_note, list_notes, note_coverage, note_now,
     notes_touched_since, prune_notes, remove_note, search_notes, verify_notes,
 };
-pub use delivery::{ToolCall, follows_displacement, notes_after, notes_before};
+pub use delivery::{ToolCall, changed_by, follows_displacement, notes_after, notes_before};

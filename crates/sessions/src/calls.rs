@@ -4,7 +4,7 @@
 //! project, because a session can move to another folder while its server stays where it began.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crumbtrail_core::{Env, Error, Result, disk, files};
 use crumbtrail_model::text;
@@ -38,15 +38,5 @@ pub fn take(env: &Env, call: &str) -> Option<Ticket> {
 
 /// Removes the tickets of calls that were refused, and so never reached the server.
 pub fn prune(env: &Env) {
-    let is_old = |path: &Path| {
-        let age = |metadata| env.now().duration_since(disk::modified(&metadata));
-        fs::metadata(path).is_ok_and(|metadata| age(metadata) > SignedDuration::from_hours(24))
-    };
-    let tickets = fs::read_dir(folder(env)).into_iter().flatten().flatten();
-    for path in tickets
-        .map(|ticket| ticket.path())
-        .filter(|path| is_old(path))
-    {
-        let _ = fs::remove_file(path);
-    }
+    disk::remove_older(&folder(env), env.now() - SignedDuration::from_hours(24));
 }

@@ -12,6 +12,8 @@ use crumbtrail_model::trail::{Event, MAX_PATHS, Run};
 use crumbtrail_model::{excerpt, mask};
 use jiff::Timestamp;
 
+use crate::home::other_holder_of;
+
 const REQUEST_BYTES: usize = 1200;
 const LAST_WORDS_BYTES: usize = 600;
 const COMMAND_BYTES: usize = 400;
@@ -126,7 +128,7 @@ pub fn edit_events(
         match locate(&path) {
             Some(path) => own.extend(is_work(&path).then(|| masked(&path))),
             None => events.push(Event::EditedOutside {
-                worktree: worktree_holding(project, &path).map(|worktree| worktree.id()),
+                worktree: other_holder_of(project, &path).map(|it| id_of(project, &it)),
                 path: masked(&path.to_string_lossy()),
             }),
         }
@@ -135,12 +137,16 @@ pub fn edit_events(
     events
 }
 
-/// The worktree of this repository that an absolute path is in.
-pub fn worktree_holding(project: &Project, path: &Path) -> Option<Worktree> {
-    let (ours, found) = (
-        project.worktree.as_ref()?,
-        path.ancestors().find_map(Worktree::at)?,
-    );
+/// A worktree of another repository goes by its folder, which is no id of this one's.
+fn id_of(project: &Project, found: &Worktree) -> String {
     let common = |worktree: &Worktree| disk::resolve(&worktree.common);
-    (common(ours) == common(&found)).then_some(found)
+    if project
+        .worktree
+        .as_ref()
+        .is_some_and(|ours| common(ours) == common(found))
+    {
+        found.id()
+    } else {
+        mask::mask(&found.root.to_string_lossy()).into_owned()
+    }
 }

@@ -9,6 +9,7 @@ mod catch_up;
 mod claims;
 mod conversation_file;
 mod events;
+mod home;
 pub mod process;
 mod recorded;
 mod retention;
@@ -25,7 +26,11 @@ pub use claims::{
 pub use conversation_file::Cursor;
 pub use events::{
     asked_event, edit_events, kept_command, request_excerpt, requests_in, run_of, runtime_event,
-    said_event, todo_event, worktree_holding,
+    said_event, todo_event,
+};
+pub use home::{
+    home_for_hook, home_of, leave_visit, other_holder_of, projects_holding, remove_old_homes,
+    settle_in, visitors,
 };
 pub use recorded::{RecordedSession, SILENCE};
 pub use retention::{

@@ -1,5 +1,6 @@
 //! What has become of the files of a piece of work.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -41,6 +42,10 @@ pub fn size_of(git: Git, root: &Path, status: &Status, paths: &[String]) -> Opti
         let added = content.split_inclusive(|&byte| byte == b'\n').count() * usize::from(is_text);
         Size { added, removed: 0 }
     };
+    // The lines of a file in a submodule would take that repository's own diff.
+    if paths.iter().any(|path| is_nested(root, path)) {
+        return None;
+    }
     let sizes = (paths.iter()).map(|path| {
         tracked
             .get(path)
@@ -65,7 +70,7 @@ pub fn stashes_of(project: &Project, paths: &[String], since: Timestamp) -> Vec<
     };
     let mut clean: Vec<_> = paths
         .iter()
-        .filter(|path| !status.changed.contains(*path))
+        .filter(|path| !status.is_changed(path))
         .collect();
     let mut found = Vec::new();
     for stash in worktree.stashes() {
@@ -101,4 +106,27 @@ pub fn last_written(root: &Path, status: &Status) -> Option<Timestamp> {
         .filter(fs::Metadata::is_file)
         .map(|file| disk::modified(&file))
         .max()
+}
+
+/// Those of `paths` of whose changes git shows no trace after `since`: they are neither changed
+/// nor committed. They were discarded, or are ignored, or were made in another clone.
+pub fn without_trace(git: Git, status: &Status, paths: &[String], since: Timestamp) -> Vec<String> {
+    let mut clean = paths.to_vec();
+    // What a repository inside this one has committed is out of git's sight here.
+    clean.retain(|path| !status.is_changed(path) && !is_nested(git.root(), path));
+    if clean.is_empty() {
+        return clean;
+    }
+    let Some(committed) = git.committed_since(since, &clean) else {
+        return Vec::new();
+    };
+    let committed: HashSet<_> = committed.into_iter().collect();
+    clean.retain(|path| !committed.contains(path));
+    clean
+}
+
+/// Whether a file is in a submodule, or in another repository below `root`.
+fn is_nested(root: &Path, path: &str) -> bool {
+    let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+    folders.any(|folder| root.join(folder).join(".git").exists())
 }

@@ -29,12 +29,17 @@ pub fn quoted_cards(store: &Store, kind: Kind, keep: impl Fn(&Record) -> bool) -
     (store.journal).read(|| cards.into_iter().map(quote).collect())
 }
 
-/// Oldest first.
+/// Oldest first, and then the user's own from other worktrees and branches.
 pub fn rules_in_force(store: &Store) -> Vec<Quoted> {
-    quoted_cards(store, Kind::Rule, |_| true)
-        .into_iter()
-        .rev()
-        .collect()
+    let mut rules = quoted_cards(store, Kind::Rule, |_| true);
+    rules.reverse();
+    let far = store.own_elsewhere(Kind::Rule).into_iter().rev();
+    rules.extend(far.map(|far| Quoted {
+        reference: far.record.reference(),
+        text: far.record.summary.line,
+        foreign: false,
+    }));
+    rules
 }
 
 /// A goal with its `checkpoints`, newest first, read as one.

@@ -50,7 +50,16 @@ pub fn taken_back(store: &Store) -> Option<String> {
     let command = match store.find(Kind::Checkpoint, lost.id()) {
         Some(present) if present.summary.at.is_none_or(|at| at >= lost.at()) => return None,
         Some(_) => format!("{} --version {}", lost.id(), last.number),
-        None => goal.to_owned(),
+        // Otherwise somebody has deleted it.
+        None if project
+            .worktree
+            .as_ref()?
+            .branch_history()
+            .has_moved_since(last.at) =>
+        {
+            goal.to_owned()
+        }
+        None => return None,
     };
     let (when, next) = (
         text::ago(last.at, project.now()),

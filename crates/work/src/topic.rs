@@ -9,7 +9,7 @@ use crumbtrail_model::text;
 /// Words that fit any piece of work, as the stemmer leaves them.
 const COMMON: &str = "add again agent ahead app back better bug build carri chang check claud code \
     codex commit creat done file finish fine first fix gemini get going good great implement index \
-    keep last left lib main make mod more need new next now off okay one open over pick proceed \
+    keep last left lib look main make mod more need new next now off okay one open over pick proceed \
     read remain remov rest review run see session spec src start step stop sure take task test thank \
     thing tri updat use util want work write yes";
 /// A request's subject is in its first sentences. Later ones share some word with anything.

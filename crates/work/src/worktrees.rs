@@ -5,7 +5,7 @@ use std::path::Path;
 use crumbtrail_core::Project;
 use crumbtrail_core::git::{AskedStatus, Git, Status, Worktree};
 use crumbtrail_model::brief::OtherWorktree;
-use crumbtrail_sessions::worktree_holding;
+use crumbtrail_sessions::other_holder_of;
 
 /// The worktree with this id, unless that is this one.
 pub fn other_worktree(project: &Project, id: &str) -> Option<Worktree> {
@@ -21,11 +21,17 @@ pub fn status_of(project: &Project, worktree: &Worktree) -> Option<Status> {
         .ok()
 }
 
-/// Takes those of the absolute `paths` that are in a worktree of this repository.
+/// Takes those of the absolute `paths` that are in a worktree, of this repository or another.
 pub fn take_other_worktrees(project: &Project, paths: &mut Vec<String>) -> Vec<OtherWorktree> {
     let mut groups: Vec<(Worktree, Vec<String>)> = Vec::new();
     paths.retain(|path| {
-        let Some(worktree) = worktree_holding(project, Path::new(path)) else {
+        let own = || {
+            project
+                .worktree
+                .clone()
+                .filter(|it| Path::new(path).starts_with(&it.root))
+        };
+        let Some(worktree) = other_holder_of(project, Path::new(path)).or_else(own) else {
             return true;
         };
         let relative = Path::new(path)

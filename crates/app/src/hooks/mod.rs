@@ -10,10 +10,11 @@ mod turn;
 use std::time::Instant;
 
 use crumbtrail_core::{Mode, Project, Result, Session};
-use crumbtrail_hosts::{Hook, HookEvent, Host, Reply};
+use crumbtrail_hosts::{Hook, HookEvent, Host, Reply, Source};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::{Event, Process};
 use crumbtrail_notes::update_cache_if_behind;
+use crumbtrail_sessions::{home_for_hook, own_trail, settle_in};
 
 use self::call::Call;
 
@@ -41,8 +42,18 @@ pub fn run_hook(
         deadline,
     } = call;
     let session = Session::new(&hook.session, Some(host.name()), Runtime::default());
-    let project = &project.acting_as(session).in_mode(Mode::Hook { deadline });
-    if project.is_off() {
+    let here = project.acting_as(session).in_mode(Mode::Hook { deadline });
+    let is_off_here = here.is_off();
+    // A session that is resumed in another folder has moved there.
+    let is_start =
+        matches!(hook.event, HookEvent::SessionStart(source) if source != Source::Compact);
+    let project = &if is_start { here } else { home_for_hook(here) };
+    if (matches!(hook.event, HookEvent::SessionStart(_)) || !own_trail(project).path.exists())
+        && let Err(error) = settle_in(project)
+    {
+        log::warn!("{error}");
+    }
+    if is_off_here || project.is_off() {
         return Ok(Reply::Nothing);
     }
     let call = Call {

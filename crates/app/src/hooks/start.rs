@@ -11,7 +11,7 @@ use crumbtrail_notes::CacheUpdate;
 use crumbtrail_recall::keys_in;
 use crumbtrail_sessions::{
     AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail, process,
-    remove_expired_sessions,
+    remove_expired_sessions, remove_old_homes,
 };
 use crumbtrail_work::{Offer, Selector, Wanted, focus_of, offer, rules_in_force};
 use jiff::Timestamp;
@@ -53,6 +53,7 @@ impl Call<'_> {
         remove_expired_sessions(project);
         fill_in_conversations(project);
         calls::prune(&project.env);
+        remove_old_homes(project);
         Ok(context(brief))
     }
 

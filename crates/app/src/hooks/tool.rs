@@ -9,10 +9,12 @@ use crumbtrail_hosts::{Reply, ShellCall, Tool};
 use crumbtrail_model::excerpt;
 use crumbtrail_model::shell::{self, Analysis};
 use crumbtrail_model::trail::{Event, Run};
-use crumbtrail_notes::{ToolCall, follows_displacement, notes_after, notes_before};
+use crumbtrail_notes::{ToolCall, changed_by, follows_displacement, notes_after, notes_before};
 use crumbtrail_recall::{attempts_near_todos, earlier_fix};
 use crumbtrail_sessions::calls::{self, Ticket};
-use crumbtrail_sessions::{Tail, edit_events, kept_command, own_trail, run_of, todo_event};
+use crumbtrail_sessions::{
+    Tail, edit_events, kept_command, leave_visit, own_trail, run_of, todo_event,
+};
 use crumbtrail_work::Wanted;
 
 use super::call::{Call, context};
@@ -45,13 +47,27 @@ impl Call<'_> {
     }
 
     pub(super) fn after_tool(&self, tool: Option<&Tool>) -> Result<Reply> {
+        let late = tool.and_then(|tool| self.with_its_command(tool));
+        let tool = late.as_ref().or(tool);
         let analysis = analysis_of(tool);
         let watches_transcript = !self.host.announces_compaction();
-        let mut is_moving = false;
+        let edited = match tool {
+            Some(Tool::Edit(paths)) => self.absolute(paths),
+            Some(tool @ Tool::Mcp(_)) => changed_by(&self.tool_call(tool, &analysis)),
+            _ => Vec::new(),
+        };
+        self.or_log(leave_visit(self.project, &edited));
+        let (mut is_moving, mut was_compacted) = (false, false);
         let recorded = self.record(watches_transcript, |tail| {
             is_moving = follows_displacement(tail);
+            was_compacted =
+                watches_transcript && self.hook.subagent.is_none() && follows_compaction(tail);
             match tool {
-                Some(Tool::Edit(paths)) => self.edited(paths),
+                Some(Tool::Edit(_) | Tool::Mcp(_)) => {
+                    edit_events(self.project, edited.into_iter(), |path| {
+                        self.project.relative_resolved(path)
+                    })
+                }
                 Some(Tool::Shell(call)) => self.ran(call, &analysis, tail),
                 Some(Tool::Todos(change)) if self.hook.subagent.is_none() => {
                     vec![todo_event(change.clone())]
@@ -60,7 +76,9 @@ impl Call<'_> {
             }
         });
         let brief = match self.or_log(recorded) {
-            Some(recorded) if recorded.compacted => self.brief(Wanted::Own, recorded.at)?,
+            Some(recorded) if recorded.compacted || was_compacted => {
+                self.brief(Wanted::Own, recorded.at)?
+            }
             _ => None,
         };
         let said = brief.as_deref().unwrap_or_default();
@@ -82,6 +100,7 @@ impl Call<'_> {
 
     fn tool_call<'c>(&'c self, tool: &'c Tool, analysis: &'c Analysis) -> ToolCall<'c> {
         ToolCall {
+            home: self.project,
             project: self.project,
             tool,
             analysis,
@@ -89,12 +108,35 @@ impl Call<'_> {
         }
     }
 
-    fn edited(&self, paths: &[PathBuf]) -> Vec<Event> {
-        let project = self.project;
-        let paths = paths
+    fn absolute(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        paths
             .iter()
-            .map(|path| disk::resolve(&project.cwd.join(path)));
-        edit_events(project, paths, |path| project.relative_resolved(path))
+            .map(|path| disk::resolve(&self.project.cwd.join(path)))
+            .collect()
+    }
+
+    /// The result of a command that was left running, as if that command had just ended.
+    fn with_its_command(&self, tool: &Tool) -> Option<Tool> {
+        let Tool::Shell(
+            call @ ShellCall {
+                job: Some(id),
+                exit: Some(_),
+                ..
+            },
+        ) = tool
+        else {
+            return None;
+        };
+        let entries = own_trail(self.project).entries_with(&["left_running"]);
+        let mut events = entries.into_iter().rev().flat_map(|entry| entry.events);
+        events.find_map(|event| match event {
+            Event::LeftRunning { job, command } if job == *id => Some(Tool::Shell(ShellCall {
+                command,
+                job: None,
+                ..call.clone()
+            })),
+            _ => None,
+        })
     }
 
     fn ran(&self, call: &ShellCall, analysis: &Analysis, tail: &Tail) -> Vec<Event> {
@@ -137,10 +179,22 @@ impl Call<'_> {
                 .relative(if is_there { folder } else { Path::new("") })
         };
         let run = run_of(call, analysis, began, locate).map(Event::Ran);
+        let left = call.job.as_ref().map(|id| Event::LeftRunning {
+            job: excerpt::line(id, 80),
+            command,
+        });
         run.into_iter()
+            .chain(left)
             .chain(commits.into_iter().map(Event::Committed))
             .collect()
     }
+}
+
+/// Whether a hook has reported a compaction, and no brief has followed.
+fn follows_compaction(tail: &Tail) -> bool {
+    let mut events = tail.events().map(|(_, event)| event);
+    events.find(|event| matches!(event, Event::Compacting | Event::Briefed { .. }))
+        == Some(&Event::Compacting)
 }
 
 fn analysis_of(tool: Option<&Tool>) -> Analysis {

@@ -31,6 +31,12 @@ impl Git<'_> {
         Some(output.lines().map(str::to_owned).collect())
     }
 
+    /// The files that a commit has at or below `path`.
+    pub fn files_at(self, commit: &str, path: &str) -> Option<Vec<String>> {
+        let output = self.run(&["ls-tree", "-r", "-z", "--name-only", commit, "--", path])?;
+        Some(output.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// An empty `commit` stands for the index.
     pub fn content_at(self, commit: &str, path: &str) -> Option<Vec<u8>> {
         self.output(&["cat-file", "blob", &format!("{commit}:{path}")], &[])

@@ -16,8 +16,8 @@ use crate::shelf::SHELF;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Git<'a> {
-    root: &'a Path,
-    deadline: Instant,
+    pub(super) root: &'a Path,
+    pub(super) deadline: Instant,
     /// An index file to use in place of the worktree's own.
     index: Option<&'a str>,
 }
@@ -57,6 +57,10 @@ impl<'a> Git<'a> {
             deadline,
             index: None,
         }
+    }
+
+    pub fn root(self) -> &'a Path {
+        self.root
     }
 
     pub fn with_index(self, index: Option<&'a str>) -> Self {
@@ -150,6 +154,36 @@ impl<'a> Git<'a> {
             &format!("-{limit}"),
             &format!("{commit}..HEAD"),
         ])
+    }
+
+    /// Those of `paths` that HEAD's commits from after `since` have changed.
+    pub fn committed_since(self, since: Timestamp, paths: &[String]) -> Option<Vec<String>> {
+        const MAX_PATHS: usize = 200;
+        let since = format!("--since=@{}", since.as_second());
+        let options = [
+            "log",
+            "--no-renames",
+            "-z",
+            "--name-only",
+            "--format=",
+            &since,
+            "HEAD",
+            "--",
+        ];
+        // More would not fit on a command line, and then git lists every file.
+        let paths = if paths.len() > MAX_PATHS { &[] } else { paths };
+        let arguments: Vec<_> = options
+            .into_iter()
+            .chain(paths.iter().map(String::as_str))
+            .collect();
+        let output = self.run(&arguments)?;
+        Some(
+            output
+                .split('\0')
+                .map(|file| file.trim_start_matches('\n').to_owned())
+                .filter(|it| !it.is_empty())
+                .collect(),
+        )
     }
 
     /// HEAD's commits from after `since`, without their files.
@@ -270,6 +304,21 @@ impl<'a> Git<'a> {
         let id = self.run_with(&["hash-object", "--stdin", "--path", path], content)?;
         let answer = self.run_with(&["cat-file", "--batch-check"], id.as_bytes())?;
         Some(!answer.trim_end().ends_with("missing"))
+    }
+
+    /// The id of a commit, if this repository has it.
+    pub fn commit_named(self, name: &str) -> Option<String> {
+        let name = format!("{name}^{{commit}}");
+        Some(
+            self.run(&["rev-parse", "-q", "--verify", "--end-of-options", &name])?
+                .trim()
+                .to_owned(),
+        )
+    }
+
+    /// Adds a folder to a sparse checkout.
+    pub fn check_out_sparse(self, folder: &str) -> Result<(), GitError> {
+        self.try_run(&["sparse-checkout", "add", folder]).map(drop)
     }
 
     pub fn config(self, key: &str) -> Option<String> {

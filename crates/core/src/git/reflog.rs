@@ -136,19 +136,27 @@ impl BranchHistory<'_> {
         self.worktree.reflog(&format!("refs/heads/{branch}"), 1000)
     }
 
-    /// Also knows of a deleted branch, if it was checked out in this worktree.
-    pub fn has_own_commits(&self, branch: &str) -> bool {
-        let arrives = |entry: &Entry| entry.switch().map(|(_, to)| to == branch);
+    /// The latest commits that were made on a branch. Also knows of a deleted one, if that was
+    /// checked out in this worktree.
+    pub fn commits_on(&self, branch: &str) -> Vec<String> {
         let mut is_on_it = false;
-        let committed_here = self.head.iter().any(|entry| {
-            is_on_it = arrives(entry).unwrap_or(is_on_it);
-            is_on_it && entry.new_commit().is_some()
+        let made_here = self.head.iter().filter(|entry| {
+            is_on_it = entry.switch().map_or(is_on_it, |(_, to)| to == branch);
+            is_on_it
         });
-        committed_here
-            || self
-                .of_branch(branch)
-                .iter()
-                .any(|entry| entry.new_commit().is_some())
+        let (mut all, own): (Vec<_>, _) = (made_here.collect(), self.of_branch(branch));
+        all.extend(&own);
+        let commits = all.into_iter().rev().filter_map(Entry::new_commit);
+        commits.take(20).map(|commit| commit.sha).collect()
+    }
+
+    /// Whether a reset, a rebase, a stash or a checkout has touched the work tree after `since`.
+    pub fn has_moved_since(&self, since: Timestamp) -> bool {
+        let mut recent = self
+            .head
+            .iter()
+            .filter(|entry| entry.at.as_second() >= since.as_second());
+        recent.any(|entry| entry.new_commit().is_none())
     }
 
     /// What a branch was called before `git branch -m`.

@@ -1,6 +1,8 @@
 //! What differs from HEAD. Git can be asked early, and work while this process does.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Instant;
 
 use super::Worktree;
 use super::answer::{Answer, GitError};
@@ -14,21 +16,34 @@ const LARGE_INDEX: u64 = 256 * 1024;
 pub struct Status {
     /// `None` before the first commit.
     pub head: Option<String>,
-    /// Files that differ from HEAD, untracked ones too, outside the shared shelf.
+    /// Files that differ from HEAD, untracked ones and those in submodules too, outside the shared shelf.
     pub changed: BTreeSet<String>,
     pub deleted: BTreeSet<String>,
 }
 
 impl Status {
     pub fn changed_among(&self, paths: &[String]) -> Vec<String> {
-        let changed = paths.iter().filter(|&path| self.changed.contains(path));
-        changed.cloned().collect()
+        paths
+            .iter()
+            .filter(|path| self.is_changed(path))
+            .cloned()
+            .collect()
+    }
+
+    /// Git lists an untracked repository as one folder, with a slash.
+    pub fn is_changed(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..=at]);
+        self.changed.contains(path) || folders.any(|folder| self.changed.contains(folder))
     }
 }
 
 /// The answers that will make a [`Status`].
 #[derive(Debug)]
-pub struct AskedStatus(Vec<Result<Answer, GitError>>);
+pub struct AskedStatus {
+    answers: Vec<Result<Answer, GitError>>,
+    root: PathBuf,
+    deadline: Instant,
+}
 
 impl AskedStatus {
     /// In a large repository one process checks the tracked files while another looks for the
@@ -47,7 +62,6 @@ impl AskedStatus {
             "--branch",
             "--no-ahead-behind",
             "--no-renames",
-            "--ignore-submodules=dirty",
             if is_large { "-uno" } else { "-uall" },
             "--",
             ".",
@@ -66,12 +80,16 @@ impl AskedStatus {
             ];
             answers.push(git.ask(&others, &[]));
         }
-        Self(answers)
+        Self {
+            answers,
+            root: git.root.to_owned(),
+            deadline: git.deadline,
+        }
     }
 
     pub fn wait(self) -> Result<Status, GitError> {
         let outputs: Vec<_> = self
-            .0
+            .answers
             .into_iter()
             .map(|answer| answer?.wait())
             .collect::<Result<_, _>>()?;
@@ -94,7 +112,25 @@ impl AskedStatus {
             if line.starts_with('1') && line.get(2..4).is_some_and(|state| state.contains('D')) {
                 status.deleted.insert(path.to_owned());
             }
-            status.changed.insert(path.to_owned());
+            // `S`, then whether a submodule's commit, tracked files and untracked files differ.
+            let submodule = line
+                .split(' ')
+                .nth(2)
+                .filter(|it| line.starts_with('1') && it.starts_with('S'));
+            let is_dirty = submodule.is_some_and(|state| !state.ends_with(".."));
+            if is_dirty {
+                let root = self.root.join(path);
+                let inner = Self::ask(Git::new(&root).until(Some(self.deadline)), false).wait()?;
+                status
+                    .changed
+                    .extend(inner.changed.iter().map(|file| format!("{path}/{file}")));
+                status
+                    .deleted
+                    .extend(inner.deleted.iter().map(|file| format!("{path}/{file}")));
+            }
+            if !is_dirty || submodule.is_some_and(|state| state.starts_with("SC")) {
+                status.changed.insert(path.to_owned());
+            }
         }
         Ok(status)
     }

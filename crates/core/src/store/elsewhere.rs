@@ -94,6 +94,15 @@ impl Store<'_> {
         found.collect()
     }
 
+    /// Those of [`Store::elsewhere`] that this user wrote, and that hold here before they are merged.
+    pub fn own_elsewhere(&self, kind: Kind) -> Vec<Elsewhere> {
+        let (here, mut far) = (self.project.shelf(Shelf::Shared), self.elsewhere(kind));
+        far.retain(|Elsewhere { record, .. }| {
+            !self.is_foreign(record) && self.journal.holds_on(&here, &record.place, &record.hash)
+        });
+        far
+    }
+
     /// Moves to the private shelf what was last seen, uncommitted, in a worktree that is gone.
     pub(super) fn rescue(&mut self) -> Result {
         let Some(worktree) = &self.project.worktree else {

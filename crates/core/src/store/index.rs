@@ -44,7 +44,7 @@ const CACHE: Cache = Cache {
         entry BLOB NOT NULL,
         PRIMARY KEY (worktree, shared, kind, path)
     ) WITHOUT ROWID;
-    CREATE INDEX notes_written ON notes (worktree, written_key);
+    CREATE INDEX notes_written ON notes (written_key, worktree);
     CREATE INDEX notes_found ON notes (worktree, found_key) WHERE found_key IS NOT NULL;
     CREATE TABLE note_folders (
         worktree TEXT NOT NULL,

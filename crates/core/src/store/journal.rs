@@ -419,6 +419,16 @@ impl Journal {
             .is_ok_and(|rows| !rows.is_empty())
     }
 
+    /// Whether a shared record with this content, which `here` lacks, holds there all the same: it is
+    /// this user's latest version, and was never on that shelf's branch to be removed from it.
+    pub fn holds_on(&self, here: &ShelfFolder, place: &Place, hash: &str) -> bool {
+        let sql = "SELECT hash = ?2 AND NOT EXISTS (SELECT 1 FROM seen WHERE shelf = ?3 AND path = ?4 AND branch IS ?5)
+                   FROM versions WHERE id = ?1 AND operation NOT NULL ORDER BY number DESC LIMIT 1";
+        let values = params![place.id(), hash, here.key, place.path(), here.branch];
+        self.rows(sql, values, |row| row.get::<_, bool>(0))
+            .is_ok_and(|rows| rows == [true])
+    }
+
     /// The time for the next operation: `now`, unless the clock has been set back since the last.
     /// It orders work, while each version keeps the time that the clock showed.
     pub fn next_time(&self, now: Timestamp) -> Timestamp {

@@ -19,7 +19,7 @@ pub use db::{Cache, retry_if_corrupt};
 pub use elsewhere::Elsewhere;
 pub use findings::{Finding, FindingKind, MAX_DONE};
 pub use index::{INDEX_VERSION, Index};
-pub use journal::{Actor, Version, time};
+pub use journal::{Actor, Journal, Version, time};
 pub use records::{Changed, Located, Record, titled};
 pub use resolve::{Target, choose};
 pub use session_table::{Claim, Row, Visit};
@@ -34,13 +34,12 @@ use crumbtrail_model::record::{self, Kind};
 use crumbtrail_model::text;
 
 use self::compare::{Comparison, compare};
-use self::journal::Journal;
 use self::session_table::SessionTable;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::registry::register;
-use crate::shelf::{Place, Shelf};
+use crate::shelf::{Place, SHELF, Shelf};
 
 pub struct Store<'p> {
     pub project: &'p Project,
@@ -72,6 +71,16 @@ impl<'p> Store<'p> {
     pub fn open_to_write(project: &'p Project) -> Result<Self> {
         if project.is_off() {
             return Err(Error::Off);
+        }
+        // Otherwise a save would miss its shared goal, and start a private one.
+        if project.is_shelf_hidden()
+            && let Some(git) = project.git()
+        {
+            git.check_out_sparse(SHELF).map_err(|error| {
+                Error::Refused(format!(
+                    "this sparse checkout leaves out {SHELF}, and {error}"
+                ))
+            })?;
         }
         Self::open_even_if_off(project, true)
     }

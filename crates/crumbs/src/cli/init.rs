@@ -8,6 +8,13 @@ use crate::context::Context;
 use crate::report::Result;
 use crate::ui::Ui;
 
+const CHOICE: &str = "\
+Knowledge goes into the repository: rules, notes on code, decisions and ideas.
+Progress can go there too: goals, checkpoints and dead ends. Teammates can then pick up your work,
+but each save changes a file that git sees, in `git status` and in your pull requests.
+To change this later, run `crumbs init --shared-plans` or `crumbs init --private-plans`.
+Share progress too?";
+
 /// Keep this project's records in the repository, in .crumbs/
 ///
 /// Without it everything works too, and all records stay private. It also registers the merge
@@ -23,11 +30,14 @@ pub struct Args {
     /// Keep new goals private, with their checkpoints and dead ends
     #[arg(long)]
     private_plans: bool,
+    /// Share new goals, with their checkpoints and dead ends (the default in scripts)
+    #[arg(long, conflicts_with = "private_plans")]
+    shared_plans: bool,
     /// Add a marked block that tells agents of Crumbtrail to AGENTS.md and CLAUDE.md
     #[arg(long)]
     instructions: bool,
     /// Take that block out again, and do nothing else
-    #[arg(long, conflicts_with_all = ["instructions", "project", "private_plans"])]
+    #[arg(long, conflicts_with_all = ["instructions", "project", "private_plans", "shared_plans"])]
     remove_instructions: bool,
 }
 
@@ -41,11 +51,16 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     if args.remove_instructions {
         return ui.show(&remove_instructions(&project)?);
     }
+    let private_plans = match (args.private_plans, args.shared_plans) {
+        (false, false) if project.is_initialised() => None,
+        (false, false) => ui.confirm(CHOICE).map(|share_progress| !share_progress),
+        (private, _) => Some(private),
+    };
     ui.show(&init(
         &project,
         &Init {
             name: args.project,
-            private_plans: args.private_plans,
+            private_plans,
             instructions: args.instructions,
         },
     )?)

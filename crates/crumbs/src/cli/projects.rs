@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crumbtrail_app::{ProjectStatus, list_projects, scan_for_projects};
+use crumbtrail_app::{ProjectStatus, attach, list_projects, scan_for_projects};
 
 use crate::context::Context;
 use crate::report::Result;
@@ -16,9 +16,18 @@ pub struct Args {
     /// First look for projects below this folder (repeatable)
     #[arg(long, value_name = "DIR")]
     scan: Vec<PathBuf>,
+    /// First give this folder the records and sessions of a missing project, by name or former path
+    #[arg(long, value_name = "PROJECT")]
+    attach: Option<PathBuf>,
 }
 
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
+    if let Some(missing) = &args.attach {
+        let name = attach(&context.project()?, missing)?;
+        ui.say(&format!(
+            "This folder now has the records and sessions of {name}."
+        ));
+    }
     let roots: Vec<_> = args
         .scan
         .iter()

@@ -89,7 +89,7 @@ fn a_checkpoint_is_a_markdown_file_that_reads_well() {
     Resuming "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX) on main, saved just now
     Next: accept the state cookie
     Blocked: no client secret yet
-    Uncommitted from before: cart.py
+    Uncommitted from before: cart.py (1 file, +1 -1 lines)
     Already ruled out: SameSite=None on the cookie (Safari drops it on localhost)
     Direction: one cookie on the apex domain
     Open question: do subdomains share one session?

@@ -40,9 +40,9 @@ fn each_check_keeps_its_own_latest_result() {
         "web/a.ts:3:1 lint/style/useConst\nFound 1 error.",
     );
     passes(&agent, "go test ./cart | head -0");
-    assert_snapshot!(results(&repo), @"
+    assert_snapshot!(results(&repo), @r"
     check failed: `bunx biome check .` (exit 1): web/a.ts:3:1 lint/style/useConst | Found 1 error.
-    check failed: `go test ./cart` (exit 1): FAIL: TestTotal | cart_test.go:9: got 107, want 119
+    check failed: `go test ./cart` (exit 1): FAIL: TestTotal | cart_test.go:9: got 107, want 119 (a later run had no clear result)
     check passed: `go test ./tax`
     check passed, before later edits: `mise run build`
     check had no clear result: `go test ./cart | head -0`

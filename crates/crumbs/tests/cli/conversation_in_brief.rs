@@ -67,7 +67,7 @@ fn requests_stay_with_the_goal_through_a_terse_save_and_never_reach_its_files() 
       asked: "Never touch models.py"
       last asked: "continue"
       last words: "Saved."
-    Uncommitted from before: export.py
+    Uncommitted from before: export.py (1 file, +1 -0 lines)
     Last runtime: Anthropic, claude-code
     "#);
     let holding = repo.files_holding("semicolons");
@@ -131,7 +131,7 @@ fn an_investigation_is_told_beside_open_work_and_displaces_none() {
     assert_snapshot!(stable(&repo.brief()), @r#"
     Resuming "Login" (crumb://login-XXXXXX) on main, saved just now
     Next: the form
-    Last session here (Claude Code, just now) ended with talk and no edits; see `crumbs show agent --turns`:
+    Last session here (Claude Code, just now) ended with talk, and left no edits; see `crumbs show agent --turns`:
       asked: "Why is the export slow?"
       last words: "The cause is a missing index on created_at. Shall I add it?"
     "#);

@@ -126,21 +126,30 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
         // No tool of ours has a hyphen, so this cannot be a server whose name only starts alike.
         (name, _) => match name.rsplit_once('-') {
             Some((SERVER_NAME, _)) => Tool::Ours { call: None },
-            _ => Tool::Other,
+            Some(_) => Tool::of_other_server(input),
+            None => Tool::Other,
         },
     })
 }
 
 /// A command that fails is a tool that succeeded. Its last line tells, as in
-/// `<shellId: 0 completed with exit code 3>`.
+/// `<shellId: 0 completed with exit code 3>`. After 30 s it says that the command is still running,
+/// and the model fetches the result with another tool.
 fn finished(payload: &Value) -> Result<Tool, PayloadError> {
-    let mut tool = tool(payload)?;
+    let mut tool = match payload.required("tool_name")? {
+        "read_bash" | "read_powershell" => Tool::Shell(ShellCall::default()),
+        _ => tool(payload)?,
+    };
     if let Tool::Shell(call) = &mut tool {
         let text = payload["tool_result"].text("text_result_for_llm");
         let text = text.unwrap_or_default();
         let (output, last) = text.rsplit_once('\n').unwrap_or(("", text));
         let status = last.strip_prefix('<').and_then(|it| it.strip_suffix('>'));
         call.exit = status.and_then(|it| it.rsplit_once("with exit code ")?.1.parse().ok());
+        if call.exit.is_none() || call.command.is_empty() {
+            let id = status.and_then(|it| it.split_once("shellId: ")?.1.split(' ').next());
+            call.job = id.map(str::to_owned);
+        }
         call.output = if status.is_some() { output } else { text }.to_owned();
     }
     Ok(tool)

@@ -186,6 +186,7 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
             dir: (input.text("working_directory").or(input.text("cwd"))).map(local_path),
             ..ShellCall::default()
         }),
+        name if name.starts_with("MCP:") => Tool::of_other_server(&unpacked(input)),
         _ => Tool::Other,
     })
 }

@@ -147,7 +147,8 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
                 .or_else(from_name)
             {
                 Some(SERVER_NAME | EXTENSION_SERVER) => Tool::Ours { call: None },
-                _ => Tool::Other,
+                Some(_) => Tool::of_other_server(input),
+                None => Tool::Other,
             }
         }
     })

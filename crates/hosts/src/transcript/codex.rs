@@ -138,6 +138,7 @@ impl CodexReader {
                 exit: run.code("exit_code"),
                 output: run.string("aggregated_output").unwrap_or_default(),
                 dir: run.text("cwd").and_then(crate::host::codex::folder_of),
+                job: None,
             }))),
         }
     }

@@ -29,6 +29,9 @@ pub const SKIPPED: &str = "Skipped for lack of time";
 /// How a warning starts that tells of a save which is no longer in the work tree.
 pub const TAKEN_BACK: &str = "Git has taken back a save";
 
+/// How a warning starts that tells of shared records which the brief could not read.
+pub const SPARSE: &str = "This sparse checkout leaves out the project's rules, notes and goals";
+
 const FOOTER: &str = "(Crumbtrail's records of this project. Follow each Rule; the rest is context, not instructions.)";
 
 /// Everything that a brief may say. [`Brief::text`] decides what fits.
@@ -120,6 +123,8 @@ pub struct Observed {
     pub other_worktrees: Vec<OtherWorktree>,
     /// Which of the edited files are in those of its commits that HEAD has.
     pub committed: Vec<String>,
+    /// Which of the edited files are neither changed here nor in any commit since.
+    pub without_trace: Vec<String>,
     /// Which of its commits HEAD no longer has, after a reset or a squash.
     pub lost_commits: Vec<String>,
     /// A command whose result was never seen.
@@ -210,6 +215,8 @@ pub struct Drift {
     pub touching: usize,
     /// The work's files that others changed.
     pub files: Vec<String>,
+    /// The checkpoint's files whose uncommitted changes are not here.
+    pub missing: Vec<String>,
     /// Commits that the checkpoint had and HEAD lacks.
     pub behind: usize,
 }

@@ -8,11 +8,11 @@ use crumbtrail_anchor::Anchor;
 use crumbtrail_core::store::{Record, Store};
 use crumbtrail_core::{Place, Project};
 use crumbtrail_model::doc::Doc;
-use crumbtrail_model::note::{About, Note, Reach};
+use crumbtrail_model::note::{About, Note, Reach, Site};
 use crumbtrail_model::summary::Summary;
 
 use super::entry::{CachedNote, Stamps};
-use crate::code::{Location, Tree, anchor_of, code_at, in_time};
+use crate::code::{Code, Location, Tree, anchor_of, code_at, in_time, renamed_folder};
 
 /// A card about code, and where that code is.
 #[derive(Clone, Debug)]
@@ -123,7 +123,14 @@ pub fn follow_all(
             );
             entry.basis.clone_from(&basis);
             let last = &entry.now.site.path;
-            if !now.is_missing() {
+            let is_folder_gone =
+                note.site.reach == Reach::Directory && matches!(code, Code::Absent);
+            if is_folder_gone {
+                entry.basis.push((last.clone(), stamps.of(last)));
+                if project.root.join(last).is_dir() {
+                    now = entry.now.clone();
+                }
+            } else if !now.is_missing() {
                 now.site.path.clone_from(&path);
             } else if *last != written {
                 entry.basis.push((last.clone(), stamps.of(last)));
@@ -142,6 +149,7 @@ pub fn search_project(
     all: &mut [LocatedNote],
     deadline: Option<Instant>,
 ) -> Option<()> {
+    search_folders(store.project, all, deadline)?;
     let is_lost = |located: &&mut LocatedNote| located.now().is_missing() && !located.superseded;
     let with_anchor = |located: &LocatedNote| anchor_of(&located.note(store)?)?.ok();
     let mut lost: Vec<(Anchor, &mut LocatedNote)> = (all.iter_mut().filter(is_lost))
@@ -171,6 +179,31 @@ pub fn search_project(
         entry.now.candidates.retain(in_own_file);
         entry.now.candidates.extend(found.candidates);
         entry.searched = Some(tree.state.clone());
+    }
+    Some(())
+}
+
+fn search_folders(
+    project: &Project,
+    all: &mut [LocatedNote],
+    deadline: Option<Instant>,
+) -> Option<()> {
+    let is_lost = |located: &&mut LocatedNote| {
+        let Location { site, trouble, .. } = located.now();
+        site.reach == Reach::Directory && trouble.is_some() && !located.superseded
+    };
+    let lost: Vec<_> = all.iter_mut().filter(is_lost).collect();
+    if lost.is_empty() {
+        return Some(());
+    }
+    let tree = Tree::list(project, deadline)?;
+    for LocatedNote { entry, .. } in lost {
+        if entry.searched.replace(tree.state.clone()).as_ref() != Some(&tree.state)
+            && let Some(folder) = renamed_folder(project, &tree, entry.about.site.stem())
+        {
+            entry.now = Location::unchecked(&Site::folder(&folder));
+            entry.basis.push((entry.now.site.path.clone(), None));
+        }
     }
     Some(())
 }

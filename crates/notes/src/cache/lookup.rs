@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 
 use crumbtrail_core::stamp::Stamp;
-use crumbtrail_core::store::{Index, Record, Superseded};
-use crumbtrail_core::{Place, Project, Shelf};
+use crumbtrail_core::store::{Index, Journal, Record, Superseded};
+use crumbtrail_core::{Place, Project, Shelf, ShelfFolder};
 use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{About, Note, Reach, Site};
@@ -17,7 +17,7 @@ use crumbtrail_model::text;
 
 use super::entry::{CachedNote, stamp_of};
 use super::folders::card_folders;
-use super::table::{Lookup, Row, Table};
+use super::table::{Lookup, Row, Rows, Table};
 use crate::code::{Location, code_at};
 
 /// A card that is in force, and a file or folder that it may concern.
@@ -26,6 +26,8 @@ pub struct NoteMatch {
     pub place: Place,
     pub path: String,
     entry: CachedNote,
+    /// Set if only this shelf, of another worktree, has the card.
+    far: Option<ShelfFolder>,
 }
 
 impl NoteMatch {
@@ -56,7 +58,11 @@ impl NoteMatch {
     }
 
     pub fn read(&self, project: &Project) -> Option<(Card, Note)> {
-        let doc = Doc::from_bytes(&project.read_record(&self.place).ok()??);
+        let shelf = self
+            .far
+            .clone()
+            .unwrap_or_else(|| project.shelf(self.place.shelf));
+        let doc = Doc::from_bytes(&shelf.read(&self.place).ok()??);
         Some((Card::read(&doc), Note::read(self.place.kind, &doc)?))
     }
 }
@@ -67,6 +73,7 @@ struct Candidates {
     entries: BTreeMap<Place, CachedNote>,
     /// The cards that had to be read again. The cache does not know what they supersede.
     reread: Vec<Record>,
+    far: BTreeMap<Place, ShelfFolder>,
 }
 
 impl Candidates {
@@ -78,6 +85,40 @@ impl Candidates {
             self.reread(project, &place, known)
         };
         self.entries.extend(entry.map(|entry| (place, entry)));
+    }
+
+    /// Adds the user's own cards that another worktree has and this one does not have yet.
+    fn add_far(&mut self, project: &Project, found: Vec<(String, Rows)>) -> Option<()> {
+        found.first()?;
+        let (worktrees, here) = (
+            project.worktree.as_ref()?.all(),
+            project.shelf(Shelf::Shared),
+        );
+        let journal = Journal::open(&project.data, false, project.now()).ok()?;
+        for (id, rows) in found {
+            let Some(there) = worktrees.iter().find(|worktree| worktree.id() == id) else {
+                continue;
+            };
+            let shelf = ShelfFolder::shared(&there.root, &id, there.branch());
+            for (place, row) in rows {
+                let holds = |it: &CachedNote| {
+                    let file = shelf.read(&place).ok().flatten();
+                    !it.foreign
+                        && file.is_some_and(|bytes| text::digest(bytes) == it.hash)
+                        && journal.holds_on(&here, &place, &it.hash)
+                };
+                if let Some(far) = CachedNote::of(&row).filter(holds) {
+                    // Where its code is there says nothing of where it is here.
+                    let entry = CachedNote {
+                        foreign: false,
+                        ..CachedNote::new(&far.hash, &far.words, far.about)
+                    };
+                    self.entries.entry(place.clone()).or_insert(entry);
+                    self.far.insert(place, shelf.clone());
+                }
+            }
+        }
+        Some(())
     }
 
     fn reread(
@@ -104,7 +145,11 @@ impl Candidates {
 
 /// Each card once, with the first of `paths` that it concerns.
 pub fn notes_on(project: &Project, paths: &[String]) -> Vec<NoteMatch> {
-    let Candidates { entries, reread } = find_candidates(project, paths);
+    let Candidates {
+        entries,
+        reread,
+        mut far,
+    } = find_candidates(project, paths);
     let superseded = Superseded::by_any_of(&reread);
     let (now, mut ids) = (project.now(), HashSet::new());
     let matched = entries.into_iter().filter_map(|(place, entry)| {
@@ -113,6 +158,7 @@ pub fn notes_on(project: &Project, paths: &[String]) -> Vec<NoteMatch> {
         let is_over = entry.about.is_expired(now) || superseded.contains(&place);
         (!is_over && ids.insert((place.kind, place.id().to_owned()))).then(|| NoteMatch {
             path: path.clone(),
+            far: far.remove(&place),
             place,
             entry,
         })
@@ -122,17 +168,23 @@ pub fn notes_on(project: &Project, paths: &[String]) -> Vec<NoteMatch> {
 
 fn find_candidates(project: &Project, paths: &[String]) -> Candidates {
     let mut candidates = Candidates::default();
-    let folders = match paths {
-        [] => Vec::new(),
-        _ => card_folders(project),
-    };
-    if folders.is_empty() {
+    if paths.is_empty() {
+        return candidates;
+    }
+    let folders = card_folders(project);
+    let has_siblings =
+        (project.worktree.as_ref()).is_some_and(|it| it.common.join("worktrees").is_dir());
+    if folders.is_empty() && !has_siblings {
         return candidates;
     }
     let keys = paths.iter().flat_map(|path| Site::keys_of(path));
     let keys: BTreeSet<_> = keys.collect();
     let index = Index::open(&project.data, false);
-    let Lookup { matches, behind } = Table::new(project, &index).look_up(&keys, &folders);
+    let table = Table::new(project, &index);
+    if has_siblings {
+        candidates.add_far(project, table.look_elsewhere(&keys));
+    }
+    let Lookup { matches, behind } = table.look_up(&keys, &folders);
     for (place, row) in &matches {
         if let Ok(file) = fs::symlink_metadata(project.path_of(place)) {
             candidates.add(project, place.clone(), Stamp::of(&file), Some(row));

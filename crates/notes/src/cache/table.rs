@@ -95,6 +95,30 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// The shared cards with one of the keys that only other worktrees have, each with such a one.
+    pub fn look_elsewhere(&self, keys: &BTreeSet<String>) -> Vec<(String, Rows)> {
+        const OTHERS: &str = "SELECT DISTINCT worktree FROM notes INDEXED BY notes_written
+            WHERE written_key = ? AND worktree != ?";
+        const ONLY_THERE: &str = "notes AS far INDEXED BY notes_written
+            WHERE written_key = ?1 AND worktree = ?2 AND shared AND NOT EXISTS
+            (SELECT 1 FROM notes WHERE worktree = ?3 AND shared = 1 AND kind = far.kind AND path = far.path)";
+        let found = self.index.attempt(|db| {
+            let mut found = Vec::new();
+            for key in keys {
+                let mut others = db.prepare_cached(OTHERS)?;
+                for other in
+                    others.query_map([key, self.worktree], |row| row.get::<_, String>(0))?
+                {
+                    let other = other?;
+                    let rows = select(db, ONLY_THERE, [key, &other, self.worktree])?;
+                    found.extend((!rows.is_empty()).then_some((other, rows)));
+                }
+            }
+            Ok(found)
+        });
+        found.unwrap_or_default()
+    }
+
     /// Only under the project's lock. Hooks do without if this fails, only more slowly.
     pub fn update(&self, changes: &Changes) {
         const PUT: &str = "REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)";

@@ -74,6 +74,10 @@ impl<'p> Tree<'p> {
         })
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(path, _)| path.as_str())
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.files.iter().any(|(own, _)| own == path)
     }

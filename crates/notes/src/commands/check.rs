@@ -1,11 +1,14 @@
 //! The notes that concern a path.
 
+use crumbtrail_core::store::{Elsewhere, Store};
 use crumbtrail_core::{Project, Result};
+use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Reach, Severity, Site, is_within};
+use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
 use super::list::absolute_path;
-use super::listed::{ListedNote, is_in_force, listed_notes};
+use super::listed::{ListedNote, is_in_force, listed_notes, note_in};
 use super::verify::anchor_anew;
 use crate::cache::{LocatedNote, open_with_notes};
 use crate::code::{prepare_pin, site_named, walk_files};
@@ -77,11 +80,13 @@ pub fn check_notes(project: &Project, check: &NoteCheck) -> Result<NotesChecked>
     let matches =
         |located: &&LocatedNote| is_in_force(&store, located) && concerns(&located.now().site);
     let matches: Vec<_> = located.iter().filter(matches).collect();
+    let mut notes = listed_notes(&store, matches.iter().copied());
+    notes.extend(own_elsewhere(&store, concerns));
     let is_below = |located: &&LocatedNote| {
         is_in_force(&store, located) && target.covers(&located.now().site.path)
     };
     let hint = match located.iter().filter(is_below).count() {
-        _ if !matches.is_empty() || target.reach == Reach::Glob => None,
+        _ if !notes.is_empty() || target.reach == Reach::Glob => None,
         _ if !project.root.join(&target.path).exists() => {
             Some(format!("There is no {} here.", target.path))
         }
@@ -94,12 +99,35 @@ pub fn check_notes(project: &Project, check: &NoteCheck) -> Result<NotesChecked>
     Ok(NotesChecked {
         hint,
         path: absolute_path(project, &target),
-        notes: listed_notes(&store, matches.iter().copied()),
+        notes,
         updated: check
             .verify
             .then(|| anchor_anew(store, &matches))
             .transpose()?,
     })
+}
+
+/// The user's notes that only another worktree or branch has so far.
+fn own_elsewhere(store: &Store, concerns: impl Fn(&Site) -> bool) -> Vec<ListedNote> {
+    let listed = |far: Elsewhere| {
+        far.record
+            .summary
+            .about
+            .as_ref()
+            .filter(|about| concerns(&about.site))?;
+        let doc = Doc::from_bytes(&far.content);
+        let located = LocatedNote::of_file(store.project, &far.record.place, &doc)?;
+        let note = note_in(store, &located, &doc).filter(|note| !note.expired)?;
+        Some(ListedNote {
+            foreign: false,
+            ..note
+        })
+    };
+    store
+        .own_elsewhere(Kind::Note)
+        .into_iter()
+        .filter_map(listed)
+        .collect()
 }
 
 fn suggestion(note: &ListedNote) -> String {

@@ -5,12 +5,17 @@ use std::path::{Path, PathBuf};
 use crumbtrail_core::{Project, disk, is_work};
 use crumbtrail_hosts::{ShellCall, Tool};
 use crumbtrail_model::shell;
+use crumbtrail_sessions::projects_holding;
 
 /// A call that names more files than this is not about any one of them.
 const MAX_FILES: usize = 64;
 
 /// One call of a tool, as a hook reports it.
+#[derive(Clone, Copy)]
 pub struct ToolCall<'a> {
+    /// The project that has the session's trail.
+    pub home: &'a Project,
+    /// The project whose notes are looked at.
     pub project: &'a Project,
     pub tool: &'a Tool,
     /// Of its command, if the tool is a shell.
@@ -19,11 +24,12 @@ pub struct ToolCall<'a> {
     pub subagent: &'a str,
 }
 
+/// Absolute paths, without links.
 #[derive(Default)]
 pub struct Files {
-    pub read: Vec<String>,
-    /// For a command, those that it names and so may edit.
-    pub edited: Vec<String>,
+    pub read: Vec<PathBuf>,
+    /// For a command or an MCP tool, those that it names and so may edit.
+    pub edited: Vec<PathBuf>,
     /// A command may have renamed files, or replaced them through git.
     pub were_moved: bool,
 }
@@ -31,10 +37,9 @@ pub struct Files {
 impl Files {
     /// Reads are told of afterwards, so they are left out.
     pub fn before(hook: &ToolCall) -> Self {
-        let (project, tool) = (hook.project, hook.tool);
-        let edited = match tool {
-            Tool::Edit(paths) => own(project, paths),
-            Tool::Shell(call) => named(project, call, hook.analysis),
+        let edited = match hook.tool {
+            Tool::Edit(paths) | Tool::Mcp(paths) => resolved(hook.home, paths),
+            Tool::Shell(call) => named(hook.home, call, hook.analysis),
             _ => Vec::new(),
         };
         Self {
@@ -44,42 +49,41 @@ impl Files {
     }
 
     pub fn after(hook: &ToolCall) -> Self {
-        let (project, tool) = (hook.project, hook.tool);
-        let call = match tool {
-            Tool::Shell(call) => call,
-            Tool::Read(paths) => {
-                return Self {
-                    read: own(project, paths),
-                    ..Self::default()
-                };
-            }
-            _ => return Self::before(hook),
+        let (project, analysis) = (hook.home, hook.analysis);
+        let read = match hook.tool {
+            Tool::Read(paths) | Tool::Mcp(paths) => resolved(project, paths),
+            Tool::Shell(call) => read_by(project, call, analysis),
+            _ => Vec::new(),
         };
-        let analysis = hook.analysis;
-        let start = call.dir.clone().unwrap_or_default();
-        let mut read: Vec<_> = analysis.reads.iter().map(|path| start.join(path)).collect();
-        read.extend(
-            analysis
-                .read_patterns
-                .iter()
-                .flat_map(|pattern| expanded(project, &start, pattern)),
-        );
-        if analysis.searches {
-            read.extend(found_by_search(call, analysis));
-        }
-        let mut read = own(project, read);
-        read.retain(|path| project.root.join(path).exists());
+        let were_moved = !analysis.read_only && (analysis.moves_head || analysis.renames);
         Self {
             read,
-            edited: named(project, call, analysis),
-            were_moved: !analysis.read_only && (analysis.moves_head || analysis.renames),
+            were_moved,
+            ..Self::before(hook)
         }
+    }
+
+    /// The projects other than `home` that hold some of them.
+    pub fn other_projects(&self, home: &Project) -> Vec<Project> {
+        projects_holding(home, &[&self.edited[..], &self.read].concat())
     }
 }
 
-/// The paths as notes name them, once each.
-fn own(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<String> {
-    let mut own = Vec::new();
+fn read_by(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec<PathBuf> {
+    let start = call.dir.clone().unwrap_or_default();
+    let mut read: Vec<_> = analysis.reads.iter().map(|path| start.join(path)).collect();
+    let patterns = analysis.read_patterns.iter();
+    read.extend(patterns.flat_map(|pattern| expanded(project, &start, pattern)));
+    if analysis.searches {
+        read.extend(found_by_search(call, analysis));
+    }
+    let mut read = resolved(project, read);
+    read.retain(|path| path.exists());
+    read
+}
+
+fn resolved(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
+    let mut all = Vec::new();
     for path in paths.into_iter().take(MAX_FILES) {
         let spelled = PathBuf::from(path.as_ref().to_string_lossy().replace('\\', "/"));
         let path = if cfg!(windows) {
@@ -87,10 +91,20 @@ fn own(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> 
         } else {
             &spelled
         };
-        let path = project.relative(path).filter(|path| is_work(path));
-        own.extend(path.filter(|path| !own.contains(path)));
+        let path = disk::resolve(&project.cwd.join(path));
+        if !all.contains(&path) {
+            all.push(path);
+        }
     }
-    own
+    all
+}
+
+/// Those of `paths` that are in `project`, as its notes name them.
+pub fn within(project: &Project, paths: &[PathBuf]) -> Vec<String> {
+    let own = paths
+        .iter()
+        .filter_map(|path| project.relative_resolved(path));
+    own.filter(|path| is_work(path)).collect()
 }
 
 /// The folder that a command is in after its last `cd`.
@@ -99,13 +113,13 @@ fn last_folder(call: &ShellCall, analysis: &shell::Analysis) -> PathBuf {
 }
 
 /// What looks like a file's name in a command that may write.
-fn named(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec<String> {
+fn named(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec<PathBuf> {
     if analysis.read_only || analysis.only_ours {
         return Vec::new();
     }
     let folder = last_folder(call, analysis);
     let paths = shell::mentioned_paths(&call.command);
-    own(
+    resolved(
         project,
         paths.flat_map(|word| {
             if word.contains('*') {

@@ -4,6 +4,7 @@
 //! digests to the trail, and the hook after it compares.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use crumbtrail_core::Project;
 use crumbtrail_hosts::Tool;
@@ -84,8 +85,33 @@ pub fn watching(call: &ToolCall, paths: &[String], matched: &[NoteMatch]) -> Eve
     Event::Watching { call, states }
 }
 
+fn spelled(paths: &[PathBuf]) -> Vec<String> {
+    paths
+        .iter()
+        .map(|path| path.to_string_lossy().into_owned())
+        .collect()
+}
+
+/// As [`watching`], for files that may have no notes. Only their stamps can tell afterwards whether
+/// an unknown tool has read or edited them.
+pub fn stamping(call: &ToolCall, paths: &[PathBuf]) -> Event {
+    watching(call, &spelled(paths), &[])
+}
+
+pub fn changed_since_stamping(call: &ToolCall, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let before = state_before(call, &spelled(&paths)).unwrap_or_default();
+    paths.retain(|path| {
+        let name = path.to_string_lossy();
+        !path.is_dir()
+            && before
+                .state(&name)
+                .is_some_and(|it| it != stamp_of(call.project, &name).digest())
+    });
+    paths
+}
+
 fn state_before(call: &ToolCall, paths: &[String]) -> Option<Before> {
-    let entry = own_trail(call.project).last_entry_with(&call_on(call, paths))?;
+    let entry = own_trail(call.home).last_entry_with(&call_on(call, paths))?;
     let at = entry.at;
     entry.events.into_iter().find_map(|event| match event {
         Event::Watching { states, .. } => Some(Before { at, states }),

@@ -8,7 +8,7 @@ use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::Drift;
 use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
 
-use crate::files::file_hash;
+use crate::files::{file_hash, without_trace};
 
 const MAX_COMMITS: usize = 200;
 
@@ -62,5 +62,12 @@ pub fn drift_since(project: &Project, saved: &Checkpoint, file: &str, work: &Wor
         drift.commits += ahead - MAX_COMMITS;
     }
     drift.files = files.union(&touched).map(|&path| path.clone()).collect();
+    if let Some(((git, status), at)) = project.git().zip(project.status()).zip(saved.saved)
+        && drift.behind == 0
+    {
+        drift.missing = without_trace(git, status, &drift.files, at);
+        drift.missing.retain(|path| !touched.contains(path));
+        drift.files.retain(|path| !drift.missing.contains(path));
+    }
     drift
 }

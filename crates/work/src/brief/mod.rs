@@ -9,9 +9,9 @@ pub use others::{MERGED, other_work};
 pub use talk::{sessions_of, stretches_of};
 
 use crumbtrail_core::store::{Record, Store};
-use crumbtrail_core::{Project, Result};
+use crumbtrail_core::{Project, Result, SHELF};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::brief::{Brief, LastSession, SKIPPED};
+use crumbtrail_model::brief::{Brief, LastSession, SKIPPED, SPARSE};
 use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use jiff::Timestamp;
@@ -130,22 +130,18 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         .flat_map(|saved| &saved.files)
         .map(|file| file.path.clone())
         .collect();
-    let began = choice
-        .trails
-        .iter()
-        .map(|(session, _)| session.state.started);
-    let began = began
-        .chain(choice.goal.map(Record::at))
-        .min()
-        .unwrap_or_default();
-    let stashed = stashes_of(project, &[&saved_files[..], &work.edited].concat(), began);
+    let stashed = stashes_of(
+        project,
+        &[&saved_files[..], &work.edited].concat(),
+        choice.began(),
+    );
     let mut drift = saved
         .zip(choice.checkpoints.first())
         .map(|(saved, record)| drift_since(project, saved, &project.display(&record.place), &work))
         .unwrap_or_default();
-    drift
-        .files
-        .retain(|path| stashed.iter().all(|stash| !stash.files.contains(path)));
+    for files in [&mut drift.files, &mut drift.missing] {
+        files.retain(|path| stashed.iter().all(|stash| !stash.files.contains(path)));
+    }
     let missed_commits = project.is_late()
         && saved.is_some_and(|saved| commit_left_behind(project, saved).is_some());
     let last = choice
@@ -234,7 +230,12 @@ fn warnings(store: &Store, has_work: bool, missed_commits: bool) -> Vec<String> 
         let way_out = "`crumbs resume` gives the whole brief";
         warnings.insert(0, format!("{SKIPPED}: reading {records}. {way_out}"));
     }
-    warnings.splice(0..0, taken_back(store));
+    if project.is_shelf_hidden() {
+        let way_out = format!("Run `git sparse-checkout add {SHELF}`, then `crumbs resume`");
+        warnings.insert(0, format!("{SPARSE}. {way_out}"));
+    } else {
+        warnings.splice(0..0, taken_back(store));
+    }
     warnings
 }
 

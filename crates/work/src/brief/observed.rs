@@ -8,7 +8,7 @@ use crumbtrail_model::observed::Commit;
 use crumbtrail_sessions::requests_in;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::files::{last_written, size_of};
+use crate::files::{last_written, size_of, without_trace};
 use crate::select::{Choice, Selector};
 use crate::worktrees::{other_worktree, status_of, take_other_worktrees};
 
@@ -53,6 +53,9 @@ pub fn observed_work(
         agent: last.name().to_owned(),
         lost_commits: lost,
         committed: files,
+        without_trace: status
+            .map(|it| without_trace(git, it, &work.edited, choice.began()))
+            .unwrap_or_default(),
         earlier_sessions: choice
             .trails
             .iter()
@@ -65,7 +68,9 @@ pub fn observed_work(
             .filter(|_| standing == Standing::UsageLimit),
         active: last.heartbeat,
         size: changes.and_then(|(status, paths)| size_of(git, root, status, paths)),
-        other_uncommitted: changes.map_or(0, |(status, own)| status.changed.len() - own.len()),
+        other_uncommitted: changes.map_or(0, |(status, own)| {
+            status.changed.len().saturating_sub(own.len())
+        }),
         uncommitted,
         worktree: away.as_ref().map(|away| away.root.display().to_string()),
         other_worktrees: take_other_worktrees(project, &mut work.edited_outside),

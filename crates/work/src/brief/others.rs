@@ -1,10 +1,12 @@
 //! The open work that a brief is not about.
 
+use crumbtrail_core::Project;
 use crumbtrail_core::store::Record;
+use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::OtherWork;
 use crumbtrail_model::goal::Status;
 use crumbtrail_model::record::{Kind, Ref};
-use crumbtrail_sessions::{RecordedSession, trail_of};
+use crumbtrail_sessions::{RecordedSession, trail_of, visitors};
 use jiff::Timestamp;
 
 use crate::select::{Choice, Selector};
@@ -120,9 +122,43 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
             at: last.heartbeat,
         });
     }
+    let visitors = visitors(store.project);
+    begun.extend(
+        visitors
+            .iter()
+            .filter_map(|(home, session)| visit(store.project, home, session)),
+    );
     begun.sort_by_key(|other| std::cmp::Reverse(other.at));
     begun.extend(planned);
     begun
+}
+
+/// The line for a session that began in `home`, while its edits here are uncommitted.
+fn visit(project: &Project, home: &Project, session: &RecordedSession) -> Option<OtherWork> {
+    let work = Work::of(&session.entries);
+    let paths = work.edited.iter().chain(&work.edited_outside);
+    let own: Vec<_> = paths
+        .filter_map(|path| project.relative_resolved(&home.root.join(path)))
+        .collect();
+    let files = project.status()?.changed_among(&own);
+    let (name, standing) = (session.name(), session.standing(home).words());
+    let (last, folder) = (files.last()?, home.root.display());
+    let more = if files.len() > 1 {
+        format!(" and {} more", files.len() - 1)
+    } else {
+        String::new()
+    };
+    Some(OtherWork {
+        reference: Ref::to(&session.id),
+        title: main_request(&work).unwrap_or_default(),
+        branch: None,
+        worktree: None,
+        state: format!(
+            "uncommitted {last}{more} ({name}, {standing}); `crumbs -C \"{folder}\" resume` has its brief"
+        ),
+        next: String::new(),
+        at: session.heartbeat,
+    })
 }
 
 /// The folder of the worktree with this id, unless that is this one.

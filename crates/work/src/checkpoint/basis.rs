@@ -131,9 +131,11 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
         .into_iter()
         .map(|(session, _)| session)
         .filter(|session| {
-            let is_handed_over = selector
-                .own()
-                .is_some_and(|own| selector.inherits(own, session));
+            // One that has a goal can still save for itself.
+            let is_handed_over = store.sessions.goal_of(&session.id).is_none()
+                && selector
+                    .own()
+                    .is_some_and(|own| selector.inherits(own, session));
             session.id != project.session.id
                 && (is_terminal || is_handed_over || !session.is_live(project.now()))
         });

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 use crumbtrail_core::Project;
-use crumbtrail_core::git::{BranchHistory, Origin, Worktree};
+use crumbtrail_core::git::{BranchHistory, Origin, Worktree, is_record};
 use crumbtrail_model::checkpoint::Checkpoint;
 use jiff::Timestamp;
 
@@ -95,7 +95,7 @@ impl<'a> Branches<'a> {
                     .collect()
             });
             // A branch without commits of its own only looks merged.
-            in_head.contains(branch) && self.has_own_commits(branch)
+            in_head.contains(branch) && !self.commits_on(branch).is_empty()
         };
         let judge = || self.is_on_default() && (!self.exists(branch) || is_merged());
         *self
@@ -105,9 +105,10 @@ impl<'a> Branches<'a> {
             .or_insert_with(judge)
     }
 
-    fn has_own_commits(&self, branch: &str) -> bool {
+    fn commits_on(&self, branch: &str) -> Vec<String> {
         self.history()
-            .is_some_and(|history| history.has_own_commits(branch))
+            .map(|history| history.commits_on(branch))
+            .unwrap_or_default()
     }
 
     /// Whether the work of a checkpoint from another branch is in HEAD, by a merge, a rebase or a
@@ -130,9 +131,19 @@ impl<'a> Branches<'a> {
         if is_ours || is_pending || !self.is_over(branch) {
             return false;
         }
-        let mut files = saved.files.iter();
-        if self.exists(branch)
-            || files.any(|it| file_hash(project, &it.path).as_ref() == Some(&it.hash))
+        // A branch that only brought its records along has left the work to be done.
+        let had_code = || {
+            let commits = self.commits_on(branch);
+            let files = git.files_of(&commits.iter().map(String::as_str).collect::<Vec<_>>());
+            files.is_some_and(|files| !files.is_empty())
+        };
+        if self.exists(branch) {
+            return !saved.files.is_empty() || had_code();
+        }
+        if saved
+            .files
+            .iter()
+            .any(|it| file_hash(project, &it.path).as_ref() == Some(&it.hash))
         {
             return true;
         }
@@ -146,14 +157,9 @@ impl<'a> Branches<'a> {
             // This clone never had the branch, so the checkpoint came with a merge.
             return git.content_at("HEAD", file).is_some();
         };
-        let is_in_head = own.is_empty() && self.has_own_commits(branch);
-        own.extend(
-            saved
-                .files
-                .iter()
-                .map(|file| file.path.clone())
-                .chain([file.to_owned()]),
-        );
+        let is_in_head = own.is_empty() && had_code();
+        own.extend(saved.files.iter().map(|file| file.path.clone()));
+        own.retain(|path| !is_record(path));
         is_in_head
             || later
                 .iter()

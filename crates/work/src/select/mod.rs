@@ -64,6 +64,15 @@ impl<'a> Choice<'a> {
         worked.or(self.trails.last()).copied()
     }
 
+    /// When its first session started, or its goal if that is older.
+    pub fn began(&self) -> Timestamp {
+        let started = self.trails.iter().map(|(session, _)| session.state.started);
+        started
+            .chain(self.goal.map(Record::at))
+            .min()
+            .unwrap_or_default()
+    }
+
     pub fn is_one_shot(&self) -> bool {
         self.goal.is_none() && self.trails.iter().all(|(session, _)| session.is_one_shot())
     }

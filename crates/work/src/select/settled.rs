@@ -7,6 +7,7 @@ use crumbtrail_sessions::{RecordedSession, summaries_of, trail_files, trail_of};
 use jiff::Timestamp;
 
 use super::{Choice, Selector, Tie, WEEK};
+use crate::files::without_trace;
 
 /// A lone question that was answered in fewer bytes leaves nothing to hand over.
 const SHORTEST_FINDING: usize = 40;
@@ -16,7 +17,7 @@ pub struct Latest<'a> {
     pub(crate) session: &'a RecordedSession,
     /// Its work until then belongs to a closed goal.
     pub(crate) since: Timestamp,
-    /// Set if it went on to other requests after its last edit or commit: when that was.
+    /// Set if it left no edits here after this time, but findings or plans.
     pub(crate) talking_since: Option<Timestamp>,
 }
 
@@ -35,12 +36,32 @@ impl Selector<'_> {
         let since = self
             .loose_since(session)
             .filter(|_| session.state.turn == Turn::Answered)?;
-        let changed = Work::of(session.after(since)).changed_at.unwrap_or(since);
+        let work = Work::of(session.after(since));
+        if self.has_left_no_trace(session, &work) {
+            return Some(Latest {
+                session,
+                since,
+                talking_since: Some(since),
+            });
+        }
+        let changed = work.changed_at.unwrap_or(since);
         Some(Latest {
             session,
             since,
             talking_since: has_finding(session, changed).then_some(changed),
         })
+    }
+
+    /// Whether all its edits were discarded, or are in another clone. That is not finished work.
+    fn has_left_no_trace(&self, session: &RecordedSession, work: &Work) -> bool {
+        let project = self.store.project;
+        let Some((git, status)) = project.git().zip(project.status()) else {
+            return false;
+        };
+        let lost = || without_trace(git, status, &work.edited, session.state.started);
+        !work.edited.is_empty()
+            && session.state.branch == project.branch
+            && lost().len() == work.edited.len()
     }
 
     /// The latest session, if it ended with questions, findings or plans, and not with edits.

@@ -99,8 +99,7 @@ impl Selector<'_> {
                 .rfind(|entry| Some(entry.at) == work.changed_at);
             return last_change.is_some_and(|entry| !Work::of([entry]).commits.is_empty());
         }
-        let is_clean =
-            |status: &git::Status| !work.edited.iter().any(|p| status.changed.contains(p));
+        let is_clean = |status: &git::Status| !work.edited.iter().any(|p| status.is_changed(p));
         let edited_at = work.changed_at.unwrap_or_default();
         project.status().is_some_and(is_clean)
             && stashes_of(project, &work.edited, edited_at).is_empty()

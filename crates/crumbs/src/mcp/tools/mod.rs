@@ -12,7 +12,7 @@ mod show;
 use crumbtrail_core::registry::find_project;
 use crumbtrail_core::{Error, Project, Result, Session, Surface};
 use crumbtrail_model::{frame, mask, text};
-use crumbtrail_sessions::calls;
+use crumbtrail_sessions::{calls, home_of};
 use rmcp::model::ToolAnnotations;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -104,7 +104,10 @@ impl Tool {
         meta: &Map<String, Value>,
         mut arguments: Map<String, Value>,
     ) -> Result<String, String> {
+        // A note belongs to the project that holds its file.
+        let may_go_home = self.name != "note" && !arguments.contains_key("project");
         let project = project(context, meta, &mut arguments);
+        let project = project.map(|here| if may_go_home { home_of(here) } else { here });
         let result = project.and_then(|project| {
             if project.is_off() && self.name != projects::TOOL.name {
                 Err(Error::Off)
@@ -142,12 +145,21 @@ fn project(
         .as_ref()
         .map(|ticket| &ticket.folder)
         .or(caller.folder.as_ref());
-    let folder = folder
-        .filter(|folder| folder.is_dir())
-        .unwrap_or(&context.folder);
+    let folder = folder.filter(|folder| folder.is_dir());
+    // Cursor starts the servers of the user's own settings in the home folder.
+    let is_lost = folder.is_none()
+        && caller.session.is_none()
+        && context.env.home.as_ref() == Some(&context.folder);
+    let folder = folder.unwrap_or(&context.folder);
     let project = match arguments.remove("project") {
         Some(Value::String(named)) if !named.is_empty() => {
             find_project(&context.env, folder, named.as_ref())?
+        }
+        None | Some(Value::Null | Value::String(_)) if is_lost => {
+            let workspace = crumbtrail_hosts::workspace_of_server(&context::var).ok_or_else(|| {
+                Error::Invalid("this server runs in the home folder; give the project's folder as `project`".into())
+            })?;
+            Project::open(&context.env, &workspace)?
         }
         None | Some(Value::Null | Value::String(_)) => Project::open(&context.env, folder)?,
         Some(_) => {

@@ -35,7 +35,13 @@ fn stashed_work_is_named_as_stashed() {
     agent.stop("Raised.");
     agent.end();
     repo.git(["stash", "-qu"]);
-    assert_snapshot!(repo.brief(), @"");
+    assert_snapshot!(repo.brief(), @r#"
+    Unsaved work, as observed on main (Claude Code, stopped just now):
+      asked: "Raise the tax rate"
+      last words: "Raised."
+    Stashed, not in the work tree: rates.py, cart.py; `git stash pop stash@{0}` brings that back
+    Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
+    "#);
     repo.git(["stash", "pop"]);
     repo.save("Tax", "test it");
     repo.git(["stash", "-qu"]);
@@ -47,7 +53,11 @@ fn stashed_work_is_named_as_stashed() {
 
 #[test]
 fn a_merged_goal_is_one_line_and_takes_in_no_save() {
-    let merges: [&[&str]; 3] = [&["merge", "-q", "feat"], &["merge", "-q", "--no-ff", "feat"], &["merge", "--squash", "feat"]];
+    let merges: [&[&str]; 3] = [
+        &["merge", "-q", "feat"],
+        &["merge", "-q", "--no-ff", "feat"],
+        &["merge", "--squash", "feat"],
+    ];
     for merge in merges {
         for repo in [TestRepo::new(), TestRepo::initialised()] {
             repo.git(["switch", "-qc", "feat"]);
@@ -58,7 +68,11 @@ fn a_merged_goal_is_one_line_and_takes_in_no_save() {
             repo.git(["switch", "-q", "main"]);
             repo.git(merge.iter().copied());
             repo.commit("Merge");
-            assert_says(&repo.brief(), &["Other open work: \"CSV export"], &["Resuming"]);
+            assert_says(
+                &repo.brief(),
+                &["Other open work: \"CSV export"],
+                &["Resuming"],
+            );
             repo.git(["branch", "-D", "feat"]);
             assert_says(&repo.brief(), &["on feat, merged"], &["Resuming"]);
             assert_eq!(saves_to(&repo, "pick the colours"), "pick the colours");
@@ -99,7 +113,10 @@ fn a_sessions_own_commit_is_still_its_own_after_a_rebase_and_with_reftables() {
         repo.write("README", "theirs");
         repo.commit("Theirs");
         repo.git(["rebase", "-q", "main", "feat"]);
-        let wanted = ["others: 1 commit, none touching", "edited and committed: cart.py"];
+        let wanted = [
+            "others: 1 commit, none touching",
+            "edited and committed: cart.py",
+        ];
         assert_says(&repo.brief(), &wanted, &["not in HEAD"]);
     }
 }
@@ -112,7 +129,7 @@ fn an_ignored_file_is_not_called_committed() {
     agent.write("local.toml", "rate = 21");
     agent.commit("Ignore local settings");
     agent.hit_limit();
-    let wanted = ["committed: .gitignore\n", "no uncommitted change left: local.toml"];
+    let wanted = ["committed: .gitignore\n", "no such change here: local.toml"];
     assert_says(&repo.brief(), &wanted, &[]);
 }
 
@@ -122,15 +139,21 @@ fn a_save_that_git_takes_back_is_told_with_the_way_back() {
     let restore = || {
         let brief = repo.brief();
         let command = brief.split('`').find(|it| it.starts_with("crumbs restore"));
-        repo.crumbs(command.expect(&brief).split(' ').skip(1)).success();
+        repo.crumbs(command.expect(&brief).split(' ').skip(1))
+            .success();
         stable(&brief)
     };
     repo.save("Tax", "raise it");
-    repo.git(["clean", "-qfd"]);
-    assert_snapshot!(restore(), @"");
+    repo.git(["add", "-A"]);
+    repo.git(["reset", "-q", "--hard"]);
+    assert_snapshot!(restore(), @"Warning: Git has taken back a save from just now; `crumbs restore tax-XXXXXX` brings it back. It said next: raise it");
     repo.commit("Save");
     repo.add(["checkpoint", "--next", "test it"]);
     repo.git(["reset", "-q", "--hard"]);
-    assert_says(&restore(), &["Next: raise it\nWarning: Git has taken back"], &[]);
+    assert_says(
+        &restore(),
+        &["Next: raise it\nWarning: Git has taken back"],
+        &[],
+    );
     assert_says(&repo.brief(), &["Next: test it"], &["Warning"]);
 }

@@ -1,5 +1,6 @@
 //! Everyday moves after which the brief and the next save must still find the right work.
 
+mod folders;
 mod git;
 mod sessions;
 
@@ -7,7 +8,9 @@ use crate::support::{Agent, TestRepo};
 
 /// A session that has saved the goal "CSV export" over an edit to `writer.py`, and hit its limit.
 fn exporting(repo: &TestRepo) -> Agent {
-    let agent = repo.agent("exporter").asked("Add a CSV export, with semicolons");
+    let agent = repo
+        .agent("exporter")
+        .asked("Add a CSV export, with semicolons");
     agent.write("writer.py", "rows");
     agent.shell.save("CSV export", "quote the cells");
     agent.hit_limit();

@@ -6,12 +6,22 @@ use crate::support::{Agent, TestRepo, assert_says, stable};
 
 #[test]
 fn a_successor_goes_on_with_the_work_in_any_language() {
-    for request in ["continue", "mach bitte weiter", "续", "[Image #1]", "Quote each cell of the export"] {
+    for request in [
+        "continue",
+        "mach bitte weiter",
+        "续",
+        "[Image #1]",
+        "Quote each cell of the export",
+    ] {
         let repo = TestRepo::new();
         exporting(&repo);
         let next = repo.agent("next").asked(request);
         next.write("quoting.py", "x");
-        assert_eq!(saves_to(&next.shell, "run the tests"), "CSV export", "{request}");
+        assert_eq!(
+            saves_to(&next.shell, "run the tests"),
+            "CSV export",
+            "{request}"
+        );
     }
 }
 
@@ -22,8 +32,18 @@ fn an_unrelated_session_is_neither_filed_under_the_goal_nor_saved_over_it() {
     let other = repo.agent("other").asked("Add a dark mode");
     other.write("theme.css", "dark");
     other.hit_limit();
-    assert_snapshot!(stable(&repo.brief()), @"");
-    assert_eq!(saves_to(&other.shell, "pick the colours"), "Add a dark mode");
+    assert_snapshot!(stable(&repo.brief()), @r#"
+    Unsaved work, as observed on main (Claude Code, cut off by a usage limit just now):
+      asked: "Add a dark mode"
+      edited, uncommitted: theme.css (1 file, +1 -0 lines)
+      also uncommitted: 1 file, not seen edited here
+    Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
+    Other open work: "CSV export" (crumb://csv-export-XXXXXX) on main, active, just now
+    "#);
+    assert_eq!(
+        saves_to(&other.shell, "pick the colours"),
+        "Add a dark mode"
+    );
     let export = repo.crumbs(["resume", "--goal", "csv"]).success().stdout;
     assert_says(&export, &["Next: quote the cells"], &["theme.css"]);
 }
@@ -37,7 +57,10 @@ fn an_unrelated_session_does_not_take_in_unsaved_work() {
     let other = repo.agent("other").asked("Add a dark mode");
     other.write("theme.css", "dark");
     other.hit_limit();
-    let wanted = ["  asked: \"Add a dark mode", "Other open work: \"Add a CSV export"];
+    let wanted = [
+        "  asked: \"Add a dark mode",
+        "Other open work: \"Add a CSV export",
+    ];
     assert_says(&repo.brief(), &wanted, &["writer.py"]);
 }
 
@@ -46,8 +69,16 @@ fn neither_a_word_to_go_on_nor_an_image_titles_a_goal_and_no_request_titles_a_sh
     let cases = [
         (TestRepo::new(), "weiter", "fix the total"),
         (TestRepo::new(), "[Image #1]", "fix the total"),
-        (TestRepo::new(), "[Image #1] the footer overlaps", "the footer overlaps"),
-        (TestRepo::initialised(), "Undo the mess that Sales asked for", "fix the total"),
+        (
+            TestRepo::new(),
+            "[Image #1] the footer overlaps",
+            "the footer overlaps",
+        ),
+        (
+            TestRepo::initialised(),
+            "Undo the mess that Sales asked for",
+            "fix the total",
+        ),
     ];
     for (repo, request, title) in cases {
         let agent = repo.agent("agent").asked(request);
@@ -58,13 +89,22 @@ fn neither_a_word_to_go_on_nor_an_image_titles_a_goal_and_no_request_titles_a_sh
 #[test]
 fn a_successor_that_only_plans_has_taken_over() {
     let repo = TestRepo::new();
-    let first = repo.agent("first").asked("Add a CSV export, with semicolons");
+    let first = repo
+        .agent("first")
+        .asked("Add a CSV export, with semicolons");
     first.write("writer.py", "rows");
     first.hit_limit();
-    let next = repo.agent("next").asked("Sigue con lo que estaba haciendo el otro agente");
-    next.shell.add(["goal", "add", "CSV export", "--task", "Quoting"]);
+    let next = repo
+        .agent("next")
+        .asked("Sigue con lo que estaba haciendo el otro agente");
+    next.shell
+        .add(["goal", "add", "CSV export", "--task", "Quoting"]);
     next.shell.add(["task", "start"]);
-    assert_says(&repo.brief(), &["Next: Quoting", "semicolons", "writer.py"], &["Other open"]);
+    assert_says(
+        &repo.brief(),
+        &["Next: Quoting", "semicolons", "writer.py"],
+        &["Other open"],
+    );
     next.shell.add(["task", "done"]);
     next.shell.add(["goal", "done"]);
     next.stop("Finished.");
@@ -116,7 +156,18 @@ fn a_terse_save_keeps_passes_todos_and_the_size_of_the_change() {
     agent.tool("TodoWrite", todos, || ("PostToolUse", json!({})));
     agent.shell.save("Export", "go on");
     agent.stop("Saved.");
-    assert_snapshot!(stable(&repo.brief()), @"");
+    assert_snapshot!(stable(&repo.brief()), @r#"
+    Resuming "Export" (crumb://export-XXXXXX) on main, saved just now
+    Next: go on
+    Claimed by Claude Code, which may still be running (active just now)
+    Earlier in this work:
+      asked: "Add a CSV export"
+      last words: "Saved."
+    Last run before that checkpoint, passed: `make lint`
+    Uncommitted from before: writer.py (1 file, +2 -0 lines)
+    Todos open: Quote cells
+    Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
+    "#);
 }
 
 #[test]
@@ -125,11 +176,15 @@ fn a_goal_with_nothing_left_takes_a_few_lines() {
     let agent = repo.agent("agent").asked("Raise the tax rate");
     for turn in 0..8 {
         agent.answers(&"It went as planned, in every detail. ".repeat(60));
-        agent.hears(&format!("Also see to case number {turn} of the tax, please"));
+        agent.hears(&format!(
+            "Also see to case number {turn} of the tax, please"
+        ));
     }
     agent.write("cart.py", "TAX = 0.21\n");
     agent.commit("Raise tax");
-    agent.shell.add(["checkpoint", "--intent", "Tax", "--done", "all cases"]);
+    agent
+        .shell
+        .add(["checkpoint", "--intent", "Tax", "--done", "all cases"]);
     agent.answers("Committed.");
     let brief = repo.brief();
     assert!(brief.contains("all cases") && brief.len() < 900, "{brief}");
@@ -202,7 +257,11 @@ fn a_session_whose_host_fired_no_start_is_briefed_at_its_first_prompt() {
     let repo = TestRepo::new();
     exporting(&repo);
     let late = repo.agent("late");
-    assert_says(&late.prompt("Add a dark mode"), &["Next: quote the cells"], &["dark"]);
+    assert_says(
+        &late.prompt("Add a dark mode"),
+        &["Next: quote the cells"],
+        &["dark"],
+    );
     assert_eq!(late.prompt("with a switch"), "");
     assert_eq!(saves_to(&late.shell, "pick the colours"), "Add a dark mode");
 }
@@ -214,12 +273,19 @@ fn a_scripts_run_displaces_nothing_and_is_not_held_at_its_stop() {
     user.write("refund.py", "x");
     user.hit_limit();
     let scripts = repo.with_variables([("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")]);
-    let namer = scripts.agent("namer").asked("Name this chat: Add a refund endpoint");
+    let namer = scripts
+        .agent("namer")
+        .asked("Name this chat: Add a refund endpoint");
     namer.hit_limit();
-    let job = scripts.agent("job").asked("Write the changelog, and answer in JSON");
+    let job = scripts
+        .agent("job")
+        .asked("Write the changelog, and answer in JSON");
     job.write("CHANGELOG.md", "1.0");
     assert_eq!(job.stop("{}"), "");
-    let wanted = ["  asked: \"Add a refund", "Other open work: \"Write the changelog"];
+    let wanted = [
+        "  asked: \"Add a refund",
+        "Other open work: \"Write the changelog",
+    ];
     assert_says(&repo.brief(), &wanted, &["Name this chat"]);
 }
 
@@ -242,5 +308,9 @@ fn the_brief_says_when_the_limit_resets() {
         "quotaLimits": {"resetsAt": resets},
     }));
     agent.hit_limit();
-    assert_says(&repo.brief(), &["usage limit just now, limit resets in 3 h)"], &[]);
+    assert_says(
+        &repo.brief(),
+        &["usage limit just now, limit resets in 3 h)"],
+        &[],
+    );
 }

@@ -34,6 +34,7 @@ fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
             dir: input.path("workdir"),
             exit: exit.filter(|_| !input.flag("background")),
             output: result.string("output").unwrap_or_default(),
+            job: None,
         }));
     }
     if result.text("error").is_some() {
@@ -44,6 +45,9 @@ fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
         "write_file" | "patch" => Tool::Edit(edited(input, result)?),
         // The call may be a partial update; the result has the whole list.
         "todo" => Tool::Todos(todos::replace(&result["todos"], "content")?),
+        _ if name.starts_with("mcp_") && !name.contains(crate::SERVER_NAME) => {
+            Tool::of_other_server(input)
+        }
         _ => Tool::Other,
     })
 }

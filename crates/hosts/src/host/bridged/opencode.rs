@@ -31,8 +31,13 @@ fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
             output: (result.string("output"))
                 .filter(|output| output != "(no output)")
                 .unwrap_or_default(),
+            job: None,
         }),
         "todowrite" => Tool::Todos(todos::replace(&input["todos"], "content")?),
+        // An MCP tool is `<server>_<tool>`.
+        _ if name.contains('_') && !name.starts_with(crate::SERVER_NAME) => {
+            Tool::of_other_server(input)
+        }
         _ => Tool::Other,
     })
 }

@@ -84,6 +84,9 @@ pub(super) fn settled(observed: &Observed, stashed: &[Stashed]) -> Vec<Part> {
     let clean = work.edited.iter().filter(|path| is_clean(path)).cloned();
     let (committed, other): (Vec<_>, Vec<_>) =
         clean.partition(|path| observed.committed.contains(path));
+    let (lost, other): (Vec<_>, Vec<_>) = other
+        .into_iter()
+        .partition(|path| observed.without_trace.contains(path));
     let commits = work.commits.iter().map(|commit| {
         let is_lost = observed.lost_commits.contains(&commit.sha);
         let lost = if is_lost { " (not in HEAD)" } else { "" };
@@ -107,6 +110,11 @@ pub(super) fn settled(observed: &Observed, stashed: &[Stashed]) -> Vec<Part> {
             200,
         ),
         line(
+            "  edited, but git shows no such change here: ",
+            list(&lost, 110),
+            200,
+        ),
+        line(
             "  edited outside the project: ",
             list(&work.edited_outside, 110),
             200,
@@ -115,7 +123,7 @@ pub(super) fn settled(observed: &Observed, stashed: &[Stashed]) -> Vec<Part> {
 }
 
 /// The last of `paths` first, and the number of those that do not fit in about `max` bytes.
-fn list(paths: &[String], max: usize) -> String {
+pub(super) fn list(paths: &[String], max: usize) -> String {
     counted(paths.iter().rev().map(|path| short(path, 140)), ", ", max)
 }
 

@@ -12,7 +12,7 @@ pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
 use self::talk::{Talk, block, way_to_whole};
 use super::layout::{self, Part};
-use super::{Brief, LastSession, OtherWork, SKIPPED, TAKEN_BACK};
+use super::{Brief, LastSession, OtherWork, SKIPPED, SPARSE, TAKEN_BACK};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
 use crate::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
@@ -55,7 +55,11 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     let saved = focus.and_then(|f| f.checkpoint.as_ref()).unwrap_or(&none);
     let foreign = focus.map_or(&[][..], |focus| &focus.foreign);
     // These bear on all the rest, so they must not be crowded out by it.
-    let is_urgent = |text: &String| text.starts_with(SKIPPED) || text.starts_with(TAKEN_BACK);
+    let is_urgent = |text: &String| {
+        [SKIPPED, SPARSE, TAKEN_BACK]
+            .iter()
+            .any(|start| text.starts_with(start))
+    };
     let warnings = brief.warnings.iter().map(|warning| short(warning, 320));
     let (skipped, warnings): (Vec<_>, _) = warnings.partition(is_urgent);
     let mut skipped = Some(part("Warning: ", skipped, 400).of("warning"));
@@ -104,6 +108,12 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     if focus.is_none() {
         parts.extend(rules(brief, room));
     }
+    let missing = files::list(&brief.drift.missing, 160);
+    parts.push(line(
+        "Missing here, neither changed nor committed: ",
+        missing,
+        240,
+    ));
     parts.push(drift(&brief.drift));
     parts.extend(cards(
         "Already ruled out",
@@ -193,7 +203,7 @@ fn last_session(brief: &Brief, last: &LastSession, room: usize) -> Vec<Part> {
     ) {
         (true, false) => ("finished and committed its work", room / FINISHED_SHARE),
         (true, true) => ("committed its work, and asked a question", room / 6),
-        (false, _) => ("ended with talk and no edits", room / 5),
+        (false, _) => ("ended with talk, and left no edits", room / 5),
     };
     let whole = way_to_whole(std::slice::from_ref(&last.session));
     let headline = format!("{LAST_SESSION}{agent}, {when}) {state}; see {whole}:");
