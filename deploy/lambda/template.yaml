@@ -21,7 +21,7 @@ Parameters:
     Type: Number
     Default: 10
     MinValue: 0
-    Description: Bounds the cost and the database's connections, two for each; 0 reserves none and sets no bound
+    Description: Bounds the cost and the database's connections, two for each; 0 reserves none and sets no bound. Give 0 if the account's concurrency quota is too low to reserve from, as on a new account
   LlmProvider:
     Type: String
     Default: none

@@ -34,6 +34,9 @@ class Claude(Client):
     def argv(self, prompt: str) -> list[str]:
         return ["claude", "-p", prompt, *self.options("default")]
 
+    def argv_after(self, session: str, prompt: str, *, fork: bool) -> list[str]:
+        return [*self.argv(prompt), "--resume", session, *(["--fork-session"] if fork else [])]
+
     def options(self, permission_mode: str) -> list[str]:
         output = ["--output-format", "stream-json", "--verbose"]
         allowed = "Bash,Read,Edit,Grep" + (f",{PLUGIN_SERVER}" if self.uses_plugin else "")

@@ -46,9 +46,12 @@ class Client(ABC):
 
     def run(self, prompt: str, *script: Step) -> Session:
         """Gives the client one request, to which its model answers with `script`."""
+        return self.run_with(self.argv(prompt), *script)
+
+    def run_with(self, argv: Sequence[str], *script: Step) -> Session:
         self.model.follow(script)
         cut_off = any(isinstance(step, Refuse) for step in script)
-        output = self.world.run(self.argv(prompt), self.exit_code_at_limit if cut_off else 0)
+        output = self.world.run(argv, self.exit_code_at_limit if cut_off else 0)
         self.assert_script_played()
         return Session(self.session_id(output), self.model.requests)
 

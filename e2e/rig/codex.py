@@ -72,6 +72,9 @@ class Codex(Client):
     def argv(self, prompt: str) -> list[str]:
         return ["codex", "exec", "--json", "--sandbox", self.sandbox, prompt]
 
+    def argv_after(self, session: str, prompt: str, *, fork: bool) -> list[str]:
+        return [*self.argv(prompt)[:-1], "fork" if fork else "resume", session, prompt]
+
     def shell(self, command: str) -> Call:
         return _in_code_mode("exec_command", {"cmd": command})
 

@@ -82,3 +82,18 @@ def plan_mode(client: Claude | Codex) -> Iterator[PlanMode]:
         user = ["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]
         with open_pipe(client.world, ["claude", "-p", *user, *client.options("plan")]) as pipe:
             yield ClaudePlanMode(client, pipe)
+
+
+@contextmanager
+def editor_session(client: Claude | Codex) -> Iterator[PlanMode]:
+    """A session that may edit from the start, opened as an editor's extension does."""
+    if isinstance(client, Codex):
+        with open_app_server(client.world) as pipe:
+            session = CodexPlanMode(client, pipe)
+            session.mode = "default"
+            yield session
+    else:
+        client.world.env["CLAUDE_CODE_ENTRYPOINT"] = "claude-vscode"
+        argv = ["claude", "-p", "--input-format", "stream-json", *client.options("default")]
+        with open_pipe(client.world, argv) as pipe:
+            yield ClaudePlanMode(client, pipe)

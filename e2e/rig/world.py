@@ -58,6 +58,9 @@ class World:
         [trail] = HOME.rglob(f"trails/{session}.jsonl")
         return trail.read_text()
 
+    def sessions(self) -> list[str]:
+        return [trail.stem for trail in HOME.rglob("trails/*.jsonl")]
+
     def conversation(self, session: str) -> list[tuple[str, str]]:
         """The kind and the text of each message that is kept."""
         turns = json.loads(self.crumbs("show", session, "--turns", "--json"))["turns"]

@@ -106,6 +106,7 @@ fn a_command_without_an_end_has_no_exit_code() {
         let call = ShellCall {
             command: "make".into(),
             output: "up".into(),
+            job: (host == "copilot").then(|| "1".into()),
             ..ShellCall::default()
         };
         assert_eq!(

@@ -51,6 +51,8 @@ pub struct State {
     pub last_words: Option<String>,
     /// Oldest first. A brief that only reminded it of its own work offered nothing.
     pub offers: Vec<Offered>,
+    /// HEAD when it began.
+    pub base: Option<String>,
     pub is_scripted: bool,
     pub is_fork: bool,
     /// The session that it was forked from.
@@ -137,6 +139,7 @@ impl State {
                     });
                 }
             }
+            Event::Base { commit } => _ = self.base.get_or_insert_with(|| commit.clone()),
             Event::Scripted => self.is_scripted = true,
             Event::Forked { parent } => {
                 self.is_fork = true;

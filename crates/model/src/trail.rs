@@ -47,6 +47,10 @@ pub enum Event {
         /// `None` until the transcript says.
         parent: Option<String>,
     },
+    /// HEAD when it began. No commit up to that one can hold its edits.
+    Base {
+        commit: String,
+    },
     /// Tracked files that were already missing, so their deletion is not this session's work.
     Missing {
         paths: Vec<String>,

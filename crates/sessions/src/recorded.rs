@@ -1,5 +1,6 @@
 //! A session as its trail shows it.
 
+use crumbtrail_core::git::Start;
 use crumbtrail_core::{Project, host_title};
 use crumbtrail_model::activity::{State, Turn, Work};
 use crumbtrail_model::brief::Standing;
@@ -34,6 +35,13 @@ impl RecordedSession {
 
     pub fn name(&self) -> &str {
         host_title(&self.state.host)
+    }
+
+    pub fn start(&self) -> Start<'_> {
+        Start {
+            at: self.state.started,
+            commit: self.state.base.as_deref(),
+        }
     }
 
     pub fn is_live(&self, now: Timestamp) -> bool {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use crumbtrail_core::git::{Git, Status};
+use crumbtrail_core::git::{Git, Start, Status};
 use crumbtrail_core::{Project, disk};
 use crumbtrail_model::brief::{Size, Stashed};
 use crumbtrail_model::checkpoint::SavedFile;
@@ -110,7 +110,7 @@ pub fn last_written(root: &Path, status: &Status) -> Option<Timestamp> {
 
 /// Those of `paths` of whose changes git shows no trace after `since`: they are neither changed
 /// nor committed. They were discarded, or are ignored, or were made in another clone.
-pub fn without_trace(git: Git, status: &Status, paths: &[String], since: Timestamp) -> Vec<String> {
+pub fn without_trace(git: Git, status: &Status, paths: &[String], since: Start) -> Vec<String> {
     let mut clean = paths.to_vec();
     // What a repository inside this one has committed is out of git's sight here.
     clean.retain(|path| !status.is_changed(path) && !is_nested(git.root(), path));

@@ -7,11 +7,12 @@ use crumbtrail_model::activity::Work;
 use crumbtrail_model::text;
 
 /// Words that fit any piece of work, as the stemmer leaves them.
-const COMMON: &str = "add again agent ahead app back better bug build carri chang check claud code \
-    codex commit creat done file finish fine first fix gemini get going good great implement index \
-    keep last left lib look main make mod more need new next now off okay one open over pick proceed \
-    read remain remov rest review run see session spec src start step stop sure take task test thank \
-    thing tri updat use util want work write yes";
+const COMMON: &str = "add again agent ahead app back better bug build carri chang check class claud \
+    code codex commit compon creat done endpoint error featur file fine finish first fix function \
+    gemini get going good great handl implement index issu keep last left lib look main make method \
+    mod modul more need new next now off okay one open over page pick problem proceed project read \
+    refactor remain remov rest review run see session spec src start step stop support sure take task \
+    test thank thing tri updat use util want work write yes";
 /// A request's subject is in its first sentences. Later ones share some word with anything.
 const REQUEST_BYTES: usize = 300;
 
@@ -52,6 +53,14 @@ impl Words {
         !self.0.is_disjoint(&other.0)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn shared_with(&self, other: &Self) -> Self {
+        Self(self.0.intersection(&other.0).cloned().collect())
+    }
+
     pub fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
@@ -64,16 +73,26 @@ fn is_common(term: &str) -> bool {
 
 #[derive(Clone, Debug, Default)]
 pub struct Topic {
-    pub words: Words,
+    /// Of its requests and titles.
+    pub asked: Words,
+    /// Of its files' names, its tasks and its next action.
+    pub done: Words,
     pub files: HashSet<String>,
 }
 
 impl Topic {
-    pub fn new<S: AsRef<str>>(texts: impl IntoIterator<Item = S>, files: Vec<String>) -> Self {
+    pub fn new(asked: Words, done: Words, files: Vec<String>) -> Self {
         Self {
-            words: Words::of(texts).and(Words::of_files(&files)),
+            asked,
+            done: done.and(Words::of_files(&files)),
             files: files.into_iter().collect(),
         }
+    }
+
+    /// The words that were asked for and then showed in the work. They say what it is about more
+    /// surely than the rest of a request does.
+    pub fn subject(&self) -> Words {
+        self.asked.shared_with(&self.done)
     }
 
     /// By the request that began it and the latest.
@@ -81,13 +100,14 @@ impl Topic {
         let requests = main_request(work)
             .into_iter()
             .chain(work.asked.last().cloned());
-        Self::new(requests, work.edited.clone())
+        Self::new(Words::of(requests), Words::default(), work.edited.clone())
     }
 
     pub fn and(mut self, other: Self) -> Self {
         self.files.extend(other.files);
         Self {
-            words: self.words.and(other.words),
+            asked: self.asked.and(other.asked),
+            done: self.done.and(other.done),
             files: self.files,
         }
     }
@@ -110,7 +130,7 @@ pub fn is_bare(request: &str) -> bool {
         .chars()
         .map(|c| if c >= '\u{3000}' { 3 } else { 1 })
         .sum();
-    Words::of([&request]).0.is_empty()
+    Words::of([&request]).is_empty()
         || (!is_english && words.len() <= MAX_WORDS && width <= MAX_WIDTH)
 }
 
@@ -186,8 +206,9 @@ mod tests {
 
     #[test]
     fn only_telling_words_tie_two_pieces_of_work() {
-        let export = Topic::new(["Add a CSV export"], vec!["src/invoice_list.py".into()]);
-        let overlaps = |text| export.words.overlap(&Words::of([text]));
+        let export =
+            Words::of(["Add a CSV export"]).and(Words::of_files([&"src/invoice_list.py".into()]));
+        let overlaps = |text| export.overlap(&Words::of([text]));
         assert!(overlaps("Exporting is slow") && overlaps("sort the invoices"));
         assert!(!overlaps("Add a test for the login in src, please"));
     }

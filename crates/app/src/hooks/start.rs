@@ -154,6 +154,11 @@ fn briefed_events(store: &Store, offer: &Offer) -> Vec<Event> {
         live: live.map(|session| session.id.clone()).collect(),
         mentioned: offer.mentioned.clone(),
     }];
+    if !offer.is_own
+        && let Some(commit) = project.status().and_then(|it| it.head.clone())
+    {
+        events.push(Event::Base { commit });
+    }
     if !deleted.is_empty() {
         events.push(Event::Missing { paths: deleted });
     }

@@ -12,7 +12,7 @@ mod status;
 
 pub use answer::GitError;
 pub use pending::Pending;
-pub use query::{Branches, Git, LoggedCommit, is_record};
+pub use query::{Branches, Git, LoggedCommit, Start, is_record};
 pub use reflog::{BranchHistory, Origin, Stash};
 pub use removals::Removal;
 pub use status::{AskedStatus, Status};

@@ -30,6 +30,13 @@ pub struct Branches {
     pub default: Option<String>,
 }
 
+/// A point in history. Git counts whole seconds, so HEAD's commit then makes it exact.
+#[derive(Clone, Copy)]
+pub struct Start<'a> {
+    pub at: Timestamp,
+    pub commit: Option<&'a str>,
+}
+
 #[derive(Debug)]
 pub struct LoggedCommit {
     pub sha: String,
@@ -156,26 +163,30 @@ impl<'a> Git<'a> {
         ])
     }
 
-    /// Those of `paths` that HEAD's commits from after `since` have changed.
-    pub fn committed_since(self, since: Timestamp, paths: &[String]) -> Option<Vec<String>> {
+    /// Those of `paths` that HEAD's commits have changed since `start`.
+    pub fn committed_since(self, start: Start, paths: &[String]) -> Option<Vec<String>> {
         const MAX_PATHS: usize = 200;
-        let since = format!("--since=@{}", since.as_second());
+        let since = format!("--since=@{}", start.at.as_second());
+        let known = start
+            .commit
+            .filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let known = known.map(|commit| format!("^{commit}"));
         let options = [
             "log",
             "--no-renames",
             "-z",
             "--name-only",
             "--format=",
+            "--ignore-missing",
             &since,
-            "HEAD",
-            "--",
         ];
+        let options = options
+            .into_iter()
+            .chain(known.as_deref())
+            .chain(["HEAD", "--"]);
         // More would not fit on a command line, and then git lists every file.
         let paths = if paths.len() > MAX_PATHS { &[] } else { paths };
-        let arguments: Vec<_> = options
-            .into_iter()
-            .chain(paths.iter().map(String::as_str))
-            .collect();
+        let arguments: Vec<_> = options.chain(paths.iter().map(String::as_str)).collect();
         let output = self.run(&arguments)?;
         Some(
             output

@@ -7,7 +7,7 @@ mod temp_project;
 
 use std::process::Command;
 
-use crumbtrail_core::{Env, failures};
+use crumbtrail_core::{Env, Project, failures};
 use crumbtrail_hosts::install::{INSTALLERS, Machine, Scope, Site};
 use crumbtrail_model::text;
 use crumbtrail_recall::{Embedding, Models};
@@ -22,8 +22,9 @@ use crate::ui::Ui;
 const FAILURES_SHOWN: usize = 5;
 
 pub fn run(ui: &mut Ui, context: &Context) -> Result {
-    let mut checks = vec![git(), data_folder(&context.env), model(&context.env)];
-    if context.project()?.is_off() {
+    let project = context.project()?;
+    let mut checks = vec![git(&project), data_folder(&context.env), model(&context.env)];
+    if project.is_off() {
         let off = Check::warning("Crumbtrail is switched off here").hint("run `crumbs on`");
         checks.push(off.of("this project"));
     }
@@ -35,11 +36,13 @@ pub fn run(ui: &mut Ui, context: &Context) -> Result {
     Ok(Outcome::finding_if(!diagnosis.ok))
 }
 
-fn git() -> Check {
+fn git(project: &Project) -> Check {
     let check = match Command::new("git").arg("--version").output() {
-        Ok(output) if output.status.success() => {
-            Check::ok(String::from_utf8_lossy(&output.stdout).trim())
-        }
+        Ok(output) if output.status.success() => match project.try_status() {
+// It refuses a repository that another user owns, for one.
+Some(Err(error)) => Check::failed(error.to_string()),
+_ => Check::ok(String::from_utf8_lossy(&output.stdout).trim()),
+},
         Ok(output) => Check::failed(String::from_utf8_lossy(&output.stderr).trim()),
         Err(error) => Check::failed(format!("cannot be started: {error}"))
             .hint("install git; without it a brief misses commits and changed files"),

@@ -5,6 +5,7 @@
 #![cfg(target_os = "linux")]
 
 mod clock;
+mod sessions;
 mod world;
 
 use world::{Fault, World, Write};
@@ -22,6 +23,24 @@ const STEPS: [&str; 8] = [
 ];
 const KILL: &str = "signal=KILL";
 const FULL_DISK: &str = "error=ENOSPC";
+
+/// Knuth's linear congruential generator, so that a seed means the same in every release.
+pub struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = (self.0.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
+        (self.0 >> 33) as usize % bound
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+}
+
+fn seeds() -> u64 {
+    std::env::var("CRUMBS_SEEDS").map_or(3, |seeds| seeds.parse().unwrap())
+}
 
 /// Injects each fault into the first call of each step, then into the second, until there is none.
 fn at_each_step(steps: &[&'static str], attempt: impl Fn(&mut World, usize, Fault) -> bool) {
@@ -64,20 +83,24 @@ fn a_crash_or_a_full_disk_at_each_step_of_a_move_between_shelves_loses_nothing()
 #[test]
 #[ignore = "needs strace and faketime"]
 fn random_work_with_faults_loses_nothing_acknowledged() {
-    let seeds = std::env::var("CRUMBS_SEEDS").map_or(3, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         let mut world = World::new(seed);
         // Each of these in turn, in a random order, so that no run leaves one out.
         let mut turns: Vec<_> = (0..72).map(|n| n % 24).collect();
         while !turns.is_empty() {
             let when = format!("seed {seed}, {} turns from the end", turns.len());
-            let write = world.pick(&[Write::Save, Write::Save, Write::Task, Write::Card]);
-            let private = world.below(3) == 0;
-            match turns.swap_remove(world.below(turns.len())) {
+            let write = world
+                .random
+                .pick(&[Write::Save, Write::Save, Write::Task, Write::Card]);
+            let private = world.random.below(3) == 0;
+            match turns.swap_remove(world.random.below(turns.len())) {
                 0..5 => drop(world.write(write, private, Fault::None)),
                 5..9 => {
-                    let (step, fault) = (world.pick(&STEPS), world.pick(&[KILL, FULL_DISK]));
-                    let nth = 1 + world.below(if step == "pwrite64" { 30 } else { 4 });
+                    let (step, fault) = (
+                        world.random.pick(&STEPS),
+                        world.random.pick(&[KILL, FULL_DISK]),
+                    );
+                    let nth = 1 + world.random.below(if step == "pwrite64" { 30 } else { 4 });
                     world.write(write, private, Fault::Injected(step, fault, nth));
                 }
                 9..11 => drop(world.write(write, private, Fault::ReadOnlyData)),

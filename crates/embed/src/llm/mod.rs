@@ -41,6 +41,10 @@ pub enum LlmError {
         LanguageModel::MAX_INPUT_CHARS
     )]
     InputTooLong { chars: usize },
+    #[error(
+        "the server read only {tokens} tokens of the text; shorten it, or give the model a larger context, as with OLLAMA_CONTEXT_LENGTH"
+    )]
+    ContextFull { tokens: u32 },
     #[error("the model declined to answer")]
     Refused,
     #[error("the model's reply was cut off; try a shorter text")]

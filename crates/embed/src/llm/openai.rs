@@ -9,6 +9,13 @@ use crate::remote::{RemoteError, Secret};
 #[derive(Deserialize)]
 struct Reply {
     choices: (Choice,),
+    usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    #[serde(default)]
+    prompt_tokens: u32,
 }
 
 #[derive(Deserialize)]
@@ -36,7 +43,15 @@ pub(super) fn ask(llm: &LanguageModel, request: &Request) -> Result<String, LlmE
         }
         reply => reply,
     };
-    let (choice,) = reply?.choices;
+    let Reply {
+        choices: (choice,),
+        usage,
+    } = reply?;
+    // Ollama cuts a prompt to its context without an error, and then counts just that many tokens.
+    let tokens = usage.map_or(0, |usage| usage.prompt_tokens);
+    if [2048, 4096].contains(&tokens) {
+        return Err(LlmError::ContextFull { tokens });
+    }
     let refused = choice.message.refusal.is_some_and(|why| !why.is_empty());
     match choice.finish_reason.as_deref() {
         _ if refused => Err(LlmError::Refused),

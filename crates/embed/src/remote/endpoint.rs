@@ -210,12 +210,17 @@ impl Endpoint {
     }
 }
 
+fn is_out_of_money(code: &str) -> bool {
+    matches!(code, "insufficient_quota" | "credit_balance_exhausted")
+        || code.ends_with("_spend_limit_exceeded")
+}
+
 impl RemoteError {
     /// How long to wait before trying again, if that can help.
     fn wait(&self, attempt: u32) -> Option<Duration> {
         match self {
             // OpenAI answers 429 for an empty account too.
-            Self::Status { code, .. } if code == "insufficient_quota" => None,
+            Self::Status { code, .. } if is_out_of_money(code) => None,
             Self::Status {
                 status,
                 retry_after,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crumbtrail_core::Project;
-use crumbtrail_core::git::is_record;
+use crumbtrail_core::git::{Start, is_record};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::Drift;
 use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
@@ -65,7 +65,15 @@ pub fn drift_since(project: &Project, saved: &Checkpoint, file: &str, work: &Wor
     if let Some(((git, status), at)) = project.git().zip(project.status()).zip(saved.saved)
         && drift.behind == 0
     {
-        drift.missing = without_trace(git, status, &drift.files, at);
+        drift.missing = without_trace(
+            git,
+            status,
+            &drift.files,
+            Start {
+                at,
+                commit: saved.commit.as_deref(),
+            },
+        );
         drift.missing.retain(|path| !touched.contains(path));
         drift.files.retain(|path| !drift.missing.contains(path));
     }

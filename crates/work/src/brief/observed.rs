@@ -19,6 +19,10 @@ pub fn observed_work(
 ) -> Option<Observed> {
     let project = selector.store.project;
     let (last, since) = choice.last_worker()?;
+    let (first, _) = choice
+        .trails
+        .iter()
+        .min_by_key(|(it, _)| it.state.started)?;
     let (mut work, standing) = (choice.work(), last.standing(project));
     work.asked = requests_in(&said);
     // After a compaction the host has just given its summary to this very session.
@@ -54,7 +58,7 @@ pub fn observed_work(
         lost_commits: lost,
         committed: files,
         without_trace: status
-            .map(|it| without_trace(git, it, &work.edited, choice.began()))
+            .map(|it| without_trace(git, it, &work.edited, first.start()))
             .unwrap_or_default(),
         earlier_sessions: choice
             .trails

@@ -36,20 +36,31 @@ fn tie_between(own: &Work, last_words: Option<&String>, stated: &Words, other: &
         };
     };
     let request = Words::of([first]);
-    let is_from_brief =
-        stated.overlap(&other.words) || (is_bare(first) && !request.overlap(&edited));
-    let said = Words::of(own.acted_on.first().into_iter().chain(last_words));
-    if is_from_brief && !request.overlap(stated) {
-        Tie::ToldToGoOn
-    } else if has_same_files {
-        Tie::SameFiles
-    } else if [&request, &said, &edited, stated]
-        .iter()
-        .any(|words| words.overlap(&other.words))
-    {
-        Tie::Likely
-    } else {
+    let is_from_brief = stated.overlap(&other.asked) || is_bare(first);
+    let done = edited.clone().and(stated.clone());
+    if is_from_brief && !request.overlap(&done) {
+        return Tie::ToldToGoOn;
+    }
+    if has_same_files {
+        return Tie::SameFiles;
+    }
+    let asked = request.and(Words::of(
+        own.acted_on.first().into_iter().chain(last_words),
+    ));
+    let (subject, other_subject) = (asked.shared_with(&done), other.subject());
+    // Two next actions may both say "run the migration", so those are not held against each other.
+    let all_of_other = other.asked.clone().and(other.done.clone());
+    let mut shared = asked
+        .and(edited)
+        .shared_with(&all_of_other)
+        .and(stated.shared_with(&other.asked));
+    if !subject.is_empty() && !other_subject.is_empty() {
+        shared = shared.shared_with(&subject.and(other_subject));
+    }
+    if shared.is_empty() {
         Tie::None
+    } else {
+        Tie::Likely
     }
 }
 
@@ -98,29 +109,37 @@ impl<'a> Selector<'a> {
     }
 
     pub(crate) fn topic_of(&self, goal: &Record) -> Topic {
-        let mut texts = vec![goal.summary.title.clone()];
-        if let Ok(plan) = self.store.goal(goal) {
-            texts.extend(plan.tasks.into_iter().map(|task| task.title).take(50));
-        }
-        let mut files = Vec::new();
-        if let Some(saved) = self
+        let tasks = self
+            .store
+            .goal(goal)
+            .map(|plan| plan.tasks)
+            .unwrap_or_default();
+        let tasks = Words::of(tasks.iter().take(50).map(|task| &task.title));
+        let saved = self
             .checkpoints_here(goal.id())
             .first()
-            .and_then(|it| self.read(it))
-        {
-            texts.extend([saved.intent, saved.next, saved.question]);
-            texts.extend(saved.blockers);
-            files.extend(saved.files.into_iter().map(|file| file.path));
-        }
-        let on_goal = (self.sessions.iter())
-            .filter(|session| self.store.sessions.goal_of(&session.id) == Some(goal.id()));
-        let worked = on_goal
-            .take(5)
-            .map(|session| Topic::of(&Work::of(&session.entries)));
-        worked.fold(Topic::new(texts, files), Topic::and)
+            .and_then(|it| self.read(it));
+        let Checkpoint {
+            intent,
+            next,
+            question,
+            blockers,
+            files,
+            ..
+        } = saved.unwrap_or_default();
+                let on_goal = (self.sessions.iter()).filter(|session| self.store.sessions.goal_of(&session.id) == Some(goal.id()));
+        let worked = on_goal.take(5).map(|session| Topic::of(&Work::of(&session.entries)));
+        let worked = worked.fold(Topic::default(), Topic::and);
+        // A checkpoint lists every changed file, also those of other work.
+        let files = if worked.files.is_empty() { files } else { Vec::new() };
+        worked.and(Topic::new(
+            Words::of([&goal.summary.title, &intent]),
+            tasks.and(Words::of([next, question].into_iter().chain(blockers))),
+            files.into_iter().map(|file| file.path).collect(),
+        ))
     }
 
-    pub(super) fn read(&self, checkpoint: &Record) -> Option<Checkpoint> {
+pub(super) fn read(&self, checkpoint: &Record) -> Option<Checkpoint> {
         Some(Checkpoint::read(&self.store.doc(&checkpoint.place).ok()?))
     }
 
@@ -189,7 +208,11 @@ mod tests {
 
     #[test]
     fn what_a_session_is_asked_edits_and_saves_ties_it_to_the_export() {
-        let export = Topic::new(["Add a CSV export"], vec!["writer.py".into()]);
+        let export = Topic::new(
+            Words::of(["Add a nightly CSV export"]),
+            Words::of(["test the export, then migrate"]),
+            vec!["writer.py".into()],
+        );
         let long_go_on = "Bitte mach da weiter, wo der andere aufgehört hat";
         let cases = [
             ("weiter", "quoting.py", "run the tests", Tie::ToldToGoOn),
@@ -202,6 +225,8 @@ mod tests {
                 Tie::Likely,
             ),
             ("Add a dark mode", "theme.css", "run the tests", Tie::None),
+            ("Add a nightly backup", "backup.py", "", Tie::None),
+            ("Add a dark mode", "theme.css", "migrate", Tie::None),
             ("bump version", "version.txt", "", Tie::None),
         ];
         for (request, file, stated, expected) in cases {

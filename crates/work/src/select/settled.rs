@@ -58,7 +58,7 @@ impl Selector<'_> {
         let Some((git, status)) = project.git().zip(project.status()) else {
             return false;
         };
-        let lost = || without_trace(git, status, &work.edited, session.state.started);
+        let lost = || without_trace(git, status, &work.edited, session.start());
         !work.edited.is_empty()
             && session.state.branch == project.branch
             && lost().len() == work.edited.len()

@@ -351,7 +351,7 @@ fn a_file_that_git_ignores_is_watched_but_not_quoted() {
 fn a_note_on_a_folder_that_is_gone_says_so() {
     let repo = shop();
     repo.add(["note", "add", "src", "Integer cents only."]);
-    repo.git(["mv", "src", "lib"]);
+    repo.git(["rm", "-rq", "src"]);
     let verified = repo.crumbs(["note", "verify"]).success().stdout;
     assert_says(&verified, &["src/", "nothing is at that path"], &[]);
 }

@@ -139,7 +139,7 @@ fn a_sparse_checkout_is_told_what_it_lacks_and_a_save_finds_its_goal() {
     repo.save("Tax", "raise it");
     repo.commit("Save");
     repo.git(["sparse-checkout", "set", "app"]);
-    assert_snapshot!(repo.brief(), @"");
+    assert_snapshot!(repo.brief(), @"Warning: This sparse checkout leaves out the project's rules, notes and goals. Run `git sparse-checkout add .crumbs`, then `crumbs resume`");
     assert_eq!(saves_to(&repo, "test it"), "Tax");
     assert_says(&repo.brief(), &["Next: test it"], &["sparse"]);
 }
@@ -228,7 +228,7 @@ fn a_project_whose_folder_is_gone_can_be_read_exported_attached_and_forgotten() 
 
     let new = gone();
     new.save("Its own", "go on");
-    assert_snapshot!(stable(&new.crumbs(["projects", "--attach", "shop"]).exits(1).stderr).split('`').next().unwrap(), @"");
+    assert_snapshot!(stable(&new.crumbs(["projects", "--attach", "shop"]).exits(1).stderr).split('`').next().unwrap(), @"error: this folder has records of its own; to add the others to them, run");
 }
 
 #[test]
@@ -269,7 +269,7 @@ fn the_users_rules_and_notes_hold_in_all_their_worktrees_until_removed() {
     other.write("cart.py", "import money\nTAX = 0.19\n");
     let agent = other.agent("agent");
     assert_says(&agent.start(), &["Rule: ask before"], &["push to main"]);
-    assert_says(&agent.read("cart.py"), &["cart.py:2: Rounds up"], &[]);
+    assert_says(&agent.read("cart.py"), &["cart.py:2 (TAX): Rounds up"], &[]);
     assert_says(
         &other.crumbs(["note", "check", "cart.py"]).stdout,
         &["Rounds up"],
@@ -277,8 +277,8 @@ fn the_users_rules_and_notes_hold_in_all_their_worktrees_until_removed() {
     );
     repo.commit("Add a rule and a note");
     other.git(["merge", "-q", "main"]);
-    other.add(["rule", "rm", &rule]);
-    other.add(["note", "rm", &note]);
+    other.crumbs(["rule", "rm", &rule]).success();
+    other.crumbs(["note", "rm", &note]).success();
     let agent = other.agent("later");
     assert_says(
         &(agent.start() + &agent.read("cart.py")),
@@ -299,8 +299,20 @@ fn an_import_in_another_clone_has_the_same_work_and_calls_no_missing_edit_commit
     next.stop("The quoting is in.");
     next.end();
     clone.write("../all.jsonl", repo.crumbs(["export"]).success().stdout);
-    clone.crumbs(["import", "../all.jsonl"]).success();
-    assert_snapshot!(stable(&clone.brief()), @"");
+    clone.crumbs(["import", "--yes", "../all.jsonl"]).success();
+    assert_snapshot!(stable(&clone.brief()), @r#"
+    Resuming "CSV export" (crumb://csv-export-XXXXXX) on main, saved just now
+    Next: quote the cells
+    Earlier in this work:
+      first asked: "Add a CSV export, with semicolons"
+    Since that checkpoint (Claude Code, stopped just now, after 1 earlier session):
+      last asked: "continue"
+      last words: "The quoting is in."
+      committed: SHA "Quote cells" (not in HEAD)
+      edited, but git shows no such change here: cart.py, quoting.py
+    Missing here, neither changed nor committed: writer.py
+    Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
+    "#);
 }
 
 #[test]

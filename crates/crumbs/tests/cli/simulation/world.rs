@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 
 use serde_json::Value;
 
-use super::clock;
+use super::{Random, clock};
 use crate::support::{CRUMBS, Output, TestRepo, assert_says};
 
 const BRANCHES: [&str; 3] = ["main", "left", "right"];
@@ -41,7 +41,7 @@ pub struct World {
     written: usize,
     seconds_back: u64,
     has_lost_journal: bool,
-    seed: u64,
+    pub random: Random,
 }
 
 impl World {
@@ -64,18 +64,8 @@ impl World {
             written: 0,
             seconds_back: 0,
             has_lost_journal: false,
-            seed,
+            random: Random(seed),
         }
-    }
-
-    /// Knuth's linear congruential generator, so that a seed means the same in every release.
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.seed = (self.seed.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
-        (self.seed >> 33) as usize % bound
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
     }
 
     fn new_word(&mut self) -> String {
@@ -89,7 +79,7 @@ impl World {
     }
 
     fn some_session(&mut self) -> TestRepo {
-        let session = self.pick(&SESSIONS);
+        let session = self.random.pick(&SESSIONS);
         self.repo.session(session)
     }
 
@@ -246,7 +236,7 @@ impl World {
     }
 
     pub fn switch(&mut self) {
-        let other = self.pick(&BRANCHES);
+        let other = self.random.pick(&BRANCHES);
         self.switch_to(other);
     }
 
@@ -257,7 +247,7 @@ impl World {
     }
 
     pub fn merge(&mut self) {
-        let other = self.pick(&BRANCHES);
+        let other = self.random.pick(&BRANCHES);
         self.repo.commit("Work");
         self.repo.git(["merge", "-q", "--no-edit", other]);
         let theirs = self.words.get(other).cloned().unwrap_or_default();
@@ -269,7 +259,7 @@ impl World {
         let mut bytes = fs::read(&path).unwrap_or_default();
         self.has_lost_journal |= database == "journal.db";
         let middle = bytes.len() / 2;
-        match self.below(4) {
+        match self.random.below(4) {
             0 => bytes = vec![7; 5000],
             1 => bytes[middle..].fill(0x55),
             2 => bytes.truncate(middle),
@@ -279,7 +269,7 @@ impl World {
     }
 
     pub fn set_clock_back(&mut self) {
-        self.seconds_back += self.pick(&[30, 3600, 400 * 24 * 3600]);
+        self.seconds_back += self.random.pick(&[30, 3600, 400 * 24 * 3600]);
         self.repo = clock::behind(&self.repo, self.seconds_back);
     }
 
