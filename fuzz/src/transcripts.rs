@@ -41,7 +41,7 @@ pub fn check(input: &[u8]) {
 
 /// How many records follow `offset`, and where they end.
 fn read_on(host: &dyn Host, path: &Path, offset: u64) -> (usize, u64) {
-    let (mut reading, mut records) = (Reading::open(host, path, offset).unwrap(), 0);
+    let (mut reading, mut records) = (Reading::open(host.reader(), path, offset).unwrap(), 0);
     while reading.next_step().unwrap().is_some() {
         records += 1;
     }

@@ -267,9 +267,10 @@ impl<'a> Lexer<'a> {
                 whole
             };
             if index > 0 {
-                line = margin
-                    .filter(|_| !is_blank(line))
-                    .map_or(&[], |margin| &line[margin..]);
+                line = match margin {
+                    Some(margin) if !is_blank(line) => &line[margin..],
+                    _ => &[],
+                };
             }
             for &byte in line {
                 // Changing the quotes around a string changes which ones are escaped in it.

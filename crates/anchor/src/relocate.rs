@@ -37,11 +37,10 @@ impl Anchor {
     /// There are none if there is no excerpt, as for a binary file; then any file may be the one.
     pub fn needles(&self) -> Vec<&str> {
         let mut needles = excerpt::needles(&self.excerpt);
-        let name = self
-            .symbol
-            .as_deref()
-            .filter(|_| self.kind == Kind::Symbol)
-            .map(symbols::short_name);
+        let name = match &self.symbol {
+            Some(symbol) if self.kind == Kind::Symbol => Some(symbols::short_name(symbol)),
+            _ => None,
+        };
         needles.extend(name.filter(|name| name.len() > 4 && !needles.contains(name)));
         needles
     }

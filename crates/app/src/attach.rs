@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crumbtrail_core::Store;
 use crumbtrail_core::registry::gone_project;
-use crumbtrail_core::store::Store;
 use crumbtrail_core::{Error, Project, Result, Shelf, disk, files};
 
 /// Returns the name that the other project had. The sessions of both are kept.

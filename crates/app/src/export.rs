@@ -1,12 +1,11 @@
 //! Everything that a project holds, as JSON values: one for each line of an export.
 
-use crumbtrail_core::store::{Store, retry_if_corrupt};
 use crumbtrail_core::{Project, Result};
+use crumbtrail_core::{Store, retry_if_corrupt};
 use crumbtrail_import::{EXPORT_FORMAT, Visit};
 use crumbtrail_model::conversation::{Item, Line, Message, Said};
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Doc, Kind, Ref};
 use crumbtrail_sessions::{Cursor, TrailFile, catch_up_with, conversation_of, trail_files};
 use serde_json::{Value, json};
 

@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crumbtrail_core::store::{Index, Located, Record, Store, Target};
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, disk, files, not_found};
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_core::{Index, Located, Record, Store, Target};
 use crumbtrail_model::trail::Event;
+use crumbtrail_model::{Kind, Ref};
 use crumbtrail_recall::purge_recall;
 use crumbtrail_sessions::{forget_session, session_named, trail_files};
 use crumbtrail_team::{TeamForgetting, plan_team_forgetting, tell_team_to_forget};
@@ -250,9 +250,9 @@ fn purge_journal(
             journal.execute("DELETE FROM sessions WHERE id = ?", [session])?;
             journal.execute("UPDATE operations SET session = '' WHERE session = ?", [session])?;
         }
-        for table in ["sessions", "visits", "trusted_rules", "foreign_texts"].iter().filter(|_| everything) {
+        if everything { for table in ["sessions", "visits", "trusted_rules", "foreign_texts"].iter() {
             journal.execute(&format!("DELETE FROM {table}"), [])?;
-        }
+        } }
         let sql = "DELETE FROM operations WHERE id NOT IN (SELECT operation FROM versions WHERE operation NOT NULL)";
         journal.execute(sql, [])
     })?;

@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crumbtrail_core::Store;
 use crumbtrail_core::registry::{register, register_as};
-use crumbtrail_core::store::Store;
 use crumbtrail_core::{Error, Project, Result, Shelf, config, disk, files};
-use crumbtrail_model::Text;
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::{Doc, Text};
 use crumbtrail_sessions::{catch_up_with, mark_switched_on, trail_files};
 use crumbtrail_work::count_unshareable;
 use serde::Serialize;

@@ -105,10 +105,10 @@ fn edited(text: &str, present: bool) -> Result<String, usize> {
         let newline = last_line_end(text);
         let block = block(newline);
         // The file ends as it did, with or without a line end, so that a removal can restore it.
-        return Ok(match text.ends_with('\n') {
-            _ if text.is_empty() => format!("{block}{newline}"),
-            true => format!("{text}{newline}{block}{newline}"),
-            false => format!("{text}{newline}{newline}{block}"),
+        return Ok(match text.chars().last() {
+            None => format!("{block}{newline}"),
+            Some('\n') => format!("{text}{newline}{block}{newline}"),
+            Some(_) => format!("{text}{newline}{newline}{block}"),
         });
     }
     let mut text = text.to_owned();

@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::store::{Record, Store, Version, retry_if_corrupt, titled};
 use crumbtrail_core::{Project, Result};
+use crumbtrail_core::{Record, Store, Version, retry_if_corrupt, titled};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text;
+use crumbtrail_model::{Checkpoint, Doc, Kind, Ref};
 use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files};
 use crumbtrail_work::SAVED;
 use jiff::Timestamp;
@@ -170,11 +168,9 @@ pub fn log_entry(store: &Store, version: &Version) -> Result<LogEntry> {
     let is_save = operation
         .as_ref()
         .is_none_or(|o| o.summary.starts_with(SAVED));
-    if let Some(goal) = record
-        .summary
-        .goal
-        .as_ref()
-        .filter(|_| version.place.kind == Kind::Checkpoint && is_save)
+    if version.place.kind == Kind::Checkpoint
+        && is_save
+        && let Some(goal) = record.summary.goal.as_ref()
     {
         let read = |bytes: &[u8]| Checkpoint::read(&Doc::from_bytes(bytes));
         let before = version

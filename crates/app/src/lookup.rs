@@ -1,8 +1,8 @@
 //! Finds what someone typed among records that are here, records that are only remembered, and sessions.
 
-use crumbtrail_core::store::{Record, Store, Version, choose};
+use crumbtrail_core::{Record, Store, Version, choose};
 use crumbtrail_core::{Result, not_found};
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Kind, Ref};
 use crumbtrail_sessions::session_named;
 
 pub fn as_record(version: &Version) -> Option<Record> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use crumbtrail_core::config::{ConfigFile, is_key};
 use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_import::Marks;
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::Doc;
 use toml_edit::{DocumentMut, Item, value};
 
 /// Returns what to tell the user.

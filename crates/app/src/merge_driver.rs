@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crumbtrail_core::{Error, Project, Result, disk};
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::Doc;
 use crumbtrail_model::{merge, record};
 
 pub const MERGE_DRIVER_KEY: &str = "merge.crumbs.driver";

@@ -1,12 +1,10 @@
 //! Every save of a checkpoint, each with its plan as that stood.
 
-use crumbtrail_core::store::{Store, Version};
 use crumbtrail_core::{Project, Result};
+use crumbtrail_core::{Store, Version};
 use crumbtrail_import::checkpoint_db::{KIND_KEY, ROW_KEY, SNAPSHOT};
-use crumbtrail_model::checkpoint::{Checkpoint, Verbatim};
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::checkpoint::Verbatim;
+use crumbtrail_model::{Checkpoint, Doc, Goal, Kind};
 use crumbtrail_work::SAVED;
 use jiff::Timestamp;
 
@@ -73,7 +71,12 @@ pub fn past_saves(
         earlier.map(|&(_, row)| row).max().unwrap_or(0)
     };
     let save = |(version, goal): &(Version, &str)| {
-        let (doc, row) = (doc_of(version), row_of(version).filter(|_| is_row(version)));
+        let row = if is_row(version) {
+            row_of(version)
+        } else {
+            None
+        };
+        let doc = doc_of(version);
         let condition = "id = ?1 AND content NOT NULL AND (number < ?2 OR operation = ?3)";
         let plan = store.journal.versions(
             condition,

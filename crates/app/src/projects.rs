@@ -3,12 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crumbtrail_core::Store;
 use crumbtrail_core::git::Worktree;
 use crumbtrail_core::registry::Registration;
-use crumbtrail_core::store::Store;
 use crumbtrail_core::{Env, Error, MARKER, Project, Result, SHELF};
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Kind, Ref, Status};
 use crumbtrail_model::{frame, text};
 use crumbtrail_work::{MERGED, Selector, focus_of, other_work};
 use jiff::Timestamp;

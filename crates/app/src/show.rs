@@ -1,14 +1,13 @@
 //! Everything about one record, plan item or session.
 
-use crumbtrail_core::store::{Claim, Record, Store, Target, choose};
+use crumbtrail_core::{Claim, Record, Store, Target, choose};
 use crumbtrail_core::{Project, Result, Shelf, not_found};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Holder, Standing};
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::{Doc, Problem};
-use crumbtrail_model::goal::{Detour, Goal, Task};
+use crumbtrail_model::doc::Problem;
+use crumbtrail_model::goal::{Detour, Task};
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Checkpoint, Doc, Goal, Kind, Ref};
 use crumbtrail_notes::{ListedNote, note_now};
 use crumbtrail_sessions::{
     RecordedSession, catch_up_with, claimant, conversation_of, requests_in, session_named, trail_of,
@@ -240,7 +239,11 @@ fn goal_content(store: &Store, goal: &Record, doc: &Doc, is_far: bool) -> Conten
     checkpoints.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.saved));
     Content::Goal {
         goal: Box::new(Goal::read(goal.id(), doc)),
-        claimed_by: claimant(store, goal.id(), Claim::Held).filter(|_| goal.is_open()),
+        claimed_by: if goal.is_open() {
+            claimant(store, goal.id(), Claim::Held)
+        } else {
+            None
+        },
         dead_ends: cards(Kind::DeadEnd),
         decisions: cards(Kind::Decision),
         checkpoints,

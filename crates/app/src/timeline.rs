@@ -1,11 +1,11 @@
 //! Who worked here when, and what they saved.
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Project, Result};
+use crumbtrail_model::Ref;
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::Standing;
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_model::record::Ref;
 use crumbtrail_sessions::{catch_up_with, trail_files};
 use jiff::Timestamp;
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::store::{Changed, Record, Store, Undo, Version, titled};
+use crumbtrail_core::{Changed, Record, Store, Undo, Version, titled};
 use crumbtrail_core::{Error, Project, Result, Shelf};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_model::{mask, text};
 
 use crate::lookup::{as_record, subject_named};

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::Doc;
 use crumbtrail_model::note::Glob;
 use jiff::Timestamp;
 

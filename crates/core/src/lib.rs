@@ -1,7 +1,7 @@
 //! What every feature builds on: a project, its settings, git, and the store of records.
 //!
 //! Open a [`Project`] from an [`Env`] and any folder in it, and say which [`Session`] is acting.
-//! An operation then opens a [`store::Store`]: the lock, the two shelves with their index, and the
+//! An operation then opens a [`Store`]: the lock, the two shelves with their index, and the
 //! journal. It queues changes there and commits them together.
 //!
 //! Nothing here prints, or looks up the user's home, variables or clock by itself.
@@ -19,7 +19,7 @@ pub mod registry;
 mod session;
 mod shelf;
 pub mod stamp;
-pub mod store;
+mod store;
 
 pub use env::Env;
 pub use error::{Error, Result, Surface, not_found};
@@ -27,3 +27,4 @@ pub use identity::MARKER;
 pub use project::{Mode, Project};
 pub use session::{Session, host_title};
 pub use shelf::{Place, SHELF, Shelf, ShelfFolder, is_work};
+pub use store::*;

@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crumbtrail_model::Kind;
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use jiff::Timestamp;
 

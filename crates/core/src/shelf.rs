@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::Kind;
+use crumbtrail_model::record::{self};
 use serde::{Deserialize, Serialize};
 
 use crate::stamp::Stamp;

@@ -1,5 +1,5 @@
 //! `crumbs`: the command line, the MCP server and the hook. Each only translates, to and from the
-//! operations of `crumbtrail_project`.
+//! functions of the feature crates and of `crumbtrail_app`.
 
 mod cli;
 mod context;

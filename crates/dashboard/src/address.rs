@@ -4,7 +4,7 @@ use std::fmt;
 
 use crumbtrail_app::current_checkout;
 use crumbtrail_core::Project;
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::Ref;
 use serde::{Deserialize, Serialize};
 
 /// The query of `/`. Without a project it is the home page.

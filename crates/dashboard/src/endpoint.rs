@@ -103,7 +103,7 @@ impl Endpoint {
         let turn = File::open(self.folder.join("turn")).ok()?;
         let is_owned = matches!(turn.try_lock_shared(), Err(TryLockError::WouldBlock));
         let answers = |&port: &u16| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok();
-        self.port().filter(|_| is_owned).filter(answers)
+        self.port().filter(|port| is_owned && answers(port))
     }
 
     /// The address that admits a browser, and shows it `project` if one is given.

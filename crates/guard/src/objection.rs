@@ -3,11 +3,11 @@
 use std::fs;
 
 use crumbtrail_core::git::{Git, Pending};
-use crumbtrail_core::store::{Finding, FindingKind};
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, files};
-use crumbtrail_model::doc::{Doc, Problem};
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::{sensitivity, summary};
+use crumbtrail_core::{Finding, FindingKind};
+use crumbtrail_model::doc::Problem;
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Doc, Kind, sensitivity, summary};
 
 /// Whoever switches from Awesome Progress Tracker removes its guard, and may keep its folder.
 const OLD_FOLDER: &str = "project-progress";

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crumbtrail_core::git::{Git, Worktree};
-use crumbtrail_core::store::{Finding, Store};
+use crumbtrail_core::{Finding, Store};
 use crumbtrail_core::{Project, disk};
 use crumbtrail_model::shell::{self, GitAction, GitStep, Pathspec};
 
@@ -146,7 +146,7 @@ fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
                     if file.is_tracked && is_named(file) {
                         file.written.clone()
                     } else {
-                        file.staged.clone().filter(|_| *staged)
+                        if *staged { file.staged.clone() } else { None }
                     }
                 };
                 let findings: Vec<_> = suspects.iter().filter_map(taken).collect();

@@ -1,7 +1,6 @@
 //! Refuses a command that would commit a sensitive record or a secret.
 
-use crumbtrail_core::Project;
-use crumbtrail_core::store::FindingKind;
+use crumbtrail_core::{FindingKind, Project};
 use crumbtrail_hosts::ShellCall;
 use crumbtrail_model::shell::Analysis;
 use crumbtrail_model::{frame, text};

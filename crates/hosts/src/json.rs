@@ -15,9 +15,12 @@ pub(crate) fn parse(text: &str) -> io::Result<Value> {
         return Err(over(format!("{MAX_VALUES} values")));
     }
     let parsed = serde_json::from_str(text).or_else(|_| serde_json::from_str(&mended(text)));
-    parsed.map_err(|error| match measure(text).deepest > MAX_DEPTH {
-        true => over(format!("{MAX_DEPTH} levels")),
-        false => error.into(),
+    parsed.map_err(|error| {
+        if measure(text).deepest > MAX_DEPTH {
+            over(format!("{MAX_DEPTH} levels"))
+        } else {
+            error.into()
+        }
     })
 }
 

@@ -15,6 +15,7 @@
 //!
 //! Hooks run inside every tool call, so nothing here needs setting up, and every read is bounded.
 
+mod detect;
 pub mod history;
 mod hook;
 mod host;
@@ -32,10 +33,9 @@ mod stdin;
 mod todos;
 pub mod transcript;
 
+pub use detect::{caller, shell_sessions, workspace_of_server};
 pub use hook::*;
 pub use host::{HOSTS, Host, Launch, Variables, find, sender};
-pub use identity::{
-    Caller, SERVER_NAME, caller, shell_session, shell_sessions, workspace_of_server,
-};
+pub use identity::{Caller, SERVER_NAME};
 pub use payload::PayloadError;
 pub use stdin::read_payload;

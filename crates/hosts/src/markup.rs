@@ -27,7 +27,10 @@ pub(crate) fn without_elements(text: &str, tags: &[&str]) -> String {
 /// What is inside the `tag` element that `text` starts with, or else all of `text`.
 pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> &'a str {
     let content = || {
-        let (_, rest) = text.split_once('>').filter(|_| opens(text, tag))?;
+        if !opens(text, tag) {
+            return None;
+        }
+        let (_, rest) = text.split_once('>')?;
         let (content, _) = rest.rsplit_once(&format!("</{tag}>"))?;
         Some(content.trim_matches('\n'))
     };

@@ -1,6 +1,6 @@
 //! Who is behind an MCP call or a shell command.
 
-use crumbtrail_hosts::{Caller, caller, shell_session};
+use crumbtrail_hosts::{Caller, caller, shell_sessions};
 use serde_json::{Value, json};
 
 fn called(meta: Value, arguments: Value) -> Caller {
@@ -74,7 +74,7 @@ fn a_shell_belongs_to_the_innermost_agent() {
             let value = |pair: &'static str| pair.strip_prefix(name)?.strip_prefix('=');
             variables.split(' ').find_map(value).map(str::to_owned)
         };
-        let found = shell_session(&var);
+        let found = shell_sessions(&var).next();
         assert_eq!(
             found
                 .as_ref()

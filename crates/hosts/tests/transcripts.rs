@@ -19,7 +19,7 @@ fn read(host: &str, content: impl AsRef<[u8]>, offset: u64) -> (Vec<Event>, u64)
     let file = tempfile::NamedTempFile::new().expect("a temporary file");
     fs::write(&file, content).expect("a writable file");
     let host = find(host).expect("a known host");
-    let mut reading = Reading::open(host, file.path(), offset).expect("a readable file");
+    let mut reading = Reading::open(host.reader(), file.path(), offset).expect("a readable file");
     let mut events = Vec::new();
     while let Some(step) = reading.next_step().expect("a readable file") {
         events.append(&mut step.events);
@@ -353,7 +353,7 @@ fn mentioning_a_snapshot_is_no_compaction() {
 #[test]
 fn only_a_regular_file_is_read() {
     for path in ["tests", "tests/missing.jsonl"] {
-        assert!(Reading::open(find("codex").unwrap(), Path::new(path), 0).is_err());
+        assert!(Reading::open(find("codex").unwrap().reader(), Path::new(path), 0).is_err());
     }
 }
 

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::card::Card;
-use crumbtrail_model::doc::{Doc, Section};
+use crumbtrail_model::doc::Section;
 pub(crate) use crumbtrail_model::goal::OUTCOME;
 use crumbtrail_model::note::{Note, Severity, Site};
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::text;
+use crumbtrail_model::record::{self};
 use crumbtrail_model::trail::Entry;
+use crumbtrail_model::{Card, Doc, Kind, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use crumbtrail_model::card::Card;
 use crumbtrail_model::note::{Evidence, LineRange, Note, Reach, Severity, Site};
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::text;
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Card, Kind, text};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
@@ -253,7 +252,7 @@ impl Reader<'_> {
         note.write(Kind::Note, &mut doc);
         card.write(&mut doc);
         let mut draft = Draft::new(Kind::Note, id.to_owned(), doc, self.path);
-        draft.seen = seen.filter(|_| is_one_file);
+        draft.seen = if is_one_file { seen } else { None };
         for (key, value) in &left.values {
             draft.keep(key, value);
         }

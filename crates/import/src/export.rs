@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use crumbtrail_model::conversation;
 use crumbtrail_model::mask;
-use crumbtrail_model::record::Ref;
 use crumbtrail_model::trail::{self, Entry};
+use crumbtrail_model::{Ref, conversation};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
@@ -148,13 +147,11 @@ fn read(path: &Path, _: &Target) -> Result<ImportBatch> {
                 operation,
             } => {
                 let id = operation.as_ref().map(|numbered| numbered.id);
-                match batch
-                    .past
-                    .last_mut()
-                    .filter(|_| id.is_some() && id == last_operation)
-                {
-                    Some(step) => step.files.push(file.into()),
-                    None => batch.past.push(Step {
+                match batch.past.last_mut() {
+                    Some(step) if id.is_some() && id == last_operation => {
+                        step.files.push(file.into())
+                    }
+                    _ => batch.past.push(Step {
                         at,
                         branch,
                         operation: operation.map(|numbered| numbered.operation),

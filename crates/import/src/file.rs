@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::doc::{self, Doc};
-use crumbtrail_model::{frame, mask, text};
+use crumbtrail_model::doc::{self};
+use crumbtrail_model::{Doc, frame, mask, text};
 use jsonc_parser::errors::ParseErrorKind;
 use serde_json::Value;
 

@@ -69,10 +69,10 @@ impl<'a> Line<'a> {
         } else {
             line.strip_prefix(['-', '*', '+', '•'])
         };
-        let rest = rest?
-            .strip_prefix([' ', '\t'])
-            .filter(|_| !self.is_code)?
-            .trim_start();
+        if self.is_code {
+            return None;
+        }
+        let rest = rest?.strip_prefix([' ', '\t'])?.trim_start();
         let boxed = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
         let marked =
             boxed
@@ -167,7 +167,11 @@ pub fn entries(lines: &[Line]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     let mut after_gap = true;
     for line in lines {
-        let item = line.item().filter(|_| !line.is_indented());
+        let item = if line.is_indented() {
+            None
+        } else {
+            line.item()
+        };
         let text = line.text.trim_end();
         match (entries.last_mut(), item) {
             _ if line.is_blank() => {}

@@ -1,7 +1,7 @@
 //! Crumbtrail's data and its rules, without I/O or a clock.
 //!
-//! What people and agents *state* is a record: one Markdown file, held as a [`doc::Doc`] that
-//! survives editing. [`goal::Goal`], [`checkpoint::Checkpoint`] and [`card::Card`] are views of
+//! What people and agents *state* is a record: one Markdown file, held as a [`Doc`] that
+//! survives editing. [`Goal`], [`Checkpoint`] and [`Card`] are views of
 //! one; [`plan::Plan`] changes a goal, and [`merge`] joins two versions of any. Text enters a record
 //! only as [`Text`], which has been through [`mask`].
 //!
@@ -36,4 +36,9 @@ pub mod team;
 pub mod text;
 pub mod trail;
 
+pub use card::Card;
+pub use checkpoint::Checkpoint;
+pub use doc::Doc;
+pub use goal::{Goal, Status};
 pub use input::{Text, TooLong};
+pub use record::{Kind, Ref};

@@ -29,9 +29,8 @@ fn repaired(mut line: &str) -> String {
     let (mut out, mut in_code) = (String::new(), false);
     while let Some(first) = line.chars().next() {
         in_code ^= first == '`';
-        let (c, length) = meant(line)
-            .filter(|_| !in_code)
-            .unwrap_or((first, first.len_utf8()));
+        let repaired = if in_code { None } else { meant(line) };
+        let (c, length) = repaired.unwrap_or((first, first.len_utf8()));
         out.push(c);
         line = &line[length..];
     }

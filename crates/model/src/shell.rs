@@ -146,10 +146,14 @@ impl Analysis {
         let follows_diff = std::mem::take(&mut self.follows_diff);
         let other = staging::action_of_program(program, args);
         self.add_step(folder, other);
-        if let Some(script) = unwrap::script(program, args).filter(|_| depth < MAX_SHELLS) {
+        if depth < MAX_SHELLS
+            && let Some(script) = unwrap::script(program, args)
+        {
             return self.add_script(&script.text, folder.clone(), depth + 1);
         }
-        if let Some(inner) = unwrap::run_by_find(program, args).filter(|_| depth < MAX_SHELLS) {
+        if depth < MAX_SHELLS
+            && let Some(inner) = unwrap::run_by_find(program, args)
+        {
             self.add_effect();
             let words = inner.to_vec();
             return self.add_command(

@@ -10,7 +10,7 @@ use crumbtrail_embed::{Embedder, Prior, Query};
 use crumbtrail_model::brief::Brief;
 use crumbtrail_model::checkpoint::Update;
 use crumbtrail_model::observed::TodoChange;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Kind, Ref};
 use crumbtrail_model::{Text, frame, text};
 use crumbtrail_notes::card_folders;
 use crumbtrail_sessions::{AlreadyShown, is_first_showing, own_trail, retain_unshown};

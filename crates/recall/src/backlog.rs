@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crumbtrail_core::{Project, Result, disk, files};
 use crumbtrail_embed::{Embedder, Embedding, Prior, Query, rank};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 
 use crate::catalogue::open_catalogue;
 use crate::library::{Id, Library};
@@ -45,7 +45,7 @@ impl<'l> Backlog<'l> {
             waiting.extend(new.map(|(place, _)| (nth, place)));
         }
         waiting.retain(|&id| embedder.is_offline() || !library.subject(id).is_sensitive);
-        let likely = query.filter(|_| !waiting.is_empty());
+        let likely = if waiting.is_empty() { None } else { query };
         let likely = likely.map(|query| rank(library, query, 4)).transpose()?;
         let likely = likely.unwrap_or_default();
         waiting.sort_by_cached_key(|&id| {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Instant;
 
-use crumbtrail_core::store::{Elsewhere, Store, db};
+use crumbtrail_core::{Elsewhere, Store, db};
 use crumbtrail_core::{Error, Project, Result};
 use hashbrown::HashMap;
 

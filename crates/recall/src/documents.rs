@@ -1,16 +1,11 @@
 //! From a source to the text that it is found by, and the facts that a hit on it shows.
 
-use crumbtrail_core::store::{Store, Version};
 use crumbtrail_core::{Result, Shelf};
+use crumbtrail_core::{Store, Version};
 use crumbtrail_embed::{Rejection, WorkState};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::card::Card;
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::trail::{Entry, Event};
-use crumbtrail_model::{frame, mask, text};
+use crumbtrail_model::{Card, Checkpoint, Doc, Goal, Kind, frame, mask, text};
 use serde::{Deserialize, Serialize};
 
 use crate::sources::{File, Origin};

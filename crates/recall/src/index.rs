@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crumbtrail_core::store::{Cache, db};
+use crumbtrail_core::{Cache, db};
 use crumbtrail_core::{disk, files};
 use crumbtrail_embed::{Embedding, INDEX_VERSION, Terms};
 use crumbtrail_model::text;

@@ -1,11 +1,9 @@
 //! `resume CONTEXT`: the brief about the work that a few words describe.
 
-use crumbtrail_core::store::{Store, retry_if_corrupt};
 use crumbtrail_core::{Project, Result};
+use crumbtrail_core::{Store, retry_if_corrupt};
 use crumbtrail_model::brief::{Brief, Focus, Quoted};
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Checkpoint, Goal, Kind};
 use crumbtrail_sessions::{catch_up_with, other_holder};
 use crumbtrail_work::{Choice, Selector, brief_about, rules_in_force};
 use jiff::Timestamp;

@@ -6,11 +6,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crumbtrail_core::registry::known_projects;
-use crumbtrail_core::store::retry_if_corrupt;
+use crumbtrail_core::retry_if_corrupt;
 use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_embed::{Embedder, Hit, Prior, Query, rank};
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text;
+use crumbtrail_model::{Kind, Ref};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 

@@ -1,11 +1,8 @@
 //! Everything that recall can find in a project at this moment, listed without opening a record.
 
-use crumbtrail_core::Result;
-use crumbtrail_core::store::{Elsewhere, Record, Store, Superseded, time};
+use crumbtrail_core::{Elsewhere, Record, Result, Store, Superseded, time};
 use crumbtrail_embed::Prior;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Doc, Kind, Status};
 use crumbtrail_sessions::{TrailFile, trail_files};
 use crumbtrail_work::sessions_of;
 use hashbrown::{HashMap, HashSet};
@@ -294,11 +291,11 @@ fn sessions_near(store: &Store, goal: &str) -> Vec<String> {
 
 /// The goal whose text includes this record's.
 fn goal_of(record: &Record) -> Option<&str> {
-    record
-        .summary
-        .goal
-        .as_deref()
-        .filter(|_| record.place.kind.follows_goal())
+    if record.place.kind.follows_goal() {
+        record.summary.goal.as_deref()
+    } else {
+        None
+    }
 }
 
 fn goals<'s>(

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use crumbtrail_core::store::{Store, retry_if_corrupt};
 use crumbtrail_core::{Error, Project, Result, files};
+use crumbtrail_core::{Store, retry_if_corrupt};
 use crumbtrail_embed::Progress;
 use serde::Serialize;
 

@@ -106,10 +106,10 @@ fn changed_by_commands(
                     .ancestors()
                     .find_map(|above| fs::metadata(above).ok())?;
                 let at = disk::changed(&folder);
-                (
-                    earliest,
-                    during(at).or(windows.last()).filter(|_| at >= earliest)?,
-                )
+                if at < earliest {
+                    return None;
+                }
+                (earliest, during(at).or(windows.last())?)
             }
         };
         let is_known = claimed

@@ -1,6 +1,6 @@
 //! Claims. The store's lock covers all worktrees, so of many sessions that race, one wins.
 
-use crumbtrail_core::store::{Claim, Record, Row, Store, Visit};
+use crumbtrail_core::{Claim, Record, Row, Store, Visit};
 use crumbtrail_core::{Error, Result};
 use crumbtrail_model::brief::Holder;
 use crumbtrail_model::text;
@@ -73,7 +73,11 @@ pub fn implied_claim(store: &Store, goal: &str) -> Claim {
 pub fn take_goal(store: &mut Store, goal: &Record, claim: Claim) {
     let project = store.project;
     let (session, now) = (&project.session, project.now());
-    let recorded = RecordedSession::read(&own_trail(project)).filter(|_| session.host.is_none());
+    let recorded = if session.host.is_none() {
+        RecordedSession::read(&own_trail(project))
+    } else {
+        None
+    };
     let name = recorded
         .as_ref()
         .map_or(session.name(), |recorded| recorded.name())

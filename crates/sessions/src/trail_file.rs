@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::store::choose;
+use crumbtrail_core::choose;
 use crumbtrail_core::{Error, Project, Result, disk, files};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::Ref;
 use crumbtrail_model::trail::{self, Entry, Event};
 use jiff::Timestamp;
 
@@ -162,12 +162,12 @@ impl TrailFile {
                 return Ok(());
             }
             for line in lines(&old) {
-                match Entry::parse(line).filter(|_| holds(line)) {
-                    Some(mut entry) => {
+                match Entry::parse(line) {
+                    Some(mut entry) if holds(line) => {
                         change(&mut entry);
                         encode(&entry, &mut new)?;
                     }
-                    None => new.extend([line, b"\n"].concat()),
+                    _ => new.extend([line, b"\n"].concat()),
                 }
             }
             self.swap(&new)

@@ -156,7 +156,11 @@ fn read_steps(
     batch: &mut Batch,
     flush: &mut dyn FnMut(Vec<Line>, Cursor),
 ) -> io::Result<()> {
-    let mut reading = Reading::open(host, Path::new(&batch.cursor.path), batch.cursor.offset)?;
+    let mut reading = Reading::open(
+        host.reader(),
+        Path::new(&batch.cursor.path),
+        batch.cursor.offset,
+    )?;
     let since = recorded_since(project, &session.trail.id);
     while let Some(step) = reading.next_step()? {
         // A record without a time is at least as new as the last reading.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Place, Project, Result, Shelf, not_found};
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{Extent, Forget, Key, MAX_LISTED, States, WhoAmI};
+use crumbtrail_model::{Kind, Ref};
 use serde::Serialize;
 
 use crate::client::{Client, Timeouts};

@@ -5,9 +5,9 @@
 
 use std::fs;
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, Shelf, disk, files};
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::Doc;
 use crumbtrail_model::team::{Access, WhoAmI};
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, value};
@@ -118,7 +118,11 @@ fn stored_login(project: &Project) -> Result<Option<Login>> {
         logins.retain(|login| login.server == link.server);
     }
     // Two servers may each have a project of this name, and then the user must say which.
-    Ok(logins.pop().filter(|_| logins.is_empty()))
+    Ok(if logins.len() == 1 {
+        logins.pop()
+    } else {
+        None
+    })
 }
 
 fn identify(project: &Project, client: &Client) -> Result<LoggedIn> {

@@ -2,16 +2,12 @@
 
 use std::collections::HashMap;
 
-use crumbtrail_core::store::{Record, Store, Superseded};
 use crumbtrail_core::{Error, Result, Shelf};
+use crumbtrail_core::{Record, Store, Superseded};
 use crumbtrail_model::brief::Focus;
-use crumbtrail_model::card::Card;
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::{Goal, Status};
-use crumbtrail_model::record::{Kind, format_problem};
+use crumbtrail_model::record::format_problem;
 use crumbtrail_model::team::{Details, Memory, MemoryId, Standing, State};
-use crumbtrail_model::{mask, text};
+use crumbtrail_model::{Card, Checkpoint, Doc, Goal, Kind, Status, mask, text};
 use crumbtrail_recall::work_state;
 use jiff::Timestamp;
 use serde::Serialize;

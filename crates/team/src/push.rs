@@ -3,13 +3,13 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, failures};
 use crumbtrail_embed::Progress;
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{
     self, Access, Key, MAX_LISTED, Memory, MemoryId, Offer, Outcome, Version, WhoAmI,
 };
+use crumbtrail_model::{Kind, Ref};
 use serde::Serialize;
 
 use crate::client::{Client, Timeouts};

@@ -2,15 +2,11 @@
 //!
 //! Others wrote them, so all of it is quoted and attributed, and none of it is stored here.
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_model::brief::{Brief, Focus, Quoted};
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::{Goal, Status};
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{self, MAX_CONTEXT_CHARS, MAX_LIMIT, Retrieved, States, Stored};
-use crumbtrail_model::{frame, text};
+use crumbtrail_model::{Checkpoint, Doc, Goal, Kind, Ref, Status, frame, text};
 use crumbtrail_recall::{Field, Memory, Recalled, Recollection, fact};
 use crumbtrail_work::rules_in_force;
 use jiff::Timestamp;

@@ -1,12 +1,10 @@
 //! Rules, ideas, decisions and dead ends.
 
-use crumbtrail_core::store::{Changed, Located, Record, Store, Superseded, Undo, titled};
+use crumbtrail_core::{Changed, Located, Record, Store, Superseded, Undo, titled};
 use crumbtrail_core::{Error, Project, Result, Shelf};
-use crumbtrail_model::Text;
-use crumbtrail_model::card::Card;
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::Note;
-use crumbtrail_model::record::{self, Kind, Ref};
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Card, Doc, Kind, Ref, Text};
 use crumbtrail_notes::{pin_notes, prepare_pin, site_named};
 use serde::Serialize;
 

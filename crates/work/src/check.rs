@@ -1,11 +1,10 @@
 //! What needs a person's attention.
 
-use crumbtrail_core::store::{Finding, FindingKind, Store};
+use crumbtrail_core::{Finding, FindingKind, Store};
 use crumbtrail_core::{Project, Result};
 use crumbtrail_model::doc::Problem;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Kind, Status};
 
 use crate::select::Selector;
 

@@ -1,11 +1,8 @@
 //! Reads records into the parts of a brief: a goal with its checkpoint, and the cards in force.
 
-use crumbtrail_core::Result;
-use crumbtrail_core::store::{Record, Store, Superseded};
+use crumbtrail_core::{Record, Result, Store, Superseded};
 use crumbtrail_model::brief::{Focus, Quoted};
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Checkpoint, Goal, Kind};
 use crumbtrail_sessions::other_holder;
 
 /// The cards of a kind that are in force and that `keep` accepts, newest first.

@@ -1,11 +1,9 @@
 //! The goals in their order.
 
-use crumbtrail_core::store::{Claim, Located, Record, Store};
+use crumbtrail_core::{Claim, Located, Record, Store};
 use crumbtrail_core::{Project, Result};
 use crumbtrail_model::brief::Holder;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::{Goal, Status};
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Doc, Goal, Kind, Ref, Status};
 use crumbtrail_model::{frame, text};
 use crumbtrail_sessions::claimant;
 use jiff::Timestamp;
@@ -55,7 +53,11 @@ pub fn list_goals(project: &Project, all: bool) -> Result<Vec<ListedGoal>> {
             record,
             saved.as_slice(),
         );
-        let next = focus.next_action().filter(|_| record.is_open());
+        let next = if record.is_open() {
+            focus.next_action()
+        } else {
+            None
+        };
         let goal = &focus.goal;
         let (tasks_done, tasks) = goal.progress();
         ListedGoal {
@@ -68,7 +70,11 @@ pub fn list_goals(project: &Project, all: bool) -> Result<Vec<ListedGoal>> {
                 .filter(|other| store.is_open(other))
                 .cloned()
                 .collect(),
-            claimed_by: claimant(&store, record.id(), Claim::Held).filter(|_| record.is_open()),
+            claimed_by: if record.is_open() {
+                claimant(&store, record.id(), Claim::Held)
+            } else {
+                None
+            },
             updated: saved.map_or(record.modified, |saved| saved.at().max(record.modified)),
             tasks_done,
             tasks,

@@ -1,9 +1,8 @@
 //! What the journal remembers of earlier saves.
 
-use crumbtrail_core::Shelf;
-use crumbtrail_core::store::{Record, Store, time};
+use crumbtrail_core::{Record, Shelf, Store, time};
+use crumbtrail_model::Kind;
 use crumbtrail_model::brief::TAKEN_BACK;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use jiff::{SignedDuration, Timestamp};
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::store::{Changed, Record, Store, Undo, titled};
+use crumbtrail_core::{Changed, Record, Store, Undo, titled};
 use crumbtrail_core::{Error, Project, Result, Shelf, not_found};
+use crumbtrail_model::Kind;
 use crumbtrail_model::doc::Problem;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 
 /// The records to move.
@@ -63,7 +63,12 @@ pub fn move_to(project: &Project, shelf: Shelf, chosen: Chosen) -> Result<Change
         let count = text::count(held_back, "record");
         summary += &format!("; a mark or a secret keeps {count} private");
     }
-    let left_shared = records.iter().filter(|_| shelf == Shelf::Private);
+    let left_shared = if shelf == Shelf::Private {
+        &records[..]
+    } else {
+        &[]
+    }
+    .iter();
     let left_shared: Vec<_> = left_shared
         .map(|moved| project.display(&moved.place.on(Shelf::Shared)))
         .collect();
@@ -90,8 +95,10 @@ fn obstacle(record: &Record) -> Option<&Problem> {
 pub fn count_unshareable(store: &Store) -> usize {
     fn head(record: &Record) -> &str {
         let goal = record.summary.goal.as_deref();
-        goal.filter(|_| record.place.kind.follows_goal())
-            .unwrap_or(record.id())
+        match goal {
+            Some(goal) if record.place.kind.follows_goal() => goal,
+            _ => record.id(),
+        }
     }
     let private = || (store.all_records()).filter(|record| record.place.shelf == Shelf::Private);
     let held = private().filter(|record| obstacle(record).is_some());
@@ -103,7 +110,9 @@ pub fn count_unshareable(store: &Store) -> usize {
 
 fn refuse_obstacles(store: &Store, record: &Record, shelf: Shelf) -> Result {
     for member in store.family(record) {
-        if let Some(obstacle) = obstacle(&member).filter(|_| shelf == Shelf::Shared) {
+        if shelf == Shelf::Shared
+            && let Some(obstacle) = obstacle(&member)
+        {
             let place = format!("{}:{}", store.project.display(&member.place), obstacle.line);
             return Err(Error::Refused(format!(
                 "{place} {}; remove it before sharing",

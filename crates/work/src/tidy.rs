@@ -1,9 +1,9 @@
 //! Keeping the shelves small and sound. Nothing is reworded, and nothing is deleted.
 
-use crumbtrail_core::store::{MAX_DONE, Record, Store, Undo};
 use crumbtrail_core::{Error, Project, Result};
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::{checkpoint, merge, repair, text};
+use crumbtrail_core::{MAX_DONE, Record, Store, Undo};
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Kind, checkpoint, merge, repair, text};
 use serde::Serialize;
 
 const KEPT_DONE: usize = MAX_DONE / 2;
@@ -152,12 +152,7 @@ fn is_absorbed(store: &Store, record: &Record, goal: &Record) -> bool {
 
 /// Each fold is a file of its own, so that two branches never tidy into the same one.
 fn fold_done(store: &mut Store, record: &Record) -> Result<Option<String>> {
-    let Some(goal) = record
-        .summary
-        .goal
-        .as_ref()
-        .filter(|_| record.summary.done > KEPT_DONE)
-    else {
+    let (Some(goal), true) = (&record.summary.goal, record.summary.done > KEPT_DONE) else {
         return Ok(None);
     };
     let (mut doc, mut archive) = (store.doc_to_edit(&record.place)?, record::blank());

@@ -64,7 +64,7 @@ fn definitions(language: Language, source: &[u8]) -> Result<Vec<Symbol>, Error> 
         if grammar::is_attribute(node) {
             attributes = attributes.or(Some(node));
         } else {
-            attributes = attributes.filter(|_| node.is_extra());
+            attributes = if node.is_extra() { attributes } else { None };
             if !node.is_extra() && cursor.goto_first_child() {
                 ancestors.push(node);
                 continue;
@@ -131,7 +131,9 @@ impl Walk<'_> {
             return;
         }
         let name = self.qualify(&parts);
-        if let Some(name) = name.clone().filter(|_| role != Role::Namespace) {
+        if role != Role::Namespace
+            && let Some(name) = name.clone()
+        {
             let whole = grammar::with_wrappers(node, ancestors);
             let first = attributes.unwrap_or(whole);
             // A preprocessor line includes its line feed.

@@ -7,12 +7,12 @@ pub use input::CaptureInput;
 use std::fs;
 use std::path::PathBuf;
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_embed::{LanguageModel, WorkState};
+use crumbtrail_model::Kind;
 use crumbtrail_model::brief::Brief;
 use crumbtrail_model::checkpoint::{Rejection, Update};
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::{Text, frame, text};
 use crumbtrail_recall::{Models, work_state};
 use crumbtrail_work::{Save, SaveTo, Saved};
@@ -143,7 +143,11 @@ fn goal_for(project: &Project, intent: &str) -> Result<SaveTo> {
         .iter()
         .filter(|goal| goal.is_open());
     let same = open.find(|goal| text::same_words(&goal.summary.title, intent));
-    let own = store.own_goal().filter(|_| !project.session.is_terminal());
+    let own = if project.session.is_terminal() {
+        None
+    } else {
+        store.own_goal()
+    };
     let goal = same.or(own).map(|goal| goal.reference().to_string());
     Ok(goal.map_or(SaveTo::New, SaveTo::Goal))
 }

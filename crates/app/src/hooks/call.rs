@@ -160,7 +160,11 @@ impl Call<'_> {
         } = &self.hook.runtime;
         let new = Runtime {
             // A payload only implies the provider; a transcript may have named another.
-            provider: short(provider).filter(|_| known.provider.is_none()),
+            provider: if known.provider.is_none() {
+                short(provider)
+            } else {
+                None
+            },
             agent: short(agent),
             model: short(model),
             effort: short(effort),

@@ -1,7 +1,6 @@
 //! The hooks that brief: a session's start, and a subagent's.
 
-use crumbtrail_core::Result;
-use crumbtrail_core::store::{Record, Store};
+use crumbtrail_core::{Record, Result, Store};
 use crumbtrail_hosts::{Launch, Reply, Source};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::brief::{Brief, SKIPPED};
@@ -46,9 +45,10 @@ impl Call<'_> {
             events.into_iter().flatten().collect()
         });
         let occasion = self.or_log(recorded).map_or(project.now(), |r| r.at);
-        let news = last_heard
-            .filter(|_| source == Source::Resume)
-            .map(Wanted::NewsSince);
+        let news = match source {
+            Source::Resume => last_heard.map(Wanted::NewsSince),
+            _ => None,
+        };
         let brief = self.first_brief(news.into_iter().chain([wanted]), occasion)?;
         remove_expired_sessions(project);
         fill_in_conversations(project);
@@ -117,7 +117,11 @@ impl Call<'_> {
         let focus = selector.goal_in_hand().map(focus).transpose()?;
         let brief = Brief {
             // A later checkpoint may be among the records that there was no time to read.
-            focus: focus.filter(|_| store.skipped_files() == 0),
+            focus: if store.skipped_files() == 0 {
+                focus
+            } else {
+                None
+            },
             rules: rules_in_force(&store),
             ..Brief::default()
         };

@@ -3,14 +3,13 @@
 use std::fs::File;
 
 use crumbtrail_core::stamp::CLOCK_LAG;
-use crumbtrail_core::store::{Claim, Store, Undo};
+use crumbtrail_core::{Claim, Store, Undo};
 use crumbtrail_core::{Result, Shelf, failures, files};
 use crumbtrail_hosts::Reply;
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::conversation::{self, Message};
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::trail::Event;
-use crumbtrail_model::{excerpt, frame, text};
+use crumbtrail_model::{Kind, excerpt, frame, text};
 use crumbtrail_recall::recall_for_prompt;
 use crumbtrail_sessions::{
     AlreadyShown, RecordedSession, SILENCE, asked_event, catch_up_with, own_trail, request_excerpt,

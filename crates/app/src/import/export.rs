@@ -1,12 +1,11 @@
 //! The records and sessions of an export, put back as they were.
 
-use crumbtrail_core::store::{Record, Store, Visit};
 use crumbtrail_core::{Place, Result, Session, Shelf, host_title};
+use crumbtrail_core::{Record, Store, Visit};
 use crumbtrail_import::{Copied, ImportBatch};
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Doc, Kind, Ref};
 use crumbtrail_sessions::trail_of;
 
 use super::past::place_of_file;

@@ -2,11 +2,8 @@
 
 use std::fmt;
 
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Checkpoint, Doc, Goal, Kind};
 
 const MAX_NAMED: usize = 3;
 

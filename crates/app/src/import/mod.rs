@@ -19,13 +19,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::store::{Store, Undo};
 use crumbtrail_core::{Error, Project, Result, Shelf, disk};
+use crumbtrail_core::{Store, Undo};
 use crumbtrail_embed::Progress;
 use crumbtrail_hosts::history::{self, Transcript};
 use crumbtrail_import::{ImportBatch, Marks, Source, Target, User};
+use crumbtrail_model::Kind;
 use crumbtrail_model::conversation::Line;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use crumbtrail_notes::walk_files;
 use crumbtrail_sessions::{Cursor, masked, trail_of};

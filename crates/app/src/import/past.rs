@@ -1,11 +1,10 @@
 //! Earlier versions of records, put in the journal as if it had been there to see them.
 
-use crumbtrail_core::store::{Actor, Store, titled};
+use crumbtrail_core::{Actor, Store, titled};
 use crumbtrail_core::{Place, Result};
 use crumbtrail_import::{ShelfFile, Step};
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::{mask, text};
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Doc, Kind, mask, text};
 use crumbtrail_work::SAVED;
 use rusqlite::params;
 
@@ -14,7 +13,11 @@ pub fn place_of_file(store: &Store, file: &ShelfFile) -> Option<Place> {
     // Whatever its kind: a goal that was shared stays so where new ones are private.
     let shelf = store.project.shelf_for(Kind::Note, file.private);
     let is_odd = |c: char| c.is_control() || c == '\\' || (cfg!(windows) && c == ':');
-    Place::parse(shelf, &file.path).filter(|_| !file.path.contains(is_odd))
+    if file.path.contains(is_odd) {
+        None
+    } else {
+        Place::parse(shelf, &file.path)
+    }
 }
 
 /// Leaves the steps that the journal does not have yet.

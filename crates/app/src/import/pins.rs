@@ -17,7 +17,9 @@ pub fn pin_drafts<'d>(project: &Project, drafts: impl Iterator<Item = &'d mut Dr
             && let Ok(pinning) = prepare_pin(project, note.site.clone())
                 .or_else(|_| prepare_pin(project, whole_file))
         {
-            if let Some(lines) = note.site.lines.filter(|_| pinning.site.lines.is_none()) {
+            if pinning.site.lines.is_none()
+                && let Some(lines) = note.site.lines
+            {
                 draft.doc.set("old_line", &lines.to_string());
             }
             let is_fresh = seen.matches(&bytes);
@@ -33,7 +35,7 @@ pub fn pin_drafts<'d>(project: &Project, drafts: impl Iterator<Item = &'d mut Dr
         if let Some(pin) = &mut note.pin {
             pin.verified = seen.at;
             let [digest, ..] = &mut pin.fields;
-            if let Some((kind, _)) = digest.rsplit_once('-').filter(|_| !is_fresh) {
+            if !is_fresh && let Some((kind, _)) = digest.rsplit_once('-') {
                 *digest = format!("{kind}-{}", seen.hash());
             }
         }

@@ -10,12 +10,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_core::git::{Git, Removal};
-use crumbtrail_core::store::{Record, Store, Visit};
 use crumbtrail_core::{Place, Project, Result, SHELF, Shelf, disk, files};
+use crumbtrail_core::{Record, Store, Visit};
 use crumbtrail_import::{Draft, ImportBatch, Operation, ShelfFile, Step};
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::Note;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Doc, Kind};
 use crumbtrail_model::{mask, merge, text};
 use jiff::{SignedDuration, Timestamp};
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crumbtrail_core::store::Located;
-use crumbtrail_model::record::Ref;
+use crumbtrail_core::Located;
+use crumbtrail_model::Ref;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -6,8 +6,8 @@ use crumbtrail_core::git::Worktree;
 use crumbtrail_core::{Project, Result, Session, disk};
 use crumbtrail_embed::Progress;
 use crumbtrail_hosts::history::{self, Transcript, User};
+use crumbtrail_model::Ref;
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
 use crumbtrail_model::trail::Event;
 use crumbtrail_sessions::{

@@ -5,8 +5,8 @@ use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use crumbtrail_model::doc::{Doc, Problem};
-use crumbtrail_model::sensitivity;
+use crumbtrail_model::doc::Problem;
+use crumbtrail_model::{Doc, sensitivity};
 use toml_edit::{Document, Item};
 
 pub const FORMAT: i64 = 1;

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use crumbtrail_model::record::{self, Kind};
+use crumbtrail_model::Kind;
+use crumbtrail_model::record::{self};
 
 use super::Store;
 use super::index::Cached;

@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 
 use super::Store;
 use super::commit::Undo;

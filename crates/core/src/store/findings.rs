@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crumbtrail_model::Kind;
 use crumbtrail_model::doc::Problem;
-use crumbtrail_model::record::Kind;
 use serde::Serialize;
 
 use super::Store;

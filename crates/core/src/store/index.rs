@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_model::summary::Summary;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::{Deserialize, Serialize};

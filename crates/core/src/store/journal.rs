@@ -5,10 +5,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::record::{Body, Kind};
+use crumbtrail_model::record::Body;
 use crumbtrail_model::summary::{self, Summary};
-use crumbtrail_model::{frame, text};
+use crumbtrail_model::{Doc, Kind, frame, text};
 use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, params};
 
@@ -187,10 +186,8 @@ impl Journal {
     }
 
     fn watch<T>(&self, result: rusqlite::Result<T>) -> rusqlite::Result<T> {
-        if let Some(notice) = self
-            .corruption_notice
-            .as_ref()
-            .filter(|_| result.as_ref().is_err_and(db::is_corrupt))
+        if result.as_ref().is_err_and(db::is_corrupt)
+            && let Some(notice) = self.corruption_notice.as_ref()
         {
             let _ = std::fs::write(notice, []);
         }

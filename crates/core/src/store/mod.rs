@@ -28,10 +28,9 @@ pub use status::Superseded;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
 
-use crumbtrail_model::doc::{Doc, Problem};
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::text;
+use crumbtrail_model::doc::Problem;
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Doc, Goal, Kind, text};
 
 use self::compare::{Comparison, compare};
 use self::session_table::SessionTable;

@@ -1,10 +1,7 @@
 //! A record as lists and reports know it, without its whole text.
 
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::summary::Summary;
-use crumbtrail_model::text;
+use crumbtrail_model::{Doc, Kind, Ref, Status, text};
 use jiff::Timestamp;
 use serde::Serialize;
 

@@ -1,9 +1,8 @@
 //! Brings the index and the journal up to date with a shelf. It never writes to one.
 
-use crumbtrail_model::doc::{Doc, Problem};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::doc::Problem;
 use crumbtrail_model::summary::Summary;
-use crumbtrail_model::text;
+use crumbtrail_model::{Doc, Kind, text};
 use hashbrown::HashSet;
 
 use super::Store;

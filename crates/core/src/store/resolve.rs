@@ -1,8 +1,7 @@
 //! From what someone typed to the record or item that they mean.
 
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::{Alias, Kind, Ref};
-use crumbtrail_model::text;
+use crumbtrail_model::record::Alias;
+use crumbtrail_model::{Goal, Kind, Ref, text};
 
 use super::Store;
 use super::records::Record;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crumbtrail_model::record::{Body, Kind, Ref, Trust};
+use crumbtrail_model::record::{Body, Trust};
+use crumbtrail_model::{Kind, Ref};
 
 use super::Store;
 use super::records::Record;

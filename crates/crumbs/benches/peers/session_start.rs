@@ -82,9 +82,10 @@ pub fn among_files(field: &Field) {
     });
     let title = format!("{title}, annotated code deleted");
     let searching = race(&title, scratch, schedule, ours, Vec::new());
-    match said_so.get() {
-        true => println!("  The brief says that it skipped the search."),
-        false => println!("  The search was finished in time."),
+    if said_so.get() {
+        println!("  The brief says that it skipped the search.");
+    } else {
+        println!("  The search was finished in time.");
     }
     for (name, ms) in quiet.ours.iter().chain(&searching.ours) {
         field.at_most(&format!("{name}, ms"), *ms, DEADLINE_MS);

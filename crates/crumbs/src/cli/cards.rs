@@ -2,8 +2,7 @@
 
 use crumbtrail_app::change_plan;
 use crumbtrail_core::Project;
-use crumbtrail_model::Text;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Kind, Text};
 use crumbtrail_work::{
     CardEdit, Change, NewCard, add_card, edit_card, list_cards, remove_card, trust_rules,
 };

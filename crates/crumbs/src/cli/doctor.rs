@@ -23,7 +23,11 @@ const FAILURES_SHOWN: usize = 5;
 
 pub fn run(ui: &mut Ui, context: &Context) -> Result {
     let project = context.project()?;
-    let mut checks = vec![git(&project), data_folder(&context.env), model(&context.env)];
+    let mut checks = vec![
+        git(&project),
+        data_folder(&context.env),
+        model(&context.env),
+    ];
     if project.is_off() {
         let off = Check::warning("Crumbtrail is switched off here").hint("run `crumbs on`");
         checks.push(off.of("this project"));
@@ -39,10 +43,10 @@ pub fn run(ui: &mut Ui, context: &Context) -> Result {
 fn git(project: &Project) -> Check {
     let check = match Command::new("git").arg("--version").output() {
         Ok(output) if output.status.success() => match project.try_status() {
-// It refuses a repository that another user owns, for one.
-Some(Err(error)) => Check::failed(error.to_string()),
-_ => Check::ok(String::from_utf8_lossy(&output.stdout).trim()),
-},
+            // It refuses a repository that another user owns, for one.
+            Some(Err(error)) => Check::failed(error.to_string()),
+            _ => Check::ok(String::from_utf8_lossy(&output.stdout).trim()),
+        },
         Ok(output) => Check::failed(String::from_utf8_lossy(&output.stderr).trim()),
         Err(error) => Check::failed(format!("cannot be started: {error}"))
             .hint("install git; without it a brief misses commits and changed files"),

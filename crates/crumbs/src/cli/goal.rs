@@ -1,8 +1,8 @@
 use crumbtrail_app::change_plan;
 use crumbtrail_core::Project;
-use crumbtrail_model::Text;
-use crumbtrail_model::goal::{Gate, GateState, Status};
+use crumbtrail_model::goal::{Gate, GateState};
 use crumbtrail_model::plan::GoalFields;
+use crumbtrail_model::{Status, Text};
 use crumbtrail_work::{Change, GoalEdit, Position, TaskEdit, list_goals};
 
 use super::given;

@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use crumbtrail_core::Project;
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::Doc;
 use crumbtrail_team::{TOKEN_VARIABLE, logged_in, login, logout};
 
 use crate::context::var;

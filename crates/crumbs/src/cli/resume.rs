@@ -50,7 +50,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     if project.is_off() && !ui.json {
         ui.say("Crumbtrail is off here, so agents get no brief. `crumbs on` changes that.");
     }
-    let welcome = brief.as_ref().filter(|_| args.welcome);
+    let welcome = if args.welcome { brief.as_ref() } else { None };
     let welcome = welcome
         .map(|brief| welcome_back(project, brief))
         .transpose();

@@ -1,5 +1,5 @@
 use crumbtrail_core::{Project, Shelf};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_work::{Chosen, move_to};
 
 use crate::report::Result;

@@ -1,7 +1,7 @@
 //! The brief, for a person.
 
+use crumbtrail_model::Ref;
 use crumbtrail_model::brief::Brief;
-use crumbtrail_model::record::Ref;
 use serde::Serialize;
 
 use super::{BAD, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};

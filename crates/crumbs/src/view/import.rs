@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crumbtrail_app::{Effect, Imported, ImportedRecord, ImportedSource};
 use crumbtrail_core::Shelf;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_model::text;
 
 use super::{BAD, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};

@@ -2,12 +2,11 @@
 
 use anstyle::Style;
 use crumbtrail_app::{LogEntry, LogKind, ProjectStatus};
-use crumbtrail_core::Shelf;
-use crumbtrail_core::store::{Finding, FindingKind};
+use crumbtrail_core::{Finding, FindingKind, Shelf};
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::{Goal, Status, Task};
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::goal::Task;
 use crumbtrail_model::text::{self, ago, count, gist};
+use crumbtrail_model::{Goal, Kind, Ref, Status};
 use crumbtrail_work::{ListedCard, ListedGoal};
 use jiff::Timestamp;
 use serde::Serialize;

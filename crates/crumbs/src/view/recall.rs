@@ -1,7 +1,7 @@
 //! What recall found.
 
 use crumbtrail_app::Captured;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_model::{frame, text};
 use crumbtrail_recall::{Fact, Field, Memory, Recalled, Reindexed};
 use jiff::Timestamp;
@@ -83,20 +83,16 @@ impl View for Returned {
             Some([]) => page.message(Self::NOTHING),
             _ => self.resumed.write(page),
         }
-        for (nth, memory) in self
-            .memories
-            .iter()
-            .flatten()
-            .enumerate()
-            .filter(|_| self.why)
-        {
-            match nth {
-                0 => page.heading("The brief is about"),
-                1 => page.heading("Also relevant, and not used"),
-                _ => {}
+        if self.why {
+            for (nth, memory) in self.memories.iter().flatten().enumerate() {
+                match nth {
+                    0 => page.heading("The brief is about"),
+                    1 => page.heading("Also relevant, and not used"),
+                    _ => {}
+                }
+                headline(page, memory, self.now);
+                explain(page, memory);
             }
-            headline(page, memory, self.now);
-            explain(page, memory);
         }
         self.notices.iter().for_each(|notice| page.message(notice));
     }

@@ -2,11 +2,10 @@
 
 use crumbtrail_app::{Content, Shown};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::{Detour, Goal, Task};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::goal::{Detour, Task};
 use crumbtrail_model::text::{self, ago};
+use crumbtrail_model::{Checkpoint, Goal, Ref};
 use crumbtrail_notes::ListedNote;
 use crumbtrail_work::ListedCard;
 use jiff::Timestamp;

@@ -1,7 +1,7 @@
 //! Which files were moved, brought back, forgotten or tidied.
 
 use crumbtrail_app::Forgotten;
-use crumbtrail_core::store::{Changed, Located};
+use crumbtrail_core::{Changed, Located};
 use crumbtrail_model::text;
 use crumbtrail_work::Tidied;
 

@@ -2,9 +2,8 @@
 
 use std::fmt::Write as _;
 
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
+use crumbtrail_model::{Goal, Ref};
 use maud::{Markup, PreEscaped, html};
 
 use super::label::{self, CHIP_HEIGHT, LINE};

@@ -103,9 +103,11 @@ fn chips(files: &[String], (width, top): (i32, i32), is_centred: bool) -> Vec<Ch
         });
         x += own + CHIP_GAP;
     }
-    for row in chips.chunk_by_mut(|a, b| a.y == b.y).filter(|_| is_centred) {
-        let spare = width - row.last().map_or(0, |last| last.x + last.width);
-        row.iter_mut().for_each(|chip| chip.x += spare / 2);
+    if is_centred {
+        for row in chips.chunk_by_mut(|a, b| a.y == b.y) {
+            let spare = width - row.last().map_or(0, |last| last.x + last.width);
+            row.iter_mut().for_each(|chip| chip.x += spare / 2);
+        }
     }
     chips
 }

@@ -107,7 +107,9 @@ impl<'g> Map<'g> {
             }
             Direction::Down => map.place_down(route),
         };
-        if let Some(here) = route.here().filter(|_| route.goal.status.is_open()) {
+        if route.goal.status.is_open()
+            && let Some(here) = route.here()
+        {
             map.stops[here].is_here = true;
         }
         let branches = route.branches.iter().map(|branch| track_of(branch, &cells));

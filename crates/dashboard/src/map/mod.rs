@@ -8,8 +8,7 @@ mod label;
 mod layout;
 mod route;
 
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::{Goal, Ref};
 use maud::Markup;
 
 pub(crate) use draw::marker_alone;

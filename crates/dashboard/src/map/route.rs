@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::{Detour, Ending, Goal, Task};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::goal::{Detour, Ending, Task};
+use crumbtrail_model::{Goal, Ref};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Stop<'g> {
@@ -80,7 +80,7 @@ impl<'g> Stop<'g> {
 
 impl<'g> Route<'g> {
     pub fn of(goal: &'g Goal, hide_detours: bool) -> Self {
-        let detours = goal.detours.iter().filter(|_| !hide_detours);
+        let detours = if hide_detours { &[] } else { &goal.detours[..] }.iter();
         let mut detours: Vec<_> = detours.map(|d| (tasks_before(goal, d), d)).collect();
         detours.sort_by_key(|&(before, _)| before);
         let mut detours = detours.into_iter().peekable();
@@ -144,10 +144,11 @@ fn branches<'g>(stops: &[Stop<'g>]) -> Vec<Branch<'g>> {
             matches!(stop, Stop::Task(task, _)
                 if task.status == Mark::Dropped && task.dropped_by.as_ref() == Some(&detour.id))
         };
-        let last = stops
-            .iter()
-            .rposition(dropped)
-            .filter(|_| detour.ending.is_some());
+        let last = if detour.ending.is_some() {
+            stops.iter().rposition(dropped)
+        } else {
+            None
+        };
         Some((detour, first..=last.unwrap_or(first).max(first)))
     });
     // The short ones choose first, so a long one arches over them.

@@ -1,5 +1,4 @@
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Goal;
+use crumbtrail_model::{Doc, Goal};
 use proptest::prelude::*;
 
 use super::Options;

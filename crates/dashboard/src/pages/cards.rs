@@ -1,7 +1,7 @@
 //! Rules, decisions, dead ends and ideas.
 
 use crumbtrail_core::{Result, Shelf};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_model::text;
 use crumbtrail_work::{ListedCard, list_cards};
 use maud::{Markup, html};

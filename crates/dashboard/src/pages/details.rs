@@ -4,9 +4,8 @@ use std::path::Path;
 
 use crumbtrail_app::{Content, Shown, show};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::goal::{Detour, Goal, Task};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::goal::{Detour, Task};
+use crumbtrail_model::{Checkpoint, Goal, Ref};
 use crumbtrail_work::ListedCard;
 use jiff::Timestamp;
 use maud::{Markup, html};

@@ -2,9 +2,7 @@
 
 use crumbtrail_app::{Content, current_checkout, show};
 use crumbtrail_core::{Error, Result};
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::goal::{Goal, Status};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::{Checkpoint, Goal, Ref, Status};
 use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
@@ -155,7 +153,7 @@ fn banner(here: &Here, goal: &Goal, listed: &ListedGoal, saved: Option<&Checkpoi
         }
         _ => ("pending", "No task in progress".to_owned(), None, None),
     };
-    let saved = saved.filter(|_| goal.status.is_open());
+    let saved = if goal.status.is_open() { saved } else { None };
     let awaited = listed
         .waits_on
         .iter()

@@ -16,7 +16,7 @@ mod sidebar;
 
 use crumbtrail_app::{Watched, current_checkout, look_into, watched_projects};
 use crumbtrail_core::{Env, Project, Result};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_work::{ListedGoal, list_goals};
 use maud::{Markup, html};
 

@@ -3,9 +3,9 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use crumbtrail_app::existing_file;
+use crumbtrail_model::Ref;
 use crumbtrail_model::brief::Standing;
 use crumbtrail_model::doc::Problem;
-use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
 use jiff::Timestamp;
 use maud::{Markup, html};

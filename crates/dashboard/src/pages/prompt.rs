@@ -3,9 +3,7 @@
 use std::fmt::Write as _;
 
 use crumbtrail_app::{Content, Shown};
-use crumbtrail_model::frame;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::{Goal, Ref, frame};
 
 use crate::map::{Route, Stop};
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crumbtrail_app::stamp_of_records;
 use crumbtrail_core::Result;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_recall::{Memory, Recall, Recalled, search};
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};

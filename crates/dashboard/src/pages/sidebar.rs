@@ -1,7 +1,7 @@
 //! The project switcher, the pages and the roadmap.
 
 use crumbtrail_app::{Watched, all_checkouts, current_checkout};
-use crumbtrail_model::goal::Status;
+use crumbtrail_model::Status;
 use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 

@@ -132,7 +132,7 @@ impl Alarm {
 
     /// Watches exactly `folders`, and tells whether any of them is new.
     fn cover(&mut self, folders: HashSet<Folder>) -> bool {
-        let Some(watcher) = self.watcher.as_mut().filter(|_| folders != self.folders) else {
+        let (Some(watcher), true) = (self.watcher.as_mut(), folders != self.folders) else {
             return false;
         };
         let mut paths = watcher.paths_mut();

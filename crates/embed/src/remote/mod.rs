@@ -55,7 +55,11 @@ impl Network {
             .build();
         ureq::Agent::config_builder()
             .tls_config(tls)
-            .proxy(self.proxy.clone().filter(|_| !is_loopback(url)))
+            .proxy(if is_loopback(url) {
+                None
+            } else {
+                self.proxy.clone()
+            })
             .user_agent(concat!("crumbtrail/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(CONNECT_TIMEOUT.min(self.timeout)))
     }

@@ -53,7 +53,11 @@ fn header(record: &Value, path: &Path, _: &[PathBuf]) -> Option<Header> {
     }
     let is_subagent = record.flag("isSidechain");
     // A session that was forked begins with records that name the other one.
-    let named = path.file_stem()?.to_str().filter(|_| !is_subagent);
+    let named = if is_subagent {
+        None
+    } else {
+        path.file_stem()?.to_str()
+    };
     Some(Header {
         session: named.or(record.text("sessionId"))?.to_owned(),
         folder: record.path("cwd"),

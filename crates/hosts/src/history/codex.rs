@@ -24,7 +24,7 @@ fn files(user: &User, _: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 fn header(record: &Value, _: &Path, _: &[PathBuf]) -> Option<Header> {
-    let meta = Some(&record["payload"]).filter(|_| record["type"] == "session_meta")?;
+    let meta = (record["type"] == "session_meta").then(|| &record["payload"])?;
     let parent = meta.string("parent_thread_id");
     Some(Header {
         is_subagent: parent.is_some() || !meta["source"]["subagent"].is_null(),

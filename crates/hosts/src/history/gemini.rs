@@ -53,10 +53,10 @@ fn header(record: &Value, path: &Path, folders: &[PathBuf]) -> Option<Header> {
     // A subagent's file is in a folder named for the session.
     let parent = path.parent()?.file_name().and_then(|name| name.to_str());
     Some(Header {
-        session: parent
-            .filter(|_| is_subagent)
-            .or(record.text("sessionId"))?
-            .to_owned(),
+        session: match parent {
+            Some(parent) if is_subagent => parent.to_owned(),
+            _ => record.string("sessionId")?,
+        },
         folder: hashed(hash, folders)
             .or_else(|| path.ancestors().skip(2).take(2).find_map(stated_root)),
         is_subagent,

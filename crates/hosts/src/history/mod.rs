@@ -125,12 +125,12 @@ impl Transcript {
     /// Visits each step of the session, and then what its subagents edited and ran. Returns how
     /// many bytes of the session's own file were read.
     pub fn read(&self, mut visit: impl FnMut(&mut Step)) -> io::Result<u64> {
-        let mut own = Reading::open(self.host, &self.path, 0)?;
+        let mut own = Reading::open(self.host.reader(), &self.path, 0)?;
         while let Some(step) = own.next_step()? {
             visit(step);
         }
         for path in &self.subagents {
-            let mut reading = Reading::open(self.host, path, 0)?;
+            let mut reading = Reading::open(self.host.reader(), path, 0)?;
             while let Some(step) = reading.next_step()? {
                 (step.events)
                     .retain(|it| matches!(it, Event::Used(Tool::Edit(_) | Tool::Shell(_))));

@@ -104,7 +104,11 @@ impl Host for Bridged {
 
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
         let is_lost = matches!(reply, Reply::Context(_)) && !self.delivers_context(&hook.event);
-        protocol::reply(payload, hook, reply).filter(|_| !is_lost)
+        if is_lost {
+            None
+        } else {
+            protocol::reply(payload, hook, reply)
+        }
     }
 
     fn is_scripted(&self, launch: &Launch) -> bool {
@@ -113,10 +117,6 @@ impl Host for Bridged {
 
     fn delivers_context(&self, event: &HookEvent) -> bool {
         protocol::delivers_context(event) && !matches!(event, HookEvent::BeforeTool(_))
-    }
-
-    fn announces_compaction(&self) -> bool {
-        true
     }
 
     /// Both keep their sessions in a database, and the bridge reports what would be read there.

@@ -1,23 +1,91 @@
-//! The operations on one host's settings at one scope.
+//! What a host needs installed, and the operations on its settings at one scope.
 
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::text::digest;
+use serde_json::{Value, json};
 
 use super::disk::{self, Audience};
 use super::entry::Placed;
-use super::host::hook_switch;
+use super::hook_switch;
 use super::plan::{Draft, Drafts, Original};
 use super::receipt::Drawer;
-use super::{
-    Error, Installed, InstalledHook, Installer, Machine, Part, Plan, Program, Scope, format,
-};
+use super::{Error, Installed, InstalledHook, Machine, Part, Plan, Program, Scope, format};
 
 const NOT_PORTABLE: &str = "These files name a path on your machine. Before you commit them, put \
                             this `crumbs` on your PATH and set them up again.";
 
 const BESIDE_PLUGIN: &str =
     "Our plugin is installed too. Nothing arrives twice, but either is enough.";
+
+pub struct Installer {
+    /// The value of `--agent`, and the name of the host's program.
+    pub name: &'static str,
+    /// The folder of the user's settings.
+    pub(super) folder: fn(&Machine) -> PathBuf,
+    pub(super) entries: fn(&Site) -> Vec<Placed>,
+    /// Why the host would not heed the file with this path and text.
+    pub(super) obstacles: fn(&Path, &str) -> Vec<String>,
+    /// The folders of a work tree whose settings can switch off the user's own hooks too.
+    pub(super) switch_folders: &'static [&'static str],
+    /// What the user has to do once these parts are installed.
+    pub(super) next_steps: fn(&Scope, &[Part]) -> Vec<&'static str>,
+    /// Further edits that the removal of the hooks calls for.
+    pub(super) after_hook_removal: Option<FollowUp>,
+    /// Whether it reads settings in a work tree.
+    pub has_project_scope: bool,
+    /// Whether a project's MCP server is sure to start wherever a plugin's does.
+    pub starts_project_servers: bool,
+    /// Whether the user has installed our plugin, which needs no `setup`.
+    pub(super) has_plugin: fn(&Machine) -> bool,
+    pub(super) start_event: &'static str,
+}
+
+type FollowUp = fn(&Site, &Installed, &mut Drafts) -> Result<(), Error>;
+
+impl Installer {
+    /// A host that needs nothing but its entries.
+    pub(super) const fn plain(
+        name: &'static str,
+        folder: fn(&Machine) -> PathBuf,
+        entries: fn(&Site) -> Vec<Placed>,
+    ) -> Self {
+        Self {
+            name,
+            folder,
+            entries,
+            obstacles: |_, _| Vec::new(),
+            switch_folders: &[],
+            next_steps: |_, _| Vec::new(),
+            after_hook_removal: None,
+            has_project_scope: true,
+            starts_project_servers: false,
+            has_plugin: |_| false,
+            start_event: "SessionStart",
+        }
+    }
+
+    /// The name that people know the host by.
+    pub fn title(&self) -> &'static str {
+        crate::find(self.name).map_or(self.name, |host| host.title())
+    }
+
+    /// Whether the host is on this machine. Editors bring their own copy, which is on no `PATH`
+    /// but leaves the same folder.
+    pub fn is_present(&self, machine: &Machine) -> bool {
+        (self.folder)(machine).is_dir() || machine.find_program(self.name).is_some()
+    }
+
+    /// What the host tells a hook when a new session starts in `folder`.
+    pub fn sample_start(&self, session: &str, folder: &str) -> Value {
+        json!({
+            "hook_event_name": self.start_event,
+            "source": "startup",
+            "session_id": session,
+            "cwd": folder,
+        })
+    }
+}
 
 pub struct Site<'a> {
     pub installer: &'static Installer,

@@ -3,11 +3,6 @@
 //! A reader puts a tool call the way the host's hook would have, so that one parser knows each
 //! host's tools. No text that comes out is masked or shortened yet.
 
-pub(crate) mod claude;
-pub(crate) mod codex;
-pub(crate) mod copilot;
-pub(crate) mod cursor;
-pub(crate) mod gemini;
 pub(crate) mod records;
 pub(crate) mod tail;
 
@@ -21,7 +16,7 @@ use serde_json::Value;
 
 use self::records::Records;
 use crate::payload::Fields;
-use crate::{HookEvent, Host, Tool, plans, request};
+use crate::{Hook, HookEvent, PayloadError, Tool, plans, request};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -64,10 +59,9 @@ pub struct Reading {
 
 impl Reading {
     /// Starts at byte `offset`, or at the start if the file has become shorter than that.
-    pub fn open(host: &dyn Host, path: &Path, offset: u64) -> io::Result<Self> {
-        let unreadable = || io::Error::other(format!("{} keeps no transcript", host.title()));
+    pub fn open(reader: Option<Box<dyn Reader>>, path: &Path, offset: u64) -> io::Result<Self> {
         Ok(Self {
-            reader: host.reader().ok_or_else(unreadable)?,
+            reader: reader.ok_or_else(|| io::Error::other("this agent keeps no transcript"))?,
             records: Records::open(path, offset)?,
             step: Step::default(),
         })
@@ -98,53 +92,62 @@ impl Reading {
 }
 
 impl Step {
-    fn set_time(&mut self, record: &Value) {
+    pub(crate) fn set_time(&mut self, record: &Value) {
         let at = record.text("timestamp").and_then(|at| at.parse().ok());
         self.at = self.at.max(at);
     }
 
-    fn add_reset(&mut self, seconds: &Value) {
+    pub(crate) fn add_reset(&mut self, seconds: &Value) {
         let at = seconds
             .as_i64()
             .and_then(|it| Timestamp::from_second(it).ok());
         self.events.extend(at.map(Event::LimitResets));
     }
 
-    fn add(&mut self, message: Message) {
+    pub(crate) fn add(&mut self, message: Message) {
         if !message.text.trim().is_empty() {
             self.events.push(Event::Talk(Item::Message(message)));
         }
     }
 
-    fn say(&mut self, kind: Kind, text: Option<impl Into<String>>) {
+    pub(crate) fn say(&mut self, kind: Kind, text: Option<impl Into<String>>) {
         if let Some(text) = text {
             self.add(Message::new(kind, text));
         }
     }
 
-    /// Adds the tool call that `host` would have reported with this payload.
-    fn add_tool(&mut self, host: &dyn Host, mut payload: Value) {
+    /// Adds the tool call that the host would have reported with this payload.
+    pub(crate) fn add_tool(
+        &mut self,
+        parse: impl Fn(&Value) -> Result<Option<Hook>, PayloadError>,
+        mut payload: Value,
+    ) {
         payload["session_id"] = "earlier".into();
-        if let Ok(Some(hook)) = host.parse(&payload)
+        if let Ok(Some(hook)) = parse(&payload)
             && let HookEvent::AfterTool(Some(tool)) = hook.event
         {
             self.events.push(Event::Used(tool));
         }
     }
 
-    fn add_plan(&mut self, plan: Option<&str>, file: Option<&str>) {
+    pub(crate) fn add_plan(&mut self, plan: Option<&str>, file: Option<&str>) {
         if let Some(plan) = plan {
             self.add(plans::message(plan, file));
         }
     }
 
-    fn add_plan_file(&mut self, host_folder: &str, path: Option<&str>, content: Option<&str>) {
+    pub(crate) fn add_plan_file(
+        &mut self,
+        host_folder: &str,
+        path: Option<&str>,
+        content: Option<&str>,
+    ) {
         if let Some(plan) = plans::written(host_folder, path, content) {
             self.add(plan);
         }
     }
 }
 
-fn request(prompt: &str) -> Message {
+pub(crate) fn request(prompt: &str) -> Message {
     Message::new(Kind::Request, request::own_words(prompt))
 }

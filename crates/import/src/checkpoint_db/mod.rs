@@ -9,10 +9,8 @@ mod steps;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::text;
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Checkpoint, Kind, Status, text};
 
 use rows::Row;
 pub use steps::{StepStatus, Steps, done_items};
@@ -234,9 +232,11 @@ fn checkpoint(goal: &str, rows: &[&Row], path: &Path) -> Draft {
         ..Checkpoint::default()
     };
     let stated = rows.iter().rposition(|row| !row.is_snapshot);
-    let stated = stated
-        .and_then(|at| rows.get(at))
-        .filter(|_| rows.last().is_some_and(|l| l.is_snapshot));
+    let stated = if rows.last().is_some_and(|l| l.is_snapshot) {
+        stated.and_then(|at| rows.get(at))
+    } else {
+        None
+    };
     let mut draft = Draft::new(
         Kind::Checkpoint,
         format!("{goal}-checkpoint"),

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::str::FromStr;
 
+use crumbtrail_model::Status;
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::Status;
 use crumbtrail_model::text;
 
 use crate::markdown::{self, Entry, Line};
@@ -53,9 +53,11 @@ impl Steps {
 
     /// A plan has no title of its own.
     pub fn title(&self) -> String {
-        match self.prose.lines().next().filter(|_| self.is_introduced) {
-            Some(first) => text::gist(first.trim_matches(['#', ':', ' ']), 100),
-            None => text::gist(&self.titles.join(", "), 100),
+        match self.prose.lines().next() {
+            Some(first) if self.is_introduced => {
+                text::gist(first.trim_matches(['#', ':', ' ']), 100)
+            }
+            _ => text::gist(&self.titles.join(", "), 100),
         }
     }
 

@@ -1,12 +1,11 @@
 //! `Progress.md`, with `Tasks.md` and `Open Questions.md`, as a goal and its checkpoint.
 
-use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::{Gate, GateState, Goal, Status};
+use crumbtrail_model::goal::{Gate, GateState};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::plan::Plan;
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::text;
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Checkpoint, Goal, Kind, Status, text};
 
 use super::template::{is_filler, without_fillers};
 use super::{Folder, Front, MAIN, Narrative, Page, REMAINING_WORK, items};

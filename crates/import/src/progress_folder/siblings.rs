@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use crumbtrail_model::card::Card;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Card, Kind};
 
 use super::template::without_fillers;
 use super::{Folder, items};
@@ -64,18 +63,14 @@ impl Folder {
             }
             let mut file = "Archive.md";
             for block in markdown::blocks(&part.lines, 4) {
-                match block
-                    .heading
-                    .strip_prefix("From ")
-                    .filter(|_| block.level == 3)
-                {
-                    Some(name) => file = name,
-                    None if block.level == 0 => {
+                match block.heading.strip_prefix("From ") {
+                    Some(name) if block.level == 3 => file = name,
+                    _ if block.level == 0 => {
                         let heading = part.heading;
                         self.keep(file, &Block { heading, ..block }, &page.path);
                         continue;
                     }
-                    None => {}
+                    _ => {}
                 }
                 self.keep(file, &block, &page.path);
             }

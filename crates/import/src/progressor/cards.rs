@@ -1,8 +1,7 @@
 //! The items that are neither goals, tasks nor detours. Each becomes a card, and so keeps a ref.
 
-use crumbtrail_model::card::Card;
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Card, Kind};
 
 use super::items::{self, Item, Page};
 use super::{Folder, Owner, card_id, old_ref};
@@ -157,7 +156,11 @@ impl Folder {
         let card = Card {
             text: lines.join("\n"),
             goal: owner.goal.clone(),
-            created: item.added().filter(|_| list.kind != Kind::Rule),
+            created: if list.kind != Kind::Rule {
+                item.added()
+            } else {
+                None
+            },
             promoted_to,
             ..Card::default()
         };

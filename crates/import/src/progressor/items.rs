@@ -63,19 +63,21 @@ pub fn pieces<'a>(lines: &[Line<'a>], is_wanted: impl Fn(&Item) -> bool) -> Vec<
     let mut pieces = Vec::new();
     let mut lines = lines.iter().peekable();
     while let Some(line) = lines.next() {
-        let head = line
-            .item()
-            .filter(|_| !line.is_indented())
-            .map(|(mark, text)| {
-                let (text, id) = split_id(text);
-                let text = text.to_owned();
-                Item {
-                    mark,
-                    text,
-                    id,
-                    ..Item::default()
-                }
-            });
+        let head = if line.is_indented() {
+            None
+        } else {
+            line.item()
+        };
+        let head = head.map(|(mark, text)| {
+            let (text, id) = split_id(text);
+            let text = text.to_owned();
+            Item {
+                mark,
+                text,
+                id,
+                ..Item::default()
+            }
+        });
         let Some(mut item) = head.filter(&is_wanted) else {
             pieces.push(Piece::Other(*line));
             continue;

@@ -7,9 +7,8 @@ mod plan;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{Alias, Kind, Ref};
-use crumbtrail_model::text;
+use crumbtrail_model::record::Alias;
+use crumbtrail_model::{Kind, Ref, Status, text};
 
 use items::{Item, Page};
 

@@ -197,7 +197,13 @@ fn sentences(mut line: &str) -> impl Iterator<Item = &str> {
         let end = ends.find(|&at| {
             at >= SHORTEST && (line[at..].starts_with(' ') || line[..at].ends_with('。'))
         });
-        let word = || window.rfind(' ').filter(|_| limit < line.len());
+        let word = || {
+            if limit < line.len() {
+                window.rfind(' ')
+            } else {
+                None
+            }
+        };
         let (piece, rest) = line.split_at(end.or_else(word).unwrap_or(limit));
         line = rest.trim_start();
         (!piece.is_empty()).then_some(piece)

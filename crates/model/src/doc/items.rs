@@ -168,7 +168,11 @@ impl Doc {
     }
 
     fn head(&self, index: usize) -> Option<Head<'_>> {
-        Head::parse(self.line(index)).filter(|_| self.role(index) == Role::Text)
+        if self.role(index) == Role::Text {
+            Head::parse(self.line(index))
+        } else {
+            None
+        }
     }
 
     /// An item owns the lines indented below it, across blank lines and through their fences.

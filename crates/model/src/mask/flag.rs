@@ -89,7 +89,7 @@ impl Program {
         // These are also ordinary arguments of the other programs.
         let is_argument = self.0.is_some() && matches!(word, "login" | "http" | "https" | "zip");
         let known = PROGRAMS.iter().find(|(names, ..)| names.contains(&word));
-        if let Some(&(_, options, form)) = known.filter(|_| !is_argument) {
+        if !is_argument && let Some(&(_, options, form)) = known {
             self.0 = Some((options, form));
         }
     }
@@ -116,13 +116,17 @@ pub(super) fn find(word: Word<'_>, program: Program) -> Option<Found<'_>> {
 
 /// `machine HOST login USER password PASSWORD`, on one line or several.
 fn netrc_password(word: Word<'_>) -> Option<&str> {
-    let text = word
-        .after
-        .strip_prefix(' ')
-        .filter(|_| word.name == "password")?;
+    if word.name != "password" {
+        return None;
+    }
+    let text = word.after.strip_prefix(' ')?;
     let mut earlier = peek_back(word.before).split_whitespace();
     let is_entry = earlier.nth_back(1) == Some("login") && earlier.nth_back(1) == Some("machine");
-    argument(skip_spaces(text)).filter(|_| is_entry)
+    if is_entry {
+        argument(skip_spaces(text))
+    } else {
+        None
+    }
 }
 
 fn long(word: Word<'_>) -> Option<Found<'_>> {

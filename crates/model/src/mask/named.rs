@@ -243,9 +243,10 @@ fn cookies(text: &str) -> Option<&str> {
 /// Reads `name=value`, and returns the text from the value on and the text after it.
 fn cookie(text: &str) -> Option<(&str, &str)> {
     let name = run(peek(text), |c| is_word(c) || c == '.');
-    let rest = text[name.len()..]
-        .strip_prefix('=')
-        .filter(|_| !is_any(name, COOKIE_ATTRIBUTES))?;
-    let value = Value::read_in(rest, true).filter(|_| !rest.starts_with(['\\', '"', '\'']))?;
+    let rest = text[name.len()..].strip_prefix('=')?;
+    if is_any(name, COOKIE_ATTRIBUTES) || rest.starts_with(['\\', '"', '\'']) {
+        return None;
+    }
+    let value = Value::read_in(rest, true)?;
     Some((rest, &rest[value.whole().len()..]))
 }

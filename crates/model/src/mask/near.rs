@@ -103,7 +103,9 @@ fn judge(before: &str, text: &str, after: &str) -> Option<&'static str> {
 fn said_before(before: &str, must_be_linked: bool) -> Option<Meaning> {
     let (mut rest, mut distance) = (before, 0);
     let (mut is_linked, mut is_wrapped) = (false, false);
-    while let Some((start, word)) = last_word(rest).filter(|_| distance <= REACH) {
+    while distance <= REACH
+        && let Some((start, word)) = last_word(rest)
+    {
         let gap = &rest[start.len() + word.len()..];
         // A value on a line of its own must be announced, or come right after the telling word.
         is_wrapped |= gap.contains('\n');

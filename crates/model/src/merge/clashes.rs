@@ -52,7 +52,9 @@ pub(super) fn merge_section(old: Option<&Unit>, lead: &Unit, other: &Unit) -> Un
     }
     let (lines, lost) = pick(old.map(|old| &old.lines), &lead.lines, &other.lines);
     let mut children = children(old, lead, other, merge_item);
-    if let Some(title) = lost.and_then(|l| l.first()).filter(|_| lead.key == TITLE) {
+    if lead.key == TITLE
+        && let Some(title) = lost.and_then(|l| l.first())
+    {
         let also = Unit {
             blank_lines_before: 1,
             lines: vec![format!(
@@ -85,7 +87,8 @@ fn merge_item(old: Option<&Unit>, lead: &Unit, other: &Unit) -> Unit {
     }
     let (title, lost_title) = pick(old.as_ref().map(|old| &old.title), &a.title, &b.title);
     doc.set_item_title(&a, title);
-    doc.set_ids(b.id.clone().filter(|_| a.id.is_none()).map(|id| (&a, id)));
+    let new_id = if a.id.is_none() { b.id.clone() } else { None };
+    doc.set_ids(new_id.map(|id| (&a, id)));
     doc.push_detail(&a, "also titled", lost_title.map_or("", String::as_str));
     merged.lines = doc.lines(0..doc.len()).map(str::to_owned).collect();
     merged

@@ -99,7 +99,11 @@ pub fn resolve_markers(doc: &Doc) -> Option<Doc> {
         };
     }
     let [ours, base, theirs] = sides.map(|lines| doc.with_lines(lines));
-    merge(&base, &ours, &theirs).filter(|_| side.is_none())
+    if side.is_none() {
+        merge(&base, &ours, &theirs)
+    } else {
+        None
+    }
 }
 
 /// Where two saves both rewrote a field, the earlier one's words must not read as the later one's.

@@ -226,7 +226,11 @@ impl Site {
         };
         let may_meet = || match (self.reach, old.reach) {
             (Reach::Exact, _) | (_, Reach::Exact) => {
-                let lines = self.lines.zip(old.lines).filter(|_| self.path == old.path);
+                let lines = if self.path == old.path {
+                    self.lines.zip(old.lines)
+                } else {
+                    None
+                };
                 lines.is_some_and(|(a, b)| a.start <= b.end && b.start <= a.end)
             }
             _ => {

@@ -65,7 +65,8 @@ pub(super) fn runs_tests(program: &str, args: &[Word]) -> bool {
             ) =>
         {
             let is_inline = has(args.get(..1).unwrap_or_default(), &["-c", "-e"]);
-            match words.next().filter(|_| !is_inline).map(program_name) {
+            match words.next().map(program_name) {
+                _ if is_inline => false,
                 Some("manage.py" | "artisan") => words.next() == Some("test"),
                 script => {
                     script.is_some_and(|script| RUNNERS.contains(&script) || is_test_name(script))

@@ -50,9 +50,12 @@ impl Word {
 
     /// The words that this one stands for, if it starts with one of `variables`; else itself.
     pub fn with(&self, variables: &[(String, Vec<Self>)]) -> Vec<Self> {
+        if !self.expands {
+            return vec![self.clone()];
+        }
         let is_name = |c: char| c.is_alphanumeric() || c == '_';
         let replace = |(name, values): &(String, Vec<Self>)| {
-            let rest = self.text.strip_prefix('$').filter(|_| self.expands)?;
+            let rest = self.text.strip_prefix('$')?;
             // It is copied for each value.
             let rest = Some(rest).filter(|rest| rest.len() <= MAX_VALUE)?;
             let rest = match rest.strip_prefix('{') {

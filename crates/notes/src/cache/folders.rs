@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crumbtrail_core::stamp::Stamp;
 use crumbtrail_core::{Project, Shelf};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 
 /// The longest that a folder's mtime is waited for. It covers a kernel's tick, and not the two
 /// seconds of a file system such as FAT.

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use crumbtrail_anchor::Anchor;
-use crumbtrail_core::store::{Record, Store};
 use crumbtrail_core::{Place, Project};
-use crumbtrail_model::doc::Doc;
+use crumbtrail_core::{Record, Store};
+use crumbtrail_model::Doc;
 use crumbtrail_model::note::{About, Note, Reach, Site};
 use crumbtrail_model::summary::Summary;
 
@@ -107,7 +107,7 @@ pub fn follow_all(
     for (written, cards) in by_file {
         // Hooks name a file by its real path, so a card on a link is cached under that.
         let path = project.relative(&project.root.join(Path::new(&written)));
-        let path = path.filter(|_| !written.ends_with('/'));
+        let path = if written.ends_with('/') { None } else { path };
         let path = path.unwrap_or_else(|| written.clone());
         let basis = vec![(written.clone(), stamps.of(&written))];
         let code = code_at(project, &path);

@@ -8,12 +8,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 
 use crumbtrail_core::stamp::Stamp;
-use crumbtrail_core::store::{Index, Journal, Record, Superseded};
+use crumbtrail_core::{Index, Journal, Record, Superseded};
 use crumbtrail_core::{Place, Project, Shelf, ShelfFolder};
-use crumbtrail_model::card::Card;
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{About, Note, Reach, Site};
-use crumbtrail_model::text;
+use crumbtrail_model::{Card, Doc, text};
 
 use super::entry::{CachedNote, stamp_of};
 use super::folders::card_folders;

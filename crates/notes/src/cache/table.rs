@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
+use crumbtrail_core::Index;
 use crumbtrail_core::stamp::Stamp;
-use crumbtrail_core::store::Index;
 use crumbtrail_core::{Place, Project, Shelf};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use hashbrown::HashMap;
 use rusqlite::{Connection, OptionalExtension, Params, Result, params};
 use serde::Serialize;

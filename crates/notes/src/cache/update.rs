@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use crumbtrail_core::store::{Index, Record, Store, Superseded, Undo};
+use crumbtrail_core::{Index, Record, Store, Superseded, Undo};
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use rayon::prelude::*;
 
 use super::entry::{CachedNote, Stamps};

@@ -74,9 +74,9 @@ pub fn prepare_pin(project: &Project, site: Site) -> Result<Pinning> {
     let Some(text) = code.text(&site.path) else {
         let note = Note::new(crumbtrail_model::record::Kind::Note, site.clone());
         let now = Location::in_file(&note, &code, None);
-        return match now.trouble.as_ref().filter(|_| site.symbol.is_some()) {
-            Some(trouble) => Err(refusal(trouble)),
-            None => Ok(Pinning {
+        return match &now.trouble {
+            Some(trouble) if site.symbol.is_some() => Err(refusal(trouble)),
+            _ => Ok(Pinning {
                 site,
                 anchor: None,
                 now,
@@ -92,7 +92,11 @@ pub fn prepare_pin(project: &Project, site: Site) -> Result<Pinning> {
     let now = Location::of(&site, outcome);
     // The note names what was chosen, and not what follows from it.
     let site = Site {
-        lines: now.site.lines.filter(|_| site.symbol.is_none()),
+        lines: if site.symbol.is_none() {
+            now.site.lines
+        } else {
+            None
+        },
         symbol: site.symbol.as_ref().and(now.site.symbol.clone()),
         ..Site::file(&site.path)
     };

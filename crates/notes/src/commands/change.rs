@@ -1,11 +1,10 @@
 //! Adding, editing and removing notes.
 
-use crumbtrail_core::store::{Record, Store, Undo, titled};
 use crumbtrail_core::{Error, Project, Result, not_found};
-use crumbtrail_model::card::Card;
+use crumbtrail_core::{Record, Store, Undo, titled};
 use crumbtrail_model::note::{Evidence, Note, Overlap, Site};
-use crumbtrail_model::record::{self, Kind, Ref};
-use crumbtrail_model::text;
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Card, Kind, Ref, text};
 use serde::Serialize;
 
 use super::fields::{NewNote, NoteEdit, NoteFields, required, set_fields, with_lines};

@@ -1,11 +1,10 @@
 //! The notes that concern a path.
 
-use crumbtrail_core::store::{Elsewhere, Store};
+use crumbtrail_core::{Elsewhere, Store};
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::note::{Reach, Severity, Site, is_within};
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Doc, Kind};
 
 use super::list::absolute_path;
 use super::listed::{ListedNote, is_in_force, listed_notes, note_in};

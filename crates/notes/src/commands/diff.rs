@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use crumbtrail_anchor::{Outcome, Text};
+use crumbtrail_core::Store;
 use crumbtrail_core::git::{Git, is_record};
-use crumbtrail_core::store::Store;
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf};
-use crumbtrail_model::doc::Doc;
+use crumbtrail_model::Doc;
 use crumbtrail_model::note::{Note, Reach};
 
 use super::check::NotesChecked;

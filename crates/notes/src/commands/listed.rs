@@ -1,12 +1,10 @@
 //! A note as lists show it. Its JSON has Breadcrumb CLI's keys, so that scripts for that tool keep working.
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Result, Shelf};
-use crumbtrail_model::card::Card;
-use crumbtrail_model::doc::Doc;
 use crumbtrail_model::mask;
 use crumbtrail_model::note::{Evidence, Note, Reach, Severity, Site, Ttl};
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Card, Doc, Kind, Ref};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -108,8 +106,12 @@ pub fn note_in(store: &Store, located: &LocatedNote, doc: &Doc) -> Option<Listed
     };
     let anchor = anchor_of(&note).and_then(Result::ok);
     let lacks_diff = now.staleness == Staleness::Stale && now.diff.is_empty();
-    let from_history = (anchor.as_ref().filter(|_| lacks_diff))
-        .and_then(|anchor| diff_from_history(store.project, anchor, &note.site, &now.site));
+    let from_history = match &anchor {
+        Some(anchor) if lacks_diff => {
+            diff_from_history(store.project, anchor, &note.site, &now.site)
+        }
+        _ => None,
+    };
     Some(ListedNote {
         id: record.id().to_owned(),
         reference: record.reference(),

@@ -1,11 +1,10 @@
 //! Judging notes against the code, and anchoring them on it anew.
 
-use crumbtrail_core::store::{Store, Undo};
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::doc::Doc;
+use crumbtrail_core::{Store, Undo};
 use crumbtrail_model::note::{Note, Reach, Site, is_within};
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Doc, Kind};
 use serde::Serialize;
 
 use super::listed::{ListedNote, listed_notes};

@@ -3,8 +3,8 @@
 use crumbtrail_core::Project;
 use crumbtrail_model::frame::{self, quote};
 use crumbtrail_model::note::Severity;
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::text;
+use crumbtrail_model::{Kind, Ref};
 
 use crate::cache::NoteMatch;
 use crate::code::Location;

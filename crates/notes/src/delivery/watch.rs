@@ -216,7 +216,7 @@ fn compare(
 /// Lines without a fingerprint cannot be followed, but their text can be looked for.
 fn has_only_shifted(project: &Project, matched: &NoteMatch, earlier: &str) -> bool {
     let About { site, pinned, .. } = matched.about();
-    let Some(range) = site.lines.filter(|_| !pinned && site.symbol.is_none()) else {
+    let (Some(range), None, false) = (site.lines, &site.symbol, pinned) else {
         return false;
     };
     let Code::Bytes(bytes) = code_at(project, &matched.path) else {

@@ -16,13 +16,14 @@ const TOPIC_WORDS: u64 = 30;
 const DIMENSIONS: usize = 384;
 
 fn words(rng: &mut Rng, project: usize, topic: u64, count: usize) -> String {
-    let mut word = || match rng.bool() {
-        true => {
+    let mut word = || {
+        if rng.bool() {
             let seed = (project as u64 * TOPICS + topic) * TOPIC_WORDS + rng.u64(..TOPIC_WORDS);
             Rng::with_seed(seed).usize(..VOCABULARY)
+        } else {
+            // The ten commonest would be stop words.
+            (10.0 * (VOCABULARY as f64 / 10.0).powf(rng.f64())) as usize
         }
-        // The ten commonest would be stop words.
-        false => (10.0 * (VOCABULARY as f64 / 10.0).powf(rng.f64())) as usize,
     };
     let words: Vec<String> = (0..count).map(|_| format!("w{}", word())).collect();
     words.join(" ")

@@ -1,7 +1,7 @@
 //! Adding and forgetting memories. Each request is one transaction, which can be repeated.
 
 use crumbtrail_embed::{Embedding, Terms};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::Kind;
 use crumbtrail_model::team::{Key, Memory, MemoryId, Outcome};
 use jiff::Timestamp;
 use tokio_postgres::{Client, Transaction};
@@ -195,12 +195,12 @@ impl<'c> Writer<'c> {
                 self.unindex(vec![memory.key().0]).await?;
             }
             self.index(new, at).await?;
+            Ok(Outcome::Stored)
+        } else if is_older && (is_new || replaces.is_some()) {
+            Ok(Outcome::Behind)
+        } else {
+            Ok(Outcome::Known)
         }
-        Ok(match takes_over {
-            true => Outcome::Stored,
-            false if is_older && (is_new || replaces.is_some()) => Outcome::Behind,
-            false => Outcome::Known,
-        })
     }
 
     async fn index(&self, new: &Indexed, at: Timestamp) -> Result {

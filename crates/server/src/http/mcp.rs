@@ -6,9 +6,8 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
-use crumbtrail_model::frame;
-use crumbtrail_model::record::Ref;
 use crumbtrail_model::team::{Access, MAX_LIMIT, Recall, States, Stored};
+use crumbtrail_model::{Ref, frame};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,

@@ -1,8 +1,7 @@
 //! A work state from notes, or a ready-made one, as a goal of its own.
 
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::team::{Capture, Captured, Details, Memory, MemoryId, Outcome, Standing};
-use crumbtrail_model::{mask, text};
+use crumbtrail_model::{Kind, mask, text};
 use jiff::Timestamp;
 
 use super::{check_context, ensure};

@@ -1,10 +1,10 @@
 //! Taking memories in, and forgetting them.
 
 use crumbtrail_embed::{Embedding, Terms};
-use crumbtrail_model::record::{Kind, Ref};
 use crumbtrail_model::team::{
     Extent, Forget, Forgotten, Key, MAX_LISTED, MAX_PUSHED, Memory, Offer, Push, Pushed, Wanted,
 };
+use crumbtrail_model::{Kind, Ref};
 
 use super::text::index_text;
 use super::{check_count, ensure};

@@ -1,6 +1,6 @@
 //! Memories as they are listed, and as they are handed out.
 
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::Ref;
 use crumbtrail_model::team::{Key, Listed, Memory, States, Stored};
 
 use super::check_limit;

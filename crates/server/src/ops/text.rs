@@ -1,10 +1,8 @@
 //! A memory as the recall crate knows it.
 
 use crumbtrail_embed::{Rejection, WorkState};
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::team::{Memory, State};
+use crumbtrail_model::{Doc, Goal, Kind};
 
 /// The text that it is found by, made as for the same record on a shelf.
 pub fn index_text(memory: &Memory) -> String {

@@ -1,8 +1,7 @@
 //! From the hits of a recall to one state and one paragraph.
 
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::team::{Recalled, Retrieved, State};
-use crumbtrail_model::text;
+use crumbtrail_model::{Kind, text};
 
 use super::text::work_state;
 use crate::Server;
@@ -13,7 +12,7 @@ impl Server {
         let used = || hits.iter().filter(|hit| is_guess || !hit.weak);
         let state = reconstruct(used());
         let mut paragraph = state.as_ref().map(paragraph).unwrap_or_default();
-        if let Some(state) = state.as_ref().filter(|_| may_ask) {
+        if may_ask && let Some(state) = state.as_ref() {
             let states = [work_state(state)];
             // Without its model the paragraph is plainer, and the answer is still whole.
             match self

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use crumbtrail_core::Project;
 use crumbtrail_core::git::{Start, is_record};
+use crumbtrail_model::Checkpoint;
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::Drift;
-use crumbtrail_model::checkpoint::{Checkpoint, SavedFile};
+use crumbtrail_model::checkpoint::SavedFile;
 
 use crate::files::{file_hash, without_trace};
 

@@ -8,11 +8,11 @@ mod talk;
 pub use others::{MERGED, other_work};
 pub use talk::{sessions_of, stretches_of};
 
-use crumbtrail_core::store::{Record, Store};
 use crumbtrail_core::{Project, Result, SHELF};
+use crumbtrail_core::{Record, Store};
+use crumbtrail_model::Kind;
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Brief, LastSession, SKIPPED, SPARSE};
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
 use jiff::Timestamp;
 
@@ -65,9 +65,11 @@ pub fn resume(project: &Project, goal: Option<&str>) -> Result<Brief> {
 /// Chooses the work and gathers its brief, for hooks and `resume` alike.
 pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Option<Offer<'a>>> {
     let store = selector.store;
-    let own_goal = selector
-        .own_goal()
-        .filter(|_| !store.project.session.is_terminal());
+    let own_goal = if store.project.session.is_terminal() {
+        None
+    } else {
+        selector.own_goal()
+    };
     let latest = || own_goal.map_or_else(|| selector.latest(), |goal| selector.about(goal));
     let (choice, is_own) = match wanted {
         Wanted::Goal(goal) => (selector.about(goal), false),
@@ -159,15 +161,16 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         }));
         cards
     };
-    let status = project.status().filter(|_| has_work);
+    let status = if has_work { project.status() } else { None };
     let mut uncommitted = status
         .map(|it| it.changed_among(&saved_files))
         .unwrap_or_default();
     uncommitted.retain(|path| !work.edited.contains(path));
-    let in_git = project
-        .git()
-        .zip(status)
-        .filter(|_| !uncommitted.is_empty());
+    let in_git = if uncommitted.is_empty() {
+        None
+    } else {
+        project.git().zip(status)
+    };
     let mut checks = whole_work.checks.clone();
     checks.retain(|check| work.checks.iter().all(|shown| shown.run != check.run));
     mark_outdated(

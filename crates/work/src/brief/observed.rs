@@ -66,10 +66,11 @@ pub fn observed_work(
             .take_while(|(it, _)| it.id != last.id)
             .count(),
         standing,
-        limit_resets: last
-            .state
-            .limit_resets
-            .filter(|_| standing == Standing::UsageLimit),
+        limit_resets: if standing == Standing::UsageLimit {
+            last.state.limit_resets
+        } else {
+            None
+        },
         active: last.heartbeat,
         size: changes.and_then(|(status, paths)| size_of(git, root, status, paths)),
         other_uncommitted: changes.map_or(0, |(status, own)| {

@@ -1,11 +1,9 @@
 //! The open work that a brief is not about.
 
-use crumbtrail_core::Project;
-use crumbtrail_core::store::Record;
+use crumbtrail_core::{Project, Record};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::OtherWork;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_model::{Kind, Ref, Status};
 use crumbtrail_sessions::{RecordedSession, trail_of, visitors};
 use jiff::Timestamp;
 

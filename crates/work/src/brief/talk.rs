@@ -1,6 +1,6 @@
 //! Which parts of which conversations belong to a piece of work.
 
-use crumbtrail_core::store::Store;
+use crumbtrail_core::Store;
 use crumbtrail_model::brief::SHORT_REPLY;
 use crumbtrail_model::conversation::{Kind, Said};
 use crumbtrail_sessions::{RecordedSession, catch_up_with, conversation_of};

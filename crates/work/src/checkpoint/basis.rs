@@ -1,12 +1,11 @@
 //! Decides which goal a save is for, and whose work it covers.
 
-use crumbtrail_core::store::{Record, titled};
 use crumbtrail_core::{Error, Result};
+use crumbtrail_core::{Record, titled};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::goal::Status;
 use crumbtrail_model::observed::Runtime;
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Kind, Status};
 use crumbtrail_sessions::{RecordedSession, other_holder};
 
 use super::request::{Save, SaveTo};
@@ -44,15 +43,12 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
         })
     };
     let is_current = matches!(save.to, SaveTo::Current);
-    let later = selector
-        .goal_in_hand()
-        .filter(|_| is_current)
-        .and_then(|in_hand| {
-            selector.latest().goal.filter(|latest| {
-                latest.id() != in_hand.id() && other_holder(store, latest.id()).is_none()
-            })
-        });
-    if let Some(later) = later {
+    if is_current
+        && let Some(in_hand) = selector.goal_in_hand()
+        && let Some(later) = selector.latest().goal
+        && later.id() != in_hand.id()
+        && other_holder(store, later.id()).is_none()
+    {
         let later = format!("{} ({})", titled(&later.summary.title), later.reference());
         // Without a journal to write to, the session may have moved on to it unnoticed.
         if !store.journal.writable {

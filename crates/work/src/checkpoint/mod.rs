@@ -5,13 +5,12 @@ mod request;
 
 pub use request::{Save, SaveTo, Saved};
 
-use crumbtrail_core::store::{Claim, Record, Store, Undo, titled};
+use crumbtrail_core::{Claim, Record, Store, Undo, titled};
 use crumbtrail_core::{Error, Place, Project, Result, Shelf};
-use crumbtrail_model::checkpoint::{self, Checkpoint, SavedFile};
-use crumbtrail_model::goal::Status;
+use crumbtrail_model::checkpoint::{self, SavedFile};
 use crumbtrail_model::plan::{GoalFields, Plan};
-use crumbtrail_model::record::{self, Kind};
-use crumbtrail_model::{Text, mask, text};
+use crumbtrail_model::record::{self};
+use crumbtrail_model::{Checkpoint, Kind, Status, Text, mask, text};
 use crumbtrail_sessions::{implied_claim, other_holder, take_goal, take_notice};
 
 use self::basis::{Basis, basis_of};
@@ -109,7 +108,11 @@ fn start_goal(store: &mut Store, save: &Save, basis: &Basis) -> Result<Record> {
     let shelf = store.project.shelf_for(Kind::Goal, save.private);
     // What the user typed is private, and a shared goal's title is also its file's name.
     let may_quote = shelf == Shelf::Private && !matches!(save.to, SaveTo::New);
-    let request = basis.first_request.as_deref().filter(|_| may_quote);
+    let request = if may_quote {
+        basis.first_request.as_deref()
+    } else {
+        None
+    };
     let stated = [&update.next, &update.direction, &update.question]
         .into_iter()
         .flatten();

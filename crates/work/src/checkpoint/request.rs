@@ -1,8 +1,8 @@
 //! What a save is asked to do, and what it answers.
 
 use crumbtrail_core::Shelf;
+use crumbtrail_model::Ref;
 use crumbtrail_model::checkpoint::{Update, Verbatim};
-use crumbtrail_model::record::Ref;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default)]

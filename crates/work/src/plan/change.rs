@@ -1,10 +1,9 @@
 //! The changes that can be made to plans, and what each answers.
 
-use crumbtrail_model::Text;
 use crumbtrail_model::brief::Focus;
-use crumbtrail_model::goal::{Ending, Status};
+use crumbtrail_model::goal::Ending;
 use crumbtrail_model::plan::{GoalFields, TaskFields};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::{Ref, Status, Text};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default)]

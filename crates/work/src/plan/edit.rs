@@ -1,10 +1,9 @@
 //! Finds the goal that a change means, and edits that goal's file.
 
-use crumbtrail_core::store::{Record, Store};
 use crumbtrail_core::{Error, Result};
-use crumbtrail_model::goal::Status;
+use crumbtrail_core::{Record, Store};
 use crumbtrail_model::plan::Plan;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Kind, Status};
 
 use crate::select::Selector;
 
@@ -22,7 +21,10 @@ pub fn goal_meant(store: &Store, typed: Option<&str>) -> Result<Record> {
             .or_else(|| selector.latest().goal)
             .and_then(|goal| store.find(Kind::Goal, goal.id()));
         let mut open = (store.records(Kind::Goal).iter()).filter(|goal| goal.is_open());
-        offered.or(open.next().filter(|_| open.next().is_none()))
+        match (open.next(), open.next()) {
+            (only, None) => offered.or(only),
+            _ => offered,
+        }
     });
     meant.cloned().ok_or(Error::NoGoal)
 }

@@ -1,12 +1,10 @@
 //! Changes to goals as a whole.
 
-use crumbtrail_core::store::{Claim, Record, titled};
+use crumbtrail_core::{Claim, Record, titled};
 use crumbtrail_core::{Error, Result, Shelf};
-use crumbtrail_model::card::Card;
-use crumbtrail_model::goal::Status;
 use crumbtrail_model::plan::{GoalFields, Plan, PlanError, TaskFields};
-use crumbtrail_model::record::Kind;
 use crumbtrail_model::text;
+use crumbtrail_model::{Card, Kind, Status};
 use crumbtrail_sessions::{other_holder, refuse_if_claimed, release_all, take_goal};
 
 use super::Batch;
@@ -35,7 +33,7 @@ impl Batch<'_, '_> {
         let same = goals
             .iter()
             .find(|goal| goal.is_open() && text::same_words(&goal.summary.title, title));
-        if let Some(same) = same.filter(|_| !allow_duplicate) {
+        if !allow_duplicate && let Some(same) = same {
             let (reference, title) = (same.reference().to_string(), same.summary.title.clone());
             return Err(Error::Duplicate { reference, title });
         }
@@ -65,9 +63,10 @@ impl Batch<'_, '_> {
     }
 
     pub(super) fn edit_goal(&mut self, goal: &Record, edit: &GoalEdit) -> Result<Step> {
-        let status = edit
-            .status
-            .or(goal.summary.status.filter(|_| edit.reason.is_some()));
+        let status = match edit.status {
+            None if edit.reason.is_some() => goal.summary.status,
+            status => status,
+        };
         let closes = edit.status.is_some_and(|status| !status.is_open());
         if closes {
             refuse_if_claimed(self.store, goal)?;

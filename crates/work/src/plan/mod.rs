@@ -9,10 +9,9 @@ mod waiting;
 pub use change::{Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask};
 pub use edit::activate;
 
-use crumbtrail_core::store::{Record, Store, Undo};
 use crumbtrail_core::{Error, Project, Result};
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::Kind;
+use crumbtrail_core::{Record, Store, Undo};
+use crumbtrail_model::{Goal, Kind};
 use crumbtrail_sessions::take_notice;
 
 use self::edit::goal_meant;

@@ -1,12 +1,12 @@
 //! Changes to tasks and detours.
 
-use crumbtrail_core::store::{Record, Target, titled};
 use crumbtrail_core::{Error, Result, disk, not_found};
+use crumbtrail_core::{Record, Target, titled};
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::goal::{Ending, Goal, Task};
+use crumbtrail_model::goal::{Ending, Task};
 use crumbtrail_model::plan::{Evidence, Plan, PlanError, TaskFields};
-use crumbtrail_model::record::Ref;
 use crumbtrail_model::text;
+use crumbtrail_model::{Goal, Ref};
 use crumbtrail_sessions::{implied_claim, refuse_if_claimed, take_goal};
 use jiff::Timestamp;
 

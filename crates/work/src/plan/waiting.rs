@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crumbtrail_core::store::{Record, titled};
 use crumbtrail_core::{Error, Result, not_found};
-use crumbtrail_model::goal::Goal;
-use crumbtrail_model::record::{Kind, Ref};
+use crumbtrail_core::{Record, titled};
+use crumbtrail_model::{Goal, Kind, Ref};
 
 use super::Batch;
 use super::edit::edit_plan;

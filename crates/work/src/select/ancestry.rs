@@ -3,10 +3,9 @@
 //! Every new session is offered the latest work, and many are there for something else. What a
 //! session is asked, edits and saves tells the two apart.
 
-use crumbtrail_core::store::Record;
+use crumbtrail_core::Record;
 use crumbtrail_model::activity::{Offered, Work};
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Checkpoint, Kind};
 use crumbtrail_sessions::{RecordedSession, trail_of};
 use jiff::Timestamp;
 
@@ -74,11 +73,11 @@ impl<'a> Selector<'a> {
             &none
         };
         // An agent that was briefed may well mention that work in an answer about something else.
-        let last_words = session
-            .state
-            .last_words
-            .as_ref()
-            .filter(|_| work.changed_at.is_none());
+        let last_words = if work.changed_at.is_none() {
+            session.state.last_words.as_ref()
+        } else {
+            None
+        };
         match tie_between(&work, last_words, stated, other) {
             // A script that names or sums up a conversation is given that conversation's words.
             Tie::Likely if session.is_one_shot() && work.changed_at.is_none() => Tie::None,
@@ -127,11 +126,18 @@ impl<'a> Selector<'a> {
             files,
             ..
         } = saved.unwrap_or_default();
-                let on_goal = (self.sessions.iter()).filter(|session| self.store.sessions.goal_of(&session.id) == Some(goal.id()));
-        let worked = on_goal.take(5).map(|session| Topic::of(&Work::of(&session.entries)));
+        let on_goal = (self.sessions.iter())
+            .filter(|session| self.store.sessions.goal_of(&session.id) == Some(goal.id()));
+        let worked = on_goal
+            .take(5)
+            .map(|session| Topic::of(&Work::of(&session.entries)));
         let worked = worked.fold(Topic::default(), Topic::and);
         // A checkpoint lists every changed file, also those of other work.
-        let files = if worked.files.is_empty() { files } else { Vec::new() };
+        let files = if worked.files.is_empty() {
+            files
+        } else {
+            Vec::new()
+        };
         worked.and(Topic::new(
             Words::of([&goal.summary.title, &intent]),
             tasks.and(Words::of([next, question].into_iter().chain(blockers))),
@@ -139,7 +145,7 @@ impl<'a> Selector<'a> {
         ))
     }
 
-pub(super) fn read(&self, checkpoint: &Record) -> Option<Checkpoint> {
+    pub(super) fn read(&self, checkpoint: &Record) -> Option<Checkpoint> {
         Some(Checkpoint::read(&self.store.doc(&checkpoint.place).ok()?))
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crumbtrail_core::Project;
 use crumbtrail_core::git::{BranchHistory, Origin, Worktree, is_record};
-use crumbtrail_model::checkpoint::Checkpoint;
+use crumbtrail_model::Checkpoint;
 use jiff::Timestamp;
 
 use crate::files::file_hash;

@@ -3,10 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use crumbtrail_core::store::{Record, Visit};
+use crumbtrail_core::{Record, Visit};
 use crumbtrail_model::activity::{Turn, Work};
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Kind, Status};
 use crumbtrail_sessions::RecordedSession;
 use jiff::Timestamp;
 

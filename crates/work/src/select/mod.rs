@@ -15,9 +15,9 @@ pub use settled::Latest;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
-use crumbtrail_core::store::{Record, Store};
+use crumbtrail_core::{Record, Store};
+use crumbtrail_model::Kind;
 use crumbtrail_model::activity::Work;
-use crumbtrail_model::record::Kind;
 use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files};
 use jiff::{SignedDuration, Timestamp};
 

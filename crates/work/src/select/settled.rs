@@ -33,9 +33,10 @@ impl Selector<'_> {
         };
         let candidates = self.sessions.iter().filter(is_candidate);
         let session = candidates.min_by_key(|session| session.is_one_shot())?;
-        let since = self
-            .loose_since(session)
-            .filter(|_| session.state.turn == Turn::Answered)?;
+        if session.state.turn != Turn::Answered {
+            return None;
+        }
+        let since = self.loose_since(session)?;
         let work = Work::of(session.after(since));
         if self.has_left_no_trace(session, &work) {
             return Some(Latest {

@@ -1,8 +1,8 @@
 //! Work that no checkpoint covers, and that belongs to no open goal.
 
 use crumbtrail_core::git;
+use crumbtrail_model::Kind;
 use crumbtrail_model::activity::{Turn, Work};
-use crumbtrail_model::record::Kind;
 use crumbtrail_sessions::RecordedSession;
 use jiff::Timestamp;
 
@@ -34,9 +34,9 @@ impl Selector<'_> {
     pub fn unsaved(&self) -> Vec<Choice<'_>> {
         let now = self.store.project.now();
         let (mut worked, mut talked) = (Vec::new(), Vec::new());
-        for session in self.sessions.iter().rev() {
-            let is_recent = now.duration_since(session.heartbeat) < WEEK;
-            let Some(since) = self.loose_since(session).filter(|_| is_recent) else {
+        let is_recent = |it: &&RecordedSession| now.duration_since(it.heartbeat) < WEEK;
+        for session in self.sessions.iter().rev().filter(is_recent) {
+            let Some(since) = self.loose_since(session) else {
                 continue;
             };
             // The request that the acting session is answering is no work to offer to it.

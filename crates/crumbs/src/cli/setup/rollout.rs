@@ -202,8 +202,10 @@ impl View for Rollout<'_> {
                 _ => (PLAIN, planned),
             };
             page.line(&[(STRONG, &agent.title), (PLAIN, ": "), state]);
-            for change in agent.changes.iter().filter(|_| self.list_files) {
-                self.write_change(page, change);
+            if self.list_files {
+                for change in agent.changes.iter() {
+                    self.write_change(page, change);
+                }
             }
             for note in &agent.notes {
                 page.line(&[(NOTICE, "  note: "), (PLAIN, note)]);

@@ -2,10 +2,9 @@
 
 use crumbtrail_app::{change_plan, goal_file};
 use crumbtrail_core::{Error, Project, Result};
-use crumbtrail_model::checkpoint::Checkpoint;
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::{Goal, Task};
-use crumbtrail_model::text;
+use crumbtrail_model::goal::Task;
+use crumbtrail_model::{Checkpoint, Goal, text};
 use crumbtrail_work::{Change, TaskEdit, WhichTask, resume};
 
 /// A goal as it stands, with its checkpoint on this branch.

@@ -1,6 +1,5 @@
 use crumbtrail_core::{Error, Result};
-use crumbtrail_model::Text;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Kind, Text};
 use crumbtrail_work::{CardEdit, NewCard, add_card, edit_card, list_cards, remove_card};
 
 use super::{Call, Tool, answer, edited};

@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use crumbtrail_app::change_plan;
 use crumbtrail_core::{Error, Result};
-use crumbtrail_model::Text;
-use crumbtrail_model::goal::{Ending, Gate, GateState, Status};
+use crumbtrail_model::goal::{Ending, Gate, GateState};
 use crumbtrail_model::plan::{GoalFields, TaskFields};
+use crumbtrail_model::{Status, Text};
 use crumbtrail_work::{Change, GoalEdit, Position, TaskEdit, WhichTask};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! What adding, editing and removing notes did.
 
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::Ref;
 use crumbtrail_model::text::count;
 use crumbtrail_notes::{ListedNote, NoteAdded, NoteEdited, Overlapping};
 use serde::Serialize;

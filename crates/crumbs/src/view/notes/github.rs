@@ -16,7 +16,11 @@ impl View for Annotations {
         for note in &self.0.checked.notes {
             // The annotation of a folder or pattern must be on a file to show in a review.
             let is_on_file = note.pattern_type == Reach::Exact;
-            let first_changed = note.changed_files.first().filter(|_| !is_on_file);
+            let first_changed = if is_on_file {
+                None
+            } else {
+                note.changed_files.first()
+            };
             let file = first_changed.or(is_on_file.then_some(&note.path));
             page.line(&[(PLAIN, &annotation(note, file))]);
         }

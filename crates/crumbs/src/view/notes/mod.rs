@@ -5,8 +5,8 @@ mod checks;
 mod github;
 mod lists;
 
+use crumbtrail_model::Kind;
 use crumbtrail_model::note::Severity;
-use crumbtrail_model::record::Kind;
 use crumbtrail_notes::{ListedNote, Staleness};
 
 use super::{BAD, Cell, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG};

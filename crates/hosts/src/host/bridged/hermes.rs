@@ -32,7 +32,7 @@ fn tool(name: &str, input: &Value, result: &Value) -> Option<Tool> {
         return (exit != Some(-1)).then_some(Tool::Shell(ShellCall {
             command: input.string("command")?,
             dir: input.path("workdir"),
-            exit: exit.filter(|_| !input.flag("background")),
+            exit: if input.flag("background") { None } else { exit },
             output: result.string("output").unwrap_or_default(),
             job: None,
         }));

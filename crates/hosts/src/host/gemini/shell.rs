@@ -38,9 +38,11 @@ pub(super) fn outcome(response: &Value) -> Option<(Option<i32>, &str)> {
     if status_lines(output) > status_lines(&displayed(&response["returnDisplay"])) {
         let signal = pop_line(&mut output, SIGNAL);
         let code = pop_line(&mut output, EXIT);
-        exit = code
-            .and_then(|code| code.parse().ok())
-            .filter(|_| signal.is_none());
+        exit = if signal.is_none() {
+            code.and_then(|code| code.parse().ok())
+        } else {
+            None
+        };
     }
     Some((exit, if output == "(empty)" { "" } else { output }))
 }

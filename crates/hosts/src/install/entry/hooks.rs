@@ -99,7 +99,11 @@ impl Hooks {
             });
         }
         let program = program_in(&command, self.agent, &self.program)?;
-        let for_windows = json::get_text(handler, windows_key).filter(|_| cfg!(windows));
+        let for_windows = if cfg!(windows) {
+            json::get_text(handler, windows_key)
+        } else {
+            None
+        };
         let mut invocation = self.shell.clone();
         invocation.args.push(for_windows.unwrap_or(command));
         Some((program, invocation))

@@ -13,7 +13,11 @@ use crate::install::{Invocation, Machine, Part, Platform, Scope, Site};
 pub const INSTALLER: Installer = Installer {
     // It heeds the switch in a hooks file and in a repository, but not in the user's settings.
     obstacles: |path, text| {
-        let found = hook_switch::in_file(path, text).filter(|_| path.ends_with(HOOKS_FILE));
+        let found = if path.ends_with(HOOKS_FILE) {
+            hook_switch::in_file(path, text)
+        } else {
+            None
+        };
         found.into_iter().collect()
     },
     switch_folders: &[".github/copilot", ".claude"],

@@ -24,9 +24,10 @@ fn settings(folder: &Path) -> PathBuf {
     let [plain, commented] = ["opencode.json", "opencode.jsonc"].map(|name| folder.join(name));
     let name = format!("\"{SERVER_NAME}\"");
     let names_us = |file| fs::read_to_string(file).is_ok_and(|text| text.contains(&name));
-    match commented.is_file() && (names_us(&commented) || !names_us(&plain)) {
-        true => commented,
-        false => plain,
+    if commented.is_file() && (names_us(&commented) || !names_us(&plain)) {
+        commented
+    } else {
+        plain
     }
 }
 

@@ -98,9 +98,9 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
             .observed
             .iter()
             .flat_map(|observed| observed.sessions.clone());
-        let references = match focus.filter(|_| !brief.earlier.is_empty()) {
-            Some(focus) => vec![focus.goal.reference.id.clone()],
-            None => sessions.collect(),
+        let references = match focus {
+            Some(focus) if !brief.earlier.is_empty() => vec![focus.goal.reference.id.clone()],
+            _ => sessions.collect(),
         };
         parts.push(line("Whole conversation: ", way_to_whole(&references), 300));
     }

@@ -53,10 +53,11 @@ pub(super) fn headline(brief: &Brief, focus: &Focus) -> String {
         line += &format!(", {}", goal.status.word());
     }
     if let Some(saved) = &focus.checkpoint {
-        let elsewhere = saved
-            .branch
-            .as_ref()
-            .filter(|_| saved.branch != brief.branch);
+        let elsewhere = if saved.branch != brief.branch {
+            saved.branch.as_ref()
+        } else {
+            None
+        };
         let when = saved.saved.map(|at| ago(at, brief.now));
         line += &when.map_or_else(String::new, |when| format!(", saved {when}"));
         line += &on(elsewhere);
@@ -66,10 +67,10 @@ pub(super) fn headline(brief: &Brief, focus: &Focus) -> String {
 
 pub(super) fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Part; 4] {
     let goal = &focus.goal;
-    let reason = goal
-        .reason
-        .iter()
-        .filter(|_| goal.status == Status::Blocked);
+    let reason = match goal.status {
+        Status::Blocked => goal.reason.as_ref(),
+        _ => None,
+    };
     let holder = focus.claimed_by.as_ref().map(|holder| {
         let (name, when) = (quote(&holder.name), ago(holder.active, brief.now));
         format!("{name}, which may still be running (active {when})")

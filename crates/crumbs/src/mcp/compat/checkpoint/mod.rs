@@ -8,7 +8,7 @@ use std::path::Path;
 use crumbtrail_app::{PastSave, change_plan, past_saves};
 use crumbtrail_core::{Result, Shelf};
 use crumbtrail_import::checkpoint_db::StepStatus;
-use crumbtrail_model::goal::{Goal, Status};
+use crumbtrail_model::{Goal, Status};
 use crumbtrail_model::{Text, text};
 use crumbtrail_work::{Change, list_goals};
 use serde::Deserialize;
@@ -104,10 +104,18 @@ fn get(call: Call) -> Result<String> {
         let tasks: Vec<_> = goal.tasks.iter().map(|task| task.status).collect();
         (tasks, goal.status == Status::Blocked)
     };
-    let stated = (save.stated.take()).filter(|_| plan_of(&goal) == plan_of(&save.goal));
+    let stated = if plan_of(&goal) == plan_of(&save.goal) {
+        save.stated.take()
+    } else {
+        None
+    };
     let plan =
         (stated.as_ref()).map_or_else(|| plan_of(&goal), |stated| stated.plan.as_str().to_owned());
-    save.stated = stated.filter(|_| marks(&goal) == marks(&save.goal));
+    save.stated = if marks(&goal) == marks(&save.goal) {
+        stated
+    } else {
+        None
+    };
     // A stated save stands by itself, whatever was saved on this branch before.
     if save.stated.is_none() || checkpoint.saved == save.checkpoint.saved {
         save.checkpoint = checkpoint;

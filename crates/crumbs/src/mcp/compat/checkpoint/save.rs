@@ -3,10 +3,9 @@
 use crumbtrail_app::{change_plan, checkpoint, goal_file, past_saves};
 use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_import::checkpoint_db::{StepStatus, Steps, done_items};
-use crumbtrail_model::Text;
 use crumbtrail_model::checkpoint::{Update, Verbatim};
-use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::plan::GoalFields;
+use crumbtrail_model::{Goal, Status, Text};
 use crumbtrail_work::{Change, GoalEdit, Save, SaveTo, list_goals};
 use serde::Deserialize;
 

@@ -3,7 +3,7 @@
 use crumbtrail_app::PastSave;
 use crumbtrail_import::checkpoint_db::{StepStatus, UNKNOWN_WORK};
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::goal::{Goal, Status};
+use crumbtrail_model::{Goal, Status};
 
 pub(super) fn steps_of(goal: &Goal) -> Vec<String> {
     let kept = goal

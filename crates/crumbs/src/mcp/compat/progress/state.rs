@@ -4,11 +4,8 @@
 use crumbtrail_app::{change_plan, goal_file, list_projects};
 use crumbtrail_core::{Env, Error, Project, Result};
 use crumbtrail_import::progress_folder::GOAL;
-use crumbtrail_model::checkpoint::Checkpoint;
-use crumbtrail_model::doc::Doc;
-use crumbtrail_model::goal::{Goal, Status};
 use crumbtrail_model::plan::GoalFields;
-use crumbtrail_model::text;
+use crumbtrail_model::{Checkpoint, Doc, Goal, Status, text};
 use crumbtrail_work::{Change, GoalEdit, list_goals, resume};
 use serde_json::Value;
 

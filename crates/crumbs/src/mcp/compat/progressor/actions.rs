@@ -2,9 +2,7 @@
 
 use crumbtrail_app::{change_plan, show};
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::Text;
-use crumbtrail_model::goal::Status;
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::{Kind, Status, Text};
 use crumbtrail_work::{Change, NewCard, TaskEdit, WhichTask, list_goals, resume};
 
 use super::given::{Given, NewTask};

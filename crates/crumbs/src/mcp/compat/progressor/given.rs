@@ -1,10 +1,9 @@
 //! The tools' arguments, and what they are in our terms.
 
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::Text;
 use crumbtrail_model::goal::Ending;
 use crumbtrail_model::plan::{GoalFields, TaskFields};
-use crumbtrail_model::record::Ref;
+use crumbtrail_model::{Ref, Text};
 use crumbtrail_work::{GoalEdit, TaskEdit, WhichTask, resume};
 use serde::Deserialize;
 

@@ -5,8 +5,8 @@ mod given;
 
 use crumbtrail_app::{change_plan, show};
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::goal::{Ending, Status};
-use crumbtrail_model::record::Kind;
+use crumbtrail_model::goal::Ending;
+use crumbtrail_model::{Kind, Status};
 use crumbtrail_work::{Change, Position};
 use serde_json::Value;
 
@@ -284,12 +284,12 @@ pub static TOOLS: &[Tool] = &[
         |call| {
             change(call, |_, given| {
                 let ending = needed("ending", given.ending)?;
-                let tasks = given
-                    .tasks
-                    .0
-                    .iter()
-                    .filter(|_| ending != Ending::Merge)
-                    .map(NewTask::edit);
+                let tasks = if ending == Ending::Merge {
+                    &[]
+                } else {
+                    &given.tasks.0[..]
+                };
+                let tasks = tasks.iter().map(NewTask::edit);
                 Ok(Change::EndDetour {
                     goal: None,
                     ending,

@@ -151,5 +151,5 @@ fn index_in_group(site: &Site, ours: &InstalledHook, key: &str) -> Option<usize>
     let same_group = group.parse() == Ok(ours.position.0)
         && event.replace('_', "").eq_ignore_ascii_case(&ours.event)
         && same_file(Path::new(file), &folder_of(site).join(HOOKS_FILE));
-    index.parse().ok().filter(|_| same_group)
+    if same_group { index.parse().ok() } else { None }
 }

@@ -3,14 +3,16 @@
 //! Its hooks are registered under Claude Code's event names, since only then does a payload name
 //! its event. The answers keep Copilot's own, flat shape.
 
+mod transcript;
+
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::observed::Runtime;
 use serde_json::{Value, json};
 
+use self::transcript::CopilotReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::transcript::copilot::CopilotReader;
 use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Tool};
 use crate::{Variables, identity, patch, protocol};
 
@@ -85,10 +87,6 @@ impl Host for Copilot {
 
     fn is_scripted(&self, launch: &Launch) -> bool {
         launch.has_argument(&["-p", "--prompt"])
-    }
-
-    fn delivers_context(&self, event: &HookEvent) -> bool {
-        protocol::delivers_context(event)
     }
 
     fn announces_compaction(&self) -> bool {

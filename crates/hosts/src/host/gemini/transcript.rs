@@ -7,13 +7,14 @@ use crumbtrail_model::conversation::{Item, Kind, Message};
 use crumbtrail_model::observed::Runtime;
 use serde_json::{Value, json};
 
-use super::{Event, Reader, Step, request};
-use crate::host::gemini::{self, Gemini};
+use super::Gemini;
+use crate::Host;
 use crate::payload::{Fields, prose};
+use crate::transcript::{Event, Reader, Step, request};
 use crate::{markup, questions};
 
 #[derive(Default)]
-pub(crate) struct GeminiReader {
+pub(super) struct GeminiReader {
     /// The ids of the calls whose results have been read.
     finished: HashSet<String>,
     /// A compaction is a summary in the user's name, and then the removal of what it sums up.
@@ -57,7 +58,7 @@ impl Reader for GeminiReader {
             (Some("gemini"), model @ Some(_)) => {
                 step.events.push(Event::Runtime(Runtime {
                     model,
-                    ..gemini::runtime()
+                    ..super::runtime()
                 }));
                 step.add(Message {
                     id,
@@ -118,7 +119,7 @@ impl GeminiReader {
             }
             _ => {}
         }
-        step.add_tool(&Gemini, payload(call, response));
+        step.add_tool(|it| Gemini.parse(it), payload(call, response));
     }
 }
 

@@ -9,8 +9,8 @@ use crumbtrail_model::conversation::{Item, Kind};
 use crumbtrail_model::observed::{Failure, Runtime};
 use serde_json::Value;
 
-use super::{Event, Reader, Step, request};
 use crate::payload::{Fields, prose};
+use crate::transcript::{Event, Reader, Step, request};
 use crate::{ShellCall, Tool, markup, patch, protocol, questions, todos};
 
 /// What the user's choice to go ahead with a proposed plan sends.
@@ -26,7 +26,7 @@ const LIMITS: [&str; 5] = [
 ];
 
 #[derive(Default)]
-pub(crate) struct CodexReader {
+pub(super) struct CodexReader {
     /// The commands and patches that have no result yet, by id.
     calls: HashMap<String, Tool>,
     /// The latest questions to the user.
@@ -137,7 +137,7 @@ impl CodexReader {
                 command: command_line(&run["command"]),
                 exit: run.code("exit_code"),
                 output: run.string("aggregated_output").unwrap_or_default(),
-                dir: run.text("cwd").and_then(crate::host::codex::folder_of),
+                dir: run.text("cwd").and_then(super::folder_of),
                 job: None,
             }))),
         }
@@ -269,7 +269,7 @@ fn command_line(command: &Value) -> String {
 
 /// A call with what the model was told of its result.
 fn finished(call: Tool, told: &str) -> Option<Tool> {
-    let (exit, output) = crate::host::codex::result_in(told);
+    let (exit, output) = super::result_in(told);
     match call {
         Tool::Shell(call) => Some(Tool::Shell(ShellCall {
             exit: Some(exit?),

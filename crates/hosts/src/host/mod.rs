@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use crate::transcript::Reader;
-use crate::{Caller, Hook, HookEvent, PayloadError, Reply};
+use crate::{Caller, Hook, HookEvent, PayloadError, Reply, protocol};
 
 pub static HOSTS: &[&dyn Host] = &[
     &claude::Claude,
@@ -49,12 +49,14 @@ pub fn find(name: &str) -> Option<&'static dyn Host> {
 
 /// Who sent `payload` to a hook that was installed for `named`. Others run Claude Code's hooks too.
 pub fn sender(named: &'static dyn Host, payload: &Value, var: Variables) -> &'static dyn Host {
-    let lends_hooks = named.name() == claude::Claude.name();
-    let mut borrowers = HOSTS.iter().copied().filter(|_| lends_hooks);
-    let borrower = borrowers.find(|host| host.has_sent(payload, var));
-    borrower.unwrap_or(named)
+    if named.name() != claude::Claude.name() {
+        return named;
+    }
+    let borrower = HOSTS.iter().find(|host| host.has_sent(payload, var));
+    borrower.map_or(named, |host| *host)
 }
 
+/// The defaults are Claude Code's hook protocol, which most hosts have adopted.
 pub trait Host: Sync {
     /// The value of `--agent`.
     fn name(&self) -> &'static str;
@@ -81,7 +83,9 @@ pub trait Host: Sync {
     /// What to print, if anything. A reply that the host cannot deliver at this event is dropped.
     ///
     /// Ask even for [`Reply::Nothing`]: a host may need an answer for reasons of its own.
-    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String>;
+    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
+        protocol::reply(payload, hook, reply)
+    }
 
     /// What to print in place of no answer.
     fn silence(&self) -> &'static str {
@@ -89,10 +93,14 @@ pub trait Host: Sync {
     }
 
     /// Whether a [`Reply::Context`] to this event would reach the model.
-    fn delivers_context(&self, event: &HookEvent) -> bool;
+    fn delivers_context(&self, event: &HookEvent) -> bool {
+        protocol::delivers_context(event)
+    }
 
     /// Whether a hook follows each compaction. If not, only the transcript tells.
-    fn announces_compaction(&self) -> bool;
+    fn announces_compaction(&self) -> bool {
+        true
+    }
 
     /// `None` if it keeps no transcript that can be read.
     fn reader(&self) -> Option<Box<dyn Reader>>;

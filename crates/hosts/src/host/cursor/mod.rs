@@ -1,14 +1,16 @@
 //! Cursor. It cannot be pointed at a scripted model, so this follows its documentation alone.
 
+mod transcript;
+
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::conversation::{Item, Kind, Message};
 use crumbtrail_model::observed::{Failure, Runtime};
 use serde_json::{Value, json};
 
+use self::transcript::CursorReader;
 use crate::payload::{Fields, PayloadError, prompt};
 use crate::transcript::Reader;
-use crate::transcript::cursor::CursorReader;
 use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Source, Tool};
 use crate::{Variables, identity, patch, request};
 
@@ -58,7 +60,11 @@ impl Host for Cursor {
             Some(parent) => (parent, Some(session), None),
             None => (session, None, transcript),
         };
-        let report = payload.text("summary").filter(|_| event == HookEvent::Talk);
+        let report = if event == HookEvent::Talk {
+            payload.text("summary")
+        } else {
+            None
+        };
         Ok(Some(Hook {
             session,
             cwd: folder(payload, &event),

@@ -1,13 +1,15 @@
 //! Claude Code.
 
+mod transcript;
+
 use std::path::PathBuf;
 
 use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 use serde_json::{Map, Value};
 
+use self::transcript::ClaudeReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::transcript::claude::ClaudeReader;
 use crate::{Caller, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
 use crate::{identity, protocol, todos};
 
@@ -45,14 +47,6 @@ impl Host for Claude {
 
     fn is_scripted(&self, launch: &Launch) -> bool {
         (launch.var)("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk-"))
-    }
-
-    fn delivers_context(&self, event: &HookEvent) -> bool {
-        protocol::delivers_context(event)
-    }
-
-    fn announces_compaction(&self) -> bool {
-        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {
@@ -108,9 +102,11 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
 
 /// The files whose lines a search has shown. Each line names its file, unless only one was searched.
 fn searched(input: &Value, result: &Value) -> Vec<PathBuf> {
-    let shown = result
-        .text("content")
-        .filter(|_| result["mode"] == "content");
+    let shown = if result["mode"] == "content" {
+        result.text("content")
+    } else {
+        None
+    };
     let lines = shown.unwrap_or_default().lines().take(1000);
     let mut names: Vec<_> = lines
         .filter_map(|line| Some(line.split_once(':')?.0))
@@ -157,7 +153,11 @@ fn failed(payload: &Value) -> Result<Option<Tool>, PayloadError> {
         .strip_prefix("Exit code ")
         .and_then(|code| code.trim().parse().ok());
     call.output = if exit.is_some() { rest } else { error }.to_owned();
-    call.exit = exit.filter(|_| !payload.flag("is_interrupt"));
+    call.exit = if payload.flag("is_interrupt") {
+        None
+    } else {
+        exit
+    };
     Ok(Some(Tool::Shell(call)))
 }
 
@@ -187,7 +187,10 @@ fn task_created(result: &Value) -> Option<TodoChange> {
 }
 
 fn task_updated(input: &Value, result: &Value) -> Option<TodoChange> {
-    let id = result.string("taskId").filter(|_| result.flag("success"))?;
+    if !result.flag("success") {
+        return None;
+    }
+    let id = result.string("taskId")?;
     let text = input.string("subject");
     let state = todos::state(&input["status"]).or(todos::state(&result["statusChange"]["to"]));
     (text.is_some() || state.is_some()).then_some(TodoChange::Set { id, text, state })

@@ -6,16 +6,17 @@ use crumbtrail_model::conversation::{Item, Kind, Message, Source};
 use crumbtrail_model::observed::Runtime;
 use serde_json::{Value, json};
 
-use super::{Event, Reader, Step, request};
-use crate::host::claude::{self, Claude};
+use super::Claude;
+use crate::Host;
 use crate::payload::{Fields, prose};
+use crate::transcript::{Event, Reader, Step, request};
 use crate::{markup, protocol, questions};
 
 /// In the result of a tool call that the user refused, what follows this is their reason.
 const REFUSAL_REASON: &str = "the user said:\n";
 
 #[derive(Default)]
-pub(crate) struct ClaudeReader {
+pub(super) struct ClaudeReader {
     /// The calls that have no result yet, by id.
     calls: HashMap<String, Value>,
     /// A slash command, until the next record shows whether it went to the model.
@@ -95,13 +96,13 @@ impl ClaudeReader {
         }
         let message = &record["message"];
         if record.flag("isApiErrorMessage") {
-            step.events.push(Event::Failed(claude::failure(record)));
+            step.events.push(Event::Failed(super::failure(record)));
             step.add_reset(&record["quotaLimits"]["resetsAt"]);
         } else if message["model"] != "<synthetic>" {
             step.events.push(Event::Runtime(Runtime {
                 model: protocol::model(message),
                 effort: record.string("effort"),
-                ..claude::runtime()
+                ..super::runtime()
             }));
             step.add(Message {
                 id: record.string("uuid"),
@@ -137,7 +138,7 @@ impl ClaudeReader {
                             .text("name")
                             .is_some_and(|name| name.starts_with("Task")))
                 {
-                    step.add_tool(&Claude, payload(&call, block, details));
+                    step.add_tool(|it| Claude.parse(it), payload(&call, block, details));
                 }
             }
         }
@@ -152,7 +153,10 @@ fn call(block: &Value, step: &mut Step) {
         "Write" => step.add_plan_file(".claude", input.text("file_path"), input.text("content")),
         "AskUserQuestion" => step.add(questions::asked(input.list("questions"))),
         // The whole list is in the call, which may be all that there is.
-        "TodoWrite" => step.add_tool(&Claude, payload(block, &Value::Null, &Value::Null)),
+        "TodoWrite" => step.add_tool(
+            |it| Claude.parse(it),
+            payload(block, &Value::Null, &Value::Null),
+        ),
         _ => {}
     }
 }
@@ -207,7 +211,8 @@ fn placed(request: Message, record: &Value) -> Message {
 
 /// The command as it was typed: `/fix-issue refunds fail`.
 fn slash_command(text: &str) -> Option<String> {
-    let name = markup::content(text, "command-name").filter(|_| text.starts_with("<command-"))?;
+    text.strip_prefix("<command-")?;
+    let name = markup::content(text, "command-name")?;
     let arguments = markup::content(text, "command-args").unwrap_or_default();
     Some(format!("{name} {arguments}").trim_end().to_owned())
 }

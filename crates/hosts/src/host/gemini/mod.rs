@@ -1,5 +1,7 @@
 //! Gemini CLI.
 
+mod transcript;
+
 mod shell;
 
 use std::path::Path;
@@ -7,10 +9,10 @@ use std::path::Path;
 use crumbtrail_model::observed::{Runtime, TodoChange};
 use serde_json::{Value, json};
 
+use self::transcript::GeminiReader;
 use crate::identity::with_session;
 use crate::payload::{Fields, PayloadError, prompt, prose};
 use crate::transcript::Reader;
-use crate::transcript::gemini::GeminiReader;
 use crate::transcript::tail::Tail;
 use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Source, Tool};
 use crate::{plans, protocol, request, todos};

@@ -1,15 +1,17 @@
 //! Codex.
 
+mod transcript;
+
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::observed::Runtime;
 use serde_json::{Map, Value};
 
+use self::transcript::CodexReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::transcript::codex::CodexReader;
 use crate::transcript::tail::{self, Tail};
-use crate::{Caller, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
+use crate::{Caller, Hook, HookEvent, Host, Launch, ShellCall, Tool};
 use crate::{identity, patch, protocol, todos};
 
 const AGENT: &str = "codex";
@@ -39,23 +41,11 @@ impl Host for Codex {
         Ok(Some(hook))
     }
 
-    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
-        protocol::reply(payload, hook, reply)
-    }
-
     fn is_scripted(&self, launch: &Launch) -> bool {
         let source = launch
             .transcript
             .and_then(|path| meta_field(path, "source"));
         source.is_some_and(|source| source == "exec")
-    }
-
-    fn delivers_context(&self, event: &HookEvent) -> bool {
-        protocol::delivers_context(event)
-    }
-
-    fn announces_compaction(&self) -> bool {
-        true
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

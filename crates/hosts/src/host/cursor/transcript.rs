@@ -4,12 +4,12 @@
 use crumbtrail_model::conversation::{Item, Kind};
 use serde_json::Value;
 
-use super::{Event, Reader, Step, request};
 use crate::payload::{Fields, prose};
 use crate::request::CURSOR_PLAN_APPROVAL;
+use crate::transcript::{Event, Reader, Step, request};
 use crate::{markup, questions};
 
-pub(crate) struct CursorReader;
+pub(super) struct CursorReader;
 
 impl Reader for CursorReader {
     fn read(&mut self, record: &Value, step: &mut Step) {

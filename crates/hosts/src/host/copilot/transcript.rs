@@ -6,12 +6,12 @@ use crumbtrail_model::conversation::{Item, Kind, Message};
 use crumbtrail_model::observed::{Failure, Runtime};
 use serde_json::Value;
 
-use super::{Event, Reader, Step, request};
-use crate::host::copilot::runtime;
+use super::runtime;
 use crate::payload::Fields;
+use crate::transcript::{Event, Reader, Step, request};
 use crate::{plans, questions};
 
-pub(crate) struct CopilotReader;
+pub(super) struct CopilotReader;
 
 impl Reader for CopilotReader {
     fn read(&mut self, record: &Value, step: &mut Step) {
