@@ -266,8 +266,7 @@ impl Project {
     pub fn ask_for_status(&self) {
         let mut asked = self.asked_status.borrow_mut();
         if self.status.get().is_none() && asked.is_none() {
-            let in_git = self.git().zip(self.worktree.as_ref());
-            *asked = in_git.map(|(git, worktree)| AskedStatus::of(git, worktree));
+            *asked = self.git().map(AskedStatus::of);
         }
     }
 

@@ -33,7 +33,7 @@ pub fn shell_sessions(
 ) -> impl Iterator<Item = (&'static dyn Host, Option<String>)> {
     let set = move |name| var(name).filter(|value| !value.is_empty());
     HOSTS.iter().rev().filter_map(move |&host| {
-        let session = host.session_variable().and_then(set);
-        (session.is_some() || set(host.shell_marker()).is_some()).then_some((host, session))
+        let session = host.facts().session_variable.and_then(set);
+        (session.is_some() || set(host.facts().shell_marker).is_some()).then_some((host, session))
     })
 }

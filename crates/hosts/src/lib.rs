@@ -35,7 +35,7 @@ pub mod transcript;
 
 pub use detect::{caller, shell_sessions, workspace_of_server};
 pub use hook::*;
-pub use host::{HOSTS, Host, Launch, Variables, find, sender};
+pub use host::{Facts, HOSTS, Host, Launch, Variables, find, sender};
 pub use identity::{Caller, SERVER_NAME};
 pub use payload::PayloadError;
 pub use stdin::read_payload;

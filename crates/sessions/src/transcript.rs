@@ -255,7 +255,7 @@ impl TrailUpdate {
 
     fn into_events(self, host: Option<&dyn Host>) -> Vec<Event> {
         let is_unannounced =
-            self.compacted && host.is_some_and(|host| !host.announces_compaction());
+            self.compacted && host.is_some_and(|host| !host.facts().announces_compaction);
         let mut events: Vec<_> = self.todos.into_iter().map(todo_event).collect();
         events.extend(self.last_words);
         events.extend((!self.runtime.is_empty()).then(|| runtime_event(self.runtime)));

@@ -16,7 +16,7 @@ pub fn other_worktree(project: &Project, id: &str) -> Option<Worktree> {
 }
 
 pub fn status_of(project: &Project, worktree: &Worktree) -> Option<Status> {
-    AskedStatus::of(Git::new(&worktree.root).until(project.deadline()), worktree)
+    AskedStatus::of(Git::new(&worktree.root).until(project.deadline()))
         .wait()
         .ok()
 }

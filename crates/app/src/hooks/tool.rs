@@ -50,7 +50,7 @@ impl Call<'_> {
         let late = tool.and_then(|tool| self.with_its_command(tool));
         let tool = late.as_ref().or(tool);
         let analysis = analysis_of(tool);
-        let watches_transcript = !self.host.announces_compaction();
+        let watches_transcript = !self.host.facts().announces_compaction;
         let edited = match tool {
             Some(Tool::Edit(paths)) => self.absolute(paths),
             Some(tool @ Tool::Mcp(_)) => changed_by(&self.tool_call(tool, &analysis)),

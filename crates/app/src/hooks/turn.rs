@@ -74,7 +74,7 @@ impl Call<'_> {
         if has(|event| matches!(event, Event::Briefed { .. })).is_none() {
             return Some(Wanted::OwnOrLatest);
         }
-        if State::of(&marks).owed_brief && !self.host.announces_compaction() {
+        if State::of(&marks).owed_brief && !self.host.facts().announces_compaction {
             return Some(Wanted::Own);
         }
         let last_heard = last_heard?;

@@ -4,13 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::Worktree;
 use super::answer::{Answer, GitError};
 use super::query::Git;
 use crate::shelf::SHELF;
-
-/// From about 2,500 tracked files on, a second process pays for itself.
-const LARGE_INDEX: u64 = 256 * 1024;
 
 #[derive(Debug, Default)]
 pub struct Status {
@@ -37,23 +33,16 @@ impl Status {
     }
 }
 
-/// The answers that will make a [`Status`].
+/// The answer that will make a [`Status`].
 #[derive(Debug)]
 pub struct AskedStatus {
-    answers: Vec<Result<Answer, GitError>>,
+    answer: Result<Answer, GitError>,
     root: PathBuf,
     deadline: Instant,
 }
 
 impl AskedStatus {
-    /// In a large repository one process checks the tracked files while another looks for the
-    /// untracked, which can also be told to leave the shelf's folders unlisted.
-    pub fn of(git: Git, worktree: &Worktree) -> Self {
-        let index = worktree.git_folder().join("index").metadata();
-        Self::ask(git, index.is_ok_and(|index| index.len() > LARGE_INDEX))
-    }
-
-    fn ask(git: Git, is_large: bool) -> Self {
+    pub fn of(git: Git) -> Self {
         let status = [
             "--no-literal-pathspecs",
             "status",
@@ -62,38 +51,20 @@ impl AskedStatus {
             "--branch",
             "--no-ahead-behind",
             "--no-renames",
-            if is_large { "-uno" } else { "-uall" },
+            "-uall",
             "--",
             ".",
             &format!(":(exclude){SHELF}"),
         ];
-        let mut answers = vec![git.ask(&status, &[])];
-        if is_large {
-            // With `-t`, its lines are those of `status`.
-            let others = [
-                "ls-files",
-                "-tz",
-                "--others",
-                "--exclude-standard",
-                "-x",
-                &format!("/{SHELF}"),
-            ];
-            answers.push(git.ask(&others, &[]));
-        }
         Self {
-            answers,
+            answer: git.ask(&status, &[]),
             root: git.root.to_owned(),
             deadline: git.deadline,
         }
     }
 
     pub fn wait(self) -> Result<Status, GitError> {
-        let outputs: Vec<_> = self
-            .answers
-            .into_iter()
-            .map(|answer| answer?.wait())
-            .collect::<Result<_, _>>()?;
-        let output = outputs.concat();
+        let output = self.answer?.wait()?;
         let output = String::from_utf8_lossy(&output);
         let mut status = Status::default();
         for line in output.split('\0') {
@@ -120,7 +91,7 @@ impl AskedStatus {
             let is_dirty = submodule.is_some_and(|state| !state.ends_with(".."));
             if is_dirty {
                 let root = self.root.join(path);
-                let inner = Self::ask(Git::new(&root).until(Some(self.deadline)), false).wait()?;
+                let inner = Self::of(Git::new(&root).until(Some(self.deadline))).wait()?;
                 status
                     .changed
                     .extend(inner.changed.iter().map(|file| format!("{path}/{file}")));
@@ -137,7 +108,7 @@ impl AskedStatus {
 }
 
 #[test]
-fn two_processes_find_what_one_does() {
+fn the_status_has_every_change_outside_the_shared_shelf() {
     let folder = tempfile::tempdir().unwrap();
     let (root, git) = (folder.path(), Git::new(folder.path()));
     let write = |path: &str, text: &str| {
@@ -165,11 +136,9 @@ fn two_processes_find_what_one_does() {
     std::fs::remove_file(root.join("deleted")).unwrap();
     git.run(&["init", "nested"]).unwrap();
 
-    for is_large in [false, true] {
-        let status = AskedStatus::ask(git, is_large).wait().unwrap();
-        let changed = ["a b/é", "deleted", "edited", "nested/", "sub/.crumbs/x"];
-        assert_eq!(Vec::from_iter(status.changed), changed);
-        assert_eq!(Vec::from_iter(status.deleted), ["deleted"]);
-        assert!(status.head.is_some());
-    }
+    let status = AskedStatus::of(git).wait().unwrap();
+    let changed = ["a b/é", "deleted", "edited", "nested/", "sub/.crumbs/x"];
+    assert_eq!(Vec::from_iter(status.changed), changed);
+    assert_eq!(Vec::from_iter(status.deleted), ["deleted"]);
+    assert!(status.head.is_some());
 }

@@ -1,4 +1,4 @@
-//! Holds the shelves' files against the index. It changes nothing, so threads can share the work.
+//! Compares the shelves' files with the index. It changes nothing, so threads can share the work.
 
 use std::io;
 use std::ops::Range;
@@ -17,16 +17,13 @@ use crate::stamp::Stamp;
 /// starting threads costs more than they save.
 const LARGE_INDEX: u64 = 256 * 1024;
 
-/// A file that the index does not speak for, and what that last knew of it.
+/// A file that is new or has changed, with what the index last knew of it.
 pub type ChangedFile = (Place, Stamp, Cached);
 
 /// The files of one kind.
 pub struct Comparison {
     /// Those that are as the index has them.
     pub records: Vec<Record>,
-    /// Whether those are all, and their ids ascend with none twice. That is usual, and quickest to
-    /// see while they are in the processor's cache.
-    pub is_tidy: bool,
     /// For each shelf.
     pub differences: Vec<Difference>,
 }
@@ -52,8 +49,6 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
             }
         }
         found.unchanged.start = records.len();
-        // With room for what the operation may add, which would otherwise move them all.
-        records.reserve(files.len() + 8);
         index.each(shelf, kind, |place, cached| match files.remove(&place) {
             Some(stamp) if cached.stamp == Some(stamp) => records.push(cached.record(place, stamp)),
             Some(stamp) => found.changed.push((place, stamp, cached)),
@@ -67,24 +62,17 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
     };
     let differences: Vec<_> = shelves.iter().map(on_shelf).collect();
     Comparison {
-        is_tidy: differences.iter().all(|found| found.changed.is_empty())
-            && records.is_sorted_by(|a, b| a.id() < b.id()),
         differences,
         records,
     }
 }
 
 impl Store<'_> {
-    /// Whether there are so many records that a refresh is worth avoiding.
-    pub fn is_large(&self) -> bool {
-        self.index.size() >= LARGE_INDEX
-    }
-
     /// Readies [`Store::records`] for all of `kinds`, on several threads if that is worth it.
     pub fn refresh_in_parallel(&self, kinds: &[Kind]) {
         let mut wanted = kinds.to_vec();
         wanted.retain(|&kind| self.records[kind as usize].get().is_none());
-        if wanted.len() < 2 || !self.is_large() {
+        if wanted.len() < 2 || self.index.size() < LARGE_INDEX {
             return;
         }
         let (shelves, data) = (self.project.shelves(), &self.project.data);

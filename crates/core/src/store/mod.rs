@@ -143,11 +143,8 @@ impl<'p> Store<'p> {
 
     /// The records of both shelves as one list, with the changes made so far.
     fn in_view(&self, kind: Kind, comparison: Comparison) -> Vec<Record> {
-        let is_tidy = comparison.is_tidy;
         let mut all = self.refresh(&self.project.shelves(), kind, comparison);
-        if !is_tidy {
-            self.sort_and_deduplicate(&mut all);
-        }
+        self.sort_and_deduplicate(&mut all);
         for (place, bytes) in self.pending.iter().filter(|(place, _)| place.kind == kind) {
             let record =
                 |bytes: &Vec<u8>| Record::from_bytes(place.clone(), bytes, self.project.now());

@@ -86,7 +86,7 @@ fn handle(env: &Env, request: &Request, watchdog: &Deadline) -> Result {
     let host = crumbtrail_hosts::sender(host, &payload, &context::var);
     let answer = answer(env, request, host, &payload, key, deadline);
     let text = answer.as_ref().ok().and_then(Option::as_deref);
-    std::io::stdout().write_all(text.unwrap_or(host.silence()).as_bytes())?;
+    std::io::stdout().write_all(text.unwrap_or(host.facts().silence).as_bytes())?;
     answer.map(drop)
 }
 
@@ -111,7 +111,13 @@ fn answer(
     // An agent can delete the folder that it is in.
     let folder = folder.and_then(|folder| folder.ancestors().find(|above| above.is_dir()));
     let project = Project::open(env, folder.unwrap_or(".".as_ref()))?;
-    let announced = || host.pid_variable().and_then(context::var)?.parse().ok();
+    let announced = || {
+        host.facts()
+            .pid_variable
+            .and_then(context::var)?
+            .parse()
+            .ok()
+    };
     let call = HookCall {
         host,
         hook: &hook,

@@ -15,18 +15,28 @@ pub(super) use self::hermes::HERMES;
 pub(super) use self::opencode::OPENCODE;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Hook, HookEvent, Host, Launch, Reply, Tool, protocol, request};
+use crate::{Facts, Hook, HookEvent, Host, Tool, protocol, request};
 
 pub(super) struct Bridged {
-    name: &'static str,
-    title: &'static str,
-    session_variable: &'static str,
-    /// What on its command line makes it answer once and exit.
-    one_shot_arguments: &'static [&'static str],
+    facts: Facts,
     /// Reads a call from its name, its arguments and its result, which is null before it has run.
     tool: fn(&str, &Value, &Value) -> Option<Tool>,
     /// Reads, from the same three, what a call adds to the conversation.
     tool_talk: fn(&str, &Value, &Value) -> Option<Item>,
+}
+
+const fn facts(
+    name: &'static str,
+    title: &'static str,
+    session_variable: &'static str,
+    one_shot_arguments: &'static [&'static str],
+) -> Facts {
+    Facts {
+        session_variable: Some(session_variable),
+        pid_variable: Some("CRUMBS_HOST_PID"),
+        one_shot_arguments,
+        ..Facts::new(name, title, session_variable)
+    }
 }
 
 impl Bridged {
@@ -70,12 +80,8 @@ impl Bridged {
 }
 
 impl Host for Bridged {
-    fn name(&self) -> &'static str {
-        self.name
-    }
-
-    fn title(&self) -> &'static str {
-        self.title
+    fn facts(&self) -> &Facts {
+        &self.facts
     }
 
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
@@ -93,26 +99,13 @@ impl Host for Bridged {
             })),
             _ => protocol::lifecycle_event(payload)?,
         };
-        let mut runtime = protocol::runtime_of(self.name);
+        let mut runtime = protocol::runtime_of(self.name());
         runtime.provider = payload.string("provider");
         let Some(event) = event else { return Ok(None) };
         Ok(Some(Hook {
             talk: Vec::from_iter(self.talk(payload)),
             ..protocol::hook(payload, event, runtime)?
         }))
-    }
-
-    fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
-        let is_lost = matches!(reply, Reply::Context(_)) && !self.delivers_context(&hook.event);
-        if is_lost {
-            None
-        } else {
-            protocol::reply(payload, hook, reply)
-        }
-    }
-
-    fn is_scripted(&self, launch: &Launch) -> bool {
-        launch.has_argument(self.one_shot_arguments)
     }
 
     fn delivers_context(&self, event: &HookEvent) -> bool {
@@ -122,17 +115,5 @@ impl Host for Bridged {
     /// Both keep their sessions in a database, and the bridge reports what would be read there.
     fn reader(&self) -> Option<Box<dyn Reader>> {
         None
-    }
-
-    fn shell_marker(&self) -> &'static str {
-        self.session_variable
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some(self.session_variable)
-    }
-
-    fn pid_variable(&self) -> Option<&'static str> {
-        Some("CRUMBS_HOST_PID")
     }
 }

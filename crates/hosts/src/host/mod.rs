@@ -35,10 +35,38 @@ pub struct Launch<'a> {
     pub transcript: Option<&'a Path>,
 }
 
-impl Launch<'_> {
-    fn has_argument(&self, names: &[&str]) -> bool {
-        let mut given = self.arguments.iter().filter_map(|it| it.split('=').next());
-        given.any(|argument| names.contains(&argument))
+/// What is fixed about a host.
+pub struct Facts {
+    /// The value of `--agent`.
+    pub name: &'static str,
+    /// The name that people know it by.
+    pub title: &'static str,
+    /// A variable that is set in every shell that it starts.
+    pub shell_marker: &'static str,
+    /// The variable that holds the session's id in those shells.
+    pub session_variable: Option<&'static str>,
+    /// The variable in which it tells its hooks its own process id.
+    pub pid_variable: Option<&'static str>,
+    /// What on its command line makes it answer once and exit.
+    pub one_shot_arguments: &'static [&'static str],
+    /// Whether a hook follows each compaction. If not, only the transcript tells.
+    pub announces_compaction: bool,
+    /// What to print in place of no answer.
+    pub silence: &'static str,
+}
+
+impl Facts {
+    const fn new(name: &'static str, title: &'static str, shell_marker: &'static str) -> Self {
+        Self {
+            name,
+            title,
+            shell_marker,
+            session_variable: None,
+            pid_variable: None,
+            one_shot_arguments: &[],
+            announces_compaction: true,
+            silence: "",
+        }
     }
 }
 
@@ -58,11 +86,15 @@ pub fn sender(named: &'static dyn Host, payload: &Value, var: Variables) -> &'st
 
 /// The defaults are Claude Code's hook protocol, which most hosts have adopted.
 pub trait Host: Sync {
-    /// The value of `--agent`.
-    fn name(&self) -> &'static str;
+    fn facts(&self) -> &Facts;
 
-    /// The name that people know it by.
-    fn title(&self) -> &'static str;
+    fn name(&self) -> &'static str {
+        self.facts().name
+    }
+
+    fn title(&self) -> &'static str {
+        self.facts().title
+    }
 
     /// Whether this host sent a payload that came through one of Claude Code's hooks.
     fn has_sent(&self, _payload: &Value, _var: Variables) -> bool {
@@ -78,18 +110,22 @@ pub trait Host: Sync {
     }
 
     /// Whether a script has started this session, as with `claude -p`.
-    fn is_scripted(&self, launch: &Launch) -> bool;
+    fn is_scripted(&self, launch: &Launch) -> bool {
+        let mut given = launch
+            .arguments
+            .iter()
+            .filter_map(|it| it.split('=').next());
+        given.any(|argument| self.facts().one_shot_arguments.contains(&argument))
+    }
 
     /// What to print, if anything. A reply that the host cannot deliver at this event is dropped.
     ///
     /// Ask even for [`Reply::Nothing`]: a host may need an answer for reasons of its own.
     fn reply(&self, payload: &Value, hook: &Hook, reply: &Reply) -> Option<String> {
-        protocol::reply(payload, hook, reply)
-    }
-
-    /// What to print in place of no answer.
-    fn silence(&self) -> &'static str {
-        ""
+        match reply {
+            Reply::Context(_) if !self.delivers_context(&hook.event) => None,
+            _ => protocol::reply(payload, hook, reply),
+        }
     }
 
     /// Whether a [`Reply::Context`] to this event would reach the model.
@@ -97,27 +133,11 @@ pub trait Host: Sync {
         protocol::delivers_context(event)
     }
 
-    /// Whether a hook follows each compaction. If not, only the transcript tells.
-    fn announces_compaction(&self) -> bool {
-        true
-    }
-
     /// `None` if it keeps no transcript that can be read.
     fn reader(&self) -> Option<Box<dyn Reader>>;
 
     /// Recognises an MCP call's `_meta` as this host's.
     fn caller(&self, _meta: &Map<String, Value>) -> Option<Caller> {
-        None
-    }
-
-    /// A variable that is set in every shell that this host starts.
-    fn shell_marker(&self) -> &'static str;
-
-    /// The variable that holds the session's id in those shells.
-    fn session_variable(&self) -> Option<&'static str>;
-
-    /// The variable in which the host tells its hooks its own process id.
-    fn pid_variable(&self) -> Option<&'static str> {
         None
     }
 }

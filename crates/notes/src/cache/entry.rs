@@ -60,7 +60,6 @@ pub fn stamp_of(project: &Project, path: &str) -> Stamp {
 }
 
 /// The stamps of files in the work tree, each taken once.
-#[derive(Clone)]
 pub struct Stamps<'p> {
     root: &'p Path,
     clock: fn() -> Timestamp,

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use crumbtrail_core::{Index, Record, Store, Superseded, Undo};
 use crumbtrail_core::{Project, Result};
 use crumbtrail_model::Kind;
-use rayon::prelude::*;
 
 use super::entry::{CachedNote, Stamps};
 use super::folders::{Stamped, card_folders};
@@ -15,7 +14,6 @@ use super::table::{Changes, Row, Rows, Table};
 
 /// How long a hook spends on an update. The next update goes on from there.
 const IN_A_HOOK: Duration = Duration::from_secs(1);
-const CARDS_FOR_A_THREAD: usize = 500;
 
 /// Commits the store's changes, and updates the cache if they touch a card that can be about code.
 /// Operations commit through this, so none has to know which caches there are.
@@ -92,14 +90,8 @@ impl CacheUpdate {
         let table = Table::new(project, &store.index);
         let (rows, mut changes) = (table.all(), Changes::default());
         let mut stamps = Stamps::new(project);
-        // One chunk for each thread, since a chunk gives each file of code one `stat`.
-        let size = cards.len().div_ceil(rayon::current_num_threads());
-        let chunks = cards.par_chunks(size.max(CARDS_FOR_A_THREAD));
-        let outdated = chunks.flat_map_iter(|cards| {
-            let (rows, mut stamps) = (&rows, stamps.clone());
-            (cards.iter()).filter(move |card| all || !card.has_valid_row(rows, &mut stamps))
-        });
-        let outdated: Vec<&Card> = outdated.collect();
+        let is_outdated = |card: &&Card| all || !card.has_valid_row(&rows, &mut stamps);
+        let outdated: Vec<_> = cards.iter().filter(is_outdated).collect();
 
         let (mut located, mut without_row) = (Vec::new(), 0);
         for card in outdated {

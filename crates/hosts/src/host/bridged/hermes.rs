@@ -10,10 +10,12 @@ use crate::payload::Fields;
 use crate::{ShellCall, Tool, patch, plans, questions, todos};
 
 pub const HERMES: Bridged = Bridged {
-    name: "hermes",
-    title: "Hermes",
-    session_variable: "HERMES_SESSION_ID",
-    one_shot_arguments: &["-z", "-q", "--query"],
+    facts: super::facts(
+        "hermes",
+        "Hermes",
+        "HERMES_SESSION_ID",
+        &["-z", "-q", "--query"],
+    ),
     tool,
     tool_talk,
 };

@@ -8,11 +8,7 @@ use crate::payload::Fields;
 use crate::{ShellCall, Tool, patch, plans, questions, todos};
 
 pub const OPENCODE: Bridged = Bridged {
-    name: "opencode",
-    title: "OpenCode",
-    // The bridge sets it.
-    session_variable: "OPENCODE_SESSION_ID",
-    one_shot_arguments: &["run"],
+    facts: super::facts("opencode", "OpenCode", "OPENCODE_SESSION_ID", &["run"]),
     tool,
     tool_talk,
 };

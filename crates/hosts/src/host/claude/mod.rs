@@ -10,18 +10,20 @@ use serde_json::{Map, Value};
 use self::transcript::ClaudeReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Caller, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
+use crate::{Caller, Facts, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
 use crate::{identity, protocol, todos};
 
 pub(crate) struct Claude;
 
-impl Host for Claude {
-    fn name(&self) -> &'static str {
-        "claude"
-    }
+const FACTS: Facts = Facts {
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    pid_variable: Some("CLAUDE_PID"),
+    ..Facts::new("claude", "Claude Code", "CLAUDECODE")
+};
 
-    fn title(&self) -> &'static str {
-        "Claude Code"
+impl Host for Claude {
+    fn facts(&self) -> &Facts {
+        &FACTS
     }
 
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
@@ -61,18 +63,6 @@ impl Host for Claude {
             runtime: runtime(),
             ..Caller::default()
         })
-    }
-
-    fn shell_marker(&self) -> &'static str {
-        "CLAUDECODE"
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CLAUDE_CODE_SESSION_ID")
-    }
-
-    fn pid_variable(&self) -> Option<&'static str> {
-        Some("CLAUDE_PID")
     }
 }
 

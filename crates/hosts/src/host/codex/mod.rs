@@ -11,7 +11,7 @@ use self::transcript::CodexReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
 use crate::transcript::tail::{self, Tail};
-use crate::{Caller, Hook, HookEvent, Host, Launch, ShellCall, Tool};
+use crate::{Caller, Facts, Hook, HookEvent, Host, Launch, ShellCall, Tool};
 use crate::{identity, patch, protocol, todos};
 
 const AGENT: &str = "codex";
@@ -19,13 +19,14 @@ const PROVIDER: &str = "OpenAI";
 
 pub(super) struct Codex;
 
-impl Host for Codex {
-    fn name(&self) -> &'static str {
-        "codex"
-    }
+const FACTS: Facts = Facts {
+    session_variable: Some("CODEX_SESSION_ID"),
+    ..Facts::new("codex", "Codex", "CODEX_THREAD_ID")
+};
 
-    fn title(&self) -> &'static str {
-        "Codex"
+impl Host for Codex {
+    fn facts(&self) -> &Facts {
+        &FACTS
     }
 
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
@@ -83,14 +84,6 @@ impl Host for Codex {
             folder: folder.map(PathBuf::from),
             runtime,
         })
-    }
-
-    fn shell_marker(&self) -> &'static str {
-        "CODEX_THREAD_ID"
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CODEX_SESSION_ID")
     }
 }
 

@@ -13,20 +13,23 @@ use serde_json::{Value, json};
 use self::transcript::CopilotReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Tool};
+use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Tool};
 use crate::{Variables, identity, patch, protocol};
 
 pub(crate) const FOLDER_VARIABLE: &str = "COPILOT_HOME";
 
 pub(super) struct Copilot;
 
-impl Host for Copilot {
-    fn name(&self) -> &'static str {
-        "copilot"
-    }
+const FACTS: Facts = Facts {
+    session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+    announces_compaction: false,
+    one_shot_arguments: &["-p", "--prompt"],
+    ..Facts::new("copilot", "Copilot CLI", "COPILOT_CLI")
+};
 
-    fn title(&self) -> &'static str {
-        "Copilot CLI"
+impl Host for Copilot {
+    fn facts(&self) -> &Facts {
+        &FACTS
     }
 
     /// It runs the hooks in a repository's `.claude/settings.json`. Only hooks get this variable.
@@ -85,24 +88,8 @@ impl Host for Copilot {
         Some(answer.to_string())
     }
 
-    fn is_scripted(&self, launch: &Launch) -> bool {
-        launch.has_argument(&["-p", "--prompt"])
-    }
-
-    fn announces_compaction(&self) -> bool {
-        false
-    }
-
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(CopilotReader))
-    }
-
-    fn shell_marker(&self) -> &'static str {
-        "COPILOT_CLI"
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("COPILOT_AGENT_SESSION_ID")
     }
 }
 

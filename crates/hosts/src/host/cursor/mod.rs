@@ -11,18 +11,23 @@ use serde_json::{Value, json};
 use self::transcript::CursorReader;
 use crate::payload::{Fields, PayloadError, prompt};
 use crate::transcript::Reader;
-use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
 use crate::{Variables, identity, patch, request};
 
 pub(super) struct Cursor;
 
-impl Host for Cursor {
-    fn name(&self) -> &'static str {
-        "cursor"
-    }
+const FACTS: Facts = Facts {
+    session_variable: Some("CURSOR_CONVERSATION_ID"),
+    announces_compaction: false,
+    // Some releases take no output for invalid JSON, and block the tool.
+    silence: "{}",
+    one_shot_arguments: &["-p", "--print"],
+    ..Facts::new("cursor", "Cursor", "CURSOR_AGENT")
+};
 
-    fn title(&self) -> &'static str {
-        "Cursor"
+impl Host for Cursor {
+    fn facts(&self) -> &Facts {
+        &FACTS
     }
 
     /// It runs Claude Code's hooks too, with its own payloads.
@@ -93,34 +98,13 @@ impl Host for Cursor {
         Some(answer.to_string())
     }
 
-    /// Some releases take no output for invalid JSON, and block the tool.
-    fn silence(&self) -> &'static str {
-        "{}"
-    }
-
-    fn is_scripted(&self, launch: &Launch) -> bool {
-        launch.has_argument(&["-p", "--print"])
-    }
-
     fn delivers_context(&self, event: &HookEvent) -> bool {
         use HookEvent::*;
         matches!(event, SessionStart(_) | Prompt(_) | AfterTool(_))
     }
 
-    fn announces_compaction(&self) -> bool {
-        false
-    }
-
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(CursorReader))
-    }
-
-    fn shell_marker(&self) -> &'static str {
-        "CURSOR_AGENT"
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CURSOR_CONVERSATION_ID")
     }
 }
 

@@ -14,7 +14,7 @@ use crate::identity::with_session;
 use crate::payload::{Fields, PayloadError, prompt, prose};
 use crate::transcript::Reader;
 use crate::transcript::tail::Tail;
-use crate::{Hook, HookEvent, Host, Launch, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
 use crate::{plans, protocol, request, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
@@ -25,13 +25,15 @@ const EXTENSION_SERVER: &str = "crumbtrail-plugin";
 
 pub(crate) struct Gemini;
 
-impl Host for Gemini {
-    fn name(&self) -> &'static str {
-        "gemini"
-    }
+const FACTS: Facts = Facts {
+    announces_compaction: false,
+    one_shot_arguments: &["-p", "--prompt"],
+    ..Facts::new("gemini", "Gemini CLI", "GEMINI_CLI")
+};
 
-    fn title(&self) -> &'static str {
-        "Gemini CLI"
+impl Host for Gemini {
+    fn facts(&self) -> &Facts {
+        &FACTS
     }
 
     fn parse(&self, payload: &Value) -> Result<Option<Hook>, PayloadError> {
@@ -75,29 +77,13 @@ impl Host for Gemini {
         }
     }
 
-    fn is_scripted(&self, launch: &Launch) -> bool {
-        launch.has_argument(&["-p", "--prompt"])
-    }
-
     fn delivers_context(&self, event: &HookEvent) -> bool {
         use HookEvent::*;
         matches!(event, SessionStart(_) | Prompt(_) | AfterTool(_))
     }
 
-    fn announces_compaction(&self) -> bool {
-        false
-    }
-
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::new(GeminiReader::default()))
-    }
-
-    fn shell_marker(&self) -> &'static str {
-        "GEMINI_CLI"
-    }
-
-    fn session_variable(&self) -> Option<&'static str> {
-        None
     }
 }
 
