@@ -93,7 +93,8 @@ fn weight(line: &str) -> u8 {
     const PASSES: [&str; 6] = ["✓", "✔", "(pass)", "pass:", " passed [", "run   "];
     let line = head(line, 300).to_lowercase();
     let is_pass = line.ends_with("... ok")
-        || line.starts_with("0 fail")
+        || line == "0 fail"
+        || line.ends_with(" 0 fail")
         || PASSES.iter().any(|sign| line.contains(sign));
     if line.starts_with("warning") || line.contains(": warning") || is_pass {
         0

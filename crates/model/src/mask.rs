@@ -39,8 +39,10 @@ pub struct Secret {
 pub fn mask(text: &str) -> Cow<'_, str> {
     // Replacing one secret can expose another that was glued to it, so look again.
     const MAX_PASSES: usize = 8;
+    /// A run of them that outlasts this many passes loses the rest of its line.
+    const EXACT_PASSES: usize = 6;
     let mut text = Cow::Borrowed(text);
-    for _ in 0..MAX_PASSES {
+    for pass in 0..MAX_PASSES {
         let secrets = find(&text);
         if secrets.is_empty() {
             break;
@@ -48,9 +50,14 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         let mut masked = String::with_capacity(text.len());
         let mut copied = 0;
         for Secret { range, .. } in secrets {
-            masked.push_str(&text[copied..range.start]);
-            masked.push_str(PLACEHOLDER);
-            copied = range.end;
+            if range.start >= copied {
+                masked.push_str(&text[copied..range.start]);
+                masked.push_str(PLACEHOLDER);
+            }
+            copied = copied.max(range.end);
+            if pass >= EXACT_PASSES {
+                copied += run(&text[copied..], |c| c != '\n').len();
+            }
         }
         masked.push_str(&text[copied..]);
         text = Cow::Owned(masked);

@@ -238,6 +238,11 @@ fn soup() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(PIECES), 0..24).prop_map(|pieces| pieces.concat())
 }
 
+#[test]
+fn a_long_run_of_secrets_that_hide_each_other_is_masked_to_its_end() {
+    assert_eq!(find(&mask(&"hunter2password:".repeat(40))), []);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 4000, failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -8,7 +8,7 @@ use crumbtrail_sessions::{RecordedSession, trail_of, visitors};
 use jiff::Timestamp;
 
 use crate::select::{Choice, Selector};
-use crate::topic::main_request;
+use crate::topic::{main_request, telling_request};
 use crate::worktrees::other_worktree;
 
 /// The state of a goal that is still open, though its branch is merged.
@@ -105,7 +105,12 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
         if unsaved.is_one_shot() && work.changed_at.is_none() {
             continue;
         }
-        let title = main_request(&work).or(work.edited.last().cloned());
+        let taken_up = || Some(selector.goal_taken_up(last)?.summary.title.clone());
+        let title = telling_request(&work).or_else(taken_up).or(work
+            .edited
+            .last()
+            .or(work.asked.first())
+            .cloned());
         begun.push(OtherWork {
             reference: Ref::to(&last.id),
             title: title.unwrap_or_default(),

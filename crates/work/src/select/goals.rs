@@ -13,6 +13,9 @@ use super::settled::has_finding;
 use super::{Choice, Selector, Tie};
 use crate::saves::saves_by;
 
+/// Only so many of the latest sessions are asked which goal they took up without saving to it.
+const MAX_UNSAVED: usize = 20;
+
 impl<'a> Selector<'a> {
     fn all_checkpoints(&self, goal: &str) -> &[&'a Record] {
         self.checkpoints.get(goal).map_or(&[], Vec::as_slice)
@@ -63,14 +66,23 @@ impl<'a> Selector<'a> {
     pub(crate) fn latest_goal(&self) -> Option<(&'a Record, Timestamp)> {
         *self.latest_goal.get_or_init(|| {
             let store = self.store;
-            let worked = self.sessions.iter().filter_map(|session| {
-                Some(Visit {
-                    goal: store.sessions.goal_of(&session.id)?.to_owned(),
-                    branch: session.state.branch.clone(),
-                    worktree: session.state.worktree.clone(),
-                    at: Work::of(&session.entries).changed_at?,
-                })
-            });
+            let worked = self
+                .sessions
+                .iter()
+                .enumerate()
+                .filter_map(|(nth, session)| {
+                    let at = Work::of(&session.entries).changed_at?;
+                    let goal = match store.sessions.goal_of(&session.id) {
+                        None if nth < MAX_UNSAVED => self.goal_taken_up(session)?.id(),
+                        goal => goal?,
+                    };
+                    Some(Visit {
+                        goal: goal.to_owned(),
+                        branch: session.state.branch.clone(),
+                        worktree: session.state.worktree.clone(),
+                        at,
+                    })
+                });
             let mut visits: HashMap<String, Vec<Visit>> = HashMap::new();
             for visit in store.sessions.visits().iter().cloned().chain(worked) {
                 visits.entry(visit.goal.clone()).or_default().push(visit);
@@ -145,7 +157,6 @@ impl<'a> Selector<'a> {
             self.latest_goal()
                 .is_none_or(|(it, _)| it.id() == goal.id())
         });
-        let topic = LazyCell::new(|| self.topic_of(goal));
         let mut trails = Vec::new();
         for session in self
             .sessions
@@ -166,12 +177,7 @@ impl<'a> Selector<'a> {
                     before.changed_at.is_none()
                         && match self.goal_taken_up(session) {
                             Some(taken) => taken.id() == goal.id(),
-                            None if session.state.was_offered(goal.id())
-                                || session.state.is_fork =>
-                            {
-                                false
-                            }
-                            None => *is_latest && self.tie(session, own, &topic) != Tie::None,
+                            None => *is_latest && self.seems_about(session, goal),
                         }
                 }
                 _ => false,
@@ -276,18 +282,27 @@ impl<'a> Selector<'a> {
         (self.tie_to_offer(session, offer) >= needed).then_some(goal)
     }
 
+    /// For a goal that no brief has offered to this session. One that was told to go on went on with
+    /// what it was offered, and a fork with its parent's work.
+    fn seems_about(&self, session: &RecordedSession, goal: &Record) -> bool {
+        let state = &session.state;
+        let is_taken = |offer| self.tie_to_offer(session, offer) == Tie::ToldToGoOn;
+        let since = self.loose_since(session).unwrap_or(Timestamp::MIN);
+        let has_other_work = state
+            .offers
+            .iter()
+            .any(|offer| offer.at >= since && is_taken(offer));
+        !(state.is_fork || state.was_offered(goal.id()) || has_other_work)
+            && self.tie(session, since, &self.topic_of(goal)) != Tie::None
+    }
+
     /// The goal that a save or a plan is for, if it names none.
     pub(crate) fn goal_meant(&self) -> Option<&'a Record> {
         self.goal_in_hand().or_else(|| {
-            let id = self.latest().goal?.id();
-            let goal = self.store.find(Kind::Goal, id)?;
-            let is_other_work = |own: &RecordedSession| {
-                let since = self.loose_since(own).unwrap_or(Timestamp::MIN);
-                own.state.is_fork
-                    || own.state.was_offered(id)
-                    || self.tie(own, since, &self.topic_of(goal)) == Tie::None
-            };
-            (!self.own().is_some_and(is_other_work)).then_some(goal)
+            let goal = self.store.find(Kind::Goal, self.latest().goal?.id())?;
+            self.own()
+                .is_none_or(|own| self.seems_about(own, goal))
+                .then_some(goal)
         })
     }
 }

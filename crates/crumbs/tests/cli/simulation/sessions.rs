@@ -41,6 +41,7 @@ impl Story {
         else {
             return agent.end();
         };
+        self.steps.push(format!("{} goes on", agent.id));
         agent.prompt(self.random.pick(&["continue", "weiter", "继续"]));
         self.work(agent, subject);
     }
@@ -53,6 +54,7 @@ impl Story {
         );
         agent.fire("SessionStart", json!({"source": "fork"}));
         agent.prompt("try it another way");
+        self.steps.push(format!("{} forks {}", agent.id, parent.id));
         self.work(agent, subject);
     }
 
@@ -67,8 +69,9 @@ impl Story {
             let title = saved["title"].as_str().unwrap();
             assert!(
                 title.contains(subject),
-                "saved to {title} after {:#?}",
-                self.steps
+                "after {:#?} it saved to:\n{}",
+                self.steps,
+                agent.shell.brief()
             );
         }
         if self.random.below(2) == 0 {
