@@ -28,9 +28,9 @@ pub struct Registration {
     /// Any commit of the repository, by which a new clone is known again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     commit: Option<String>,
-    /// A digest of its `origin`, whose address may hold a token.
+    /// Digests of its `origin`, whose address may hold a token, and of that address's last part.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    origin: Option<String>,
+    origin: Option<[String; 2]>,
 }
 
 impl Registration {
@@ -69,14 +69,28 @@ impl Registration {
         disk::replace(&data.join(files::REGISTRATION), &json)
     }
 
+    /// The same repository may be cloned from a fork, or by another protocol. Two that were made from
+    /// one template share a commit, but not their name.
     fn is_of(&self, git: Git) -> bool {
-        (self.origin.is_some() && self.origin == origin_of(git))
-            || (self.commit.as_ref()).is_some_and(|commit| git.commit_named(commit).is_some())
+        match self.origin.as_ref().zip(origin_of(git)) {
+            Some(([old, _], [new, _])) if *old == new => true,
+            Some(([_, old], [_, new])) if *old != new => false,
+            _ => self.shares_history(git),
+        }
+    }
+
+    fn shares_history(&self, git: Git) -> bool {
+        (self.commit.as_ref()).is_some_and(|commit| git.commit_named(commit).is_some())
     }
 }
 
-fn origin_of(git: Git) -> Option<String> {
-    git.config("remote.origin.url").map(text::digest)
+fn origin_of(git: Git) -> Option<[String; 2]> {
+    let address = git.config("remote.origin.url")?;
+    let name = address
+        .trim_end_matches('/')
+        .rsplit(['/', ':', '\\'])
+        .next()?;
+    Some([&address, name.trim_end_matches(".git")].map(text::digest))
 }
 
 /// The top of the Jujutsu workspace that holds the repository, if `folder` is the top of any.
@@ -149,9 +163,11 @@ fn id_for_clone(env: &Env, path: &Path, git: Git) -> Option<String> {
         return Some(id);
     }
     let id = disk::random_id(16).ok()?;
-    // Where nothing tells whether it is the same repository, staying off is the safe guess.
+    // Where it may be the same repository after all, staying off is the safe guess.
     let was_off = |(data, known): &(PathBuf, Registration)| {
-        known.commit.is_none() && id_of(data).is_some() && data.join(files::OFF).exists()
+        (known.commit.is_none() || known.shares_history(git))
+            && id_of(data).is_some()
+            && data.join(files::OFF).exists()
     };
     if earlier.iter().any(was_off) {
         let data = env.projects().join(&id);

@@ -39,6 +39,8 @@ pub struct Project {
     pub root: PathBuf,
     /// The folder that it was opened from.
     pub cwd: PathBuf,
+    /// The folders that the session's editor has open.
+    pub other_roots: Vec<PathBuf>,
     pub worktree: Option<Worktree>,
     pub worktree_id: String,
     pub branch: Option<String>,
@@ -96,6 +98,7 @@ impl Project {
             session: Session::terminal(&worktree_id),
             root: root.to_owned(),
             cwd: cwd.to_owned(),
+            other_roots: Vec::new(),
             worktree,
             worktree_id,
             data,

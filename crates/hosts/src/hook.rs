@@ -10,6 +10,8 @@ use crumbtrail_model::observed::{Failure, Runtime, TodoChange};
 pub struct Hook {
     pub session: String,
     pub cwd: Option<PathBuf>,
+    /// The folders that an editor has open.
+    pub roots: Vec<PathBuf>,
     /// The main conversation's transcript, when this payload's path can be trusted to name it.
     pub transcript: Option<PathBuf>,
     /// Set when a subagent, not the main conversation, caused the call.

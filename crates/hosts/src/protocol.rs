@@ -46,6 +46,7 @@ pub(crate) fn hook(
     Ok(Hook {
         session: payload.required("session_id")?.to_owned(),
         cwd: payload.path("cwd"),
+        roots: Vec::new(),
         transcript: payload.path("transcript_path"),
         subagent,
         unique: payload

@@ -211,6 +211,8 @@ pub struct Work {
     pub asked_at: Option<Timestamp>,
     #[serde(skip)]
     pub first_commit_at: Option<Timestamp>,
+    #[serde(skip)]
+    pub last_commit_at: Option<Timestamp>,
 }
 
 impl Work {
@@ -249,6 +251,7 @@ impl Work {
                             work.commits.push(commit.clone());
                         }
                         work.first_commit_at.get_or_insert(entry.at);
+                        work.last_commit_at = Some(entry.at);
                         work.note_change(entry.at);
                     }
                     Event::Ran(run) => {

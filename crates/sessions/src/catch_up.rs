@@ -9,6 +9,7 @@ use crumbtrail_model::mask;
 use crumbtrail_model::trail::{Entry, Event, MAX_PATHS};
 use jiff::{SignedDuration, Timestamp};
 
+use crate::home::is_switched_off;
 use crate::recorded::RecordedSession;
 use crate::trail_file::{new_entry, trail_files, trail_of};
 use crate::transcript::{Followed, follow_transcript};
@@ -115,7 +116,7 @@ fn changed_by_commands(
         let is_known = claimed
             .iter()
             .any(|(when, known)| *known == path && *when >= at);
-        (!is_known).then(|| {
+        (!is_known && !is_switched_off(project, &full)).then(|| {
             (
                 window.1.min(session.heartbeat),
                 mask::mask(&path).into_owned(),

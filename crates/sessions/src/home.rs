@@ -88,21 +88,29 @@ pub fn projects_holding(project: &Project, paths: &[PathBuf]) -> Vec<Project> {
     holders
 }
 
-/// Tells the other repositories that hold the edited `paths` of the acting session.
-pub fn leave_visit(project: &Project, paths: &[PathBuf]) -> Result {
-    for holder in paths
-        .iter()
-        .filter_map(|path| other_holder_of(project, path))
+fn project_holding(project: &Project, path: &Path) -> Option<Project> {
+    Project::open(&project.env, &other_holder_of(project, path)?.root).ok()
+}
+
+/// Whether a file is in another repository, and that is switched off.
+pub fn is_switched_off(project: &Project, path: &Path) -> bool {
+    project_holding(project, path).is_some_and(|there| there.is_off())
+}
+
+/// Tells the other repository that holds an edited file, if any, of the acting session. Returns
+/// whether the edit may be recorded, which it may not if that repository is switched off.
+pub fn leave_visit(project: &Project, path: &Path) -> bool {
+    let Some(there) = project_holding(project, path) else {
+        return true;
+    };
+    let file = there.data.join(files::VISITORS).join(&project.session.id);
+    if there.data != project.data
+        && !there.is_off()
+        && let Err(error) = write_root(&file, project)
     {
-        let there = Project::open(&project.env, &holder.root)?;
-        if there.data != project.data && !there.is_off() {
-            write_root(
-                &there.data.join(files::VISITORS).join(&project.session.id),
-                project,
-            )?;
-        }
+        log::warn!("{error}");
     }
-    Ok(())
+    !there.is_off()
 }
 
 /// The recent sessions that began in another project and edited files here, each with that project.

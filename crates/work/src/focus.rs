@@ -28,7 +28,7 @@ pub fn quoted_cards(store: &Store, kind: Kind, keep: impl Fn(&Record) -> bool) -
 
 /// Oldest first, and then the user's own from other worktrees and branches.
 pub fn rules_in_force(store: &Store) -> Vec<Quoted> {
-    let mut rules = quoted_cards(store, Kind::Rule, |_| true);
+    let mut rules = quoted_cards(store, Kind::Rule, |rule| !store.is_removed_elsewhere(rule));
     rules.reverse();
     let far = store.own_elsewhere(Kind::Rule).into_iter().rev();
     rules.extend(far.map(|far| Quoted {

@@ -9,6 +9,7 @@ mod check;
 mod checkpoint;
 mod files;
 mod focus;
+mod go_on;
 mod plan;
 mod roadmap;
 mod saves;

@@ -6,6 +6,8 @@ use crumbtrail_embed::{Query, is_stop_word, is_vague};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::text;
 
+use crate::go_on::{says_go_on, without_placeholders};
+
 /// Words that fit any piece of work, as the stemmer leaves them.
 const COMMON: &str = "add again agent ahead app back better bug build carri chang check class claud \
     code codex commit compon creat done endpoint error featur file fine finish first fix function \
@@ -13,6 +15,9 @@ const COMMON: &str = "add again agent ahead app back better bug build carri chan
     mod modul more need new next now off okay one open over page pick problem proceed project read \
     refactor remain remov rest review run see session spec src start step stop support sure take task \
     test thank thing tri updat use util want work write yes";
+/// Files that any piece of work may touch, by the start of their names.
+const COMMON_FILES: &str = "__init__ agents app cargo changelog claude config go index lib \
+    main makefile mod package pnpm pyproject readme requirements routes settings setup tsconfig yarn";
 /// A request's subject is in its first sentences. Later ones share some word with anything.
 const REQUEST_BYTES: usize = 300;
 
@@ -57,6 +62,11 @@ impl Words {
         self.0.is_empty()
     }
 
+    /// Whether more than half of them are among `other`.
+    pub fn are_mostly_in(&self, other: &Self) -> bool {
+        self.0.intersection(&other.0).count() * 2 > self.0.len()
+    }
+
     pub fn shared_with(&self, other: &Self) -> Self {
         Self(self.0.intersection(&other.0).cloned().collect())
     }
@@ -65,6 +75,13 @@ impl Words {
         self.0.extend(other.0);
         self
     }
+}
+
+/// Whether editing this file says something of the work, as `export.py` does and `package.json` does not.
+pub fn is_telling_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let start = name.split(['.', '-']).next().unwrap_or_default();
+    !COMMON_FILES.split(' ').any(|common| common == start)
 }
 
 fn is_common(term: &str) -> bool {
@@ -113,28 +130,7 @@ impl Topic {
     }
 }
 
-/// Whether a request is too bare to say what to work on, as "continue", "B" and "mach bitte weiter"
-/// are. In English its words decide, and in any other language its length.
-pub fn is_bare(request: &str) -> bool {
-    const MAX_WORDS: usize = 3;
-    const MAX_WIDTH: usize = 24;
-    let request = without_placeholders(request);
-    let words: Vec<_> = request.split_whitespace().collect();
-    // "Add search" and "What is VAT?", but not "continue por favor".
-    let is_english = words.first().is_some_and(|first| {
-        let first = first.to_lowercase();
-        !matches!(&*first, "continue" | "resume") && (is_common(&first) || is_stop_word(&first))
-    });
-    // One character of Chinese, Japanese or Korean says as much as three letters.
-    let width: usize = request
-        .chars()
-        .map(|c| if c >= '\u{3000}' { 3 } else { 1 })
-        .sum();
-    Words::of([&request]).is_empty()
-        || (!is_english && words.len() <= MAX_WORDS && width <= MAX_WIDTH)
-}
-
-/// The request that says best what the work is: the first that was acted on, unless that is bare.
+/// The request that says best what the work is: the first that was acted on, unless that only says to go on.
 pub fn telling_request(work: &Work) -> Option<String> {
     let first = work.acted_on.first().or(work.asked.first())?;
     let until = work.asked.iter().position(|ask| ask == first)?;
@@ -143,7 +139,7 @@ pub fn telling_request(work: &Work) -> Option<String> {
         .iter()
         .rev()
         .chain(later)
-        .find(|ask| !is_bare(ask))?;
+        .find(|ask| !says_go_on(ask))?;
     Some(without_placeholders(telling))
 }
 
@@ -152,57 +148,9 @@ pub fn main_request(work: &Work) -> Option<String> {
     telling_request(work).or_else(|| work.asked.first().cloned())
 }
 
-/// Without `[Image #1]` and `[Pasted text #2 +40 lines]`.
-fn without_placeholders(request: &str) -> String {
-    let kept = request
-        .split_inclusive(']')
-        .map(|piece| match piece.rsplit_once('[') {
-            Some((before, inside))
-                if inside.starts_with("Image") || inside.starts_with("Pasted ") =>
-            {
-                before
-            }
-            _ => piece,
-        });
-    text::one_line(&kept.collect::<String>())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_request_to_go_on_is_bare_in_any_language() {
-        let bare = [
-            "continue",
-            "ok, keep going",
-            "Pick up where Claude left off",
-            "B",
-            "fix it",
-            "mach bitte weiter",
-            "continue por favor",
-            "продолжай",
-            "请继续",
-            "続けてください",
-            "계속해 주세요",
-            "[Image #1]",
-            "[Image #1] fix this",
-        ];
-        for request in bare {
-            assert!(is_bare(request), "{request}");
-        }
-        let telling = [
-            "Add search",
-            "What is VAT?",
-            "Raise the tax rate",
-            "Bitte die Steuer erhöhen",
-            "修复登录页面的样式错误",
-            "[Image #1] the footer overlaps",
-        ];
-        for request in telling {
-            assert!(!is_bare(request), "{request}");
-        }
-    }
 
     #[test]
     fn only_telling_words_tie_two_pieces_of_work() {

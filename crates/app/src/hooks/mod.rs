@@ -42,7 +42,8 @@ pub fn run_hook(
         deadline,
     } = call;
     let session = Session::new(&hook.session, Some(host.name()), Runtime::default());
-    let here = project.acting_as(session).in_mode(Mode::Hook { deadline });
+    let mut here = project.acting_as(session).in_mode(Mode::Hook { deadline });
+    here.other_roots.clone_from(&hook.roots);
     let is_off_here = here.is_off();
     // A session that is resumed in another folder has moved there.
     let is_start =

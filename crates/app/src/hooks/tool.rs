@@ -51,12 +51,12 @@ impl Call<'_> {
         let tool = late.as_ref().or(tool);
         let analysis = analysis_of(tool);
         let watches_transcript = !self.host.facts().announces_compaction;
-        let edited = match tool {
+        let mut edited = match tool {
             Some(Tool::Edit(paths)) => self.absolute(paths),
             Some(tool @ Tool::Mcp(_)) => changed_by(&self.tool_call(tool, &analysis)),
             _ => Vec::new(),
         };
-        self.or_log(leave_visit(self.project, &edited));
+        edited.retain(|path| leave_visit(self.project, path));
         let (mut is_moving, mut was_compacted) = (false, false);
         let recorded = self.record(watches_transcript, |tail| {
             is_moving = follows_displacement(tail);

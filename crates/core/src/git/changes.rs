@@ -31,6 +31,17 @@ impl Git<'_> {
         Some(output.lines().map(str::to_owned).collect())
     }
 
+    /// Whether two commits have the same content at the first hundred of `paths`.
+    pub fn are_same(self, one: &str, other: &str, paths: &[String]) -> bool {
+        let paths = paths.iter().take(100).map(String::as_str);
+        let arguments: Vec<_> = ["diff-tree", "-r", one, other, "--"]
+            .into_iter()
+            .chain(paths)
+            .collect();
+        self.run(&arguments)
+            .is_some_and(|changes| changes.is_empty())
+    }
+
     /// The files that a commit has at or below `path`.
     pub fn files_at(self, commit: &str, path: &str) -> Option<Vec<String>> {
         let output = self.run(&["ls-tree", "-r", "-z", "--name-only", commit, "--", path])?;

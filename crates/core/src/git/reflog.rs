@@ -150,13 +150,24 @@ impl BranchHistory<'_> {
         commits.take(20).map(|commit| commit.sha).collect()
     }
 
-    /// Whether a reset, a rebase, a stash or a checkout has touched the work tree after `since`.
+    /// Whether a commit, a pull, a reset or the like has touched HEAD after `since`.
     pub fn has_moved_since(&self, since: Timestamp) -> bool {
-        let mut recent = self
+        self.head
+            .last()
+            .is_some_and(|entry| entry.at.as_second() >= since.as_second())
+    }
+
+    /// The branches that this worktree went to from `branch` after `since`, the latest first.
+    pub fn visited_from(&self, branch: &str, since: Timestamp) -> Vec<String> {
+        let recent = self
             .head
             .iter()
-            .filter(|entry| entry.at.as_second() >= since.as_second());
-        recent.any(|entry| entry.new_commit().is_none())
+            .rev()
+            .take_while(|entry| entry.at.as_second() >= since.as_second());
+        let switches = recent
+            .filter_map(Entry::switch)
+            .filter(|(from, _)| *from == branch);
+        switches.map(|(_, to)| to.to_owned()).collect()
     }
 
     /// What a branch was called before `git branch -m`.

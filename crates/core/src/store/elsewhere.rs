@@ -103,6 +103,22 @@ impl Store<'_> {
         far
     }
 
+    /// Whether this user has removed this very version of a shared record in another worktree.
+    pub fn is_removed_elsewhere(&self, record: &Record) -> bool {
+        let sql = "SELECT last.content IS NULL AND last.shelf != ?2 AND earlier.hash = ?3
+                   FROM versions AS last LEFT JOIN versions AS earlier ON earlier.number = last.before
+                   WHERE last.id = ?1 AND last.operation NOT NULL ORDER BY last.number DESC LIMIT 1";
+        let values = (
+            record.id(),
+            self.project.shelf(Shelf::Shared).key,
+            &record.hash,
+        );
+        let rows = self
+            .journal
+            .rows(sql, values, |row| row.get::<_, Option<bool>>(0));
+        record.place.shelf == Shelf::Shared && rows.is_ok_and(|rows| rows == [Some(true)])
+    }
+
     /// Moves to the private shelf what was last seen, uncommitted, in a worktree that is gone.
     pub(super) fn rescue(&mut self) -> Result {
         let Some(worktree) = &self.project.worktree else {

@@ -57,6 +57,8 @@ pub struct Brief {
     pub last_session: Option<LastSession>,
     /// The checkpoint's files that are still uncommitted, and not edited since.
     pub uncommitted: Vec<String>,
+    /// What the goal's sessions left uncommitted in other worktrees before the checkpoint.
+    pub uncommitted_elsewhere: Vec<OtherWorktree>,
     pub uncommitted_size: Option<Size>,
     /// The work's changes that `git stash` holds.
     pub stashed: Vec<Stashed>,
@@ -266,6 +268,7 @@ impl Brief {
             && self.observed.is_none()
             && self.uncommitted.is_empty()
             && self.stashed.is_empty()
+            && self.uncommitted_elsewhere.is_empty()
             && self.failed_checks.is_empty()
     }
 

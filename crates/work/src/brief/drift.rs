@@ -21,6 +21,10 @@ pub fn commit_left_behind<'c>(project: &Project, saved: &'c Checkpoint) -> Optio
 
 /// `file` is the checkpoint's own, and `work` what the brief shows as having happened since.
 pub fn drift_since(project: &Project, saved: &Checkpoint, file: &str, work: &Work) -> Drift {
+    // Without git, nothing tells another workspace's files from changed ones.
+    if project.is_gone() || (project.worktree.is_none() && !project.worktree_id.is_empty()) {
+        return Drift::default();
+    }
     let differs =
         |file: &&SavedFile| file_hash(project, &file.path).is_some_and(|now| now != file.hash);
     let (changed, unchanged): (Vec<_>, Vec<_>) = saved.files.iter().partition(differs);

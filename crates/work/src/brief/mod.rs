@@ -1,6 +1,7 @@
 //! Gathers the brief.
 
 mod drift;
+mod neighbours;
 mod observed;
 mod others;
 mod talk;
@@ -23,6 +24,7 @@ use crate::files::{last_written, size_of, stashes_of};
 use crate::focus::{focus_of, quoted_cards, rules_in_force};
 use crate::saves::taken_back;
 use crate::select::{Choice, Latest, Selector};
+use crate::worktrees::take_other_worktrees;
 
 /// The work that a brief should be about.
 #[derive(Clone, Copy)]
@@ -94,6 +96,7 @@ pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Optio
         ) {
             (brief.last_session, mentioned) = (Some(last), sessions);
         }
+        neighbours::add_neighbours(store.project, &mut brief);
     }
     if let Wanted::NewsSince(since) = wanted {
         brief.others.retain(|other| other.at > since);
@@ -183,7 +186,16 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
     if let Some(observed) = &mut observed {
         observed.other_uncommitted = observed.other_uncommitted.saturating_sub(uncommitted.len());
     }
+    let mut outside = whole_work.edited_outside.clone();
+    outside.retain(|path| !work.edited_outside.contains(path));
+    let mut uncommitted_elsewhere = take_other_worktrees(project, &mut outside);
+    uncommitted_elsewhere.retain(|it| {
+        it.uncommitted
+            .as_ref()
+            .is_none_or(|paths| !paths.is_empty())
+    });
     Ok(Brief {
+        uncommitted_elsewhere,
         uncommitted_size: in_git
             .and_then(|(git, status)| size_of(git, &project.root, status, &uncommitted)),
         uncommitted,

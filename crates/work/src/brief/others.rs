@@ -14,6 +14,9 @@ use crate::worktrees::other_worktree;
 /// The state of a goal that is still open, though its branch is merged.
 pub const MERGED: &str = "merged";
 
+/// Asking git costs time, and a brief has room for no more lines than these.
+const MAX_MERGED: usize = 8;
+
 /// A line for each open goal on each branch, and each piece of unsaved work; the latest first,
 /// then the planned goals in the roadmap's order.
 pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
@@ -39,18 +42,12 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
         let visited = visits
             .get(goal.id())
             .and_then(|visit| folder_of(selector, &visit.worktree));
-        let is_merged = !is_chosen && !selector.store.project.is_late() && selector.is_merged(goal);
-        let state = if is_merged {
-            MERGED
-        } else {
-            goal.summary.status.map_or("", Status::word)
-        };
         let line = |branch: Option<&String>, next: &str, at| OtherWork {
             worktree: visited.clone(),
             reference: goal.reference(),
             title: goal.summary.title.clone(),
             branch: branch.cloned(),
-            state: state.to_owned(),
+            state: goal.summary.status.map_or("", Status::word).to_owned(),
             next: next.to_owned(),
             at,
         };
@@ -132,6 +129,16 @@ pub fn other_work(selector: &Selector, choice: &Choice) -> Vec<OtherWork> {
             .filter_map(|(home, session)| visit(store.project, home, session)),
     );
     begun.sort_by_key(|other| std::cmp::Reverse(other.at));
+    for other in begun.iter_mut().take(MAX_MERGED) {
+        let goal = store.find(Kind::Goal, &other.reference.id);
+        let is_other = |goal: &&Record| choice.goal.is_none_or(|chosen| chosen.id() != goal.id());
+        if goal
+            .filter(is_other)
+            .is_some_and(|goal| selector.is_merged(goal))
+        {
+            other.state = MERGED.to_owned();
+        }
+    }
     begun.extend(planned);
     begun
 }

@@ -10,7 +10,7 @@ use crumbtrail_sessions::{RecordedSession, other_holder};
 
 use super::request::{Save, SaveTo};
 use crate::select::Selector;
-use crate::topic::telling_request;
+use crate::topic::{Words, telling_request};
 
 /// What a save starts from.
 pub struct Basis {
@@ -38,8 +38,13 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
     let keeps_intent = |goal: &Record| {
         let saved = selector.checkpoints_here(goal.id()).into_iter().take(1);
         let mut known = saved.chain([goal]).map(|record| &record.summary.title);
+        // An agent puts the same intent into its own words.
+        let rewords = |intent| {
+            selector.own().is_some()
+                && Words::of([intent]).are_mostly_in(&selector.topic_of(goal).asked)
+        };
         intent.is_none_or(|intent| {
-            known.any(|known| text::same_words(known, &text::gist(intent, 200)))
+            known.any(|known| text::same_words(known, &text::gist(intent, 200))) || rewords(intent)
         })
     };
     let is_current = matches!(save.to, SaveTo::Current);
@@ -74,13 +79,16 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
         }
         (SaveTo::Current, None) => {
             // A fork's parent may still hold the claim.
-            let parent = selector.own().and_then(|own| own.state.parent.as_ref());
+            let is_fork = selector.own().is_some_and(|own| own.state.is_fork);
             selector
                 .goal_meant()
                 .filter(|goal| keeps_intent(goal))
                 .filter(|goal| {
-                    let holder =
-                        other_holder(store, goal.id()).filter(|it| Some(&it.session) != parent);
+                    let holder = if is_fork {
+                        None
+                    } else {
+                        other_holder(store, goal.id())
+                    };
                     notices.extend(holder.as_ref().map(|holder| {
                         let (title, reference) = (titled(&goal.summary.title), goal.reference());
                         format!(

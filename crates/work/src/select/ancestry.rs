@@ -10,56 +10,58 @@ use crumbtrail_sessions::{RecordedSession, trail_of};
 use jiff::Timestamp;
 
 use super::Selector;
-use crate::topic::{Topic, Words, is_bare};
+use crate::go_on::says_go_on;
+use crate::topic::{Topic, Words, is_telling_file};
+
+/// How many open goals' titles a request is compared with.
+const MAX_TITLES: usize = 200;
 
 /// How closely a session is tied to some other work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tie {
     None,
-    /// They share a telling word, or nothing is known of the session.
+    /// Their words are alike, or nothing is known of the session.
     Likely,
     SameFiles,
-    /// Its request does not say what to do, so its work comes from the brief.
+    /// Its work comes from the brief, and not from its request.
     ToldToGoOn,
+}
+
+/// The requests up to the one that was first acted on. Later ones follow up on the work.
+fn opening_requests(work: &Work) -> &[String] {
+    let acted = work
+        .acted_on
+        .first()
+        .and_then(|it| work.asked.iter().position(|ask| ask == it));
+    &work.asked[..acted.map_or(work.asked.len(), |at| at + 1)]
 }
 
 /// `stated` is what the session says of its work in a save or a plan.
 fn tie_between(own: &Work, last_words: Option<&String>, stated: &Words, other: &Topic) -> Tie {
-    let edited = Words::of_files(own.edited.iter().chain(&own.edited_outside));
-    let has_same_files = own.edited.iter().any(|path| other.files.contains(path));
-    let Some(first) = own.asked.first() else {
-        return if has_same_files {
-            Tie::SameFiles
-        } else {
-            Tie::Likely
-        };
+    let has_same_files = own
+        .edited
+        .iter()
+        .any(|it| other.files.contains(it) && is_telling_file(it));
+    let requests = opening_requests(own);
+    let tasks: Vec<_> = requests.iter().filter(|ask| !says_go_on(ask)).collect();
+    let (asked, edited) = (
+        Words::of(&tasks),
+        Words::of_files(own.edited.iter().chain(&own.edited_outside)),
+    );
+    // The words that were asked for and then showed in the work say what it is about.
+    let subject = asked.shared_with(&edited.clone().and(stated.clone()));
+    let is_from_brief = tasks.is_empty() || (subject.is_empty() && stated.overlap(&other.asked));
+    let known = other.asked.clone().and(other.done.clone());
+    let is_alike = match own.changed_at {
+        // Talk displaces nothing, so one word is enough to keep a correction with its work.
+        None if stated.is_empty() => asked.and(Words::of(last_words)).overlap(&known),
+        _ => asked.are_mostly_in(&known) || subject.are_mostly_in(&other.subject()),
     };
-    let request = Words::of([first]);
-    let is_from_brief = stated.overlap(&other.asked) || is_bare(first);
-    let done = edited.clone().and(stated.clone());
-    if is_from_brief && !request.overlap(&done) {
-        return Tie::ToldToGoOn;
-    }
-    if has_same_files {
-        return Tie::SameFiles;
-    }
-    let asked = request.and(Words::of(
-        own.acted_on.first().into_iter().chain(last_words),
-    ));
-    let (subject, other_subject) = (asked.shared_with(&done), other.subject());
-    // Two next actions may both say "run the migration", so those are not held against each other.
-    let all_of_other = other.asked.clone().and(other.done.clone());
-    let mut shared = asked
-        .and(edited)
-        .shared_with(&all_of_other)
-        .and(stated.shared_with(&other.asked));
-    if !subject.is_empty() && !other_subject.is_empty() {
-        shared = shared.shared_with(&subject.and(other_subject));
-    }
-    if shared.is_empty() {
-        Tie::None
-    } else {
-        Tie::Likely
+    match requests {
+        [_, ..] if is_from_brief => Tie::ToldToGoOn,
+        _ if has_same_files => Tie::SameFiles,
+        [_, ..] if !is_alike => Tie::None,
+        _ => Tie::Likely,
     }
 }
 
@@ -72,16 +74,31 @@ impl<'a> Selector<'a> {
         } else {
             &none
         };
-        // An agent that was briefed may well mention that work in an answer about something else.
-        let last_words = if work.changed_at.is_none() {
-            session.state.last_words.as_ref()
-        } else {
-            None
-        };
-        match tie_between(&work, last_words, stated, other) {
-            // A script that names or sums up a conversation is given that conversation's words.
-            Tie::Likely if session.is_one_shot() && work.changed_at.is_none() => Tie::None,
+        match tie_between(&work, session.state.last_words.as_ref(), stated, other) {
+            // A script that formats the same files, or sums up the conversation, has its own job.
+            Tie::Likely | Tie::SameFiles if session.is_one_shot() => Tie::None,
             tie => tie,
+        }
+    }
+
+    /// The one open goal that a session was told to go on with by name.
+    pub(super) fn goal_named(&self, session: &RecordedSession) -> Option<&'a Record> {
+        let work = Work::of(session.after(self.loose_since(session)?));
+        let named = Words::of(opening_requests(&work).last().filter(|ask| says_go_on(ask)));
+        if named.is_empty() {
+            return None;
+        }
+        let open = self
+            .store
+            .records(Kind::Goal)
+            .iter()
+            .filter(|goal| goal.is_open());
+        let mut fitting = open
+            .take(MAX_TITLES)
+            .filter(|goal| named.are_mostly_in(&Words::of([&goal.summary.title])));
+        match (fitting.next(), fitting.next()) {
+            (only, None) => only,
+            _ => None,
         }
     }
 
@@ -102,7 +119,10 @@ impl<'a> Selector<'a> {
             .map(of_session)
             .fold(topic, Topic::and);
         let since = self.loose_since(session).unwrap_or(Timestamp::MIN);
-        let tie = self.tie(session, since.max(offer.at), &topic);
+        let tie = match self.goal_named(session) {
+            Some(named) if offer.goal.as_deref() != Some(named.id()) => Tie::None,
+            _ => self.tie(session, since.max(offer.at), &topic),
+        };
         self.ties.borrow_mut().insert(key, tie);
         tie
     }
@@ -217,19 +237,16 @@ mod tests {
         let export = Topic::new(
             Words::of(["Add a nightly CSV export"]),
             Words::of(["test the export, then migrate"]),
-            vec!["writer.py".into()],
+            vec!["writer.py".into(), "package.json".into()],
         );
-        let long_go_on = "Bitte mach da weiter, wo der andere aufgehört hat";
+        let long_go_on = "Bring das zu Ende, was der andere angefangen hat";
         let cases = [
             ("weiter", "quoting.py", "run the tests", Tie::ToldToGoOn),
             (long_go_on, "quoting.py", "test the export", Tie::ToldToGoOn),
             (long_go_on, "writer.py", "", Tie::SameFiles),
-            (
-                "Quote the cells of the export",
-                "quoting.py",
-                "",
-                Tie::Likely,
-            ),
+            ("Add a PDF export of orders", "pdf.py", "", Tie::None),
+            ("Upgrade eslint", "package.json", "", Tie::None),
+            ("Sort the nightly export", "quoting.py", "", Tie::Likely),
             ("Add a dark mode", "theme.css", "run the tests", Tie::None),
             ("Add a nightly backup", "backup.py", "", Tie::None),
             ("Add a dark mode", "theme.css", "migrate", Tie::None),
@@ -239,6 +256,7 @@ mod tests {
             let own = Work {
                 asked: vec![request.into()],
                 edited: vec![file.into()],
+                changed_at: Some(Timestamp::MIN),
                 ..Work::default()
             };
             assert_eq!(

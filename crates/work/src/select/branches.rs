@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use crumbtrail_core::Project;
 use crumbtrail_core::git::{BranchHistory, Origin, Worktree, is_record};
 use crumbtrail_model::Checkpoint;
+use crumbtrail_model::checkpoint::SavedFile;
 use jiff::Timestamp;
 
 use crate::files::file_hash;
@@ -111,58 +112,77 @@ impl<'a> Branches<'a> {
             .unwrap_or_default()
     }
 
-    /// Whether the work of a checkpoint from another branch is in HEAD, by a merge, a rebase or a
-    /// squash. `file` is the checkpoint's own.
+    pub fn has_head_moved_since(&self, since: Timestamp) -> bool {
+        self.history()
+            .is_some_and(|history| history.has_moved_since(since))
+    }
+
+    /// Whether a checkpoint's work has come into HEAD from another branch. `file` is its own.
     pub fn has_merged(&self, saved: &Checkpoint, file: &str) -> bool {
-        let project = self.project;
-        let Some(((branch, git), status)) = saved
-            .branch
-            .as_ref()
-            .zip(project.git())
-            .zip(project.status())
-        else {
-            return false;
-        };
-        let is_ours = saved.branch == project.branch || self.came_along(branch, Timestamp::MIN);
-        let is_pending = saved
-            .files
-            .iter()
-            .any(|file| status.changed.contains(&file.path));
-        if is_ours || is_pending || !self.is_over(branch) {
-            return false;
+        self.try_has_merged(saved, file) == Some(true)
+    }
+
+    fn try_has_merged(&self, saved: &Checkpoint, file: &str) -> Option<bool> {
+        let (branch, git) = saved.branch.as_ref().zip(self.project.git())?;
+        let files: Vec<_> = saved.files.iter().map(|file| file.path.clone()).collect();
+        if !self.project.status()?.changed_among(&files).is_empty() {
+            return Some(false);
         }
-        // A branch that only brought its records along has left the work to be done.
-        let had_code = || {
+        let code_on = |branch: &str| {
             let commits = self.commits_on(branch);
-            let files = git.files_of(&commits.iter().map(String::as_str).collect::<Vec<_>>());
-            files.is_some_and(|files| !files.is_empty())
+            git.files_of(&commits.iter().map(String::as_str).collect::<Vec<_>>())
         };
-        if self.exists(branch) {
-            return !saved.files.is_empty() || had_code();
+        if saved.branch == self.project.branch {
+            // It was saved here, and then the changes went along to a new branch.
+            let later = self.history()?.visited_from(branch, saved.saved?);
+            let has_work = |it: &&String| {
+                code_on(it).is_some_and(|code| code.iter().any(|path| files.contains(path)))
+            };
+            let branch = later.iter().take(MAX_ORIGINS).find(has_work)?;
+            return self.is_in_head(branch, self.commits_on(branch).first()?, true);
         }
-        if saved
-            .files
-            .iter()
-            .any(|it| file_hash(project, &it.path).as_ref() == Some(&it.hash))
-        {
-            return true;
+        if self.came_along(branch, Timestamp::MIN) {
+            return Some(false);
         }
-        // The branch is deleted, which is also what becomes of one that is given up.
-        let Some(commit) = saved.commit.as_deref() else {
-            return false;
+        let tip = match self.commits_on(branch).into_iter().next() {
+            _ if self.exists(branch) => git.commit_named(&format!("refs/heads/{branch}")),
+            last => last
+                .or(saved.commit.clone())
+                .and_then(|it| git.commit_named(&it)),
         };
-        let (Some(mut own), Some(later)) =
-            (git.files_only_in(commit), git.commits_after(commit, 200))
-        else {
+        let Some(tip) = tip else {
             // This clone never had the branch, so the checkpoint came with a merge.
-            return git.content_at("HEAD", file).is_some();
+            return Some(git.content_at("HEAD", file).is_some());
         };
-        let is_in_head = own.is_empty() && had_code();
-        own.extend(saved.files.iter().map(|file| file.path.clone()));
+        // A branch that only brought its records along has left the work to be done.
+        let is_here = |it: &SavedFile| file_hash(self.project, &it.path).as_ref() == Some(&it.hash);
+        self.is_in_head(
+            branch,
+            &tip,
+            saved.files.iter().any(is_here) || !code_on(branch)?.is_empty(),
+        )
+    }
+
+    /// Whether HEAD has the changes of a branch that ends at `tip`: by a merge, a rebase or a squash.
+    fn is_in_head(&self, branch: &String, tip: &str, has_code: bool) -> Option<bool> {
+        let git = self.project.git()?;
+        let mut own = git.files_only_in(tip)?;
         own.retain(|path| !is_record(path));
-        is_in_head
-            || later
+        if own.is_empty() {
+            return Some(has_code);
+        }
+        let mut later = git.commits_after(tip, 200)?;
+        later.retain(|commit| commit.files.iter().any(|path| own.contains(path)));
+        let touches_all = own
+            .iter()
+            .all(|path| later.iter().any(|it| it.files.contains(path)));
+        // Others may have changed the same files, so a branch that is still there must match exactly.
+        let matches = || {
+            later
                 .iter()
-                .any(|commit| commit.files.iter().any(|path| own.contains(path)))
+                .take(5)
+                .any(|commit| git.are_same(tip, &commit.sha, &own))
+        };
+        Some(touches_all && (!self.exists(branch) || matches()))
     }
 }

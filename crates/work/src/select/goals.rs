@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use crumbtrail_core::{Record, Visit};
 use crumbtrail_model::activity::{Turn, Work};
 use crumbtrail_model::{Kind, Status};
-use crumbtrail_sessions::RecordedSession;
+use crumbtrail_sessions::{RecordedSession, SILENCE};
 use jiff::Timestamp;
 
 use super::settled::has_finding;
 use super::{Choice, Selector, Tie};
 use crate::saves::saves_by;
+use crate::topic::{Topic, Words};
 
 /// Only so many of the latest sessions are asked which goal they took up without saving to it.
 const MAX_UNSAVED: usize = 20;
@@ -41,7 +42,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Whether the branch that a goal was last saved on is merged into this one, and its plan has
+    /// Whether the branch that a goal was last worked on is merged into this one, and its plan has
     /// nothing left. Nobody closes a goal when they merge its pull request.
     pub(crate) fn is_merged(&self, goal: &Record) -> bool {
         let project = self.store.project;
@@ -49,16 +50,17 @@ impl<'a> Selector<'a> {
             return false;
         };
         let is_taken_up = |visit: &Visit| {
-            visit.goal == goal.id() && visit.branch == project.branch && visit.at > newest.at()
+            visit.goal == goal.id()
+                && visit.branch == project.branch
+                && visit.at > newest.at()
+                && newest.summary.branch != project.branch
         };
         let has_merged = |saved| {
             self.branches
                 .has_merged(&saved, &project.display(&newest.place))
         };
         goal.summary.line.is_empty()
-            && newest.summary.branch != project.branch
             && !self.store.sessions.visits().iter().any(is_taken_up)
-            && self.is_saved_here(newest)
             && self.read(newest).is_some_and(has_merged)
     }
 
@@ -76,6 +78,22 @@ impl<'a> Selector<'a> {
                         None if nth < MAX_UNSAVED => self.goal_taken_up(session)?.id(),
                         goal => goal?,
                     };
+                    if session
+                        .state
+                        .other_worktrees
+                        .contains(&store.project.worktree_id)
+                    {
+                        let (branch, worktree) = (
+                            store.project.branch.clone(),
+                            store.project.worktree_id.clone(),
+                        );
+                        return Some(Visit {
+                            goal: goal.to_owned(),
+                            branch,
+                            worktree,
+                            at: session.heartbeat,
+                        });
+                    }
                     Some(Visit {
                         goal: goal.to_owned(),
                         branch: session.state.branch.clone(),
@@ -93,15 +111,28 @@ impl<'a> Selector<'a> {
                 .filter(|goal| goal.is_open());
             let ranked = open.filter_map(|goal| {
                 let visits = visits.get(goal.id()).map_or(&[][..], Vec::as_slice);
-                Some((self.rank(goal, visits)?, goal))
+                let rank = self.rank(goal, visits)?;
+                Some(((!self.is_a_scripts(goal), rank), goal))
             });
             let mut ranked: Vec<_> = ranked.collect();
             ranked.sort_by_key(|&(rank, _)| rank);
-            let ((_, at), goal) = ranked
+            let ((_, (_, at)), goal) = ranked
                 .into_iter()
                 .rfind(|(_, goal)| !self.is_merged(goal))?;
             Some((goal, at))
         })
+    }
+
+    /// Whether only one-shot runs have saved to it.
+    pub(super) fn is_a_scripts(&self, goal: &Record) -> bool {
+        let is_on_goal =
+            |it: &RecordedSession| self.store.sessions.goal_of(&it.id) == Some(goal.id());
+        let scripts = self
+            .sessions
+            .iter()
+            .filter(|it| it.state.is_scripted && is_on_goal(it) && it.is_one_shot());
+        let scripts = scripts.count();
+        scripts > 0 && scripts == self.store.sessions.on(goal.id()).count()
     }
 
     /// Whether a goal was worked on in this worktree, and when it last was on this branch.
@@ -239,17 +270,34 @@ impl<'a> Selector<'a> {
         self.own_goal().or_else(|| self.goal_taken_up(self.own()?))
     }
 
-    /// The goal that the acting session has saved to or planned. A terminal is one session for good,
-    /// so its goal does not follow it to a branch that has other work, or past a merge.
+    /// The goal that the acting session has saved to or planned, unless it has left that behind.
     pub(crate) fn own_goal(&self) -> Option<&'a Record> {
-        let goal = self.store.own_goal()?;
-        let is_left_behind = || {
-            let saved = self.checkpoints_here(goal.id());
-            let is_elsewhere = saved.first().is_some_and(|it| !self.is_saved_here(it));
+        let (project, goal) = (self.store.project, self.store.own_goal()?);
+        let row = self.store.sessions.get(&project.session.id)?;
+        let is_left = if project.session.is_terminal() {
+            // A terminal is one session for good. It means the work that `resume` shows it.
+            let is_elsewhere = self
+                .checkpoints_here(goal.id())
+                .first()
+                .is_some_and(|it| !self.is_saved_here(it));
+            let is_idle = project.now().duration_since(row.active) > SILENCE;
             let is_other = |(latest, _): (&Record, _)| latest.id() != goal.id();
-            self.is_merged(goal) || (is_elsewhere && self.latest_goal().is_some_and(is_other))
+            self.is_merged(goal)
+                || ((is_elsewhere || is_idle) && self.latest_goal().is_some_and(is_other))
+        } else {
+            let has_moved_on = |own| {
+                // Its own later edits are part of the goal's topic by now, so only the title is of use.
+                let topic = Topic::new(
+                    Words::of([&goal.summary.title]),
+                    Words::default(),
+                    Vec::new(),
+                );
+                let merged = Work::of(RecordedSession::after(own, row.covered)).last_commit_at;
+                self.tie(own, merged.unwrap_or(row.covered), &topic) == Tie::None
+            };
+            self.is_merged(goal) && self.own().is_some_and(has_moved_on)
         };
-        (!self.store.project.session.is_terminal() || !is_left_behind()).then_some(goal)
+        (!is_left).then_some(goal)
     }
 
     /// For a session that has saved nothing: the goal that its parent had at the fork, or the one
@@ -270,6 +318,9 @@ impl<'a> Selector<'a> {
                 Some(goal) => open(goal),
                 None => self.goal_taken_up(self.parent_of(session)?),
             };
+        }
+        if let Some(named) = self.goal_named(session) {
+            return Some(named);
         }
         let offer = session.state.goal_offer()?;
         let goal = open(offer.goal.as_ref()?)?;

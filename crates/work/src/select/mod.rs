@@ -190,7 +190,7 @@ impl<'a> Selector<'a> {
                 };
                 !other.is_one_shot()
                     && other.last_worker().is_some_and(is_here)
-                    && other.work().changed_at > worked
+                    && (self.is_a_scripts(goal) || other.work().changed_at > worked)
             };
             return unsaved.filter(is_later).unwrap_or(choice);
         }
@@ -243,7 +243,20 @@ impl<'a> Selector<'a> {
             .collect();
         let mut rows = store.sessions.rows();
         let is_saved = rows.any(|(id, row)| *id != own.id && row.active > since);
-        if others.is_empty() && !is_saved {
+        let own_head = Work::of(&own.entries)
+            .commits
+            .pop()
+            .map(|it| it.sha)
+            .or(own.state.base.clone());
+        let head = store
+            .project
+            .status()
+            .and_then(|status| status.head.as_ref());
+        let is_committed = head
+            .zip(own_head)
+            .is_some_and(|(head, own)| !head.starts_with(&own))
+            && self.branches.has_head_moved_since(since);
+        if others.is_empty() && !is_saved && !is_committed {
             return None;
         }
         // Its goal may be finished by now, which it needs to know above all.

@@ -285,6 +285,7 @@ fn the_users_rules_and_notes_hold_in_all_their_worktrees_until_removed() {
         &[],
         &["ask before", "Rounds up"],
     );
+    assert_says(&repo.brief(), &[], &["ask before"]);
 }
 
 #[test]
@@ -337,4 +338,54 @@ fn whether_progress_is_shared_can_be_changed_later() {
     };
     let answers = [&[][..], &["--private-plans"], &[], &["--shared-plans"]].map(is_private);
     assert_eq!(answers, [false, true, true, false]);
+}
+
+#[test]
+fn a_start_in_a_parent_folder_or_beside_another_root_hears_of_their_rules_and_work() {
+    let repo = TestRepo::new();
+    let api = repository(&repo, "../code/api");
+    api.add(["rule", "add", "never touch billing"]);
+    api.save("Refunds", "test it");
+    let wanted = [
+        "Rule: In api: never touch billing",
+        "\"Refunds\"",
+        "`crumbs -C \"api\" resume`",
+    ];
+    assert_says(&repo.at("../code").agent("agent").start(), &wanted, &[]);
+    let start = json!({"hook_event_name": "sessionStart", "conversation_id": "c", "workspace_roots": [repo.root, api.root]});
+    let told = repo.hook("cursor", start.to_string().as_bytes()).stdout;
+    assert_says(&told, &["never touch billing", "Refunds"], &[]);
+}
+
+#[test]
+fn edits_in_a_repository_that_is_off_are_not_recorded_from_its_parent() {
+    let repo = TestRepo::new();
+    repository(&repo, "../code/client")
+        .crumbs(["off"])
+        .success();
+    let agent = repo.at("../code").agent("agent").asked("Tidy up");
+    agent.write("client/zebra.py", "x");
+    agent.run("./generate", |code| {
+        code.write("client/zebra.sql", "x");
+        (0, String::new())
+    });
+    agent.stop("Done.");
+    assert!(repo.files_holding("zebra").is_empty());
+}
+
+#[test]
+fn a_save_does_not_hide_edits_in_another_worktree() {
+    let repo = TestRepo::new();
+    let linked = repo.worktree("feature");
+    let agent = repo.agent("agent").asked("Add a CSV export");
+    agent.write(linked.root.join("writer.py").to_str().unwrap(), "rows");
+    agent.shell.save("CSV export", "quote the cells");
+    agent.stop("Saved.");
+    for place in [repo, linked] {
+        assert_says(
+            &place.brief(),
+            &["Next: quote", "on feature, edited, uncommitted: writer.py"],
+            &[],
+        );
+    }
 }

@@ -68,11 +68,7 @@ fn a_merged_goal_is_one_line_and_takes_in_no_save() {
             repo.git(["switch", "-q", "main"]);
             repo.git(merge.iter().copied());
             repo.commit("Merge");
-            assert_says(
-                &repo.brief(),
-                &["Other open work: \"CSV export"],
-                &["Resuming"],
-            );
+            assert_says(&repo.brief(), &["on feat, merged"], &["Resuming"]);
             repo.git(["branch", "-D", "feat"]);
             assert_says(&repo.brief(), &["on feat, merged"], &["Resuming"]);
             assert_eq!(saves_to(&repo, "pick the colours"), "pick the colours");
@@ -156,4 +152,32 @@ fn a_save_that_git_takes_back_is_told_with_the_way_back() {
         &[],
     );
     assert_says(&repo.brief(), &["Next: test it"], &["Warning"]);
+}
+
+#[test]
+fn work_that_was_saved_on_main_and_merged_from_a_later_branch_is_merged() {
+    let repo = TestRepo::new();
+    let agent = exporting(&repo);
+    repo.git(["switch", "-qc", "feat"]);
+    agent.prompt("commit and merge it");
+    agent.commit("Add the export");
+    repo.git(["switch", "-q", "main"]);
+    assert_says(&repo.brief(), &[], &["merged"]);
+    repo.git(["merge", "--squash", "feat"]);
+    agent.commit("Export");
+    assert_says(&repo.brief(), &["merged"], &["Resuming"]);
+    agent.prompt("Now add a dark mode");
+    agent.write("theme.css", "dark");
+    assert_ne!(saves_to(&agent.shell, "check the contrast"), "CSV export");
+}
+
+#[test]
+fn a_branch_that_was_deleted_unmerged_is_not_called_merged() {
+    let repo = TestRepo::new();
+    repo.git(["switch", "-qc", "feat"]);
+    exporting(&repo);
+    repo.commit("Add the export");
+    repo.git(["switch", "-q", "main"]);
+    repo.git(["branch", "-D", "feat"]);
+    assert_says(&repo.brief(), &["Resuming \"CSV export"], &["merged"]);
 }

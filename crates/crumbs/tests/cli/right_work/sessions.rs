@@ -314,3 +314,72 @@ fn the_brief_says_when_the_limit_resets() {
         &[],
     );
 }
+
+#[test]
+fn a_greeting_a_short_task_or_one_shared_word_does_not_draw_a_save_to_the_goal() {
+    let openings: [&[&str]; 4] = [
+        &["hi", "Leave that for now. Limit the rate of logins"],
+        &["upgrade react"],
+        &["Add a PDF export of orders"],
+        &["修复登录错误"],
+    ];
+    for requests in openings {
+        let repo = TestRepo::new();
+        exporting(&repo);
+        let other = repo.agent("other");
+        other.start();
+        requests
+            .iter()
+            .for_each(|request| drop(other.prompt(request)));
+        other.write("other.py", "x");
+        assert_ne!(
+            saves_to(&other.shell, "deploy it"),
+            "CSV export",
+            "{requests:?}"
+        );
+    }
+}
+
+#[test]
+fn a_successor_may_add_an_instruction_reword_the_intent_or_name_an_older_goal() {
+    let repo = TestRepo::new();
+    exporting(&repo);
+    let next = repo.agent("next").asked("continue, then commit and push");
+    next.write("quoting.py", "x");
+    let saved = next
+        .shell
+        .json(["checkpoint", "--intent", "Finish the CSV export"]);
+    assert_eq!(saved["new_goal"], false);
+    next.hit_limit();
+    repo.save("Dark mode", "pick the colours");
+    let later = repo.agent("later").asked("Continue the CSV export");
+    assert_eq!(saves_to(&later.shell, "ship it"), "CSV export");
+}
+
+#[test]
+fn a_script_neither_saves_over_the_goal_nor_displaces_it_with_its_own() {
+    let repo = TestRepo::new();
+    exporting(&repo);
+    let scripts = repo.with_variables([("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")]);
+    let job = scripts.agent("job").asked("Format all sources");
+    job.write("writer.py", "rows\n");
+    assert_eq!(saves_to(&job.shell, "nothing"), "Format all sources");
+    assert_says(
+        &repo.brief(),
+        &["Next: quote the cells", "usage limit"],
+        &[],
+    );
+}
+
+#[test]
+fn a_session_that_wakes_is_told_of_the_users_own_commit() {
+    let repo = TestRepo::new();
+    let sleeper = exporting(&repo);
+    repo.write("writer.py", "rewritten by hand");
+    repo.commit("Rewrite the writer");
+    assert_says(
+        &sleeper.prompt("continue"),
+        &["Changed by others: 1 commit, touching writer.py"],
+        &[],
+    );
+}

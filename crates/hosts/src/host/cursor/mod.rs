@@ -73,6 +73,7 @@ impl Host for Cursor {
         Ok(Some(Hook {
             session,
             cwd: folder(payload, &event),
+            roots: roots(payload).collect(),
             transcript,
             subagent,
             unique: payload.text("tool_use_id").is_some(),
@@ -126,12 +127,18 @@ fn folder(payload: &Value, event: &HookEvent) -> Option<PathBuf> {
         },
         _ => None,
     };
-    let roots = payload.list("workspace_roots").iter();
-    let mut roots = roots.filter_map(Value::as_str).map(local_path);
-    let holder = (roots.clone()).find(|root| place.is_some_and(|place| place.starts_with(root)));
+    let holder = roots(payload).find(|root| place.is_some_and(|place| place.starts_with(root)));
     (payload.text("cwd").map(local_path))
         .or(holder)
-        .or(roots.next())
+        .or(roots(payload).next())
+}
+
+fn roots(payload: &Value) -> impl Iterator<Item = PathBuf> {
+    payload
+        .list("workspace_roots")
+        .iter()
+        .filter_map(Value::as_str)
+        .map(local_path)
 }
 
 fn runtime(payload: &Value) -> Runtime {

@@ -39,6 +39,11 @@ pub(super) fn from_before(paths: &[String], size: Option<Size>) -> Part {
     )
 }
 
+pub(super) fn from_before_elsewhere(worktrees: &[OtherWorktree]) -> Part {
+    let entries = worktrees.iter().map(other_worktree).collect();
+    part("Uncommitted from before, in the worktree ", entries, 600).of("worktree")
+}
+
 fn size_of(paths: &[String], size: Option<Size>) -> String {
     match size {
         Some(Size { added, removed }) if !paths.is_empty() => {

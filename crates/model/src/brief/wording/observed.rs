@@ -87,6 +87,7 @@ pub(super) fn before_checkpoint(brief: &Brief) -> Vec<Part> {
         &brief.uncommitted,
         brief.uncommitted_size,
     ));
+    parts.push(files::from_before_elsewhere(&brief.uncommitted_elsewhere));
     if (brief.observed.as_ref()).is_none_or(|observed| observed.work.todos.is_empty()) {
         parts.extend(todos("Todos", &brief.whole_work));
     }
