@@ -39,7 +39,7 @@ pub struct Secret {
 pub fn mask(text: &str) -> Cow<'_, str> {
     // Replacing one secret can expose another that was glued to it, so look again.
     const MAX_PASSES: usize = 8;
-    /// A run of them that outlasts this many passes loses the rest of its line.
+    /// A run of them that outlasts this many passes loses its whole line.
     const EXACT_PASSES: usize = 6;
     let mut text = Cow::Borrowed(text);
     for pass in 0..MAX_PASSES {
@@ -49,15 +49,19 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         }
         let mut masked = String::with_capacity(text.len());
         let mut copied = 0;
-        for Secret { range, .. } in secrets {
-            if range.start >= copied {
-                masked.push_str(&text[copied..range.start]);
-                masked.push_str(PLACEHOLDER);
+        for Secret { mut range, .. } in secrets {
+            if range.start < copied {
+                continue;
             }
-            copied = copied.max(range.end);
             if pass >= EXACT_PASSES {
-                copied += run(&text[copied..], |c| c != '\n').len();
+                range.start = text[copied..range.start]
+                    .rfind('\n')
+                    .map_or(copied, |at| copied + at + 1);
+                range.end += run(&text[range.end..], |c| c != '\n').len();
             }
+            masked.push_str(&text[copied..range.start]);
+            masked.push_str(PLACEHOLDER);
+            copied = range.end;
         }
         masked.push_str(&text[copied..]);
         text = Cow::Owned(masked);

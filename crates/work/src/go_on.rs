@@ -7,7 +7,7 @@ use crumbtrail_embed::is_vague;
 use crumbtrail_model::text;
 
 /// They say nothing of what to do.
-const FILLER: &str = "ahead alright bitte cool do favor fine finish fix good great hello hey hi k lets now \
+const FILLER: &str = "ahead alright bitte cool do favor fine finish fix good great hello hey hi k lets look now \
     ok okay por proceed right sure thank thanks then y yeah yep yes";
 /// These have other uses, as in "the continue button", so only filler may come before them.
 const OPENERS: &[&str] = &[

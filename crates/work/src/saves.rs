@@ -54,7 +54,7 @@ pub fn taken_back(store: &Store) -> Option<String> {
             .worktree
             .as_ref()?
             .branch_history()
-            .has_moved_since(last.at) =>
+            .was_reset_since(last.at) =>
         {
             goal.to_owned()
         }

@@ -67,6 +67,10 @@ impl Words {
         self.0.intersection(&other.0).count() * 2 > self.0.len()
     }
 
+    pub fn are_half_in(&self, other: &Self) -> bool {
+        !self.is_empty() && self.0.intersection(&other.0).count() * 2 >= self.0.len()
+    }
+
     pub fn shared_with(&self, other: &Self) -> Self {
         Self(self.0.intersection(&other.0).cloned().collect())
     }

@@ -157,6 +157,17 @@ impl BranchHistory<'_> {
             .is_some_and(|entry| entry.at.as_second() >= since.as_second())
     }
 
+    /// Whether a reset, a stash or a rebase has replaced files after `since`.
+    pub fn was_reset_since(&self, since: Timestamp) -> bool {
+        let mut recent = self
+            .head
+            .iter()
+            .rev()
+            .take_while(|entry| entry.at.as_second() >= since.as_second());
+        recent
+            .any(|entry| entry.message.starts_with("reset") || entry.message.starts_with("rebase"))
+    }
+
     /// The branches that this worktree went to from `branch` after `since`, the latest first.
     pub fn visited_from(&self, branch: &str, since: Timestamp) -> Vec<String> {
         let recent = self

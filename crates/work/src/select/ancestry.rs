@@ -55,7 +55,8 @@ fn tie_between(own: &Work, last_words: Option<&String>, stated: &Words, other: &
     let is_alike = match own.changed_at {
         // Talk displaces nothing, so one word is enough to keep a correction with its work.
         None if stated.is_empty() => asked.and(Words::of(last_words)).overlap(&known),
-        _ => asked.are_mostly_in(&known) || subject.are_mostly_in(&other.subject()),
+        _ if asked.are_mostly_in(&known) || subject.are_mostly_in(&other.subject()) => true,
+        _ => asked.are_half_in(&known) && (subject.is_empty() || subject.overlap(&known)),
     };
     match requests {
         [_, ..] if is_from_brief => Tie::ToldToGoOn,

@@ -117,12 +117,16 @@ impl<'a> Branches<'a> {
             .is_some_and(|history| history.has_moved_since(since))
     }
 
-    /// Whether a checkpoint's work has come into HEAD from another branch. `file` is its own.
+    /// Whether a checkpoint's work has come into the default branch from another. `file` is its own.
     pub fn has_merged(&self, saved: &Checkpoint, file: &str) -> bool {
         self.try_has_merged(saved, file) == Some(true)
     }
 
     fn try_has_merged(&self, saved: &Checkpoint, file: &str) -> Option<bool> {
+        // Any other branch has the work of the one that it was made from, too.
+        if !self.is_on_default() {
+            return Some(false);
+        }
         let (branch, git) = saved.branch.as_ref().zip(self.project.git())?;
         let files: Vec<_> = saved.files.iter().map(|file| file.path.clone()).collect();
         if !self.project.status()?.changed_among(&files).is_empty() {
