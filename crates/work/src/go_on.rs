@@ -90,7 +90,16 @@ pub fn says_go_on(request: &str) -> bool {
     let is_stem =
         |word: &&str| *word == "weiter" || STEMS.iter().any(|stem| word.starts_with(stem));
     let start: String = request.chars().take(FIRST_CHARACTERS).collect();
-    filler == words.len()
+    // "Claude ran out of tokens, can you take over?"
+    let asks_to_take_over = |clause: &str| {
+        let clause = clause.trim().trim_end_matches(" please");
+        let before = ["take over", "continue", "carry on"]
+            .iter()
+            .find_map(|it| clause.strip_suffix(it));
+        before.is_some_and(|before| before.split_whitespace().all(|word| is_filler(&word)))
+    };
+    request.split([',', '.', '!', '?']).any(asks_to_take_over)
+        || filler == words.len()
         || is_one_word(&words)
         || starts.any(opens_at)
         || words.iter().take(FIRST_WORDS).any(is_stem)
@@ -125,7 +134,7 @@ fn going_on_is_told_from_a_task_however_short_or_long() {
     let go_on = "continue | ok, keep going | Pick up where Claude left off | B | fix it | where were we? | avanti \
         | continue, then commit and push | Can you carry on from yesterday | continue por favor | продолжай \
         | Bitte mach da weiter, wo Claude aufgehört hat | 请继续 | 前回の続きからお願いします | 계속해 주세요 \
-        | [Image #1] | [Image #1] fix this";
+        | Claude ran out of tokens, can you take over? | [Image #1] | [Image #1] fix this";
     for request in go_on.split(" | ") {
         assert!(says_go_on(request), "{request}");
     }

@@ -10,7 +10,7 @@ use crumbtrail_sessions::{RecordedSession, other_holder};
 
 use super::request::{Save, SaveTo};
 use crate::select::Selector;
-use crate::topic::{Words, telling_request};
+use crate::topic::telling_request;
 
 /// What a save starts from.
 pub struct Basis {
@@ -38,13 +38,9 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
     let keeps_intent = |goal: &Record| {
         let saved = selector.checkpoints_here(goal.id()).into_iter().take(1);
         let mut known = saved.chain([goal]).map(|record| &record.summary.title);
-        // An agent puts the same intent into its own words.
-        let rewords = |intent| {
-            selector.own().is_some()
-                && Words::of([intent]).are_mostly_in(&selector.topic_of(goal).asked)
-        };
         intent.is_none_or(|intent| {
-            known.any(|known| text::same_words(known, &text::gist(intent, 200))) || rewords(intent)
+            known.any(|known| text::same_words(known, &text::gist(intent, 200)))
+                || selector.is_rewording(intent, goal)
         })
     };
     let is_current = matches!(save.to, SaveTo::Current);

@@ -36,12 +36,14 @@ fn opening_requests(work: &Work) -> &[String] {
     &work.asked[..acted.map_or(work.asked.len(), |at| at + 1)]
 }
 
+fn has_same_files(own: &Work, other: &Topic) -> bool {
+    own.edited
+        .iter()
+        .any(|it| other.files.contains(it) && is_telling_file(it))
+}
+
 /// `stated` is what the session says of its work in a save or a plan.
 fn tie_between(own: &Work, last_words: Option<&String>, stated: &Words, other: &Topic) -> Tie {
-    let has_same_files = own
-        .edited
-        .iter()
-        .any(|it| other.files.contains(it) && is_telling_file(it));
     let requests = opening_requests(own);
     let tasks: Vec<_> = requests.iter().filter(|ask| !says_go_on(ask)).collect();
     let (asked, edited) = (
@@ -56,11 +58,13 @@ fn tie_between(own: &Work, last_words: Option<&String>, stated: &Words, other: &
         // Talk displaces nothing, so one word is enough to keep a correction with its work.
         None if stated.is_empty() => asked.and(Words::of(last_words)).overlap(&known),
         _ if asked.are_mostly_in(&known) || subject.are_mostly_in(&other.subject()) => true,
+        // "Now write the tests for it."
+        _ if asked.is_empty() => edited.overlap(&known),
         _ => asked.are_half_in(&known) && (subject.is_empty() || subject.overlap(&known)),
     };
     match requests {
         [_, ..] if is_from_brief => Tie::ToldToGoOn,
-        _ if has_same_files => Tie::SameFiles,
+        _ if has_same_files(own, other) => Tie::SameFiles,
         [_, ..] if !is_alike => Tie::None,
         _ => Tie::Likely,
     }
@@ -80,6 +84,19 @@ impl<'a> Selector<'a> {
             Tie::Likely | Tie::SameFiles if session.is_one_shot() => Tie::None,
             tie => tie,
         }
+    }
+
+    /// Whether the acting session's `intent` is only its own wording of this goal: the words are
+    /// alike, or it was told to go on and edits the goal's files.
+    pub(crate) fn is_rewording(&self, intent: &str, goal: &Record) -> bool {
+        let Some(own) = self.own() else {
+            return false;
+        };
+        let (work, topic) = (Work::of(&own.entries), self.topic_of(goal));
+        let is_told =
+            !work.asked.is_empty() && opening_requests(&work).iter().all(|ask| says_go_on(ask));
+        Words::of([intent]).are_mostly_in(&topic.asked)
+            || (is_told && has_same_files(&work, &topic))
     }
 
     /// The one open goal that a session was told to go on with by name.
