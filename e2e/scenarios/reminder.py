@@ -1,6 +1,7 @@
 """An agent that stops with unsaved work is asked to save it, and that is not the user's request."""
 
 from rig import Claude, Client, Codex, Gemini, World, assert_has, say, scenario_for_each_client
+from rig.model import Step
 from rig.plan_mode import editor_session
 
 
@@ -8,7 +9,7 @@ from rig.plan_mode import editor_session
 def reminder_to_save(world: World, client: Client) -> None:
     client.set_up()
     world.crumbs("checkpoint", "--intent", "New tax rate", "--next", "find the rate")
-    script = [
+    script: list[Step] = [
         *client.edit("cart.py", "TAX = 0.19", "TAX = 0.21"),
         say("The rate is changed."),
         client.mcp("checkpoint", next="update the totals"),

@@ -1,6 +1,18 @@
 """Forks, wake-ups, a change of folder and scripts, after each of which the work must be found."""
 
-from rig import Claude, Client, Codex, Copilot, World, assert_has, assert_lacks, say, scenario, scenario_for, scenario_for_each_client
+from rig import (
+    Claude,
+    Client,
+    Codex,
+    Copilot,
+    World,
+    assert_has,
+    assert_lacks,
+    say,
+    scenario,
+    scenario_for,
+    scenario_for_each_client,
+)
 from rig.model import Call
 
 
@@ -8,11 +20,18 @@ from rig.model import Call
 def a_fork_keeps_its_goal(world: World, client: Client) -> None:
     assert isinstance(client, Claude | Codex)
     client.set_up()
-    parent = client.run("Add gift cards", client.mcp("checkpoint", intent="Gift cards", next="show the balance"))
-    client.run("Speed up the search", client.mcp("checkpoint", intent="Faster search", next="add the index"))
+    parent = client.run(
+        "Add gift cards", client.mcp("checkpoint", intent="Gift cards", next="show the balance")
+    )
+    client.run(
+        "Speed up the search",
+        client.mcp("checkpoint", intent="Faster search", next="add the index"),
+    )
     argv = client.argv_after(parent.id, "Now the redeem step", fork=True)
     # Claude Code writes the fork's transcript after a moment, which a real model always takes.
-    fork = client.run_with(argv, client.shell("sleep 1"), client.mcp("checkpoint", next="redeem the card"))
+    fork = client.run_with(
+        argv, client.shell("sleep 1"), client.mcp("checkpoint", next="redeem the card")
+    )
     assert fork.id != parent.id
     assert_lacks(fork.first.text, 'Resuming "Faster search"', "add the index")
     assert_has(world.crumbs("resume", "--goal", "Gift cards"), "Next: redeem the card")
@@ -76,5 +95,10 @@ def a_command_that_finishes_late(world: World) -> None:
     copilot = Copilot(world)
     copilot.set_up()
     slow = {"command": "sleep 14; sh test.sh", "description": "Test", "initial_wait": 10}
-    copilot.run("Fix the totals", Call("bash", slow), Call("read_bash", {"shellId": "0", "delay": 10}), copilot.usage_limit())
+    copilot.run(
+        "Fix the totals",
+        Call("bash", slow),
+        Call("read_bash", {"shellId": "0", "delay": 10}),
+        copilot.usage_limit(),
+    )
     assert_has(world.crumbs("resume"), "check failed", "expected 119, got 121")
