@@ -94,12 +94,10 @@ impl Call<'_> {
             (offer.brief.warnings).insert(0, format!("{SKIPPED}: {skipped}"));
         }
         let text = offer.brief.framed(project.brief_budget());
-        // Duplicate hooks may differ in what they had time for.
-        let lines = text.iter().flat_map(|text| text.lines());
-        let common: String = lines.filter(|line| !line.contains(SKIPPED)).collect();
         let events = briefed_events(&store, &offer);
         let mut shown = AlreadyShown::lock(project);
-        if !shown.insert(text::digest(format!("{occasion}{common}"))) {
+        // Not by its text: a duplicate hook may run after the first prompt, or have less time.
+        if !shown.insert(text::digest(format!("brief {occasion}"))) {
             return Ok(None);
         }
         for key in text.iter().flat_map(|text| keys_in(&offer.brief, text)) {

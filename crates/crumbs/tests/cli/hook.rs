@@ -118,6 +118,19 @@ fn a_hook_that_is_installed_twice_handles_each_event_once() {
 }
 
 #[test]
+fn a_second_start_hook_that_runs_after_the_first_prompt_gives_no_brief() {
+    let repo = TestRepo::new();
+    let agent = repo.agent("agent");
+    agent.shell.save("Login", "go on");
+    let fire = |payload: &[u8]| repo.hook("copilot", payload).stdout;
+    let fields = json!({"source": "startup", "timestamp": "2026-01-01T10:00:00Z"});
+    let start = agent.payload("SessionStart", fields);
+    assert!(!fire(&start).is_empty());
+    fire(&agent.payload("UserPromptSubmit", json!({"prompt": "Carry on"})));
+    assert!(fire(&start).is_empty());
+}
+
+#[test]
 fn codex_gets_one_brief_when_a_resume_compacts_first() {
     let repo = TestRepo::new();
     let agent = repo.agent("agent");
