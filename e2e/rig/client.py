@@ -48,6 +48,10 @@ class Client(ABC):
         """Gives the client one request, to which its model answers with `script`."""
         return self.run_with(self.argv(prompt), *script)
 
+    def run_with_compaction(self, prompt: str, *script: Step) -> Session:
+        """As `run`, for a script that holds the steps of `compaction`."""
+        return self.run(prompt, *script)
+
     def run_with(self, argv: Sequence[str], *script: Step) -> Session:
         self.model.follow(script)
         cut_off = any(isinstance(step, Refuse) for step in script)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rig.client import Client
+from rig.client import Client, Session
 from rig.model import SUMMARY, Call, Json, Refuse, Request, Say, Step
 from rig.world import HOME, write
 
@@ -32,6 +32,13 @@ class Gemini(Client):
     def argv(self, prompt: str) -> list[str]:
         approval = ["--approval-mode", "yolo"] if self.uses_plugin else []
         return ["gemini", "-p", prompt, "-m", "gemini-2.5-pro", "-o", "stream-json", *approval]
+
+    def run_to_be_reminded(self, prompt: str, *script: Step) -> Session:
+        """Runs without `-p`, since a script's run is never reminded to save."""
+        return self.run_with([word for word in self.argv(prompt) if word != "-p"], *script)
+
+    def run_with_compaction(self, prompt: str, *script: Step) -> Session:
+        return self.run_to_be_reminded(prompt, *script)
 
     def shell(self, command: str) -> Call:
         return Call("run_shell_command", {"command": command})

@@ -8,7 +8,7 @@ from rig.model import SUMMARY
 def compaction(world: World, client: Client) -> None:
     client.set_up()
     world.crumbs("checkpoint", "--intent", "New tax rate", "--next", "find the rate")
-    session = client.run(
+    session = client.run_with_compaction(
         "Carry on",
         client.mcp("checkpoint", next="update the totals in the tests"),
         *client.edit("cart.py", "TAX = 0.19", "TAX = 0.21"),

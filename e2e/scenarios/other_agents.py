@@ -40,8 +40,6 @@ def a_whole_session(world: World, client: Client) -> None:
         *client.compaction(),
         client.shell("touch totals.py"),
         say("The totals are next."),
-        # The answer to the reminder to save. Only Copilot CLI holds a stop after a mere command.
-        *[say("The totals are next.")] * isinstance(client, Copilot),
     )
     assert_has(session.first.brief, "Next: find the rate")
     assert_has(session.first.text, "Keeps unfinished work resumable")

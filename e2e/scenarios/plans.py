@@ -20,7 +20,7 @@ def detours(world: World, client: Client) -> None:
     client.set_up()
     world.crumbs("rule", "add", "Ask before adding a dependency")
     tasks = [{"title": "Raise the rate"}, {"title": "Update the invoices"}]
-    session = client.run(
+    session = client.run_with_compaction(
         "Bring in the new tax rate",
         plan({"op": "add_goal", "title": "New tax rate", "tasks": tasks}, {"op": "start_task"}),
         plan(detour("Flaky test")),

@@ -20,7 +20,7 @@ def reminder_to_save(world: World, client: Client) -> None:
             session.ask("Carry on", *script)
     else:
         assert isinstance(client, Gemini)
-        client.run_with([word for word in client.argv("Carry on") if word != "-p"], *script)
+        client.run_to_be_reminded("Carry on", *script)
     assert_has(client.model.requests[-2].text, "is not in a checkpoint")
     [only] = world.sessions()
     requests = [text for kind, text in world.conversation(only) if kind == "request"]

@@ -307,7 +307,7 @@ test("the resume page has the work state, the timeline, and the brief that the n
   // A minute may turn between the two.
   const timeless = (text = "") => text.replace(/just now|\d+ min ago/g, "");
   assert.equal(timeless(shown), timeless(brief));
-  assert.equal(size, `${Buffer.byteLength(shown ?? "")} of 4000 bytes`);
+  assert.equal(size, `${Buffer.byteLength(shown ?? "")} of 6000 bytes`);
 });
 
 test("rules, decisions, dead ends and ideas are listed, or say how to add one", async (t) => {
