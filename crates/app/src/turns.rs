@@ -4,7 +4,7 @@ use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, not_found};
 use crumbtrail_model::Ref;
 use crumbtrail_model::conversation::Kind;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::trail::Event;
 use crumbtrail_sessions::{
     RecordedSession, catch_up_with, conversation_of, session_named, trail_of,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crumbtrail_model::Kind;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use serde::{Deserialize, Serialize};
 
 use crate::stamp::Stamp;

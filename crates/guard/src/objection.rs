@@ -6,7 +6,7 @@ use crumbtrail_core::git::{Git, Pending};
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, files};
 use crumbtrail_core::{Finding, FindingKind};
 use crumbtrail_model::doc::Problem;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Doc, Kind, sensitivity, summary};
 
 /// Whoever switches from Awesome Progress Tracker removes its guard, and may keep its folder.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crumbtrail_model::doc::Section;
 pub(crate) use crumbtrail_model::goal::OUTCOME;
 use crumbtrail_model::note::{Note, Severity, Site};
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::trail::Entry;
 use crumbtrail_model::{Card, Doc, Kind, text};
 use jiff::Timestamp;

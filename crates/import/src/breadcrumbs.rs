@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crumbtrail_model::note::{Evidence, LineRange, Note, Reach, Severity, Site};
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Card, Kind, text};
 use jiff::Timestamp;
 use serde_json::{Map, Value};

@@ -3,7 +3,7 @@
 use crumbtrail_core::{Changed, Located, Record, Store, Superseded, Undo, titled};
 use crumbtrail_core::{Error, Project, Result, Shelf};
 use crumbtrail_model::note::Note;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Card, Doc, Kind, Ref, Text};
 use crumbtrail_notes::{pin_notes, prepare_pin, site_named};
 use serde::Serialize;

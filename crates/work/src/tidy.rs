@@ -2,7 +2,7 @@
 
 use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_core::{MAX_DONE, Record, Store, Undo};
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Kind, checkpoint, merge, repair, text};
 use serde::Serialize;
 

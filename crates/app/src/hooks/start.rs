@@ -49,7 +49,7 @@ impl Call<'_> {
             Source::Resume => last_heard.map(Wanted::NewsSince),
             _ => None,
         };
-        let brief = self.first_brief(news.into_iter().chain([wanted]), occasion)?;
+        let brief = self.brief(news.into_iter().chain([wanted]), occasion)?;
         remove_expired_sessions(project);
         fill_in_conversations(project);
         calls::prune(&project.env);
@@ -66,13 +66,9 @@ impl Call<'_> {
         })
     }
 
-    /// The framed brief for the `occasion` at that time, unless a duplicate of this hook has given it.
-    pub(super) fn brief(&self, wanted: Wanted, occasion: Timestamp) -> Result<Option<String>> {
-        self.first_brief([wanted], occasion)
-    }
-
-    /// As [`Call::brief`], about the first of these that there is.
-    fn first_brief<'w>(
+    /// The framed brief about the first of `wanted` that there is, unless a duplicate of this hook
+    /// has given one for the `occasion` at that time.
+    pub(super) fn brief<'w>(
         &self,
         wanted: impl IntoIterator<Item = Wanted<'w>>,
         occasion: Timestamp,

@@ -77,7 +77,7 @@ impl Call<'_> {
         });
         let brief = match self.or_log(recorded) {
             Some(recorded) if recorded.compacted || was_compacted => {
-                self.brief(Wanted::Own, recorded.at)?
+                self.brief([Wanted::Own], recorded.at)?
             }
             _ => None,
         };

@@ -44,7 +44,7 @@ impl Call<'_> {
             )?;
         }
         if let Some(wanted) = self.owed_brief(last_heard, recorded.at)
-            && let Some(brief) = self.brief(wanted, recorded.at)?
+            && let Some(brief) = self.brief([wanted], recorded.at)?
         {
             return Ok(Reply::Context(brief));
         }

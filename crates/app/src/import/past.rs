@@ -3,7 +3,7 @@
 use crumbtrail_core::{Actor, Store, titled};
 use crumbtrail_core::{Place, Result};
 use crumbtrail_import::{ShelfFile, Step};
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Doc, Kind, mask, text};
 use crumbtrail_work::SAVED;
 use rusqlite::params;

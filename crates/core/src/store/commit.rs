@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use crumbtrail_model::Kind;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 
 use super::Store;
 use super::index::Cached;

@@ -29,7 +29,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::File;
 
 use crumbtrail_model::doc::Problem;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Doc, Goal, Kind, text};
 
 use self::compare::{Comparison, compare};

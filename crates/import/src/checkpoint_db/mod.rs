@@ -9,7 +9,7 @@ mod steps;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Checkpoint, Kind, Status, text};
 
 use rows::Row;

@@ -4,7 +4,7 @@ use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Gate, GateState};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::plan::Plan;
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Checkpoint, Goal, Kind, Status, text};
 
 use super::template::{is_filler, without_fillers};

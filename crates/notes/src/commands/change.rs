@@ -3,7 +3,7 @@
 use crumbtrail_core::{Error, Project, Result, not_found};
 use crumbtrail_core::{Record, Store, Undo, titled};
 use crumbtrail_model::note::{Evidence, Note, Overlap, Site};
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Card, Kind, Ref, text};
 use serde::Serialize;
 

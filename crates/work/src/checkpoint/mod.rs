@@ -9,7 +9,7 @@ use crumbtrail_core::{Claim, Record, Store, Undo, titled};
 use crumbtrail_core::{Error, Place, Project, Result, Shelf};
 use crumbtrail_model::checkpoint::{self, SavedFile};
 use crumbtrail_model::plan::{GoalFields, Plan};
-use crumbtrail_model::record::{self};
+use crumbtrail_model::record;
 use crumbtrail_model::{Checkpoint, Kind, Status, Text, mask, text};
 use crumbtrail_sessions::{implied_claim, other_holder, take_goal, take_notice};
 

@@ -164,8 +164,7 @@ impl<'a> Selector<'a> {
             files,
             ..
         } = saved.unwrap_or_default();
-        let on_goal = (self.sessions.iter())
-            .filter(|session| self.store.sessions.goal_of(&session.id) == Some(goal.id()));
+        let on_goal = (self.sessions.iter()).filter(|session| self.is_on(session, goal));
         let worked = on_goal
             .take(5)
             .map(|session| Topic::of(&Work::of(&session.entries)));

@@ -123,14 +123,16 @@ impl<'a> Selector<'a> {
         })
     }
 
+    pub(super) fn is_on(&self, session: &RecordedSession, goal: &Record) -> bool {
+        self.store.sessions.goal_of(&session.id) == Some(goal.id())
+    }
+
     /// Whether only one-shot runs have saved to it.
     pub(super) fn is_a_scripts(&self, goal: &Record) -> bool {
-        let is_on_goal =
-            |it: &RecordedSession| self.store.sessions.goal_of(&it.id) == Some(goal.id());
         let scripts = self
             .sessions
             .iter()
-            .filter(|it| it.state.is_scripted && is_on_goal(it) && it.is_one_shot());
+            .filter(|it| it.state.is_scripted && self.is_on(it, goal) && it.is_one_shot());
         let scripts = scripts.count();
         scripts > 0 && scripts == self.store.sessions.on(goal.id()).count()
     }
@@ -201,7 +203,7 @@ impl<'a> Selector<'a> {
                 continue;
             };
             let belongs = match self.loose_since(session) {
-                _ if self.store.sessions.goal_of(&session.id) == Some(goal.id()) => true,
+                _ if self.is_on(session, goal) => true,
                 Some(own) if goal.is_open() => {
                     // If it was already changing files, and the save did not cover it, it is other work.
                     let before = Work::of(session.after(own).filter(|entry| entry.at <= since));
