@@ -158,15 +158,27 @@ paths:
                 required: [missing, forgotten]
                 properties:
                   missing: { type: array, items: { $ref: "#/components/schemas/MemoryId" } }
+                  unsettled:
+                    type: array
+                    description: Stored, but not current or in conflict. A push with their lineage may change that
+                    items: { $ref: "#/components/schemas/MemoryId" }
+                  stored: { type: array, description: The keys that it has, items: { $ref: "#/components/schemas/Key" } }
                   forgotten: { type: array, items: { $ref: "#/components/schemas/Key" } }
+                  removed:
+                    type: array
+                    description: Those of the forgotten that went as removals, and may come back with `revive`
+                    items: { $ref: "#/components/schemas/Removal" }
         default: { $ref: "#/components/responses/Refusal" }
   /api/push:
     post:
       operationId: push
       summary: Store memories, all or none. Needs a write token
       description: |
-        A new memory becomes its record's current version unless the current one has a later `at`.
-        A known one does so again only if it `replaces` the current one.
+        A memory replaces the current versions that its `lineage` descends from. Beside one that it does not,
+        both are current. Each branch of a goal has its own current version.
+
+        Without a lineage, a new memory becomes current unless the current one has a later `at` or descends
+        from it. A known one does so again only if it `replaces` the current one.
       requestBody:
         required: true
         content:
@@ -186,6 +198,12 @@ paths:
                       - type: object
                         properties:
                           replaces: { $ref: "#/components/schemas/MemoryId" }
+                          lineage:
+                            type: object
+                            properties:
+                              text: { $ref: "#/components/schemas/Wordings" }
+                              checkpoint: { $ref: "#/components/schemas/Wordings" }
+                              removedCheckpoints: { $ref: "#/components/schemas/Wordings" }
       responses:
         "200":
           description: It is committed
@@ -198,7 +216,7 @@ paths:
                   outcomes:
                     type: array
                     description: One for each memory, in order. With `behind`, another version stays current
-                    items: { type: string, enum: [stored, known, behind, forgotten] }
+                    items: { type: string, enum: [stored, known, behind, conflict, forgotten] }
         default: { $ref: "#/components/responses/Refusal" }
   /api/forget:
     post:
@@ -221,6 +239,7 @@ paths:
                   description: >-
                     `own` spares the records that a token of another name has added to. `versions` removes
                     only the records' own versions, and takes new ones afterwards.
+                removals: { type: array, maxItems: 50, items: { $ref: "#/components/schemas/Removal" } }
                 keys: { type: array, items: { $ref: "#/components/schemas/Key" } }
       responses:
         "200":
@@ -232,6 +251,7 @@ paths:
                 required: [removed]
                 properties:
                   removed: { type: integer, description: "Memories, counting each version" }
+                  kept: { type: array, description: The removals that were not made, items: { $ref: "#/components/schemas/Key" } }
         default: { $ref: "#/components/responses/Refusal" }
   /api/health:
     get:
@@ -309,6 +329,19 @@ components:
       type: string
       pattern: "^[0-9a-f]{16}$"
       description: The first 8 bytes of the SHA-256 of a record's id
+    Wordings:
+      type: array
+      description: >-
+        Digests of what a file has said in the pusher's clone, oldest first and ending with the present one.
+        All zeros stands for a removal.
+      items: { type: string, pattern: "^[0-9a-f]{16}$" }
+    Removal:
+      type: object
+      required: [key, text]
+      properties:
+        key: { $ref: "#/components/schemas/Key" }
+        text: { $ref: "#/components/schemas/Wordings" }
+        private: { type: boolean, description: It goes even if a current version has a change that `text` lacks }
     WorkState:
       type: object
       required: [intent]
@@ -355,6 +388,7 @@ components:
             pushedBy: { type: string, description: The name of the token that it came with }
             createdAt: { type: string, format: date-time }
             current: { type: boolean, description: False once its record has a later version }
+            conflict: { type: boolean, description: "Another version is current too, and neither descends from the other" }
     Retrieved:
       allOf:
         - $ref: "#/components/schemas/Stored"

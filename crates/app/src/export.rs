@@ -6,7 +6,9 @@ use crumbtrail_import::{EXPORT_FORMAT, Visit};
 use crumbtrail_model::conversation::{Item, Line, Message, Said};
 use crumbtrail_model::mask;
 use crumbtrail_model::{Doc, Kind, Ref};
-use crumbtrail_sessions::{Cursor, TrailFile, catch_up_with, conversation_of, trail_files};
+use crumbtrail_sessions::{
+    Cursor, TrailFile, catch_up_with, conversation_of, trail_files, without_rewound,
+};
 use serde_json::{Value, json};
 
 fn masked(doc: &Doc) -> String {
@@ -57,10 +59,11 @@ fn export_lines(project: &Project) -> Result<Vec<Value>> {
     for (trail, heartbeat) in trail_files(project).into_iter().rev() {
         let goal = store.sessions.goal_of(&trail.id).map(Ref::to);
         let row = store.sessions.get(&trail.id);
+        let conversation = exported_conversation(project, &trail);
         lines.push(json!({
             "type": "session", "ref": Ref::to(&trail.id), "goal": goal, "active": heartbeat,
-            "saved": row.map(|row| row.active), "covered": row.map(|row| row.covered), "trail": trail.all_entries(),
-            "conversation": exported_conversation(project, &trail),
+            "saved": row.map(|row| row.active), "covered": row.map(|row| row.covered),
+            "trail": without_rewound(&trail, trail.all_entries()), "conversation": conversation,
         }));
     }
     // So that an import can tell a file that was cut short.

@@ -62,16 +62,29 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
         .first()
         .filter(|first| first.place.kind == Kind::Goal)
         .map(Record::id);
-    let pasts = pasts_of(&store, &records, goal, everything)?;
+    let renamed = earlier_selves(&store, &records)?;
+    let known: Vec<_> = records.iter().chain(&renamed).collect();
+    let pasts = pasts_of(&store, &known, goal, everything)?;
     let mut versions = Vec::new();
     for Past { id, paths } in &pasts {
-        let condition = "id = ? AND versions.path GLOB ?";
-        versions.extend(store.journal.versions(condition, [id, paths], usize::MAX)?);
+        let sql = "SELECT shelf = 'private', path FROM versions WHERE id = ? AND path GLOB ?";
+        let place = |row: &rusqlite::Row| {
+            let shelf = if row.get(0)? {
+                Shelf::Private
+            } else {
+                Shelf::Shared
+            };
+            Ok(Place::parse(shelf, row.get_ref(1)?.as_str()?))
+        };
+        versions.extend(
+            store
+                .journal
+                .rows(sql, [id, paths], place)?
+                .into_iter()
+                .flatten(),
+        );
     }
-    let places = records
-        .iter()
-        .map(|record| &record.place)
-        .chain(versions.iter().map(|v| &v.place));
+    let places = known.iter().map(|record| &record.place).chain(&versions);
     let places: BTreeSet<Place> = places.cloned().collect();
     let shared: Vec<_> = places
         .iter()
@@ -119,6 +132,11 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
             .concat()
         {
             store.set(&place.on(shelf).in_archive(archived), None);
+        }
+    }
+    for copy in store.conflict_copies() {
+        if places.iter().any(|place| copy.is_of(place)) {
+            store.set(&copy.place, None);
         }
     }
     store.commit_unremembered()?;
@@ -193,10 +211,26 @@ fn things_named(store: &Store, typed: &str) -> Result<(Vec<Record>, Vec<String>)
     }
 }
 
+/// The `records` under the names that their files had before.
+fn earlier_selves(store: &Store, records: &[Record]) -> Result<Vec<Record>> {
+    // Forgetting must work where git does not.
+    let absent = store.absent_records(&store.shelf_history().unwrap_or_default())?;
+    let mut earlier = Vec::new();
+    for record in records {
+        earlier.extend(
+            store
+                .earlier_names(record, &absent)?
+                .into_iter()
+                .flat_map(|old| store.family(old)),
+        );
+    }
+    Ok(earlier)
+}
+
 /// Those of `records`, and of what once belonged to `goal`.
 fn pasts_of(
     store: &Store,
-    records: &[Record],
+    records: &[&Record],
     goal: Option<&str>,
     everything: bool,
 ) -> Result<BTreeSet<Past>> {

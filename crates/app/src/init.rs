@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crumbtrail_core::Env;
 use crumbtrail_core::Store;
-use crumbtrail_core::registry::{register, register_as};
+use crumbtrail_core::registry::{known_projects, register, register_as};
 use crumbtrail_core::{Error, Project, Result, Shelf, config, disk, files};
 use crumbtrail_model::{Doc, Text};
 use crumbtrail_sessions::{catch_up_with, mark_switched_on, trail_files};
@@ -14,7 +15,7 @@ use toml_edit::{DocumentMut, value};
 
 use crate::instructions::{Instructions, draft_instructions};
 use crate::marks::settle_marks;
-use crate::merge_driver::register_merge_driver;
+use crate::merge_driver::{MERGE_DRIVER_KEY, register_merge_driver};
 
 const CONFIG: &str = "# Crumbtrail's settings for this repository.\n";
 
@@ -121,4 +122,28 @@ pub fn switch(project: &Project, on: bool) -> Result<bool> {
         register(project)?;
     }
     Ok(was_on != on)
+}
+
+/// What `init` has put into `here` and the other known projects, and how to remove it.
+pub fn left_by_init(env: &Env, here: &Project) -> Vec<String> {
+    let others = known_projects(env);
+    let others = others.iter().filter(|other| other.data != here.data);
+    let line = |project: &Project| {
+        let has_driver = project
+            .git()
+            .is_some_and(|git| git.config(MERGE_DRIVER_KEY).is_some());
+        let has_block = draft_instructions(project, false).is_ok_and(|draft| draft.changes_any());
+        let left = [
+            has_driver.then_some(
+                "git's merge driver (`git config --remove-section merge.crumbs` removes it)",
+            ),
+            has_block
+                .then_some("the instructions for agents (`crumbs init --remove-instructions`)"),
+            project.is_initialised().then_some("the records in .crumbs"),
+        ];
+        let left: Vec<_> = left.into_iter().flatten().collect();
+        (!left.is_empty())
+            .then(|| format!("{} keeps {}.", project.root.display(), left.join(", and ")))
+    };
+    [here].into_iter().chain(others).filter_map(line).collect()
 }

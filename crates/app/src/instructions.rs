@@ -82,6 +82,10 @@ pub fn draft_instructions(project: &Project, present: bool) -> Result<Draft> {
 }
 
 impl Draft {
+    pub fn changes_any(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub(super) fn write(self, project: &Project) -> Result<Instructions> {
         for (name, path, text) in &self.files {
             if text.is_empty() && !project.root.join(name).is_symlink() {

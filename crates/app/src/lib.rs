@@ -22,6 +22,7 @@ mod show;
 mod timeline;
 mod turns;
 mod undo;
+mod upgrade;
 mod watch;
 
 pub use attach::attach;
@@ -30,7 +31,7 @@ pub use export::export;
 pub use forget::{Forget, Forgotten, forget};
 pub use hooks::{HookCall, run_hook};
 pub use import::{Effect, Import, Imported, ImportedRecord, ImportedSource, import};
-pub use init::{Init, Initialised, init, switch};
+pub use init::{Init, Initialised, init, left_by_init, switch};
 pub use instructions::{Instructions, remove_instructions};
 pub use log::{LogEntry, LogKind, history};
 pub use merge_driver::{merge_files, register_merge_driver};
@@ -41,6 +42,7 @@ pub use show::{Content, Shown, show};
 pub use timeline::{SessionSpan, TimelineEntry, timeline};
 pub use turns::{Turn, TurnKind, Turns, page_of_turns};
 pub use undo::{restore, undo};
+pub use upgrade::mask_stored_text;
 pub use watch::{
     Watched, all_checkouts, annotated_code, change_stamp, current_checkout, existing_file,
     folders_to_watch, look_into, overview, serves_dashboard, stamp_of_records, watched_projects,

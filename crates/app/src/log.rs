@@ -89,7 +89,7 @@ fn log_entries(project: &Project, typed: Option<&str>, limit: usize) -> Result<V
     let mut entries: Vec<_> = versions
         .iter()
         .take(limit)
-        .map(|v| Ok((store.journal.order_of(v), log_entry(&store, v)?)))
+        .map(|v| Ok((project.clock().in_past(v.at), log_entry(&store, v)?)))
         .collect::<Result<_>>()?;
     let sessions = trail_files(project)
         .into_iter()

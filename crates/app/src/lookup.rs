@@ -5,14 +5,6 @@ use crumbtrail_core::{Result, not_found};
 use crumbtrail_model::{Kind, Ref};
 use crumbtrail_sessions::session_named;
 
-pub fn as_record(version: &Version) -> Option<Record> {
-    Some(Record::from_bytes(
-        version.place.clone(),
-        version.content.as_ref()?,
-        version.at,
-    ))
-}
-
 /// The record that `typed` names among those that the journal remembers.
 pub fn remembered_record(store: &Store, typed: &str) -> Result<Option<Record>> {
     let condition =
@@ -20,7 +12,7 @@ pub fn remembered_record(store: &Store, typed: &str) -> Result<Option<Record>> {
     let all = store.journal.versions(condition, [], usize::MAX)?;
     let (minor, major): (Vec<_>, Vec<_>) = all
         .iter()
-        .filter_map(as_record)
+        .filter_map(Version::record)
         .partition(|r| r.place.kind == Kind::Checkpoint);
     let name = Ref::typed(typed).bare();
     let pick = |records| {

@@ -47,7 +47,7 @@ pub fn past_saves(
             versions.extend(own.into_iter().map(|version| (version, record.id())));
         }
     }
-    let order = |version: &Version| (store.journal.order_of(version), version.number);
+    let order = |version: &Version| (project.clock().in_past(version.at), version.number);
     versions.sort_by_cached_key(|(version, _)| std::cmp::Reverse(order(version)));
     let row_of = |version: &Version| doc_of(version).get(ROW_KEY)?.parse::<i64>().ok();
     // A later save carries the keys forward, so only the first version to have them is that row.
@@ -58,10 +58,8 @@ pub fn past_saves(
             .is_none_or(|before| row_of(&before) != row_of(version))
     };
     // Of every goal, and only from before a save, so that its number never changes.
-    let condition = format!(
-        "operation IN ({SAVES}) AND path GLOB 'checkpoints/*' AND instr(CAST(content AS TEXT), ?2)"
-    );
-    let rows = (store.journal).versions(&condition, [SAVED, ROW_KEY], usize::MAX)?;
+    let condition = format!("operation IN ({SAVES}) AND path GLOB 'checkpoints/*'");
+    let rows = (store.journal).versions(&condition, [SAVED], usize::MAX)?;
     let rows: Vec<_> = rows
         .iter()
         .filter_map(|row| Some((row.number, row_of(row)?)))

@@ -7,7 +7,7 @@ use crumbtrail_core::{Error, Project, Result, Shelf};
 use crumbtrail_model::Kind;
 use crumbtrail_model::{mask, text};
 
-use crate::lookup::{as_record, subject_named};
+use crate::lookup::subject_named;
 
 /// Takes back the last operation in this worktree; an agent can take back only its own.
 pub fn undo(project: &Project) -> Result<Changed> {
@@ -169,7 +169,7 @@ fn lost_versions<'v>(store: &Store, id: &str, history: &'v [Version]) -> Vec<&'v
             .filter(|version| version.place.id() == latest.place.id());
         let sound = own
             .clone()
-            .find(|v| as_record(v).is_some_and(|r| r.summary.problems.is_empty()));
+            .find(|v| v.record().is_some_and(|r| r.summary.problems.is_empty()));
         let is_missing = store.find(latest.place.kind, latest.place.id()).is_none();
         sound.or_else(|| own.find(|version| is_missing && version.content.is_some()))
     };

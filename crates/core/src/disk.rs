@@ -96,18 +96,6 @@ pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-/// Removes the files in `folder` that were last written before that time, as far as it can.
-pub fn remove_older(folder: &Path, than: Timestamp) {
-    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if file
-            .metadata()
-            .is_ok_and(|metadata| modified(&metadata) < than)
-        {
-            let _ = fs::remove_file(file.path());
-        }
-    }
-}
-
 pub fn remove_if_present(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

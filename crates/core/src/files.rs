@@ -14,6 +14,10 @@ pub const CALLS: &str = "calls";
 pub const HOMES: &str = "session-homes";
 /// What went wrong in hooks, for `doctor`.
 pub const HOOK_FAILURES: &str = "hook-failures.jsonl";
+/// How the name of an empty file begins that says which session's hook could not write.
+pub const MISSED: &str = "missed";
+/// The version of the rules that all stored text has been masked with.
+pub const MASKED_WITH: &str = "masked-with";
 /// What hooks log under `CRUMBS_LOG`.
 pub const HOOK_LOG: &str = "hooks.log";
 /// The embedding model, unless `CRUMBS_MODELS` names another place.
@@ -55,6 +59,8 @@ pub const CONVERSATIONS: &str = "conversations";
 pub const SHOWN: &str = "shown";
 /// A cache of the files that each old session edited.
 pub const SESSION_SUMMARIES: &str = "session-summaries.json";
+/// When times that lie in the future were first seen.
+pub const FUTURE_TIMES: &str = "future-times.json";
 /// When each forgotten session was forgotten, under a digest of its id.
 pub const FORGOTTEN: &str = "forgotten";
 /// Exists while the project is switched off.

@@ -20,7 +20,7 @@ pub const MARKER: &str = "crumbtrail-id";
 const FORMAT: u32 = 1;
 
 /// Where a project's data folder says that the project is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Registration {
     format: u32,
     pub name: String,

@@ -6,7 +6,9 @@
 //!
 //! Nothing here prints, or looks up the user's home, variables or clock by itself.
 
+pub mod clock;
 pub mod config;
+mod conflict_copy;
 pub mod disk;
 mod env;
 mod error;
@@ -14,6 +16,7 @@ pub mod failures;
 pub mod files;
 pub mod git;
 mod identity;
+pub mod losses;
 mod project;
 pub mod registry;
 mod session;

@@ -10,6 +10,7 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::text;
 use jiff::Timestamp;
 
+use crate::clock::Clock;
 use crate::config::{Config, ConfigFile};
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -52,6 +53,7 @@ pub struct Project {
     main_workspace: Option<PathBuf>,
     /// Set if its folder is gone, and only its data is left.
     gone: Option<Registration>,
+    opened: Timestamp,
     config: OnceCell<Config>,
     asked_status: RefCell<Option<AskedStatus>>,
     status: OnceCell<Option<Result<Status, GitError>>>,
@@ -105,6 +107,7 @@ impl Project {
             mode: Mode::Command,
             main_workspace: None,
             gone: None,
+            opened: env.now(),
             config: OnceCell::new(),
             asked_status: RefCell::new(None),
             status: OnceCell::new(),
@@ -173,6 +176,15 @@ impl Project {
 
     pub fn now(&self) -> Timestamp {
         self.env.now()
+    }
+
+    pub fn clock(&self) -> Clock {
+        Clock {
+            now: self.env.clock,
+            opened: self.opened,
+            data: self.data.clone(),
+            may_write: self.mode != Mode::ReadOnly,
+        }
     }
 
     pub fn name(&self) -> String {

@@ -1,6 +1,6 @@
 //! Each project's data folder says where its project is, so that all can be listed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crumbtrail_model::text;
 
@@ -27,6 +27,25 @@ pub fn known_projects(env: &Env) -> Vec<Project> {
         .collect();
     projects.sort_by(|a, b| a.root.cmp(&b.root));
     projects
+}
+
+/// Every project that has data, also one whose folder is gone or was never noted.
+pub fn all_projects(env: &Env) -> Vec<Project> {
+    let folders = std::fs::read_dir(env.projects())
+        .into_iter()
+        .flatten()
+        .flatten();
+    let open = |data: PathBuf| {
+        let known = Registration::read(&data).unwrap_or_default();
+        known
+            .open(env, &data)
+            .unwrap_or_else(|| Project::gone(env, &data, known))
+    };
+    folders
+        .map(|it| it.path())
+        .filter(|it| it.is_dir())
+        .map(open)
+        .collect()
 }
 
 /// The project in the folder `typed`, taken from `cwd`; failing that, the one of that name.

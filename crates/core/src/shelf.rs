@@ -7,6 +7,7 @@ use crumbtrail_model::Kind;
 use crumbtrail_model::record;
 use serde::{Deserialize, Serialize};
 
+use crate::conflict_copy::original_of;
 use crate::stamp::Stamp;
 
 /// The shared shelf's folder, at the top of the work tree.
@@ -116,6 +117,27 @@ pub fn folder(kind: Kind, archived: bool) -> String {
     }
 }
 
+/// The files in one folder of a shelf.
+#[derive(Default)]
+pub struct Listing {
+    pub records: Vec<(Place, Stamp)>,
+    pub copies: Vec<ConflictCopy>,
+}
+
+/// What a sync tool has left beside a record. It is reported, and not read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConflictCopy {
+    pub place: Place,
+    /// The id of that record.
+    pub original: String,
+}
+
+impl ConflictCopy {
+    pub fn is_of(&self, place: &Place) -> bool {
+        self.place.kind == place.kind && self.original == place.id()
+    }
+}
+
 /// One shelf's folder, and the name that the journal and index know it by.
 #[derive(Clone, Debug)]
 pub struct ShelfFolder {
@@ -154,10 +176,10 @@ impl ShelfFolder {
         }
     }
 
-    pub fn list(&self, kind: Kind, archived: bool) -> io::Result<Vec<(Place, Stamp)>> {
+    pub fn list(&self, kind: Kind, archived: bool) -> io::Result<Listing> {
         let folder = folder(kind, archived);
         let entries = match fs::read_dir(self.unlinked(&folder)?) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Listing::default()),
             other => other?,
         };
         let files = entries.flatten().filter_map(|entry| {
@@ -167,7 +189,24 @@ impl ShelfFolder {
                 Stamp::of(&entry.metadata().ok()?),
             ))
         });
-        Ok(files.collect())
+        let mut records: Vec<_> = files.collect();
+        // The original may have been archived since.
+        let exists = |id: &str| {
+            let place = Place::new(self.shelf, kind, id);
+            [false, true]
+                .iter()
+                .any(|&it| self.root.join(place.in_archive(it).path()).exists())
+        };
+        let mut copies = Vec::new();
+        records.retain(|(place, _)| {
+            let original = original_of(place.id(), exists).map(str::to_owned);
+            let copy = original.map(|original| ConflictCopy {
+                place: place.clone(),
+                original,
+            });
+            copy.map(|copy| copies.push(copy)).is_none()
+        });
+        Ok(Listing { records, copies })
     }
 
     /// A record's bytes, or `None` if it has no file.

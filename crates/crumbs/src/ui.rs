@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use crumbtrail_model::mask;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::report::{Outcome, Report, Result};
 use crate::view::{BAD, NOTICE, Page, View, styled};
@@ -29,7 +29,7 @@ impl Ui {
     /// A secret that someone typed into a record is masked on its way out too.
     pub fn show_json(&mut self, value: &impl Serialize, pretty: bool) -> Result {
         let mut value = serde_json::to_value(value).map_err(io::Error::from)?;
-        mask_strings(&mut value);
+        mask::change_strings(&mut value, &mask::mask);
         let text = if pretty {
             format!("{value:#}\n")
         } else {
@@ -93,14 +93,5 @@ impl Ui {
             lines.join("\n")
         };
         let _ = writeln!(anstream::stderr(), "{text}");
-    }
-}
-
-fn mask_strings(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = mask::mask(text).into_owned(),
-        Value::Array(values) => values.iter_mut().for_each(mask_strings),
-        Value::Object(fields) => fields.values_mut().for_each(mask_strings),
-        _ => {}
     }
 }

@@ -3,6 +3,7 @@
 import { fit, settle, wantedColumns, zoomBy } from "./map.js";
 import { patch } from "./patch.js";
 import { bindDialog, mark, personalise, save, settings } from "./settings.js";
+import { keepToken, withToken } from "./token.js";
 
 /** "3 min ago" grows old, and agents fall silent, without any file changing. */
 const AGEING_MS = 30_000;
@@ -67,7 +68,7 @@ async function load() {
   const own = new AbortController();
   [loading, isStale] = [own, false];
   try {
-    const [url, columns] = [new URL(location.href), wantedColumns()];
+    const [url, columns] = [withToken(location.href), wantedColumns()];
     url.searchParams.set("columns", String(columns));
     const response = await fetch(url, { signal: own.signal });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -97,7 +98,7 @@ addEventListener("reflow", refresh);
 
 /** A browser has few connections for each server, so a tab out of sight gives up its own. */
 function listen() {
-  const watched = new URL("/changes", location.href);
+  const watched = withToken("/changes");
   for (const [name, value] of address()) {
     if (name === "project" || name === "worktree" || (name === "page" && value === "notes")) {
       watched.searchParams.set(name, value);
@@ -240,6 +241,7 @@ addEventListener("popstate", () => {
 document.addEventListener("visibilitychange", listen);
 setInterval(refresh, AGEING_MS);
 
+keepToken();
 // This also takes the token out of the address. The stream's first word then loads the usual view.
 history.replaceState(null, "", completed(app.dataset.address ?? "/"));
 bindDialog(draw);

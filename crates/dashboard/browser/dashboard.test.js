@@ -439,7 +439,10 @@ test("a script in a title is shown and not run, and a browser without the token 
   const page = await visitProject(t, "markup", { expected: /status of 401/ });
   assert.equal(await page.locator("h1").textContent(), title);
   assert.equal(await page.locator("main script, main img").count(), 0);
-  await page.context().clearCookies();
+  assert.deepEqual(await page.context().cookies(), []);
+  await page.reload();
+  await assertSays(page.locator("h1"), title);
+  await page.evaluate(() => localStorage.clear());
   assert.equal((await page.reload())?.status(), 401);
   await assertSays(page.locator("main"), "crumbs dashboard");
 });

@@ -17,7 +17,8 @@ use crate::address::Address;
 
 /// Below the ports that systems hand to outgoing connections, so ours is still free tomorrow.
 const PORTS: Range<u32> = 20_000..32_000;
-const TOKEN_BYTES: usize = 16;
+/// A token of another length is replaced. Shorter ones were kept as cookies, where other servers saw them.
+const TOKEN_BYTES: usize = 20;
 /// How long a port may lag behind the lock, while one owner exits or the next one starts.
 const HANDOVER: [Duration; 20] = [Duration::from_millis(25); 20];
 
@@ -59,7 +60,7 @@ impl Endpoint {
             }
             let mut bytes = [0; TOKEN_BYTES];
             getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-            let token = format!("{:032x}", u128::from_le_bytes(bytes));
+            let token = bytes.map(|byte| format!("{byte:02x}")).concat();
             rewrite(&mut file, &token).map(|()| token)
         })
     }
@@ -111,6 +112,14 @@ impl Endpoint {
         let address = project.map(Address::of).unwrap_or_default();
         let joint = if project.is_some() { '&' } else { '?' };
         format!("http://127.0.0.1:{port}{address}{joint}token={token}")
+    }
+
+    /// A page that only this user can read, and that leads to `entrance`. A browser is started on it,
+    /// since other users can read its command line.
+    pub fn door(&self, entrance: &str) -> Result<PathBuf> {
+        let page = crate::pages::redirect(entrance).0;
+        self.with_file("open.html", |mut file| rewrite(&mut file, &page))?;
+        Ok(self.folder.join("open.html"))
     }
 
     /// A link to `project` while the dashboard is served. It holds no token, so it may end up in a

@@ -1,10 +1,11 @@
 //! Which content must not be committed, and why.
 
+use std::cell::OnceCell;
 use std::fs;
 
-use crumbtrail_core::git::{Git, Pending};
+use crumbtrail_core::git::{Git, GitError, Pending};
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, files};
-use crumbtrail_core::{Finding, FindingKind};
+use crumbtrail_core::{Finding, FindingKind, Record, Sensitive, Store};
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::record;
 use crumbtrail_model::{Doc, Kind, sensitivity, summary};
@@ -21,83 +22,109 @@ pub fn check_staged(project: &Project) -> Result<Vec<Finding>> {
         let root = project.root.display();
         return Err(Error::Refused(format!("{root} is not in a git repository")));
     };
-    let pending = git.pending(&GUARDED, false);
-    let pending = pending.map_err(|error| Error::Refused(error.to_string()))?;
-    let objections = pending.iter().map(|file| {
-        staged_objection(project, git, file, || {
-            written_objection(project, &file.path)
+    let (judge, mut findings) = (Judge::new(project), Vec::new());
+    let refused = |error: GitError| Error::Refused(error.to_string());
+    for file in git.pending(&GUARDED, false).map_err(refused)? {
+        let written = || judge.written(&file.path);
+        findings.extend(judge.staged(git, &file, written).map_err(refused)?);
+    }
+    Ok(findings)
+}
+
+/// Judges the files of one worktree. It reads the other records only once a file needs that.
+pub struct Judge<'p> {
+    project: &'p Project,
+    sensitive: OnceCell<Sensitive>,
+}
+
+impl<'p> Judge<'p> {
+    pub fn new(project: &'p Project) -> Self {
+        Self {
+            project,
+            sensitive: OnceCell::new(),
+        }
+    }
+
+    /// `written` is the objection to the work tree's file, which stands if the index has the same.
+    pub fn staged(
+        &self,
+        git: Git,
+        file: &Pending,
+        written: impl FnOnce() -> Option<Finding>,
+    ) -> Result<Option<Finding>, GitError> {
+        Ok(match (file.is_staged, file.is_dirty) {
+            (false, _) => None,
+            (true, false) => written(),
+            (true, true) => self.objection(&file.path, &git.try_content_at("", &file.path)?),
         })
-    });
-    Ok(objections.flatten().collect())
-}
-
-/// `written` is the objection to the work tree's file, which stands if the index has the same.
-pub fn staged_objection(
-    project: &Project,
-    git: Git,
-    file: &Pending,
-    written: impl FnOnce() -> Option<Finding>,
-) -> Option<Finding> {
-    match (file.is_staged, file.is_dirty) {
-        (false, _) => None,
-        (true, false) => written(),
-        (true, true) => objection_to(project, &file.path, &git.content_at("", &file.path)?),
     }
-}
 
-/// The objection to a file as it is in the work tree.
-pub fn written_objection(project: &Project, path: &str) -> Option<Finding> {
-    objection_to(project, path, &written_content(project, path)?)
-}
+    /// The objection to a file as it is in the work tree.
+    pub fn written(&self, path: &str) -> Option<Finding> {
+        self.objection(path, &self.content(path)?)
+    }
 
-/// Empty for what is no regular file, or too large to be a record.
-fn written_content(project: &Project, path: &str) -> Option<Vec<u8>> {
-    let file = project.root.join(path);
-    let metadata = fs::symlink_metadata(&file).ok()?;
-    let is_readable = metadata.is_file() && metadata.len() <= record::MAX_BYTES;
-    let bytes = is_readable.then(|| fs::read(file).ok()).flatten();
-    Some(bytes.unwrap_or_default())
-}
+    /// The objections to all that the work tree holds, committed or not. It needs no git.
+    pub fn all_written(&self) -> Vec<Finding> {
+        let mut findings = Vec::from_iter(self.written(&format!("{OLD_FOLDER}/Progress.md")));
+        if let Ok(store) = Store::open(self.project) {
+            let sensitive = self.sensitive.get_or_init(|| store.sensitive());
+            let is_suspect = |it: &&Record| sensitive.covers(it) || !it.summary.secrets.is_empty();
+            let shared = store
+                .all_records()
+                .filter(|it| it.place.shelf == Shelf::Shared);
+            let paths = shared
+                .filter(is_suspect)
+                .map(|it| self.project.display(&it.place));
+            findings.extend(paths.filter_map(|path| self.written(&path)));
+        }
+        findings
+    }
 
-/// Why a file of the shared shelf must not be committed with this content.
-fn objection_to(project: &Project, path: &str, bytes: &[u8]) -> Option<Finding> {
-    if path.starts_with(OLD_FOLDER) {
-        let main = written_content(project, &format!("{OLD_FOLDER}/Progress.md"))?;
-        let mark = sensitivity::mark(&Doc::from_bytes(&main))?.message;
-        let mark = Problem::at(0, format!("is in a folder whose Progress.md {mark}"));
-        return Some(Finding::in_file(FindingKind::Sensitive, path, &mark));
+    /// Empty for what is no regular file, or too large to be a record.
+    fn content(&self, path: &str) -> Option<Vec<u8>> {
+        let file = self.project.root.join(path);
+        let metadata = fs::symlink_metadata(&file).ok()?;
+        let is_readable = metadata.is_file() && metadata.len() <= record::MAX_BYTES;
+        let bytes = is_readable.then(|| fs::read(file).ok()).flatten();
+        Some(bytes.unwrap_or_default())
     }
-    let on_shelf = path.strip_prefix(SHELF)?.strip_prefix('/')?;
-    let doc = Doc::from_bytes(bytes);
-    if let Some(secret) = summary::secrets(&doc).first() {
-        return Some(Finding::in_file(FindingKind::Secret, path, secret));
-    }
-    // These hold no record, and the first takes the project's mark to the team.
-    let name = on_shelf.rsplit('/').next()?;
-    if on_shelf == files::CONFIG || name.starts_with(".git") {
-        return None;
-    }
-    let of_project = || {
-        let message = format!("is in a project that {SHELF}/config.toml marks as sensitive");
-        project.is_sensitive().then(|| Problem::at(0, message))
-    };
-    let mark = (sensitivity::mark(&doc))
-        .or_else(|| mark_of_goal(project, on_shelf, &doc))
-        .or_else(of_project)?;
-    Some(Finding::in_file(FindingKind::Sensitive, path, &mark))
-}
 
-/// A checkpoint or dead end is as sensitive as its goal.
-fn mark_of_goal(project: &Project, on_shelf: &str, doc: &Doc) -> Option<Problem> {
-    let kind = Place::parse(Shelf::Shared, on_shelf)?.kind;
-    let id = record::linked_id(doc, "goal")?;
-    let is_of_goal = kind.follows_goal();
-    if !is_of_goal || id.contains(['/', '\\']) {
-        return None;
+    /// Why a file of the shared shelf must not be committed with this content.
+    fn objection(&self, path: &str, bytes: &[u8]) -> Option<Finding> {
+        if path.starts_with(OLD_FOLDER) {
+            let main = self.content(&format!("{OLD_FOLDER}/Progress.md"))?;
+            let mark = sensitivity::mark(&Doc::from_bytes(&main))?.message;
+            let mark = Problem::at(0, format!("is in a folder whose Progress.md {mark}"));
+            return Some(Finding::in_file(FindingKind::Sensitive, path, &mark));
+        }
+        let on_shelf = path.strip_prefix(SHELF)?.strip_prefix('/')?;
+        let doc = Doc::from_bytes(bytes);
+        if let Some(secret) = summary::secrets(&doc).first() {
+            return Some(Finding::in_file(FindingKind::Secret, path, secret));
+        }
+        // These hold no record, and the first takes the project's mark to the team.
+        let name = on_shelf.rsplit('/').next()?;
+        if on_shelf == files::CONFIG || name.starts_with(".git") {
+            return None;
+        }
+        let goal = match Place::parse(Shelf::Shared, on_shelf) {
+            Some(place) if place.kind == Kind::Goal => Some(place.id().to_owned()),
+            _ => record::linked_id(&doc, "goal"),
+        };
+        let inherited = || {
+            let read = || match Store::open(self.project) {
+                Ok(store) => store.sensitive(),
+                Err(_) => Sensitive::among(self.project, []),
+            };
+            let mut mark = self
+                .sensitive
+                .get_or_init(read)
+                .inherited(goal.as_deref())?;
+            mark.line = doc.key_line("goal") + 1;
+            Some(mark)
+        };
+        let mark = sensitivity::mark(&doc).or_else(inherited)?;
+        Some(Finding::in_file(FindingKind::Sensitive, path, &mark))
     }
-    let goal = Place::new(Shelf::Shared, Kind::Goal, &id);
-    let read = |archived| project.read_record(&goal.in_archive(archived)).ok()?;
-    let mark = sensitivity::mark(&Doc::from_bytes(&read(false).or_else(|| read(true))?))?;
-    let message = format!("belongs to a goal that {}", mark.message);
-    Some(Problem::at(doc.key_line("goal"), message))
 }

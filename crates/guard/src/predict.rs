@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::git::{Git, Worktree};
+use crumbtrail_core::git::{Git, GitError, Worktree};
 use crumbtrail_core::{Finding, Store};
 use crumbtrail_core::{Project, disk};
-use crumbtrail_model::shell::{self, GitAction, GitStep, Pathspec};
+use crumbtrail_model::shell::{self, Analysis, GitAction, GitStep, Pathspec};
 
-use crate::objection::{GUARDED, staged_objection, written_objection};
+use crate::objection::{GUARDED, Judge};
 
 /// Aliases may name each other, and themselves.
 const MAX_ALIASES: usize = 4;
@@ -27,28 +27,59 @@ struct Suspect {
     is_ignored: bool,
 }
 
-/// What `steps`, started in `folder`, would commit and must not, in any repository.
-pub fn predict_commit(project: &Project, folder: &Path, steps: &[GitStep]) -> Vec<Finding> {
+/// Files that a command would commit and must not.
+pub struct Prediction {
+    pub findings: Vec<Finding>,
+    /// Why it cannot be told whether the command would commit them.
+    pub doubt: Option<String>,
+}
+
+/// The calls of git in one worktree, or why they are not known.
+type Steps = Result<Vec<Step>, String>;
+
+/// `command` starts in `folder`, and may commit in any repository.
+pub fn predict_commit(
+    project: &Project,
+    folder: &Path,
+    command: &str,
+    analysis: &Analysis,
+) -> Option<Prediction> {
     let may_commit = |step: &GitStep| {
         matches!(
             step.action,
             GitAction::Commit { .. } | GitAction::Other { .. }
         )
     };
-    if !steps.iter().any(may_commit) {
-        return Vec::new();
-    }
     let mut by_worktree = BTreeMap::new();
-    sort_steps(project, folder, steps, 0, &mut by_worktree);
+    if analysis.git.iter().any(may_commit) {
+        sort_steps(project, folder, &analysis.git, 0, &mut by_worktree);
+    }
+    if analysis.is_partial && command.contains("git") {
+        let doubt = "the command is too long or too deeply nested to follow";
+        by_worktree.insert(project.root.clone(), Err(doubt.to_owned()));
+    }
     let commits = |(_, action): &Step| matches!(action, GitAction::Commit { .. });
-    by_worktree.retain(|_, steps: &mut Vec<Step>| steps.iter().any(commits));
-    let findings = by_worktree.iter().filter_map(|(root, steps)| {
-        let there = Project::open(&project.env, root)
-            .ok()?
-            .in_mode(project.mode);
-        (!there.is_off()).then(|| play(&there, steps))?
-    });
-    findings.flatten().collect()
+    by_worktree
+        .into_iter()
+        .find_map(|(root, steps): (PathBuf, Steps)| {
+            if steps.as_ref().is_ok_and(|steps| !steps.iter().any(commits)) {
+                return None;
+            }
+            let there = Project::open(&project.env, &root)
+                .ok()?
+                .in_mode(project.mode);
+            if there.is_off() {
+                return None;
+            }
+            let judge = Judge::new(&there);
+            let played =
+                steps.and_then(|steps| play(&there, &judge, &steps).map_err(|it| it.to_string()));
+            let (findings, doubt) = match played {
+                Ok(findings) => (findings, None),
+                Err(doubt) => (judge.all_written(), Some(doubt)),
+            };
+            (!findings.is_empty()).then_some(Prediction { findings, doubt })
+        })
 }
 
 /// Files each step under its worktree, if that has records, and spells out aliases.
@@ -57,7 +88,7 @@ fn sort_steps(
     start: &Path,
     steps: &[GitStep],
     depth: usize,
-    sorted: &mut BTreeMap<PathBuf, Vec<Step>>,
+    sorted: &mut BTreeMap<PathBuf, Steps>,
 ) {
     let (mut new_repositories, mut is_unknown_new) = (Vec::new(), false);
     for GitStep { folder, action } in steps {
@@ -77,8 +108,13 @@ fn sort_steps(
             _ if !GUARDED.iter().any(|folder| root.join(folder).is_dir()) => {}
             GitAction::Other { name, rest } if depth < MAX_ALIASES => {
                 let git = Git::new(&root).until(project.deadline());
-                let Some(alias) = git.config(&format!("alias.{name}")) else {
-                    continue;
+                let alias = match git.alias(name) {
+                    Ok(alias) if alias.is_empty() => continue,
+                    Ok(alias) => alias,
+                    Err(error) => {
+                        sorted.insert(root, Err(error.to_string()));
+                        continue;
+                    }
                 };
                 let (start, command) = match alias.strip_prefix('!') {
                     Some(script) => (&root, format!("{script}{rest}")),
@@ -92,32 +128,45 @@ fn sort_steps(
                     sorted,
                 );
             }
-            _ => (sorted.entry(root).or_default()).push((folder, action.clone())),
+            _ => {
+                if let Ok(steps) = sorted.entry(root).or_insert(Ok(Vec::new())) {
+                    steps.push((folder, action.clone()));
+                }
+            }
         }
     }
 }
 
-fn find_suspects(project: &Project, with_ignored: bool) -> Option<Vec<Suspect>> {
-    let git = project.git()?;
-    let pending = git.pending(&GUARDED, with_ignored).ok()?.into_iter();
-    let suspects = pending.map(|file| {
-        let written = written_objection(project, &file.path);
-        Suspect {
-            staged: staged_objection(project, git, &file, || written.clone()),
-            written,
-            is_tracked: file.is_tracked,
-            is_ignored: file.is_ignored,
-            path: file.path,
+fn find_suspects(
+    project: &Project,
+    judge: &Judge,
+    with_ignored: bool,
+) -> Result<Vec<Suspect>, GitError> {
+    let git = Git::new(&project.root).until(project.deadline());
+    let mut suspects = Vec::new();
+    for file in git.pending(&GUARDED, with_ignored)? {
+        let written = judge.written(&file.path);
+        let staged = judge.staged(git, &file, || written.clone())?;
+        if staged.is_some() || written.is_some() {
+            suspects.push(Suspect {
+                staged,
+                written,
+                is_tracked: file.is_tracked,
+                is_ignored: file.is_ignored,
+                path: file.path,
+            });
         }
-    });
-    let is_suspect = |file: &Suspect| file.staged.is_some() || file.written.is_some();
-    Some(suspects.filter(is_suspect).collect())
+    }
+    Ok(suspects)
 }
 
-fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
+fn play(project: &Project, judge: &Judge, steps: &[Step]) -> Result<Vec<Finding>, GitError> {
     let forces = |(_, action): &Step| matches!(action, GitAction::Add { force: true, .. });
     let with_ignored = steps.iter().any(forces);
-    let mut suspects = Some(find_suspects(project, with_ignored)?).filter(|all| !all.is_empty())?;
+    let mut suspects = find_suspects(project, judge, with_ignored)?;
+    if suspects.is_empty() {
+        return Ok(Vec::new());
+    }
     for (folder, action) in steps {
         let named =
             |paths, if_unknown| names_file(project, folder, paths, with_ignored, if_unknown);
@@ -151,7 +200,7 @@ fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
                 };
                 let findings: Vec<_> = suspects.iter().filter_map(taken).collect();
                 if !findings.is_empty() {
-                    return Some(findings);
+                    return Ok(findings);
                 }
             }
             GitAction::Delete(paths) => {
@@ -171,7 +220,7 @@ fn play(project: &Project, steps: &[Step]) -> Option<Vec<Finding>> {
             GitAction::Init | GitAction::Other { .. } => {}
         }
     }
-    None
+    Ok(Vec::new())
 }
 
 fn files_of_family(project: &Project, typed: &str) -> Option<Vec<String>> {

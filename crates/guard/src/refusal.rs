@@ -5,7 +5,7 @@ use crumbtrail_hosts::ShellCall;
 use crumbtrail_model::shell::Analysis;
 use crumbtrail_model::{frame, text};
 
-use crate::predict::predict_commit;
+use crate::predict::{Prediction, predict_commit};
 
 const MAX_LISTED: usize = 5;
 
@@ -13,15 +13,24 @@ const MAX_LISTED: usize = 5;
 pub fn refuse_commit(project: &Project, call: &ShellCall, analysis: &Analysis) -> Option<String> {
     let cwd = &project.cwd;
     let folder = (call.dir.as_ref()).map_or(cwd.clone(), |dir| cwd.join(dir));
-    let findings = predict_commit(project, &folder, &analysis.git);
-    if findings.is_empty() {
-        return None;
-    }
-    let mut lines = vec!["Nothing was run: this would commit what must stay out of git.".into()];
+    let Prediction { findings, doubt } = predict_commit(project, &folder, &call.command, analysis)?;
+    let mut lines = vec![match &doubt {
+        None => "Nothing was run: this would commit what must stay out of git.".into(),
+        Some(doubt) => format!(
+            "Nothing was run: this might commit what must stay out of git, and that could not be checked, since {}.",
+            frame::quote(doubt)
+        ),
+    }];
     let listed = findings.iter().take(MAX_LISTED);
     lines.extend(listed.map(|finding| text::clip(&frame::quote(&finding.to_string()), 400)));
     if let more @ 1.. = findings.len().saturating_sub(MAX_LISTED) {
         lines.push(format!("and {more} more"));
+    }
+    if doubt.is_some() {
+        lines.push(
+            "Mend that and try again, or ask the user to commit after `crumbs check --staged`."
+                .into(),
+        );
     }
     if findings.iter().any(|f| f.kind == FindingKind::Secret) {
         lines.push("Take the secret out of the file first, and stage the file again.".into());

@@ -5,7 +5,9 @@ use std::io::{self, BufRead};
 
 use serde_json::Value;
 
-use crate::json::{self, Scanner};
+use crumbtrail_model::json::Scanner;
+
+use crate::json;
 
 const MAX_BYTES: usize = 16 * 1024 * 1024;
 

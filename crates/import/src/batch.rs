@@ -1,6 +1,6 @@
 //! What reading a source gives.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Section;
@@ -31,6 +31,8 @@ pub struct ImportBatch {
     pub remarks: Vec<String>,
     /// The last number given to each id that came more than once.
     numbers: HashMap<String, usize>,
+    /// Those of the drafts, in lower case.
+    pub(crate) ids: HashSet<String>,
 }
 
 /// A record as another tool's data gives it.
@@ -233,7 +235,7 @@ impl ImportBatch {
     pub(crate) fn push(&mut self, mut draft: Draft) -> String {
         let wanted = draft.id.clone();
         // Some file systems cannot tell letter case apart.
-        while (self.drafts.iter()).any(|other| other.id.eq_ignore_ascii_case(&draft.id)) {
+        while !self.ids.insert(draft.id.to_ascii_lowercase()) {
             let number = self.numbers.entry(wanted.to_ascii_lowercase()).or_insert(1);
             *number += 1;
             draft.id = format!("{wanted}-{number}");

@@ -103,9 +103,10 @@ fn read(path: &Path, _: &Target) -> Result<ImportBatch> {
     let (mut batch, mut last_operation) = (ImportBatch::default(), None);
     for (line, number) in lines.clone() {
         let refusal = |cause: &dyn ToString| Error::new(path, cause.to_string()).on(number);
+        crumbtrail_model::json::check_values(line).map_err(|cause| refusal(&cause))?;
         let mut value: Value =
             serde_json::from_str(line).map_err(|error| refusal(&format!("bad JSON: {error}")))?;
-        file::change_texts(&mut value, &|text| mask::mask(text).into_owned());
+        mask::change_strings(&mut value, &mask::mask);
         match serde_json::from_value(value).map_err(|error| refusal(&error))? {
             Line::Export { format, .. } if format > EXPORT_FORMAT => {
                 return Err(refusal(&format!(

@@ -140,7 +140,8 @@ pub(crate) fn markdown(path: &Path) -> Result<String> {
 pub(crate) fn json(path: &Path) -> Result<Value> {
     // The parser lets a string or a key run over several lines.
     let text = json_text(path, MAX_JSON)?.replace("\r\n", "\n");
-    let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
+    crumbtrail_model::json::check_values(&text).map_err(|cause| Error::new(path, cause))?;
+    let parsed = jsonc_parser::parse_to_serde_value::<Option<Value>>(&text, &Default::default());
     let parsed = parsed.map_err(|error| {
         let cause = match error.kind() {
             ParseErrorKind::NestingDepthExceeded => "over the limit of 512 levels".to_owned(),
@@ -148,21 +149,9 @@ pub(crate) fn json(path: &Path) -> Result<Value> {
         };
         Error::new(path, cause).on(error.line_display())
     })?;
-    let value = parsed
-        .value
-        .ok_or_else(|| Error::new(path, "the file is empty"))?;
-    let mut value = Value::from(value);
-    change_texts(&mut value, &clean);
+    let mut value = parsed.ok_or_else(|| Error::new(path, "the file is empty"))?;
+    mask::change_strings(&mut value, &|text| clean(text).into());
     Ok(value)
-}
-
-pub(crate) fn change_texts(value: &mut Value, change: &impl Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = change(text),
-        Value::Array(all) => all.iter_mut().for_each(|v| change_texts(v, change)),
-        Value::Object(all) => all.values_mut().for_each(|v| change_texts(v, change)),
-        _ => {}
-    }
 }
 
 /// Every file below `folder` with its path from there, sorted. Hidden ones are left out.

@@ -21,6 +21,7 @@ pub mod excerpt;
 pub mod frame;
 pub mod goal;
 mod input;
+pub mod json;
 pub mod labels;
 pub mod mask;
 pub mod merge;

@@ -22,6 +22,11 @@ mod words;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde_json::Value;
+
+/// Raise it when the rules catch more. What was stored under a lower one is then masked again.
+pub const RULES_VERSION: u32 = 2;
+
 /// What stands in for a secret.
 pub const PLACEHOLDER: &str = "[masked]";
 
@@ -33,6 +38,16 @@ pub struct Secret {
     pub line: usize,
     /// Its bytes in the text.
     pub range: Range<usize>,
+}
+
+/// Changes every string in `value`, as by masking it.
+pub fn change_strings(value: &mut Value, change: &impl Fn(&str) -> Cow<str>) {
+    match value {
+        Value::String(text) => *text = change(text).into_owned(),
+        Value::Array(all) => all.iter_mut().for_each(|it| change_strings(it, change)),
+        Value::Object(all) => all.values_mut().for_each(|it| change_strings(it, change)),
+        _ => {}
+    }
 }
 
 /// `text` with each secret replaced by [`PLACEHOLDER`].

@@ -3,14 +3,15 @@
 use crate::doc::{Doc, Problem};
 
 /// The keys that can hold a mark, in a record's front matter and in `config.toml`.
-pub const KEYS: [&str; 2] = ["sensitivity", "commit_progress"];
+pub const KEYS: [&str; 4] = ["sensitivity", "commit_progress", "sensitive", "private"];
 
 /// Whether `key: value` is a mark. A value that is not understood counts as one, since it was more
 /// likely typed to protect than to permit.
 pub fn is_mark(key: &str, value: &str) -> bool {
     let permits: &[&str] = match key {
         "sensitivity" => &["normal", "private", "public", "none", ""],
-        _ => &["true", "yes", "on", "1", ""],
+        "commit_progress" => &["true", "yes", "on", "1", ""],
+        _ => &["false", "no", "off", "0", ""],
     };
     !(permits.iter()).any(|word| word.eq_ignore_ascii_case(value.trim()))
 }

@@ -55,6 +55,8 @@ pub struct Analysis {
     pub commits: bool,
     /// The parts that decide what a commit holds, in order.
     pub git: Vec<GitStep>,
+    /// It is past a limit, so some parts were not looked at.
+    pub is_partial: bool,
     /// Some part may switch the branch or replace files in the work tree through git.
     pub moves_head: bool,
     /// Some part renames files, as `mv` does.
@@ -121,7 +123,8 @@ impl Analysis {
                     self.add_script(&text, folder.clone(), depth + 1)
                 }
                 Part::Background => self.is_detached |= !self.checks.is_empty(),
-                Part::Script(_) | Part::Unknown => self.add_effect(),
+                Part::Script(_) | Part::TooMuch => self.give_up(),
+                Part::Unknown => self.add_effect(),
             }
         }
     }
@@ -132,7 +135,7 @@ impl Analysis {
         let words: Vec<_> = words.take(room + 1).collect();
         self.words += words.len() + command.inputs.len();
         if self.words > MAX_WORDS {
-            return self.add_effect();
+            return self.give_up();
         }
         self.hides_exit = !self.read_only;
         let ran_check = !self.checks.is_empty();
@@ -146,9 +149,10 @@ impl Analysis {
         let follows_diff = std::mem::take(&mut self.follows_diff);
         let other = staging::action_of_program(program, args);
         self.add_step(folder, other);
-        if depth < MAX_SHELLS
-            && let Some(script) = unwrap::script(program, args)
-        {
+        if let Some(script) = unwrap::script(program, args) {
+            if depth == MAX_SHELLS {
+                return self.give_up();
+            }
             return self.add_script(&script.text, folder.clone(), depth + 1);
         }
         if depth < MAX_SHELLS
@@ -175,6 +179,7 @@ impl Analysis {
                 self.add_effect();
                 self.add_script(&words.join(" "), folder.clone(), depth + 1);
             }
+            "eval" => self.give_up(),
             "popd" => folder.enter(None),
             "crumbs" => (self.ours, self.read_only) = (true, false),
             "git" => self.add_git(args, folder.clone(), follows_diff),
@@ -195,6 +200,11 @@ impl Analysis {
                 }
             }
         }
+    }
+
+    fn give_up(&mut self) {
+        self.is_partial = true;
+        self.add_effect();
     }
 
     fn add_check(&mut self, words: &[Word], folder: &Folder) {

@@ -171,13 +171,17 @@ pub fn documents_of(store: &Store, origin: &Origin) -> Result<Vec<Document>> {
         )?],
         Origin::Card(card) => vec![card_document(store, *card)?],
         Origin::Change { old, new } => {
+            // The journal reads fastest from newer to older.
             let versions = store
                 .journal
-                .version(*old)?
-                .zip(store.journal.version(*new)?);
-            Vec::from_iter(versions.map(|(old, new)| change_document(store, &old, &new)))
+                .version(*new)?
+                .zip(store.journal.version(*old)?);
+            Vec::from_iter(versions.map(|(new, old)| change_document(store, &old, &new)))
         }
-        Origin::Trail(trail) => turn_documents(&crumbtrail_sessions::without_rewound(trail)),
+        Origin::Trail(trail) => turn_documents(&crumbtrail_sessions::without_rewound(
+            trail,
+            trail.entries(),
+        )),
     })
 }
 

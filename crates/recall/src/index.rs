@@ -22,8 +22,11 @@ use crate::documents::{DOCUMENTS_VERSION, Document, Shown};
 const SCHEMA_VERSION: u32 = 4;
 
 const CACHE: Cache = Cache {
-    // Terms and vectors that were made in another way are of no use either.
-    version: SCHEMA_VERSION * 1_000_000 + INDEX_VERSION * 1000 + DOCUMENTS_VERSION,
+    // Texts, terms and vectors that were masked or made in another way are of no use either.
+    version: SCHEMA_VERSION * 1_000_000
+        + INDEX_VERSION * 1000
+        + DOCUMENTS_VERSION
+        + crumbtrail_model::mask::RULES_VERSION,
     schema: "
     CREATE TABLE state (cleaned INTEGER NOT NULL);
     INSERT INTO state VALUES (0);

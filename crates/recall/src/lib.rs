@@ -28,4 +28,4 @@ pub use fixes::earlier_fix;
 pub use models::{Embedding, Models};
 pub use resume::{Recollection, resume_from};
 pub use search::{Memory, Recall, Recalled, search};
-pub use upkeep::{Reindexed, purge_recall, reindex};
+pub use upkeep::{Reindexed, purge_recall, reindex, remove_outdated_index};

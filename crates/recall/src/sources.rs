@@ -1,6 +1,6 @@
 //! Everything that recall can find in a project at this moment, listed without opening a record.
 
-use crumbtrail_core::{Elsewhere, Record, Result, Store, Superseded, time};
+use crumbtrail_core::{Elsewhere, Record, Result, Sensitive, Store, Superseded, time};
 use crumbtrail_embed::Prior;
 use crumbtrail_model::{Doc, Kind, Status};
 use crumbtrail_sessions::{TrailFile, trail_files};
@@ -92,7 +92,7 @@ impl<'s> File<'s> {
         [place.kind.folder(), place.id(), place.shelf.word(), hash].join("/")
     }
 
-    fn subject(self) -> Subject {
+    fn subject(self, sensitive: &Sensitive) -> Subject {
         let record = self.record();
         let closed = record.summary.status.filter(|status| !status.is_open());
         let closed = closed.or(record.place.archived.then_some(Status::Archived));
@@ -108,7 +108,7 @@ impl<'s> File<'s> {
                 .or(away.map(|branch| format!("on {branch}"))),
             at: record.at(),
             part_of: None,
-            is_sensitive: record.summary.mark.is_some(),
+            is_sensitive: sensitive.covers(record),
         }
     }
 }
@@ -136,62 +136,56 @@ pub fn list_sources<'s>(
         let here = store.records(kind).iter().map(File::Here);
         here.chain(away.map(File::Away)).collect::<Vec<_>>()
     };
+    let all = WORK.into_iter().flat_map(files).map(|file| file.record());
+    let sensitive = &Sensitive::among(store.project, all);
     let mut sources;
     match scope {
-        Scope::DeadEnds => sources = card_sources(store, &files(Kind::DeadEnd)),
+        Scope::DeadEnds => sources = card_sources(store, sensitive, &files(Kind::DeadEnd)),
         Scope::Work => {
             let [plans, checkpoints, dead_ends] = WORK.map(files);
-            sources = goals(&plans, &checkpoints, &dead_ends);
-            sources.extend(card_sources(store, &dead_ends));
+            sources = goals(sensitive, &plans, &checkpoints, &dead_ends);
+            sources.extend(card_sources(store, sensitive, &dead_ends));
         }
         Scope::Everything => {
             store.refresh_all();
-            sources = work_sources(store, WORK.map(files));
+            sources = work_sources(store, sensitive, WORK.map(files));
             let history = history_sources(store, &sources)?;
             let trails = trail_sources(store, &sources);
             sources.extend(history.into_iter().chain(trails));
             for kind in Kind::ALL.into_iter().filter(|kind| !WORK.contains(kind)) {
-                sources.extend(card_sources(store, &files(kind)));
+                sources.extend(card_sources(store, sensitive, &files(kind)));
             }
         }
-    }
-    if store.project.is_sensitive() {
-        sources
-            .iter_mut()
-            .for_each(|it| it.subject.is_sensitive = true);
     }
     Ok(sources)
 }
 
-/// Goals, and dead ends as parts of them. A narrower scope can do without the spreading of
-/// marks, as it is never embedded by a server.
-fn work_sources<'s>(store: &Store, files: [Vec<File<'s>>; 3]) -> Vec<Source<'s>> {
-    // A goal's text takes in its checkpoints and dead ends, so a mark on one covers them all.
-    let mut marked = HashSet::new();
-    for record in files.iter().flatten().map(|file| file.record()) {
-        if record.summary.mark.is_some() {
-            marked.extend([record.id()].into_iter().chain(goal_of(record)));
-        }
-    }
+/// Goals, and dead ends as parts of them.
+fn work_sources<'s>(
+    store: &Store,
+    sensitive: &Sensitive,
+    files: [Vec<File<'s>>; 3],
+) -> Vec<Source<'s>> {
     let [plans, checkpoints, dead_ends] = &files;
-    let mut sources = goals(plans, checkpoints, dead_ends);
-    for Source { subject, .. } in &mut sources {
-        subject.is_sensitive |= marked.contains(subject.id.as_str());
-    }
+    let mut sources = goals(sensitive, plans, checkpoints, dead_ends);
     let goals: HashSet<&str> = plans.iter().map(|goal| goal.record().id()).collect();
-    for (mut source, file) in card_sources(store, dead_ends).into_iter().zip(dead_ends) {
+    for (mut source, file) in card_sources(store, sensitive, dead_ends)
+        .into_iter()
+        .zip(dead_ends)
+    {
         let goal = goal_of(file.record());
         source.subject.part_of = goal.filter(|goal| goals.contains(goal)).map(str::to_owned);
-        source.subject.is_sensitive |= goal.is_some_and(|goal| marked.contains(goal));
+
         sources.push(source);
     }
     sources
 }
 
-fn card_sources<'s>(store: &Store, cards: &[File<'s>]) -> Vec<Source<'s>> {
+fn card_sources<'s>(store: &Store, sensitive: &Sensitive, cards: &[File<'s>]) -> Vec<Source<'s>> {
     let superseded = Superseded::by_any_of(cards.iter().map(|card| card.record()));
     let source = |&card: &File<'s>| {
-        let (record, mut subject, mut stamp) = (card.record(), card.subject(), card.stamp());
+        let (record, mut subject, mut stamp) =
+            (card.record(), card.subject(sensitive), card.stamp());
         if superseded.contains(&record.place) {
             (subject.prior, subject.label) = (Prior::Superseded, Some("superseded".into()));
         }
@@ -249,7 +243,8 @@ fn history_sources<'s>(store: &Store, work: &[Source]) -> Result<Vec<Source<'s>>
 /// Its text stays on the machine unless the user lets conversations go to the embedder, and it
 /// has not worked on a goal in `work` that is marked as sensitive.
 fn trail_sources<'s>(store: &Store, work: &[Source]) -> Vec<Source<'s>> {
-    let may_leave = Models::of(&store.project.env).sends_conversations();
+    let may_leave =
+        Models::of(&store.project.env).sends_conversations() && !store.project.is_sensitive();
     let subjects = work.iter().map(|source| &source.subject);
     let marked = subjects.filter(|it| may_leave && it.is_sensitive && it.kind == Some(Kind::Goal));
     let marked: HashSet<_> = marked
@@ -299,6 +294,7 @@ fn goal_of(record: &Record) -> Option<&str> {
 }
 
 fn goals<'s>(
+    sensitive: &Sensitive,
     goals: &[File<'s>],
     checkpoints: &[File<'s>],
     dead_ends: &[File<'s>],
@@ -315,7 +311,7 @@ fn goals<'s>(
             .chain(saved.into_iter().map(Some))
             .enumerate()
         {
-            let mut subject = goal.subject();
+            let mut subject = goal.subject(sensitive);
             if let Some(record) = checkpoint.map(File::record) {
                 subject.at = record.at();
                 if record.place.archived && subject.prior == Prior::Current {

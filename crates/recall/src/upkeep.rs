@@ -78,3 +78,12 @@ pub fn purge_recall(store: &Store, everything: bool) -> Result {
     }
     Ok(())
 }
+
+/// The next search would empty it too, but there may never be one.
+pub fn remove_outdated_index(project: &Project) -> Result {
+    if RecallIndex::peek(&project.data).is_some() {
+        return Ok(());
+    }
+    let path = project.data.join(files::RECALL_INDEX);
+    RecallIndex::remove(&project.data).map_err(Error::io("remove", &path))
+}

@@ -27,6 +27,7 @@ pub struct Server {
     models: ops::Models,
     settings: Settings,
     buckets: http::Buckets,
+    strangers: http::Strangers,
     log: Log,
 }
 
@@ -43,6 +44,7 @@ impl Server {
             database,
             models: ops::Models::new(embedder, language_model),
             buckets: http::Buckets::new(settings.rate),
+            strangers: http::Strangers::new(settings.rate),
             settings,
             log,
         })

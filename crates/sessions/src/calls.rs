@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crumbtrail_core::{Env, Error, Result, disk, files};
+use crumbtrail_core::{Env, Error, Result, clock, disk, files};
 use crumbtrail_model::text;
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
@@ -38,5 +38,5 @@ pub fn take(env: &Env, call: &str) -> Option<Ticket> {
 
 /// Removes the tickets of calls that were refused, and so never reached the server.
 pub fn prune(env: &Env) {
-    disk::remove_older(&folder(env), env.now() - SignedDuration::from_hours(24));
+    clock::remove_older(&folder(env), SignedDuration::from_hours(24), env.now());
 }

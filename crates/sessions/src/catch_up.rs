@@ -60,8 +60,9 @@ fn add_unreported(project: &Project, session: &mut RecordedSession) {
     if project.mode != Mode::ReadOnly
         && let Ok(tail) = trail.tail()
         && trail.heartbeat() == Some(session.heartbeat)
+        && let Some(unchanged) = trail.modified()
     {
-        let _ = tail.append(&entries, session.heartbeat);
+        let _ = tail.append(&entries, unchanged);
     }
     session.entries.extend(entries);
     session.state = State::of(&session.entries);

@@ -26,8 +26,10 @@ pub fn other_holder(store: &Store, goal: &str) -> Option<Holder> {
 
 fn if_live(store: &Store, session: &str, row: &Row) -> Option<Holder> {
     let now = store.project.now();
-    let heartbeat = trail_of(store.project, session).heartbeat();
-    let signs = heartbeat.into_iter().chain([row.active]);
+    let heartbeat = trail_of(store.project, session).modified();
+    let signs = heartbeat
+        .into_iter()
+        .chain((!row.is_ahead).then_some(row.active));
     let active = signs.filter(|&sign| is_recent(sign, now)).max()?;
     let is_live = catch_up_with(store.project, session).is_none_or(|recorded| {
         let last_hook = recorded.entries.iter().rfind(|entry| entry.key.is_some());
@@ -100,12 +102,12 @@ pub fn take_goal(store: &mut Store, goal: &Record, claim: Claim) {
         row.covered = row.covered.max(row.active);
     }
     (row.name, row.goal) = (name, Some(goal.id().to_owned()));
-    (row.claim, row.active) = (claim, now);
+    (row.claim, row.active, row.is_ahead) = (claim, now, false);
     store.sessions.visit(Visit {
         goal: goal.id().to_owned(),
         branch: project.branch.clone(),
         worktree: project.worktree_id.clone(),
-        at: store.journal.next_time(now),
+        at: now,
     });
     own_trail(project).beat(now);
 }

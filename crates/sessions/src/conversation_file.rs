@@ -58,7 +58,11 @@ impl TrailFile {
 impl ConversationFile<'_> {
     pub fn lines(&self) -> Vec<Line> {
         let bytes = fs::read(&self.path).unwrap_or_default();
-        lines(&bytes).filter_map(Line::parse).collect()
+        let in_past = |line: Line| Line {
+            at: self.trail.clock.in_past(line.at),
+            ..line
+        };
+        lines(&bytes).filter_map(Line::parse).map(in_past).collect()
     }
 
     /// `None` before the first append.

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_core::git::Worktree;
-use crumbtrail_core::{Env, Error, MARKER, Project, Result, SHELF, disk, files};
+use crumbtrail_core::{Env, Error, MARKER, Project, Result, SHELF, clock, disk, files};
 use crumbtrail_model::text;
 use jiff::SignedDuration;
 
@@ -132,6 +132,6 @@ pub fn remove_old_homes(project: &Project) {
         project.env.data.join(files::HOMES),
         project.data.join(files::VISITORS),
     ] {
-        disk::remove_older(&folder, project.now() - KEPT_FOR);
+        clock::remove_older(&folder, KEPT_FOR, project.now());
     }
 }

@@ -10,6 +10,7 @@ mod claims;
 mod conversation_file;
 mod events;
 mod home;
+mod masking;
 pub mod process;
 mod recorded;
 mod retention;
@@ -32,6 +33,7 @@ pub use home::{
     home_for_hook, home_of, leave_visit, other_holder_of, projects_holding, remove_old_homes,
     settle_in, visitors,
 };
+pub use masking::mask_json_lines;
 pub use recorded::{RecordedSession, SILENCE};
 pub use retention::{
     days_kept, forget_session, forgotten_at, has_expired, mark_switched_on,

@@ -7,7 +7,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Error, Project, Result, disk, files};
+use crumbtrail_core::{Error, Project, Result, clock, disk, files, losses};
 use crumbtrail_model::text;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,8 @@ struct Mark {
 
 /// The time before which nothing is read from this session's transcript.
 pub fn recorded_since(project: &Project, session: &str) -> Option<Timestamp> {
-    read_mark(&switched_on_mark(project)).max(forgotten_at(project, session))
+    let since = read_mark(&switched_on_mark(project)).max(forgotten_at(project, session));
+    Some(project.clock().in_past(since?))
 }
 
 pub fn forgotten_at(project: &Project, session: &str) -> Option<Timestamp> {
@@ -48,18 +49,40 @@ pub fn days_kept(project: &Project) -> Option<usize> {
 
 /// Whether a session that was last active at this time is past the user's `trail_days`.
 pub fn has_expired(project: &Project, active: Timestamp) -> bool {
-    let days = project.config().trail_days;
-    days.is_some_and(|days| {
-        project.now().duration_since(active) > SignedDuration::from_hours(24 * days)
-    })
+    was_expired(project, active, project.now())
 }
 
+fn was_expired(project: &Project, active: Timestamp, at: Timestamp) -> bool {
+    let days = project.config().trail_days;
+    days.is_some_and(|days| at.duration_since(active) > SignedDuration::from_hours(24 * days))
+}
+
+/// Only those that had expired by the clock of another session too, since this one's may be wrong.
 pub fn remove_expired_sessions(project: &Project) {
     if project.config().trail_days.is_none() {
         return;
     }
-    for (trail, heartbeat) in trail_files(project) {
-        if has_expired(project, heartbeat)
+    let trails = trail_files(project).into_iter();
+    let others = trails.filter(|(trail, _)| trail.id != project.session.id);
+    let others: Vec<_> = others
+        .filter_map(|(trail, _)| Some((trail.modified()?, trail)))
+        .collect();
+    let Some(now) = clock::confirmed_now(project.now(), others.iter().map(|&(at, _)| at)) else {
+        return;
+    };
+    // A session's last hooks may have had a clock that was behind.
+    let set_back = |trail: &TrailFile| {
+        let times: Vec<_> = trail.entries().iter().map(|entry| entry.at).collect();
+        let latest_and_last = times.iter().max().zip(times.last());
+        latest_and_last
+            .map(|(latest, last)| latest.duration_since(*last))
+            .unwrap_or_default()
+    };
+    for (heartbeat, trail) in others {
+        if was_expired(project, heartbeat, now)
+            && heartbeat
+                .checked_add(set_back(&trail))
+                .is_ok_and(|at| was_expired(project, at, now))
             && let Err(error) = remove_session(project, &trail)
         {
             log::warn!("{error}");
@@ -69,6 +92,7 @@ pub fn remove_expired_sessions(project: &Project) {
 
 /// The trail goes last, since a session is listed by it.
 pub fn remove_session(project: &Project, trail: &TrailFile) -> Result {
+    losses::clear_missed(project, &trail.id);
     let paths = [
         summaries_file(project),
         trail.conversation().path,

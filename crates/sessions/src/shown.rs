@@ -32,7 +32,7 @@ impl<'p> AlreadyShown<'p> {
         // A session without hooks has no trail, and starting one would make up a session.
         if project.mode == Mode::Command && trail.heartbeat().is_none() {
             trail.path = trail.beside(files::SHOWN);
-            match trail.heartbeat() {
+            match trail.modified() {
                 Some(began) if heartbeat.duration_since(began).abs() < WITHOUT_HOOKS => {
                     heartbeat = began;
                 }

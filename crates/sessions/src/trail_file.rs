@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crumbtrail_core::choose;
+use crumbtrail_core::clock::Clock;
 use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_model::Ref;
 use crumbtrail_model::trail::{self, Entry, Event};
@@ -21,6 +22,7 @@ const EXTENSION: &str = "jsonl";
 pub struct TrailFile {
     pub id: String,
     pub path: PathBuf,
+    pub(super) clock: Clock,
 }
 
 /// The end of a trail, locked for appending.
@@ -56,13 +58,19 @@ pub fn last_compaction(trail: &[u8]) -> usize {
 impl TrailFile {
     pub fn entries(&self) -> Vec<Entry> {
         let bytes = fs::read(&self.path).unwrap_or_default();
-        lines(&bytes).filter_map(Entry::parse).collect()
+        lines(&bytes).filter_map(|line| self.entry(line)).collect()
+    }
+
+    fn entry(&self, line: &[u8]) -> Option<Entry> {
+        let entry = Entry::parse(line)?;
+        let at = self.clock.in_past(entry.at);
+        Some(Entry { at, ..entry })
     }
 
     /// With the edits, commands and commits that condensing has moved out.
     pub fn all_entries(&self) -> Vec<Entry> {
         let older = fs::read(self.older_path()).unwrap_or_default();
-        let mut entries: Vec<_> = lines(&older).filter_map(Entry::parse).collect();
+        let mut entries: Vec<_> = lines(&older).filter_map(|line| self.entry(line)).collect();
         let is_split = !entries.is_empty();
         entries.extend(self.entries());
         if is_split {
@@ -92,7 +100,7 @@ impl TrailFile {
         }
         starts.sort_unstable();
         starts.dedup();
-        let entry = |start: usize| Entry::parse(lines(&bytes[start..]).next()?);
+        let entry = |start: usize| self.entry(lines(&bytes[start..]).next()?);
         starts.into_iter().filter_map(entry).collect()
     }
 
@@ -105,6 +113,11 @@ impl TrailFile {
     }
 
     pub fn heartbeat(&self) -> Option<Timestamp> {
+        Some(self.clock.in_past(self.modified()?))
+    }
+
+    /// The heartbeat as it is stored.
+    pub(super) fn modified(&self) -> Option<Timestamp> {
         fs::metadata(&self.path)
             .ok()
             .map(|metadata| disk::modified(&metadata))
@@ -198,7 +211,7 @@ impl TrailFile {
     fn swap(&self, bytes: &[u8]) -> io::Result<()> {
         let keeping_heartbeat = disk::Replace {
             private: false,
-            modified: self.heartbeat(),
+            modified: self.modified(),
         };
         keeping_heartbeat.write(&self.path, bytes)
     }
@@ -243,6 +256,7 @@ impl Tail {
 pub fn trail_of(project: &Project, session: &str) -> TrailFile {
     TrailFile {
         id: session.to_owned(),
+        clock: project.clock(),
         path: project
             .data
             .join(files::TRAILS)
@@ -263,10 +277,9 @@ pub fn trail_files(project: &Project) -> Vec<(TrailFile, Timestamp)> {
     let trails = entries.filter_map(|file| {
         let name = file.file_name();
         let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?;
-        Some((
-            trail_of(project, id),
-            disk::modified(&file.metadata().ok()?),
-        ))
+        let trail = trail_of(project, id);
+        let heartbeat = trail.clock.in_past(disk::modified(&file.metadata().ok()?));
+        Some((trail, heartbeat))
     });
     let mut trails: Vec<_> = trails.collect();
     trails.sort_by_key(|&(_, heartbeat)| std::cmp::Reverse(heartbeat));

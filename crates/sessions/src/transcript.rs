@@ -79,11 +79,11 @@ pub fn conversation_of(project: &Project, session: &RecordedSession) -> Vec<Said
     conversation::messages(lines)
 }
 
-/// A trail without what was said in the turns that the user took back. What was done in them stays.
-pub fn without_rewound(trail: &TrailFile) -> Vec<Entry> {
+/// The `entries` of a trail without what was said in the turns that the user took back. What was done in them stays.
+pub fn without_rewound(trail: &TrailFile, mut entries: Vec<Entry>) -> Vec<Entry> {
     let rewound = conversation::rewound_requests(trail.conversation().lines());
     let rewound: Vec<_> = rewound.iter().map(|text| request_excerpt(text)).collect();
-    let (mut entries, mut is_rewound) = (trail.entries(), false);
+    let mut is_rewound = false;
     for entry in &mut entries {
         entry.events.retain(|event| {
             if let Event::Asked { text } = event {

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Place, Project, Result, Shelf, not_found};
-use crumbtrail_model::team::{Extent, Forget, Key, MAX_LISTED, States, WhoAmI};
+use crumbtrail_model::team::{
+    Extent, Forget, Key, MAX_LIMIT, MAX_LISTED, Memory, States, Stored, WhoAmI,
+};
 use crumbtrail_model::{Kind, Ref};
 use serde::Serialize;
 
@@ -140,7 +142,7 @@ fn send_forgetting(project: &Project, client: &Client, batch: &[Forgetting]) -> 
     let forgotten = client.ask(&Forget {
         keys: batch.iter().map(|it| it.key).collect(),
         extent: batch.first().map(|it| it.extent).unwrap_or_default(),
-        record_ids: Vec::new(),
+        ..Forget::default()
     })?;
     update_link(project, |link| {
         for done in batch {
@@ -157,16 +159,15 @@ pub fn forget_on_team(project: &Project, typed: &str, confirmed: bool) -> Result
     let client = client_for(project, Timeouts::QUESTION)?;
     let memory = team_record(project, &client, typed)?.memory;
     if confirmed {
-        let (extent, key) = (Extent::Record, memory.key());
-        send_forgetting(
-            project,
-            &client,
-            &[Forgetting {
-                project: String::new(),
-                extent,
-                key,
-            }],
-        )?;
+        let forgetting = |key| Forgetting {
+            project: String::new(),
+            extent: Extent::Record,
+            key,
+        };
+        let keys = [memory.key()]
+            .into_iter()
+            .chain(earlier_keys(project, &memory)?);
+        send_forgetting(project, &client, &keys.map(forgetting).collect::<Vec<_>>())?;
     }
     Ok(Withdrawn {
         forgotten: confirmed,
@@ -177,19 +178,35 @@ pub fn forget_on_team(project: &Project, typed: &str, confirmed: bool) -> Result
     })
 }
 
-/// The current version of the record that `typed` names in full, or that it names here.
-pub fn team_record(
-    project: &Project,
-    client: &Client,
-    typed: &str,
-) -> Result<crumbtrail_model::team::Stored> {
+/// The keys of the names that a record's file had before.
+fn earlier_keys(project: &Project, memory: &Memory) -> Result<Vec<Key>> {
+    let store = Store::open(project)?;
+    let Some(record) = store.find(memory.kind, &memory.record_id) else {
+        return Ok(Vec::new());
+    };
+    let absent = store.absent_records(&store.shelf_history()?)?;
+    Ok(store
+        .earlier_names(record, &absent)?
+        .iter()
+        .map(|it| Key::of(it.id()))
+        .collect())
+}
+
+/// The current version of the record that `typed` names in full, or that it names here. Of a goal,
+/// that is the one on this branch, or else the latest.
+pub fn team_record(project: &Project, client: &Client, typed: &str) -> Result<Stored> {
     let current = |id: &str| -> Result<_> {
         let states = States {
             record_id: Some(id.to_owned()),
-            limit: 1,
+            limit: MAX_LIMIT,
             ..States::default()
         };
-        Ok(client.ask(&states)?.memories.pop())
+        let heads = client
+            .ask(&states)?
+            .memories
+            .into_iter()
+            .filter(|it| it.current);
+        Ok(heads.min_by_key(|it| Some(&it.memory.details.branch) != project.branch.as_ref()))
     };
     if let Some(stored) = current(typed)? {
         return Ok(stored);

@@ -7,11 +7,14 @@
 mod client;
 mod file;
 mod forget;
+mod lineage;
 mod link;
 mod login;
 mod memories;
+mod outbox;
 mod push;
 mod recall;
+mod removals;
 
 pub use forget::{
     TeamForgetting, Withdrawn, forget_on_team, plan_team_forgetting, tell_team_to_forget,

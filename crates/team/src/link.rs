@@ -17,10 +17,16 @@ pub struct Link {
     pub approved: Reach,
     /// What an idle MCP server sends.
     pub background: Reach,
-    /// Each record as it was at the last push.
+    /// Each record as it was at the last push, and a goal on each of its branches.
     pub records: BTreeMap<Key, MemoryId>,
     /// The records that this machine sent, noted before they were.
     pub sent: BTreeSet<Key>,
+    /// Those that the user last pushed from the private shelf.
+    pub sent_private: BTreeSet<Key>,
+    /// The records that this machine took off the server as sensitive or private, and where it did.
+    pub withdrawn: BTreeMap<Key, String>,
+    /// The checkpoints whose removal the server has been told of.
+    pub removed_checkpoints: BTreeSet<Key>,
     /// Forgotten here, and not yet known to be forgotten there.
     pub to_forget: BTreeSet<Forgetting>,
     /// A digest of the shelves at the last push that ran to its end.

@@ -1,6 +1,6 @@
 //! Which records may leave the machine, and as what. Trails are never looked at.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_core::{Record, Store, Superseded};
@@ -37,11 +37,18 @@ pub enum Hold {
     Sensitive,
 }
 
+/// A memory, and the files that it was made of.
+pub struct Outbound {
+    pub memory: Memory,
+    /// For a goal, its checkpoints on the memory's branch. The last is the one that the memory has.
+    pub checkpoints: Vec<Record>,
+}
+
 #[derive(Default)]
 pub struct Gathered {
     /// Goals first.
-    pub memories: Vec<Memory>,
-    pub held: Vec<(String, Hold)>,
+    pub memories: Vec<Outbound>,
+    pub held: Vec<(Record, Hold)>,
 }
 
 impl Gathered {
@@ -55,47 +62,55 @@ impl Gathered {
     }
 }
 
-/// Changes whenever [`Store::memories`] could, and opens no file.
+/// Changes whenever there could be something to push, and opens no record.
 pub fn digest_for_team(store: &Store, reach: Reach) -> String {
     let stamp = |record: &Record| format!("{:?} {}\n", record.place, record.hash);
     let stamps: String = store.all_records().map(stamp).collect();
-    text::digest(format!("{reach:?}\n{stamps}"))
+    // A deletion counts once it is committed.
+    let project = store.project;
+    let head = project.git().and_then(|git| git.commit_named("HEAD"));
+    text::digest(format!(
+        "{reach:?} {head:?} {}\n{stamps}",
+        project.is_sensitive()
+    ))
 }
 
 pub fn gather_memories(store: &Store, reach: Reach) -> Result<Gathered> {
-    // A mark on a goal, or on any checkpoint of it, covers everything that belongs to that goal.
-    let mut by_goal: HashMap<&str, Option<Hold>> = HashMap::new();
-    for record in [Kind::Goal, Kind::Checkpoint]
-        .iter()
-        .flat_map(|&kind| store.records(kind))
-    {
-        let goal = by_goal
-            .entry(record.summary.goal.as_deref().unwrap_or(record.id()))
-            .or_default();
-        *goal = own_hold(store, record, reach)
-            .filter(|&hold| hold > Hold::Private)
-            .max(*goal);
-    }
+    let sensitive = store.sensitive();
+    let is_damaged = |record: &Record| {
+        let is_whole = |doc: Doc| doc.problems().is_empty() && format_problem(&doc).is_none();
+        !record.summary.problems.is_empty() && !store.doc(&record.place).is_ok_and(is_whole)
+    };
+    // Damage may hide a mark, which would cover the whole goal.
+    let parts = [Kind::Goal, Kind::Checkpoint]
+        .into_iter()
+        .flat_map(|kind| store.records(kind));
+    let damaged: HashSet<_> = parts
+        .filter(|it| is_damaged(it))
+        .filter_map(Record::goal)
+        .collect();
     let mut gathered = Gathered::default();
     let mut members: HashMap<&str, Vec<&Record>> = HashMap::new();
     let mut free = Vec::new();
     for record in store.all_records() {
-        let kind = record.place.kind;
-        let goal = record
-            .summary
-            .goal
-            .as_deref()
-            .or((kind == Kind::Goal).then(|| record.id()));
-        let inherited = goal.and_then(|goal| *by_goal.get(goal)?);
-        match own_hold(store, record, reach).max(inherited) {
-            Some(_) if kind == Kind::Checkpoint => {}
-            Some(hold) => gathered.held.push((record.id().to_owned(), hold)),
+        let hold = if sensitive.covers(record) {
+            Some(Hold::Sensitive)
+        } else if is_damaged(record) || record.goal().is_some_and(|goal| damaged.contains(goal)) {
+            Some(Hold::Damaged)
+        } else {
+            (record.place.shelf == Shelf::Private && reach < Reach::Private)
+                .then_some(Hold::Private)
+        };
+        let is_checkpoint = record.place.kind == Kind::Checkpoint;
+        match hold {
+            Some(_) if is_checkpoint => {}
+            Some(hold) => gathered.held.push((record.clone(), hold)),
             None => {
                 members
-                    .entry(goal.unwrap_or_default())
+                    .entry(record.goal().unwrap_or_default())
                     .or_default()
                     .push(record);
-                free.extend((kind != Kind::Checkpoint).then_some(record));
+                free.extend((!is_checkpoint).then_some(record));
             }
         }
     }
@@ -108,56 +123,73 @@ pub fn gather_memories(store: &Store, reach: Reach) -> Result<Gathered> {
                 format!("the team server knows records by name, so rename {one} or {other}");
             return Err(Error::Refused(message));
         }
-        let mut memory = match record.place.kind {
-            Kind::Goal => goal_memory(
-                store,
-                record,
-                members.remove(record.id()).unwrap_or_default(),
-            )?,
-            _ => card_memory(store, record)?,
-        };
+        // An empty file says nothing.
+        if record.summary.title.is_empty() {
+            continue;
+        }
+        if record.place.kind == Kind::Goal {
+            let members = members.remove(record.id()).unwrap_or_default();
+            gathered
+                .memories
+                .extend(goal_memories(store, record, members)?);
+            continue;
+        }
+        let mut memory = card_memory(store, record)?;
         if superseded.contains(&record.place) {
             (memory.standing, memory.details.label) = (Standing::Superseded, "superseded".into());
         }
-        // An empty file says nothing.
-        gathered
-            .memories
-            .extend((!memory.title.is_empty()).then(|| memory.sealed()));
+        gathered.memories.push(Outbound {
+            memory: memory.sealed(),
+            checkpoints: Vec::new(),
+        });
     }
     Ok(gathered)
 }
 
-fn own_hold(store: &Store, record: &Record, reach: Reach) -> Option<Hold> {
-    let is_read_in_full = |doc: Doc| doc.problems().is_empty() && format_problem(&doc).is_none();
-    let summary = &record.summary;
-    if summary.mark.is_some() {
-        Some(Hold::Sensitive)
-    } else if !summary.problems.is_empty() && !store.doc(&record.place).is_ok_and(is_read_in_full) {
-        Some(Hold::Damaged)
-    } else {
-        (record.place.shelf == Shelf::Private && reach < Reach::Private).then_some(Hold::Private)
-    }
-}
-
-/// A goal with its newest checkpoint and its dead ends.
-fn goal_memory(store: &Store, record: &Record, mut members: Vec<&Record>) -> Result<Memory> {
+/// One for each branch that the goal has a checkpoint on, or else one without any.
+fn goal_memories(store: &Store, goal: &Record, mut members: Vec<&Record>) -> Result<Vec<Outbound>> {
     members.sort_by_key(|member| (!member.place.archived, member.summary.at));
     let of_kind = |kind| {
         members
             .iter()
+            .copied()
             .filter(move |member| member.place.kind == kind)
     };
-    let saved = of_kind(Kind::Checkpoint)
-        .next_back()
-        .map(|saved| store.doc(&saved.place));
-    let saved = saved
-        .transpose()?
-        .as_ref()
-        .map(Checkpoint::read)
-        .unwrap_or_default();
     let dead_ends: Vec<_> = of_kind(Kind::DeadEnd).collect();
-    let dead_ends = latest(&dead_ends);
+    // What `tidy` has archived apart from its goal is no branch's checkpoint.
+    let counts =
+        |it: &&Record| !it.place.archived || (goal.place.archived && it.summary.at.is_some());
+    let mut branches: BTreeMap<_, Vec<Record>> = BTreeMap::new();
+    for saved in of_kind(Kind::Checkpoint).filter(counts) {
+        branches
+            .entry(&saved.summary.branch)
+            .or_default()
+            .push(saved.clone());
+    }
+    if branches.is_empty() {
+        branches.insert(&None, Vec::new());
+    }
+    let outbound = |checkpoints: Vec<Record>| {
+        let saved = checkpoints
+            .last()
+            .map(|it| store.doc(&it.place))
+            .transpose()?;
+        let saved = saved.as_ref().map(Checkpoint::read).unwrap_or_default();
+        let memory = goal_memory(store, goal, saved, latest(&dead_ends))?.sealed();
+        Ok(Outbound {
+            memory,
+            checkpoints,
+        })
+    };
+    branches.into_values().map(outbound).collect()
+}
 
+fn goal_memory(
+    store: &Store,
+    record: &Record,
+    saved: Checkpoint,
+    dead_ends: &[&Record],
+) -> Result<Memory> {
     let doc = store.doc(&record.place)?;
     let goal = Goal::read(record.id(), &doc);
     let mut memory = blank(record);
@@ -165,7 +197,6 @@ fn goal_memory(store: &Store, record: &Record, mut members: Vec<&Record>) -> Res
         .tasks
         .iter()
         .flat_map(|task| [task.started, task.finished]);
-    // A step taken in a clone that is behind must not make its old checkpoint the team's.
     let last_step = steps.flatten().fold(memory.at, Timestamp::max);
     memory.at = saved.saved.unwrap_or(last_step).max(memory.at);
     let focus = Focus {
@@ -195,26 +226,43 @@ fn goal_memory(store: &Store, record: &Record, mut members: Vec<&Record>) -> Res
         done: lines(&saved.done),
         blockers: lines(&saved.blockers),
     };
+    memory.details.plan = words_of(Kind::Goal, &doc).plan;
     memory.details.branch = cut(&saved.branch.unwrap_or_default(), LINE_BYTES);
-    memory.details.plan = cut(&doc.text(), TEXT_BYTES);
     memory.details.dead_ends = dead_ends.iter().map(|card| card.id().to_owned()).collect();
     Ok(memory)
 }
 
-fn card_memory(store: &Store, record: &Record) -> Result<Memory> {
-    let (doc, mut memory) = (store.doc(&record.place)?, blank(record));
-    let card = Card::read(&doc);
+/// The part of a memory that its [wording](Details::wording) is a digest of.
+pub fn words_of(kind: Kind, doc: &Doc) -> Details {
+    if kind == Kind::Goal {
+        return Details {
+            plan: cut(&doc.text(), TEXT_BYTES),
+            ..Details::default()
+        };
+    }
+    let card = Card::read(doc);
     let anchor: Vec<_> = ["path", "symbol"]
         .iter()
         .filter_map(|key| doc.get(key))
         .collect();
+    Details {
+        text: cut(&card.text, TEXT_BYTES),
+        reason: cut(&card.reason, FIELD_BYTES),
+        anchor: cut(&anchor.join("#"), LINE_BYTES),
+        ..Details::default()
+    }
+}
+
+fn card_memory(store: &Store, record: &Record) -> Result<Memory> {
+    let (doc, mut memory) = (store.doc(&record.place)?, blank(record));
     memory.work_state.intent.clone_from(&memory.title);
-    memory.details.text = cut(&card.text, TEXT_BYTES);
-    memory.details.reason = cut(&card.reason, FIELD_BYTES);
-    memory.details.anchor = cut(&anchor.join("#"), LINE_BYTES);
+    memory.details = Details {
+        label: memory.details.label,
+        ..words_of(record.place.kind, &doc)
+    };
     if record.place.kind == Kind::DeadEnd {
         memory.work_state.rejected_directions = vec![record.summary.line.clone()];
-        memory.details.goal = card.goal.unwrap_or_default();
+        memory.details.goal = record.summary.goal.clone().unwrap_or_default();
     }
     Ok(memory)
 }

@@ -1,22 +1,19 @@
 //! `push`: sends what the server lacks. The server is asked what that is, so a push that was cut
 //! off goes on where it stopped, from any machine.
 
-use std::collections::HashSet;
-
 use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, failures};
 use crumbtrail_embed::Progress;
-use crumbtrail_model::team::{
-    self, Access, Key, MAX_LISTED, Memory, MemoryId, Offer, Outcome, Version, WhoAmI,
-};
+use crumbtrail_model::team::{self, Access, Forget, MAX_PUSHED, Memory, Outcome, Version, WhoAmI};
 use crumbtrail_model::{Kind, Ref};
 use serde::Serialize;
 
 use crate::client::{Client, Timeouts};
 use crate::forget::send_forgettings;
-use crate::link::{Forgetting, Link, Reach, load_link, update_link};
+use crate::link::{Forgetting, Reach, load_link, update_link};
 use crate::login::client_for;
-use crate::memories::{Gathered, HeldBack, Hold, digest_for_team, gather_memories};
+use crate::memories::{HeldBack, digest_for_team};
+use crate::outbox::{Outbox, place_of};
 
 /// A batch is embedded and committed as one, so this is the most that an interruption can waste.
 const BATCH_MEMORIES: usize = 16;
@@ -49,8 +46,12 @@ pub struct Pushed {
     pub forgotten: Vec<Ref>,
     /// Sent, but older than what the server has.
     pub behind: Vec<Ref>,
+    /// The server now has two versions of each, since somebody else has changed it too.
+    pub conflicts: Vec<Ref>,
+    /// What was taken off the server, or would be.
+    pub removed: Vec<Ref>,
     pub held_back: HeldBack,
-    /// Held back now, but sent before.
+    /// Removed here, but changed by somebody else since.
     pub left_on_server: Vec<Ref>,
     pub background: bool,
 }
@@ -87,44 +88,94 @@ pub fn push_to_team(
     if !push.dry_run {
         send_forgettings(project, &client, team_project)?;
     }
-    let (digest, mut gathered) = {
-        let store = Store::open(project)?;
-        (
-            digest_for_team(&store, reach),
-            gather_memories(&store, reach)?,
-        )
-    };
-    let forgotten = if push.revive {
-        Vec::new()
-    } else {
-        leave_out_forgotten(&client, &mut gathered.memories)?
-    };
-    let versions = wanted(&client, &gathered.memories, &link)?;
+    let outbox = Outbox::gather(project, &client, &link, reach, push.revive)?;
     let mut report = Pushed {
         pushed: goes,
         server: server.clone(),
         project: team_project.clone(),
-        records: versions.iter().map(|new| outgoing(&new.memory)).collect(),
-        unchanged: gathered.memories.len() - versions.len(),
-        forgotten,
+        records: outbox
+            .all_versions()
+            .map(|new| outgoing(&new.memory))
+            .collect(),
+        unchanged: outbox.current.len() - outbox.all_versions().count(),
+        forgotten: outbox.forgotten.clone(),
         behind: Vec::new(),
-        held_back: gathered.held_back(),
-        left_on_server: left_on_server(&gathered, &link),
+        conflicts: Vec::new(),
+        removed: outbox
+            .removals
+            .iter()
+            .map(|(record, _)| record.clone())
+            .collect(),
+        held_back: outbox.held_back,
+        left_on_server: Vec::new(),
         background: link.background != Reach::Nothing || (goes && push.background),
     };
-    if !goes {
-        return Ok(report);
+    if goes {
+        update_link(project, |link| {
+            link.lead_to(server, team_project);
+            link.approved = link.approved.max(reach);
+            link.sent
+                .extend(outbox.all_versions().map(|new| new.memory.key()));
+            let withheld = outbox
+                .removals
+                .iter()
+                .filter(|(_, removal)| removal.private);
+            link.withdrawn
+                .extend(withheld.map(|(_, removal)| (removal.key, place_of(project))));
+            if push.background {
+                link.background = reach;
+            }
+        })?;
+        deliver(&client, &outbox, &mut report, &mut progress)?;
+        update_link(project, |link| {
+            for version in &outbox.returning {
+                link.withdrawn.remove(&version.memory.key());
+            }
+            if reach == Reach::Private {
+                link.sent_private = outbox.private.into_iter().collect();
+            }
+            link.records.extend(outbox.current);
+            link.removed_checkpoints = outbox.removed_checkpoints.into_iter().collect();
+            link.settled = outbox.digest;
+        })?;
     }
-    update_link(project, |link| {
-        link.lead_to(server, team_project);
-        link.approved = link.approved.max(reach);
-        link.sent
-            .extend(versions.iter().map(|new| new.memory.key()));
-        if push.background {
-            link.background = reach;
-        }
-    })?;
-    let outcomes = send(&client, &versions, push.revive, &mut progress)?;
+    // A goal is sent once for each of its branches.
+    report.records.dedup_by(|a, b| a.reference == b.reference);
+    report.behind.dedup();
+    report.conflicts.dedup();
+    if project.is_sensitive() && report.removed.is_empty() {
+        return Err(sensitive_project());
+    }
+    Ok(report)
+}
+
+/// Removals go first, since a push that is cut off should have done what protects.
+fn deliver(
+    client: &Client,
+    outbox: &Outbox,
+    report: &mut Pushed,
+    progress: &mut impl FnMut(Progress),
+) -> Result {
+    for some in outbox.removals.chunks(MAX_PUSHED) {
+        let removals = some.iter().map(|(_, removal)| removal.clone()).collect();
+        let kept = client
+            .ask(&Forget {
+                removals,
+                ..Forget::default()
+            })?
+            .kept;
+        let kept = some
+            .iter()
+            .filter(|(_, removal)| kept.contains(&removal.key));
+        report
+            .left_on_server
+            .extend(kept.map(|(record, _)| record.clone()));
+    }
+    report
+        .removed
+        .retain(|record| !report.left_on_server.contains(record));
+    let mut outcomes = send(client, &outbox.returning, true, progress)?;
+    outcomes.extend(send(client, &outbox.versions, false, progress)?);
     for (outcome, record) in outcomes
         .into_iter()
         .zip(std::mem::take(&mut report.records))
@@ -133,18 +184,11 @@ pub fn push_to_team(
             Outcome::Stored => report.records.push(record),
             Outcome::Known => report.unchanged += 1,
             Outcome::Behind => report.behind.push(record.reference),
+            Outcome::Conflict => report.conflicts.push(record.reference),
             Outcome::Forgotten => report.forgotten.push(record.reference),
         }
     }
-    update_link(project, |link| {
-        let now = gathered
-            .memories
-            .iter()
-            .map(|memory| (memory.key(), memory.memory_id));
-        link.records.extend(now);
-        link.settled = digest;
-    })?;
-    Ok(report)
+    Ok(())
 }
 
 /// Pushes if the user has turned that on and something has changed. Otherwise it uses no network.
@@ -185,10 +229,9 @@ fn check_may_push(project: &Project) -> Result {
     let config = project.config();
     if project.is_off() {
         Err(Error::Off)
-    } else if config.sensitive {
-        let message =
-            ".crumbs/config.toml marks this project as sensitive, so nothing of it is pushed";
-        Err(Error::rejected("SENSITIVE", message))
+    } else if config.sensitive && client_for(project, Timeouts::ASIDE).is_err() {
+        // With a login, there may be records to take off the server.
+        Err(sensitive_project())
     } else if let Some(problem) = config.shared.problems.first() {
         Err(Error::Damaged {
             place: format!(".crumbs/config.toml:{}", problem.line),
@@ -199,52 +242,9 @@ fn check_may_push(project: &Project) -> Result {
     }
 }
 
-/// Drops what the server was told to forget, from the list and from the goals that quote it.
-fn leave_out_forgotten(client: &Client, memories: &mut Vec<Memory>) -> Result<Vec<Ref>> {
-    let keys = memories
-        .iter()
-        .flat_map(|memory| [Some(memory.key()), memory.goal_key()]);
-    let keys: Vec<Key> = keys.flatten().collect::<HashSet<_>>().into_iter().collect();
-    let mut gone = HashSet::new();
-    for keys in keys.chunks(MAX_LISTED) {
-        let (memory_ids, keys) = (Vec::new(), keys.to_vec());
-        gone.extend(client.ask(&Offer { memory_ids, keys })?.forgotten);
-    }
-    let mut forgotten = Vec::new();
-    for memory in std::mem::take(memories) {
-        if gone.contains(&memory.key())
-            || memory.goal_key().is_some_and(|goal| gone.contains(&goal))
-        {
-            forgotten.push(Ref::to(&memory.record_id));
-        } else if memory.quotes().iter().any(|key| gone.contains(key)) {
-            memories.push(memory.without(|key| gone.contains(&key)));
-        } else {
-            memories.push(memory);
-        }
-    }
-    Ok(forgotten)
-}
-
-/// What the server lacks, and what has changed here, perhaps back to a version that it has.
-fn wanted(client: &Client, memories: &[Memory], link: &Link) -> Result<Vec<Version>> {
-    let mut missing: HashSet<MemoryId> = HashSet::new();
-    for some in memories.chunks(MAX_LISTED) {
-        let (memory_ids, keys) = (
-            some.iter().map(|memory| memory.memory_id).collect(),
-            Vec::new(),
-        );
-        missing.extend(client.ask(&Offer { memory_ids, keys })?.missing);
-    }
-    let version = |memory: &Memory| {
-        let replaces = link.records.get(&memory.key()).copied();
-        let replaces = replaces.filter(|&before| before != memory.memory_id);
-        let is_wanted = replaces.is_some() || missing.contains(&memory.memory_id);
-        is_wanted.then(|| Version {
-            memory: memory.clone(),
-            replaces,
-        })
-    };
-    Ok(memories.iter().filter_map(version).collect())
+fn sensitive_project() -> Error {
+    let message = ".crumbs/config.toml marks this project as sensitive, so nothing of it is pushed";
+    Error::rejected("SENSITIVE", message)
 }
 
 fn send(
@@ -292,15 +292,4 @@ fn outgoing(memory: &Memory) -> Outgoing {
         kind: memory.kind,
         title: memory.title.clone(),
     }
-}
-
-fn left_on_server(gathered: &Gathered, link: &Link) -> Vec<Ref> {
-    let is_unmeant =
-        |hold| hold == Hold::Sensitive || (hold == Hold::Private && link.approved < Reach::Private);
-    let was_pushed = |id: &str| link.records.contains_key(&Key::of(id));
-    let left = gathered
-        .held
-        .iter()
-        .filter(|(id, hold)| is_unmeant(*hold) && was_pushed(id));
-    left.map(|(id, _)| Ref::to(id)).collect()
 }

@@ -30,10 +30,10 @@ pub fn recall_from_team(project: &Project, query: &str, limit: usize) -> Result<
 pub fn resume_from_team(project: &Project, context: &str) -> Result<Recollection> {
     let mut hits = ask_team(project, context, CANDIDATES, true)?;
     hits.retain(|hit| !hit.weak);
+    let best = hits.first().map(|best| &best.stored.memory.record_id);
     Ok(Recollection {
-        brief: hits
-            .first()
-            .map(|best| team_brief(project, &best.stored))
+        brief: best
+            .map(|goal| resume_team(project, Some(goal)))
             .transpose()?,
         memories: hits.iter().map(memory).collect(),
         notices: Vec::new(),
@@ -116,6 +116,13 @@ fn team_brief(project: &Project, stored: &Stored) -> Result<Brief> {
         Some(_) => "the files here may say otherwise",
         None => "its files are not here, so a checkpoint starts a goal of your own",
     };
+    let mut warnings = vec![format!(
+        "this is from the team server, as {} pushed it; {files}",
+        stored.pushed_by
+    )];
+    warnings.extend(stored.conflict.then(|| {
+        "somebody else has changed this goal too; `crumbs recall --team` shows both versions".into()
+    }));
     Ok(Brief {
         focus: Some(Focus {
             foreign: [goal.statements(), checkpoint.statements()].concat(),
@@ -128,10 +135,7 @@ fn team_brief(project: &Project, stored: &Stored) -> Result<Brief> {
         branch: project.branch.clone(),
         rules: rules_in_force(&store),
         dead_ends: dead_ends.collect(),
-        warnings: vec![format!(
-            "this is from the team server, as {} pushed it; {files}",
-            stored.pushed_by
-        )],
+        warnings,
         from_team: true,
         now: project.now(),
         ..Brief::default()
@@ -191,7 +195,11 @@ fn memory(hit: &Retrieved) -> Memory {
         title: text::clip(&frame::quote(&memory.title), 200),
         score: hit.score,
         weak: hit.weak,
-        label: Some(details.label.clone()).filter(|label| !label.is_empty()),
+        label: if hit.stored.conflict {
+            Some("in conflict with another version".into())
+        } else {
+            Some(details.label.clone()).filter(|label| !label.is_empty())
+        },
         at: time(&hit.stored),
         foreign: true,
         pushed_by: Some(hit.stored.pushed_by.clone()),

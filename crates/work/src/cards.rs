@@ -203,6 +203,8 @@ pub fn queue_card(store: &mut Store, new: &NewCard, goal: Option<&Record>) -> Re
     let project = store.project;
     let shelf = match goal {
         Some(goal) if new.kind.follows_goal() && !new.private => goal.place.shelf,
+        // It is as sensitive as its goal, and would lose the link that says so on the shared shelf.
+        Some(goal) if store.sensitive().covers(goal) => Shelf::Private,
         _ => project.shelf_for(new.kind, new.private),
     };
     // A goal's id spells out its title, so a shared card must not name a private one.

@@ -1,6 +1,6 @@
 //! What the journal remembers of earlier saves.
 
-use crumbtrail_core::{Record, Shelf, Store, time};
+use crumbtrail_core::{Shelf, Store, time};
 use crumbtrail_model::Kind;
 use crumbtrail_model::brief::TAKEN_BACK;
 use crumbtrail_model::text;
@@ -19,7 +19,7 @@ pub fn saves_by(store: &Store, session: &str) -> Vec<(Timestamp, String)> {
                ORDER BY number";
     let rows = store.journal.rows(sql, [session], |row| {
         Ok((
-            time(row, 0)?,
+            store.project.clock().in_past(time(row, 0)?),
             row.get::<_, String>(1)?,
             row.get::<_, bool>(2)?,
         ))
@@ -38,7 +38,7 @@ pub fn taken_back(store: &Store) -> Option<String> {
                      AND shelf = ? AND branch IS ? AND path GLOB 'checkpoints/*'";
     let here = (project.shelf(Shelf::Shared).key, &project.branch);
     let last = store.journal.versions(condition, here, 1).ok()?.pop()?;
-    let lost = Record::from_bytes(last.place.clone(), last.content.as_ref()?, last.at);
+    let lost = last.record()?;
     let goal = lost.summary.goal.as_deref()?;
     let is_closed = store
         .find(Kind::Goal, goal)
@@ -47,7 +47,14 @@ pub fn taken_back(store: &Store) -> Option<String> {
         return None;
     }
     let command = match store.find(Kind::Checkpoint, lost.id()) {
-        Some(present) if present.summary.at.is_none_or(|at| at >= lost.at()) => return None,
+        Some(present)
+            if present
+                .summary
+                .at
+                .is_none_or(|at| at >= project.clock().in_past(lost.at())) =>
+        {
+            return None;
+        }
         Some(_) => format!("{} --version {}", lost.id(), last.number),
         // Otherwise somebody has deleted it.
         None if project

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crumbtrail_core::{Changed, Record, Store, Undo, titled};
+use crumbtrail_core::{Changed, Record, Sensitive, Store, Undo, titled};
 use crumbtrail_core::{Error, Project, Result, Shelf, not_found};
 use crumbtrail_model::Kind;
 use crumbtrail_model::doc::Problem;
@@ -19,6 +19,7 @@ pub enum Chosen<'a> {
 /// A goal moves with its checkpoints and dead ends, and they only with it. All move, or none.
 pub fn move_to(project: &Project, shelf: Shelf, chosen: Chosen) -> Result<Changed> {
     let mut store = Store::open_to_write(project)?;
+    let sensitive = store.sensitive();
     let (mut named, mut held_back) = (Vec::<Record>::new(), 0);
     match chosen {
         Chosen::Named(refs) => {
@@ -35,7 +36,7 @@ pub fn move_to(project: &Project, shelf: Shelf, chosen: Chosen) -> Result<Change
             let all = store.records(kind).iter();
             for record in all.filter(|record| !record.place.archived && record.place.shelf != shelf)
             {
-                match refuse_obstacles(&store, record, shelf) {
+                match refuse_obstacles(&store, &sensitive, record, shelf) {
                     Ok(()) => named.push(record.clone()),
                     Err(_) => held_back += 1,
                 }
@@ -49,7 +50,7 @@ pub fn move_to(project: &Project, shelf: Shelf, chosen: Chosen) -> Result<Change
     named.sort_by_key(|record| record.place.kind != Kind::Goal);
     let mut records = Vec::new();
     for record in &named {
-        records.extend(move_family(&mut store, record, shelf)?);
+        records.extend(move_family(&mut store, &sensitive, record, shelf)?);
     }
     let word = shelf.word();
     let mut summary = match (&named[..], records.len()) {
@@ -87,8 +88,8 @@ pub fn move_to(project: &Project, shelf: Shelf, chosen: Chosen) -> Result<Change
 }
 
 /// The secret or mark that keeps a record out of the repository.
-fn obstacle(record: &Record) -> Option<&Problem> {
-    (record.summary.secrets.first()).or(record.summary.mark.as_ref())
+fn obstacle(sensitive: &Sensitive, record: &Record) -> Option<Problem> {
+    (record.summary.secrets.first().cloned()).or_else(|| sensitive.reason(record))
 }
 
 /// How many private records `share` would refuse, for their own sake or their family's.
@@ -101,17 +102,21 @@ pub fn count_unshareable(store: &Store) -> usize {
         }
     }
     let private = || (store.all_records()).filter(|record| record.place.shelf == Shelf::Private);
-    let held = private().filter(|record| obstacle(record).is_some());
+    let sensitive = store.sensitive();
+    let held = private().filter(|record| obstacle(&sensitive, record).is_some());
     let held: HashSet<_> = held.map(head).collect();
     private()
         .filter(|record| held.contains(head(record)))
         .count()
 }
 
-fn refuse_obstacles(store: &Store, record: &Record, shelf: Shelf) -> Result {
-    for member in store.family(record) {
+fn refuse_obstacles(store: &Store, sensitive: &Sensitive, record: &Record, shelf: Shelf) -> Result {
+    // The record that has the mark is named first, since that is the one to edit.
+    let mut family = store.family(record);
+    family.sort_by_key(|member| member.summary.mark.is_none());
+    for member in family {
         if shelf == Shelf::Shared
-            && let Some(obstacle) = obstacle(&member)
+            && let Some(obstacle) = obstacle(sensitive, &member)
         {
             let place = format!("{}:{}", store.project.display(&member.place), obstacle.line);
             return Err(Error::Refused(format!(
@@ -124,7 +129,12 @@ fn refuse_obstacles(store: &Store, record: &Record, shelf: Shelf) -> Result {
 }
 
 /// Returns those that moved, in their new places.
-fn move_family(store: &mut Store, record: &Record, shelf: Shelf) -> Result<Vec<Record>> {
+fn move_family(
+    store: &mut Store,
+    sensitive: &Sensitive,
+    record: &Record,
+    shelf: Shelf,
+) -> Result<Vec<Record>> {
     let goal = (record.summary.goal.as_ref()).and_then(|id| store.find(Kind::Goal, id));
     if let Some(goal) =
         goal.filter(|goal| record.place.kind.follows_goal() && goal.place.shelf != shelf)
@@ -135,7 +145,7 @@ fn move_family(store: &mut Store, record: &Record, shelf: Shelf) -> Result<Vec<R
             goal.reference()
         )));
     }
-    refuse_obstacles(store, record, shelf)?;
+    refuse_obstacles(store, sensitive, record, shelf)?;
     let mut moved = Vec::new();
     for member in store.family(record) {
         let (from, to) = (member.place.on(shelf.other()), member.place.on(shelf));

@@ -11,7 +11,7 @@ use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, disk, files};
 use crumbtrail_embed::{LanguageModel, WorkState};
 use crumbtrail_model::Kind;
-use crumbtrail_model::brief::Brief;
+use crumbtrail_model::brief::{Brief, Quoted};
 use crumbtrail_model::checkpoint::{Rejection, Update};
 use crumbtrail_model::{Text, frame, text};
 use crumbtrail_recall::{Models, work_state};
@@ -156,10 +156,14 @@ fn goal_for(project: &Project, intent: &str) -> Result<SaveTo> {
 pub fn welcome_back(project: &Project, brief: &Brief) -> Result<Text> {
     let model = Models::of(&project.env).language_model()?;
     let store = Store::open(project)?;
-    let goal = (brief.focus.as_ref()).and_then(|f| store.find(Kind::Goal, &f.goal.reference.id));
-    let family = goal.map(|goal| store.family(goal)).unwrap_or_default();
+    let sensitive = store.sensitive();
+    let goal = brief.focus.as_ref().map(|it| it.goal.reference.id.as_str());
+    let is_marked = |card: &Quoted| {
+        (store.find(Kind::DeadEnd, &card.reference.id)).is_some_and(|it| sensitive.covers(it))
+    };
+    let is_sensitive = sensitive.inherited(goal).is_some() || brief.dead_ends.iter().any(is_marked);
     drop(store);
-    if project.is_sensitive() || family.iter().any(|record| record.summary.mark.is_some()) {
+    if is_sensitive {
         let message = "this work is marked as sensitive, so no language model gets it";
         return Err(Error::Refused(message.into()));
     }

@@ -1,6 +1,6 @@
 //! Records a hook call in its session's trail and conversation.
 
-use crumbtrail_core::{Error, Project, Result, failures};
+use crumbtrail_core::{Error, Project, Result, failures, losses};
 use crumbtrail_hosts::{Hook, Host, Reply};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::conversation::{Item, Line, Message, Source};
@@ -49,7 +49,7 @@ impl Call<'_> {
         } else {
             Vec::new()
         };
-        let tail = trail.tail()?;
+        let tail = trail.tail().inspect_err(|_| losses::note_missed(project))?;
         let now = project.now();
         // Without an id in the payload, the same payload after another one is a new event.
         let calls = tail
@@ -74,7 +74,8 @@ impl Call<'_> {
         all.extend(events(&tail));
         let entry = new_entry(project, Some(self.key), all);
         let entries = (!entry.events.is_empty()).then_some(&entry);
-        tail.append(entries.map_or(&[], std::slice::from_ref), entry.at)?;
+        let appended = tail.append(entries.map_or(&[], std::slice::from_ref), entry.at);
+        appended.inspect_err(|_| losses::note_missed(project))?;
         Ok(Recorded {
             at: entry.at,
             is_duplicate: false,
@@ -124,7 +125,8 @@ impl Call<'_> {
     /// Adds to the conversation what this hook's payload says. `message` is masked already.
     pub(crate) fn keep(&self, message: Message, at: Timestamp) -> Result {
         let line = Line::new(at, Item::Message(message.via(Source::Hook)));
-        own_trail(self.project).conversation().append(&[line])
+        let appended = own_trail(self.project).conversation().append(&[line]);
+        appended.inspect_err(|_| losses::note_missed(self.project))
     }
 
     pub(crate) fn keep_talk(&self) -> Result {

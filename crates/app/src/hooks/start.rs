@@ -16,6 +16,7 @@ use crumbtrail_work::{Offer, Selector, Wanted, focus_of, offer, rules_in_force};
 use jiff::Timestamp;
 
 use super::call::{Call, context};
+use crate::upgrade::mask_stored_text;
 
 impl Call<'_> {
     pub(super) fn session_start(&self, source: Source, process: Option<Process>) -> Result<Reply> {
@@ -50,6 +51,7 @@ impl Call<'_> {
             _ => None,
         };
         let brief = self.brief(news.into_iter().chain([wanted]), occasion)?;
+        mask_stored_text(&project.env, project.mode);
         remove_expired_sessions(project);
         fill_in_conversations(project);
         calls::prune(&project.env);

@@ -6,7 +6,7 @@ use crumbtrail_import::{Copied, ImportBatch};
 use crumbtrail_model::mask;
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::{Doc, Kind, Ref};
-use crumbtrail_sessions::trail_of;
+use crumbtrail_sessions::{forgotten_at, trail_of};
 
 use super::past::place_of_file;
 use super::report::{Effect, ImportedRecord, ImportedSession, ImportedSource};
@@ -30,11 +30,14 @@ pub fn take_export(
     }
     batch.sessions.retain_mut(|session| {
         session.id = Session::new(&session.id, None, Runtime::default()).id;
-        let is_new = trail_of(store.project, &session.id).heartbeat().is_none();
+        let is_forgotten = forgotten_at(store.project, &session.id).is_some();
+        let is_new = !is_forgotten && trail_of(store.project, &session.id).heartbeat().is_none();
         report.sessions.push(ImportedSession {
             reference: Ref::to(&session.id),
             effect: if is_new {
                 Effect::New
+            } else if is_forgotten {
+                Effect::Skipped
             } else {
                 Effect::Unchanged
             },

@@ -89,12 +89,16 @@ fn remember_step(store: &Store, step: &Step) -> rusqlite::Result<()> {
         operation = Some(journal.add_operation(step.at, actor, &summary, state)?);
     }
     for (place, text, doc) in files {
+        let shelf = store.project.shelf(place.shelf).key;
+        if let Some(text) = text {
+            journal.shrink_latest(&shelf, &place, text.as_bytes())?;
+        }
         journal.execute(
             "INSERT INTO versions VALUES (NULL, ?1, (SELECT max(number) FROM versions WHERE id = ?4 AND path = ?3),
-                                          ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+                                          ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0)",
             params![
                 operation,
-                store.project.shelf(place.shelf).key,
+                shelf,
                 place.path(),
                 place.id(),
                 record::linked_id(&doc, "goal"),

@@ -5,12 +5,12 @@
 //! the earlier draft from the journal as their base.
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::git::{Git, Removal};
-use crumbtrail_core::{Place, Project, Result, SHELF, Shelf, disk, files};
+use crumbtrail_core::git::{Git, RecordChange};
+use crumbtrail_core::{Place, Result, Shelf, disk};
 use crumbtrail_core::{Record, Store, Visit};
 use crumbtrail_import::{Draft, ImportBatch, Operation, ShelfFile, Step};
 use crumbtrail_model::note::Note;
@@ -39,7 +39,8 @@ pub fn take_drafts(
     let written = last_written(&drafts).min(store.project.now());
     let is_kept_out = kept_out_of_git(store, source);
     let project = store.project;
-    let removals = LazyCell::new(|| committed_removals(project));
+    // A teammate's journal knows nothing of what commits removed.
+    let history = LazyCell::new(|| Git::new(&project.root).shelf_history().unwrap_or_default());
     let count = drafts.len();
     let mut effects = Vec::new();
     for (draft, nth) in drafts.iter_mut().zip(0..) {
@@ -48,7 +49,7 @@ pub fn take_drafts(
         draft.doc = Doc::parse(&mask::mask(&draft.doc.text()));
         let digest = text::digest(draft.doc.text());
         draft.doc.set(KEY, &digest);
-        let removal = || removals.get(&draft.id).cloned();
+        let removal = || history.removal_of(draft.kind, &draft.id).cloned();
         effects.push(effect_of(store, draft, removal, &mut report.remarks)?);
         if draft.kind != Kind::Checkpoint && draft.doc.get("created").is_none() {
             // Records are listed by their age, so this keeps the order of the source.
@@ -116,7 +117,7 @@ fn kept_out_of_git(store: &Store, source: &Path) -> impl Fn(&PathBuf) -> bool + 
 fn effect_of(
     store: &Store,
     draft: &Draft,
-    removal: impl Fn() -> Option<Removal>,
+    removal: impl Fn() -> Option<RecordChange>,
     remarks: &mut Vec<String>,
 ) -> Result<Effect> {
     let mut skip = |why: &str| {
@@ -129,8 +130,9 @@ fn effect_of(
         }
         let is_shared = place_of(store, draft).shelf == Shelf::Shared;
         return match is_shared.then(removal).flatten() {
-            Some(Removal { commit, path }) => skip(&format!(
-                "a commit removed it; `git checkout {commit}~ -- {path}` brings it back"
+            Some(RecordChange { commit, place, .. }) => skip(&format!(
+                "a commit removed it; `git checkout {commit}~ -- {}` brings it back",
+                store.project.display(&place)
             )),
             None => Ok(Effect::New),
         };
@@ -288,33 +290,6 @@ fn as_base(store: &Store, place: &Place, draft: &Draft) -> Step {
             text: Some(draft.doc.text()),
         }],
     }
-}
-
-/// The records that commits took off the shared shelf, by their ids. A teammate's journal knows
-/// nothing of those. What went with the whole shelf, or before it, does not count.
-fn committed_removals(project: &Project) -> HashMap<String, Removal> {
-    let removals = Git::new(&project.root).removals(SHELF).unwrap_or_default();
-    let in_shelf = |removal: &Removal| {
-        removal
-            .path
-            .split_once('/')
-            .map(|(_, path)| path.to_owned())
-    };
-    let end = removals
-        .iter()
-        .find(|removal| in_shelf(removal).as_deref() == Some(files::CONFIG));
-    let end = end.map(|removal| removal.commit.clone());
-    let since = removals
-        .into_iter()
-        .take_while(|removal| Some(&removal.commit) != end.as_ref());
-    let mut by_id = HashMap::new();
-    for removal in since {
-        if let Some(place) = in_shelf(&removal).and_then(|path| Place::parse(Shelf::Shared, &path))
-        {
-            by_id.entry(place.id().to_owned()).or_insert(removal);
-        }
-    }
-    by_id
 }
 
 /// When the last of their files changed.

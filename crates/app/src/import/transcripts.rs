@@ -34,7 +34,7 @@ pub fn transcripts_found(project: &Project, folders: &[PathBuf]) -> Vec<Transcri
     history::find(&User { home, var }, folders, is_ours)
 }
 
-/// One report for each host. A transcript that `is_named` is taken however old it is.
+/// One report for each host. A transcript that `is_named` is taken however old it is, unless it was forgotten.
 pub fn take_transcripts(
     project: &Project,
     transcripts: Vec<Transcript>,
@@ -65,7 +65,7 @@ pub fn take_transcripts(
             let trail = trail_of(project, &id);
             let mut effect = effect_on(&trail, transcript);
             let is_forgotten = forgotten_at(project, &id).is_some();
-            if effect.is_change() && (!is_recent(transcript) || is_forgotten) && !is_named {
+            if effect.is_change() && (is_forgotten || !(is_recent(transcript) || is_named)) {
                 forgotten += usize::from(is_forgotten);
                 effect = Effect::Skipped;
             } else if write && is_from_hooks(&trail) {
@@ -109,9 +109,7 @@ pub fn take_transcripts(
         }
         if forgotten > 0 {
             let sessions = text::count(forgotten, "forgotten session");
-            report.remarks.push(format!(
-                "{sessions} left out; to bring one back, name its file"
-            ));
+            report.remarks.push(format!("{sessions} left out"));
         }
         if let Some(days) = project.config().trail_days
             && let old @ 1.. = own
@@ -147,7 +145,7 @@ fn effect_on(trail: &TrailFile, transcript: &Transcript) -> Effect {
             _ => None,
         });
     match read {
-        _ if trail.heartbeat().is_none() => Effect::New,
+        _ if entries.is_empty() => Effect::New,
         _ if trail.conversation().cursor().is_none() => Effect::Updated,
         _ if is_from_hooks(trail) => Effect::Unchanged,
         Some((path, bytes)) if path == transcript.path && bytes != transcript.bytes => {

@@ -56,9 +56,9 @@ impl Answer {
         let talk = move || {
             // A pipe that nobody reads fills up, and git would wait on it.
             let errors = thread::Builder::new().spawn(|| read_all(stderr))?;
-            if let Some(mut stdin) = stdin {
+            if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
                 // Git may exit before it has read everything, and its exit code then says why.
-                let _ = stdin.write_all(&input);
+                thread::Builder::new().spawn(move || drop(stdin.write_all(&input)))?;
             }
             Ok(Output {
                 stdout: read_all(stdout)?,

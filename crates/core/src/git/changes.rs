@@ -50,6 +50,11 @@ impl Git<'_> {
 
     /// An empty `commit` stands for the index.
     pub fn content_at(self, commit: &str, path: &str) -> Option<Vec<u8>> {
-        self.output(&["cat-file", "blob", &format!("{commit}:{path}")], &[])
+        self.try_content_at(commit, path).ok()
+    }
+
+    pub fn try_content_at(self, commit: &str, path: &str) -> Result<Vec<u8>, GitError> {
+        self.ask(&["cat-file", "blob", &format!("{commit}:{path}")], &[])?
+            .wait()
     }
 }

@@ -3,6 +3,7 @@
 
 mod answer;
 mod changes;
+mod history;
 mod ignored;
 mod pending;
 mod query;
@@ -11,6 +12,7 @@ mod removals;
 mod status;
 
 pub use answer::GitError;
+pub use history::{RecordChange, ShelfHistory};
 pub use pending::Pending;
 pub use query::{Branches, Git, LoggedCommit, Start, is_record};
 pub use reflog::{BranchHistory, Origin, Stash};

@@ -336,6 +336,17 @@ impl<'a> Git<'a> {
         Some(self.run(&["config", "--get", key])?.trim().to_owned())
     }
 
+    /// What `git NAME` stands for; empty if it is no alias.
+    pub fn alias(self, name: &str) -> Result<String, GitError> {
+        let is_key = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if !is_key {
+            return Ok(String::new());
+        }
+        let value = self.try_run(&["config", "--default=", "--get", &format!("alias.{name}")])?;
+        Ok(value.trim().to_owned())
+    }
+
     pub fn set_config(self, key: &str, value: &str) -> Option<()> {
         self.run(&["config", "--local", key, value]).map(drop)
     }

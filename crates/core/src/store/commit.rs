@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use crumbtrail_model::Kind;
-use crumbtrail_model::record;
+use crumbtrail_model::{doc, record};
 
 use super::Store;
 use super::index::Cached;
@@ -82,6 +82,11 @@ impl Store<'_> {
                 .is_some_and(|bytes| bytes.len() as u64 > record::MAX_BYTES)
             {
                 return Err(Error::io("write", &path)(shelf::too_large()));
+            }
+            if let Some(cause) = after.as_deref().and_then(doc::over_limit)
+                && before.as_deref().and_then(doc::over_limit).is_none()
+            {
+                return Err(Error::io("write", &path)(io::Error::other(cause)));
             }
             let shelf = project.shelf(place.shelf);
             let config = &project.config().shared;
@@ -199,8 +204,7 @@ impl Store<'_> {
                 who,
                 worktree: &project.worktree_id,
             };
-            let at = journal.next_time(now);
-            let operation = journal.add_operation(at, actor, summary, state)?;
+            let operation = journal.add_operation(now, actor, summary, state)?;
             for change in changes {
                 let (shelf, place) = (&project.shelf(change.place.shelf), &change.place);
                 let before = change.before.as_ref();

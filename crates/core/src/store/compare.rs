@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Store;
 use super::index::{Cached, Index};
 use super::records::Record;
-use crate::shelf::{Place, ShelfFolder};
+use crate::shelf::{ConflictCopy, Place, ShelfFolder};
 use crate::stamp::Stamp;
 
 /// The size of the index with some 800 records. Below it a refresh takes a millisecond or two, and
@@ -34,6 +34,7 @@ pub struct Difference {
     pub unchanged: Range<usize>,
     pub changed: Vec<ChangedFile>,
     pub gone: Vec<Place>,
+    pub copies: Vec<ConflictCopy>,
     /// For a folder that could not be listed, whether it is the archive's, and why.
     pub errors: Vec<(bool, io::Error)>,
 }
@@ -44,7 +45,10 @@ pub fn compare(index: &Index, shelves: &[ShelfFolder], kind: Kind) -> Comparison
         let (mut found, mut files) = (Difference::default(), HashMap::new());
         for archived in [false, true] {
             match shelf.list(kind, archived) {
-                Ok(listed) => files.extend(listed),
+                Ok(listed) => {
+                    files.extend(listed.records);
+                    found.copies.extend(listed.copies);
+                }
                 Err(error) => found.errors.push((archived, error)),
             }
         }

@@ -114,6 +114,18 @@ impl Store<'_> {
                 all.map(|(kind, p)| Finding::in_file(kind, &project.display(&record.place), &p)),
             );
         }
+        for copy in self.conflict_copies() {
+            let message = format!(
+                "a sync tool's conflict copy of {}, which is not read; move what you need into that record and delete the copy",
+                crumbtrail_model::frame::quote(&copy.original)
+            );
+            let file = project.display(&copy.place);
+            findings.push(Finding::in_file(
+                FindingKind::Damaged,
+                &file,
+                &Problem::at(0, message),
+            ));
+        }
         let folders = self.unreadable().into_iter();
         findings.extend(folders.map(|(name, p)| Finding::in_file(FindingKind::Damaged, &name, &p)));
         findings.sort_by_key(|finding| finding.kind);

@@ -15,7 +15,8 @@ use crate::stamp::Stamp;
 use crate::{disk, files};
 
 /// Blobs are stored without the names of their fields, so a change to one needs a new version too.
-pub const INDEX_VERSION: u32 = 4;
+/// So do new rules for masking.
+pub const INDEX_VERSION: u32 = 3 + crumbtrail_model::mask::RULES_VERSION;
 
 const CACHE: Cache = Cache {
     version: INDEX_VERSION,
@@ -203,5 +204,5 @@ fn what_is_cached_keeps_its_shape_until_the_next_version() {
     };
     let stored = postcard::to_stdvec(&cached).unwrap();
     assert_eq!(postcard::from_bytes(&stored), Ok(cached));
-    insta::assert_snapshot!(format!("{}: {}", INDEX_VERSION, stored.escape_ascii()), @r"4: \x00\x00\x01A\x01A\x00\x00\x00\x01\x142026-01-01T00:00:00Z\x00\x00\x1084fc78e9192f3690\x01\x04a.py\x00\x00\x01\x05total\x00\x01\x142026-01-02T00:00:00Z\x00\x00\x01\x01\x03bad\x00\x00\x00");
+    insta::assert_snapshot!(format!("{}: {}", INDEX_VERSION, stored.escape_ascii()), @r"5: \x00\x00\x01A\x01A\x00\x00\x00\x01\x142026-01-01T00:00:00Z\x00\x00\x1084fc78e9192f3690\x01\x04a.py\x00\x00\x01\x05total\x00\x01\x142026-01-02T00:00:00Z\x00\x00\x01\x01\x03bad\x00\x00\x00");
 }

@@ -2,21 +2,26 @@
 //!
 //! It only remembers. Files are the truth, and nothing here writes one.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::record::Body;
 use crumbtrail_model::summary::{self, Summary};
 use crumbtrail_model::{Doc, Kind, frame, text};
 use jiff::Timestamp;
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, Params, Row, ffi, params};
 
 use super::db::{self, Opened};
+use super::deltas::Whole;
+use super::records::Record;
 use crate::error::{Error, Result};
 use crate::shelf::{self, Place, Shelf, ShelfFolder};
 use crate::{disk, files};
 
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE operations (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         at INTEGER NOT NULL,
@@ -68,7 +73,12 @@ const MIGRATIONS: &[&str] = &["
     ) WITHOUT ROWID;
     CREATE TABLE foreign_texts (digest TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE trusted_rules (digest TEXT PRIMARY KEY) WITHOUT ROWID;
-"];
+",
+    "
+    -- 1: the content is compressed against that of the file's next version that has any
+    ALTER TABLE versions ADD COLUMN is_delta INTEGER NOT NULL DEFAULT 0;
+",
+];
 
 /// One remembered state of a record's file.
 #[derive(Clone, Debug)]
@@ -81,6 +91,17 @@ pub struct Version {
     pub at: Timestamp,
     pub hash: String,
     pub content: Option<Vec<u8>>,
+}
+
+impl Version {
+    /// `None` for a removal.
+    pub fn record(&self) -> Option<Record> {
+        Some(Record::from_bytes(
+            self.place.clone(),
+            self.content.as_ref()?,
+            self.at,
+        ))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -104,6 +125,8 @@ pub struct Journal {
     pub db: Connection,
     pub writable: bool,
     corruption_notice: Option<PathBuf>,
+    /// The content that was read last. The version before it is then one step away.
+    pub(super) last_read: RefCell<Option<Whole>>,
 }
 
 pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
@@ -118,13 +141,20 @@ impl Journal {
     pub fn open(data: &Path, writable: bool, now: Timestamp) -> Result<Self> {
         let path = data.join(files::JOURNAL);
         let corruption_notice = data.join(files::JOURNAL_IS_CORRUPT);
+        // SQLite takes a file that a crash or a full disk has emptied for a new one.
+        let was_emptied = fs::metadata(&path).is_ok_and(|file| file.len() == 0)
+            && data.join(files::INDEX).exists();
         let mut opened = db::open(&path, MIGRATIONS, writable);
-        if writable && (opened.as_ref().is_err_and(db::is_corrupt) || corruption_notice.exists()) {
+        if writable
+            && (was_emptied
+                || opened.as_ref().is_err_and(db::is_corrupt)
+                || corruption_notice.exists())
+        {
             drop(opened);
             // History is lost, records are not. The corrupt file is kept for whoever can salvage it, and
             // the index goes too, so that every file is remembered afresh.
             let aside = data.join(format!("{}-{}", files::CORRUPT_JOURNAL, now.as_second()));
-            std::fs::rename(&path, aside).map_err(Error::io("set aside", &path))?;
+            fs::rename(&path, aside).map_err(Error::io("set aside", &path))?;
             let _ = disk::remove_if_present(&data.join(files::INDEX));
             let _ = disk::remove_if_present(&corruption_notice);
             opened = db::open(&path, MIGRATIONS, true);
@@ -136,6 +166,7 @@ impl Journal {
                     db,
                     writable,
                     corruption_notice: Some(corruption_notice),
+                    last_read: RefCell::default(),
                 })
             }
             Ok(Opened::Newer) => Err(Error::Newer(path)),
@@ -150,7 +181,17 @@ impl Journal {
             db: db::in_memory(MIGRATIONS)?,
             writable: false,
             corruption_notice: None,
+            last_read: RefCell::default(),
         })
+    }
+
+    /// Reads all of the file. If it is corrupt, the next process that opens it starts a new one.
+    pub fn examine(&self) -> Result {
+        let verdicts = self.rows("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?;
+        let corrupt = ffi::Error::new(ffi::SQLITE_CORRUPT);
+        let fault = verdicts.into_iter().find(|verdict| verdict != "ok");
+        let fault = fault.map(|cause| rusqlite::Error::SqliteFailure(corrupt, Some(cause)));
+        Ok(self.watch(fault.map_or(Ok(()), Err))?)
     }
 
     /// A power cut can undo the last transaction. The files keep the write, and the next refresh takes
@@ -185,11 +226,11 @@ impl Journal {
         self.watch(query.and_then(|mut query| query.query_map(params, read)?.collect()))
     }
 
-    fn watch<T>(&self, result: rusqlite::Result<T>) -> rusqlite::Result<T> {
+    pub(super) fn watch<T>(&self, result: rusqlite::Result<T>) -> rusqlite::Result<T> {
         if result.as_ref().is_err_and(db::is_corrupt)
             && let Some(notice) = self.corruption_notice.as_ref()
         {
-            let _ = std::fs::write(notice, []);
+            let _ = fs::write(notice, []);
         }
         result
     }
@@ -241,12 +282,14 @@ impl Journal {
                 .map(|text| statement_digest(text))
                 .collect::<HashSet<_>>()
         };
-        let sql = "SELECT content, max(number) FROM versions
-                   WHERE id = ? AND operation NOT NULL AND content NOT NULL GROUP BY branch";
-        let own = self.rows(sql, [place.id()], |row| {
-            Ok(digests(row.get_ref(0)?.as_blob()?))
-        })?;
-        let (found, own) = (digests(bytes), own.into_iter().flatten().collect());
+        let latest = "number IN (SELECT max(number) FROM versions
+                      WHERE id = ? AND operation NOT NULL AND content NOT NULL GROUP BY branch)";
+        let own = self.select("branch", &format!("WHERE {latest}"), [place.id()])?;
+        let own = own
+            .iter()
+            .flat_map(|it| &it.content)
+            .flat_map(|it| digests(it));
+        let (found, own) = (digests(bytes), own.collect());
         found
             .difference(&own)
             .try_for_each(|digest| self.keep_foreign(digest))
@@ -302,8 +345,11 @@ impl Journal {
                 doc.masked_bytes()
             }
         });
+        if let Some(content) = &content {
+            self.shrink_latest(&shelf.key, place, content)?;
+        }
         self.execute(
-            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
             params![
                 made_by.map(|(operation, _)| operation),
                 made_by.and_then(|(_, before)| before),
@@ -360,10 +406,15 @@ impl Journal {
     }
 
     /// `branch` is the column that gives each version's branch; `rest` follows `FROM versions`.
-    fn select(&self, branch: &str, rest: &str, params: impl Params) -> Result<Vec<Version>> {
+    fn select(
+        &self,
+        branch: &str,
+        rest: &str,
+        params: impl Params,
+    ) -> rusqlite::Result<Vec<Version>> {
         let sql = format!(
             "SELECT number, operation, before, versions.shelf, versions.path, {branch}, at, hash,
-             content FROM versions {rest}"
+             content NOT NULL FROM versions {rest}"
         );
         let rows = self.rows(&sql, params, |row| {
             let shelf = match row.get_ref(3)?.as_str()? {
@@ -373,15 +424,23 @@ impl Journal {
             let Some(place) = Place::parse(shelf, row.get_ref(4)?.as_str()?) else {
                 return Ok(None);
             };
+            let (number, key, has_content) = (
+                row.get(0)?,
+                row.get_ref(3)?.as_str()?,
+                row.get::<_, bool>(8)?,
+            );
+            let content = has_content
+                .then(|| self.content(key, &place, number))
+                .transpose()?;
             Ok(Some(Version {
-                number: row.get(0)?,
+                number,
                 operation: row.get(1)?,
                 before: row.get(2)?,
                 place,
                 branch: row.get(5)?,
                 at: time(row, 6)?,
                 hash: row.get(7)?,
-                content: row.get(8)?,
+                content,
             }))
         })?;
         Ok(rows.into_iter().flatten().collect())
@@ -396,7 +455,7 @@ impl Journal {
     ) -> Result<Vec<Version>> {
         let limit = i64::try_from(limit).unwrap_or(i64::MAX);
         let rest = format!("WHERE {condition} ORDER BY number DESC LIMIT {limit}");
-        self.select("branch", &rest, params)
+        Ok(self.select("branch", &rest, params)?)
     }
 
     pub fn version(&self, number: i64) -> Result<Option<Version>> {
@@ -406,7 +465,7 @@ impl Journal {
     /// Files as they were last seen, each with the branch it was seen on; newest first.
     pub fn last_seen(&self, condition: &str, params: impl Params) -> Result<Vec<Version>> {
         let rest = format!("JOIN seen ON number = version WHERE {condition} ORDER BY number DESC");
-        self.select("seen.branch", &rest, params)
+        Ok(self.select("seen.branch", &rest, params)?)
     }
 
     /// Whether this user's tool wrote exactly this content.
@@ -424,21 +483,6 @@ impl Journal {
         let values = params![place.id(), hash, here.key, place.path(), here.branch];
         self.rows(sql, values, |row| row.get::<_, bool>(0))
             .is_ok_and(|rows| rows == [true])
-    }
-
-    /// The time for the next operation: `now`, unless the clock has been set back since the last.
-    /// It orders work, while each version keeps the time that the clock showed.
-    pub fn next_time(&self, now: Timestamp) -> Timestamp {
-        let sql = "SELECT at + 1000 FROM operations ORDER BY id DESC LIMIT 1";
-        let last = self.rows(sql, [], |row| time(row, 0)).unwrap_or_default();
-        last.into_iter().fold(now, Timestamp::max)
-    }
-
-    /// What to sort versions by.
-    pub fn order_of(&self, version: &Version) -> Timestamp {
-        let sql = "SELECT at FROM operations WHERE id = ?";
-        let made = self.rows(sql, [version.operation], |row| time(row, 0));
-        made.unwrap_or_default().pop().unwrap_or(version.at)
     }
 
     pub fn operation(&self, condition: &str, params: impl Params) -> Result<Option<Operation>> {

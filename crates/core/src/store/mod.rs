@@ -3,6 +3,7 @@
 mod commit;
 mod compare;
 pub mod db;
+mod deltas;
 mod elsewhere;
 mod findings;
 mod index;
@@ -10,7 +11,9 @@ mod journal;
 mod lock;
 mod records;
 mod refresh;
+mod renames;
 mod resolve;
+mod sensitive;
 mod session_table;
 mod status;
 
@@ -22,6 +25,7 @@ pub use index::{INDEX_VERSION, Index};
 pub use journal::{Actor, Journal, Version, time};
 pub use records::{Changed, Located, Record, titled};
 pub use resolve::{Target, choose};
+pub use sensitive::Sensitive;
 pub use session_table::{Claim, Row, Visit};
 pub use status::Superseded;
 
@@ -38,7 +42,7 @@ use crate::disk;
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::registry::register;
-use crate::shelf::{Place, SHELF, Shelf};
+use crate::shelf::{ConflictCopy, Place, SHELF, Shelf};
 
 pub struct Store<'p> {
     pub project: &'p Project,
@@ -49,6 +53,7 @@ pub struct Store<'p> {
     records: [OnceCell<Vec<Record>>; Kind::ALL.len()],
     /// Folders that could not be read.
     unreadable: RefCell<Vec<(String, Problem)>>,
+    copies: RefCell<Vec<ConflictCopy>>,
     /// How many changed files a hook had no time to read.
     skipped_files: Cell<usize>,
     /// New contents in the order they must reach the disk; `None` removes the file.
@@ -100,10 +105,11 @@ impl<'p> Store<'p> {
         let mut store = Self {
             project,
             index: Index::open(&project.data, journal.writable),
-            sessions: SessionTable::load(&journal),
+            sessions: SessionTable::load(&journal, &project.clock()),
             journal,
             records: Default::default(),
             unreadable: RefCell::default(),
+            copies: RefCell::default(),
             skipped_files: Cell::new(0),
             pending: Vec::new(),
             _locks: locks,
@@ -143,7 +149,24 @@ impl<'p> Store<'p> {
 
     /// The records of both shelves as one list, with the changes made so far.
     fn in_view(&self, kind: Kind, comparison: Comparison) -> Vec<Record> {
+        let mut copies = self.copies.take();
+        copies.retain(|copy| copy.place.kind != kind);
+        copies.extend(
+            comparison
+                .differences
+                .iter()
+                .flat_map(|it| it.copies.clone()),
+        );
+        self.copies.replace(copies);
         let mut all = self.refresh(&self.project.shelves(), kind, comparison);
+        let (clock, now) = (self.project.clock(), self.project.now());
+        for at in all
+            .iter_mut()
+            .filter_map(|it| it.summary.at.as_mut())
+            .filter(|at| **at > now)
+        {
+            *at = clock.in_past(*at);
+        }
         self.sort_and_deduplicate(&mut all);
         for (place, bytes) in self.pending.iter().filter(|(place, _)| place.kind == kind) {
             let record =
@@ -206,6 +229,11 @@ impl<'p> Store<'p> {
     /// Folders that could not be read, among those looked at so far.
     pub fn unreadable(&self) -> Vec<(String, Problem)> {
         self.unreadable.borrow().clone()
+    }
+
+    pub fn conflict_copies(&self) -> Vec<ConflictCopy> {
+        self.refresh_all();
+        self.copies.borrow().clone()
     }
 
     /// How many files are missing from [`Store::records`] because a hook ran out of time.

@@ -29,6 +29,14 @@ impl Record {
         Ref::to(self.id())
     }
 
+    /// The goal that it is, or that it names.
+    pub fn goal(&self) -> Option<&str> {
+        match self.place.kind {
+            Kind::Goal => Some(self.id()),
+            _ => self.summary.goal.as_deref(),
+        }
+    }
+
     /// When it was saved or created; failing that, when its file changed.
     pub fn at(&self) -> Timestamp {
         self.summary.at.unwrap_or(self.modified)

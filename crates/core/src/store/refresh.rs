@@ -14,6 +14,10 @@ use crate::shelf::{self, Shelf, ShelfFolder};
 /// Changed files are read and remembered this many at a time, so a hook can stop between two
 /// batches and the next one go on from there.
 const BATCH: usize = 500;
+/// A larger file is a batch of its own, and comes after the others.
+const LARGE_BYTES: u64 = 64 << 10;
+/// A hook leaves a larger file to a command, since it cannot stop in the middle of one.
+const MAX_BYTES_FOR_HOOK: u64 = 512 << 10;
 
 impl Store<'_> {
     /// The records on the `shelves` that were compared. Only files that changed are opened.
@@ -42,6 +46,7 @@ impl Store<'_> {
             changed,
             mut gone,
             errors,
+            ..
         } = difference;
         for (archived, error) in errors {
             self.note_unreadable(shelf, &shelf::folder(kind, archived), &error);
@@ -61,8 +66,11 @@ impl Store<'_> {
             );
         }
         let mut is_any_new = false;
-        for (nth, batch) in changed.chunks(BATCH).enumerate() {
-            if nth > 0 && self.project.is_late() {
+        let (large, small): (Vec<_>, Vec<_>) = changed
+            .into_iter()
+            .partition(|file| file.1.size > LARGE_BYTES);
+        for (nth, batch) in small.chunks(BATCH).chain(large.chunks(1)).enumerate() {
+            if (nth > 0 || small.is_empty()) && self.project.is_late() {
                 self.skipped_files.update(|count| count + batch.len());
             } else {
                 is_any_new |= self.reread(shelf, batch, records);
@@ -102,7 +110,14 @@ impl Store<'_> {
         let (mut updates, mut new) = (Vec::new(), Vec::new());
         let now = self.project.now();
         for (place, stamp, known) in batch {
-            let fresh = match shelf.read(place) {
+            let read = if self.project.deadline().is_some() && stamp.size > MAX_BYTES_FOR_HOOK {
+                Err(std::io::Error::other(
+                    "too large for a hook; `crumbs check` reads it",
+                ))
+            } else {
+                shelf.read(place)
+            };
+            let fresh = match read {
                 Ok(None) => continue,
                 Ok(Some(bytes)) => {
                     let (mut fresh, hash) = (known.clone(), text::digest(&bytes));

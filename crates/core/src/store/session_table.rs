@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use super::journal::{Journal, time};
+use crate::clock::Clock;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
@@ -25,6 +26,8 @@ pub struct Row {
     pub claim: Claim,
     /// When it last saved, or changed a plan.
     pub active: Timestamp,
+    /// The stored time of that lies in the future, so it is no sign of life.
+    pub is_ahead: bool,
     /// Its work until then is accounted for: by a checkpoint, or by an earlier goal.
     pub covered: Timestamp,
     /// Something that it has yet to be told.
@@ -53,7 +56,7 @@ pub struct SessionTable {
 }
 
 impl SessionTable {
-    pub fn load(journal: &Journal) -> Self {
+    pub fn load(journal: &Journal, clock: &Clock) -> Self {
         let sql = "SELECT id, name, goal, claim, active, notice, covered FROM sessions";
         let rows = journal.rows(sql, [], |row| {
             let claim = match row.get(3)? {
@@ -68,8 +71,9 @@ impl SessionTable {
                     name,
                     goal,
                     claim,
-                    active: time(row, 4)?,
-                    covered: time(row, 6)?,
+                    active: clock.in_past(time(row, 4)?),
+                    is_ahead: time(row, 4)? > (clock.now)(),
+                    covered: clock.in_past(time(row, 6)?),
                     notice,
                 },
             ))
@@ -81,7 +85,7 @@ impl SessionTable {
                 goal,
                 branch,
                 worktree,
-                at: time(row, 3)?,
+                at: clock.in_past(time(row, 3)?),
             })
         });
         let visits = visits.unwrap_or_default();
@@ -103,6 +107,7 @@ impl SessionTable {
                 active,
                 covered,
                 notice,
+                ..
             } = &self.rows[&id];
             let values = params![
                 id,

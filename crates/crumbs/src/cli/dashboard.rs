@@ -59,7 +59,8 @@ fn announce(ui: &mut Ui, context: &Context, port: u16, args: &Args) -> Result<()
         list_goals(&project, false)?;
     }
     let is_known = (watched_projects(&context.env).iter()).any(|known| known.id == project.id());
-    let token = Endpoint::of(&context.env).token()?;
+    let endpoint = Endpoint::of(&context.env);
+    let token = endpoint.token()?;
     let url = Endpoint::entrance(port, &token, is_known.then_some(&project));
     // Not through `Ui::show`, which would mask the token as the secret that it is.
     ui.show_verbatim(&if ui.json {
@@ -67,8 +68,11 @@ fn announce(ui: &mut Ui, context: &Context, port: u16, args: &Args) -> Result<()
     } else {
         format!("{url}\n")
     })?;
-    if !args.no_open && open::that_detached(&url).is_err() {
-        ui.say("No browser could be started; open that address in one.");
+    if !args.no_open {
+        ui.say(match open::that_detached(endpoint.door(&url)?) {
+            Ok(()) => "If your browser does not show the dashboard, paste that address into it.",
+            Err(_) => "No browser could be started; open that address in one.",
+        });
     }
     Ok(())
 }

@@ -5,9 +5,11 @@ mod check;
 mod child;
 mod temp_project;
 
+use std::io::Write;
 use std::process::Command;
 
-use crumbtrail_core::{Env, Project, failures};
+use crumbtrail_core::losses::{Loss, losses};
+use crumbtrail_core::{Env, Project, Store, failures, retry_if_corrupt};
 use crumbtrail_hosts::install::{INSTALLERS, Machine, Scope, Site};
 use crumbtrail_model::text;
 use crumbtrail_recall::{Embedding, Models};
@@ -32,6 +34,7 @@ pub fn run(ui: &mut Ui, context: &Context) -> Result {
         let off = Check::warning("Crumbtrail is switched off here").hint("run `crumbs on`");
         checks.push(off.of("this project"));
     }
+    checks.extend(losses_in(&project));
     checks.extend(agents(context, &machine(context)?)?);
     checks.extend(hook_failures(&context.env));
 
@@ -61,16 +64,42 @@ fn data_folder(env: &Env) -> Check {
         .ancestors()
         .find(|folder| folder.exists())
         .unwrap_or(&env.data);
-    let check = match tempfile::tempfile_in(existing) {
-        Ok(_) => Check::ok(env.data.display().to_string()),
+    // A full disk still takes an empty file.
+    let probe = tempfile::tempfile_in(existing).and_then(|mut file| {
+        file.write_all(&vec![1; 256 << 10])?;
+        file.sync_all()
+    });
+    let check = match probe {
+        Ok(()) => Check::ok(env.data.display().to_string()),
         Err(error) => Check::failed(format!(
             "{} cannot be written: {}",
             env.data.display(),
             error.kind()
         ))
-        .hint("correct that, or set CRUMBS_HOME to another folder"),
+        .hint("free some space or correct the permissions, or set CRUMBS_HOME to another folder"),
     };
     check.of("data folder")
+}
+
+fn losses_in(project: &Project) -> Vec<Check> {
+    // Damage deep in the journal shows only when that part is read.
+    let examined = retry_if_corrupt(|| Store::open(project)?.journal.examine());
+    let failed = examined.err().map(|error| Check::failed(error.to_string()));
+    let warning = |Loss {
+                       what,
+                       way_back,
+                       file,
+                       ..
+                   }| {
+        Check::warning(what).hint(format!(
+            "{way_back}. To clear this, delete {}",
+            file.display()
+        ))
+    };
+    let all = failed
+        .into_iter()
+        .chain(losses(project).into_iter().map(warning));
+    all.map(|check| check.of("this project")).collect()
 }
 
 /// No server is asked: a check must not cost money or send text anywhere.

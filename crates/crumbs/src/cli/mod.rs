@@ -155,6 +155,13 @@ enum Command {
 
 fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
     let project = || context.project();
+    // Git waits for the driver, and an agent for its server to start.
+    if !matches!(
+        command,
+        Command::MergeDriver(_) | Command::Mcp { .. } | Command::Hook { .. }
+    ) {
+        crumbtrail_app::mask_stored_text(&context.env, crumbtrail_core::Mode::Command);
+    }
     match command {
         Command::Resume(args) => resume::run(ui, &context.home_project()?, args),
         Command::Checkpoint(args) => checkpoint::run(ui, &context.home_project()?, args),

@@ -1,3 +1,4 @@
+use crumbtrail_app::left_by_init;
 use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
 
 use super::setup::{Agents, Consent, ScopeName, Task, project_scope, roll_out};
@@ -58,5 +59,21 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         (_, true) => &[Part::Mcp],
         _ => Part::ALL,
     };
-    roll_out(ui, &machine, &sites, Task::Uninstall(parts), &args.consent)
+    let mut left = Vec::new();
+    if parts == Part::ALL {
+        let plugins = sites
+            .iter()
+            .filter(|site| site.scope == Scope::User && site.plugin_hook().is_some());
+        left.extend(
+            plugins.map(|site| format!("The plugin stays in {}; remove it there.", site.title())),
+        );
+        left.extend(left_by_init(&context.env, &context.project()?));
+    }
+    roll_out(
+        ui,
+        &machine,
+        &sites,
+        Task::Uninstall(parts, &left),
+        &args.consent,
+    )
 }

@@ -41,6 +41,7 @@ impl Activity {
 /// end at any moment.
 pub fn embed_when_idle(context: Context, activity: Activity) {
     when_idle(context.clone(), activity.clone(), |project, is_idle| {
+        crumbtrail_app::mask_stored_text(&project.env, project.mode);
         embed_backlog(&project, is_idle).map(drop)
     });
     // By itself, so that a team server that is slow or down holds up nothing else.

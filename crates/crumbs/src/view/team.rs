@@ -60,13 +60,20 @@ impl View for Pushed {
         } else {
             ("would push", usize::MAX)
         };
-        page.sentence(&match (self.records.len(), self.unchanged) {
+        page.sentence(&match (
+            self.records.len(),
+            self.unchanged + self.behind.len() + self.removed.len(),
+        ) {
+            (0, _) if !self.conflicts.is_empty() => format!("{verb} to {place}"),
             (0, 0) => format!("there is nothing to push to {place}"),
             (0, _) => format!("nothing new for {place}"),
-            (new, 0) => format!("{verb} {} to {place}", text::count(new, "record")),
-            (new, old) => format!(
-                "{verb} {} to {place}, which had {old} more",
-                text::count(new, "record")
+            (new, _) if self.unchanged == 0 => {
+                format!("{verb} {} to {place}", text::count(new, "record"))
+            }
+            (new, _) => format!(
+                "{verb} {} to {place}, which had {} more",
+                text::count(new, "record"),
+                self.unchanged
             ),
         });
         let rows = self.records.iter().take(shown);
@@ -98,25 +105,36 @@ impl View for Pushed {
             (
                 self.forgotten.len(),
                 "record",
-                " that the server was told to forget; --revive sends those again",
+                " that the server was told to forget or remove; --revive sends those again",
             ),
         ] {
             if count > 0 {
                 page.sentence(&format!("held back {}{why}", text::count(count, noun)));
             }
         }
-        for reference in &self.behind {
-            let line = format!(
-                "the server has a later save of {reference}, which stays current until you save again"
-            );
-            page.line(&[(NOTICE, &line)]);
-        }
-        for reference in &self.left_on_server {
-            let line = format!(
-                "{reference} was pushed before; `crumbs forget --team {}` takes it back",
-                reference.id
-            );
-            page.line(&[(NOTICE, &line)]);
+        let removed = if self.pushed {
+            "is now off the server"
+        } else {
+            "would be taken off the server"
+        };
+        for (references, what) in [
+            (&self.removed, removed),
+            (
+                &self.behind,
+                "has a later version on the server, which stays current; pull to get it",
+            ),
+            (
+                &self.conflicts,
+                "is in conflict: somebody else has changed it too. The server keeps both versions until you merge them and push",
+            ),
+            (
+                &self.left_on_server,
+                "stays on the server, since somebody else has changed it; `crumbs forget --team REF` removes it for everyone",
+            ),
+        ] {
+            for reference in references {
+                page.line(&[(NOTICE, &format!("{reference} {what}"))]);
+            }
         }
         if self.background && self.pushed {
             page.message("A running MCP server pushes in the background.");

@@ -257,3 +257,41 @@ fn the_users_configuration_keeps_an_mcp_server_from_serving() {
     assert_eq!(answer.success().json()["id"], 1);
     assert!(!repo.data().join("dashboard").exists());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_token_is_in_no_cookie_and_on_no_command_line() {
+    use std::os::unix::fs::PermissionsExt;
+    let repo = TestRepo::new();
+    let (opener, seen) = (repo.top().join("bin/xdg-open"), repo.top().join("seen"));
+    repo.write(
+        &opener,
+        format!("#!/bin/sh\nprintf %s \"$*\" > {}\n", seen.display()),
+    );
+    std::fs::set_permissions(&opener, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = repo.command(CRUMBS);
+    command.env(
+        "PATH",
+        format!("{}/bin:/usr/bin:/bin", repo.top().display()),
+    );
+    let dashboard = Dashboard::start_with(command, &[]);
+    let read = || {
+        std::fs::read_to_string(&seen)
+            .ok()
+            .filter(|it| !it.is_empty())
+    };
+    let mut tries = (0..500).map(|_| std::thread::sleep(std::time::Duration::from_millis(20)));
+    let page = tries.find_map(|()| read()).unwrap();
+    assert_says(&page, &[], &[&dashboard.token]);
+    assert_says(&repo.read(&page), &[&dashboard.token], &[]);
+    assert_eq!(
+        std::fs::metadata(&page).unwrap().permissions().mode() & 0o077,
+        0
+    );
+    let answer = dashboard.ask(
+        "GET",
+        &format!("/?token={}", dashboard.token),
+        &[&dashboard.host()],
+    );
+    assert_says(&answer.head.to_lowercase(), &["200 ok"], &["cookie"]);
+}

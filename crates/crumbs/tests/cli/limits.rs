@@ -177,7 +177,7 @@ fn a_payload_is_bounded_in_bytes_values_and_depth() {
     };
     let long = format!("\"{}\"", "x".repeat(16 * MIB - 1000));
     let zeros = |count: usize| format!("[{}0]", "0,".repeat(count));
-    for (n, extra) in [long, zeros(999_000), nested("[", "]", 126)]
+    for (n, extra) in [long, zeros(180_000), nested("[", "]", 126)]
         .iter()
         .enumerate()
     {
@@ -185,7 +185,7 @@ fn a_payload_is_bounded_in_bytes_values_and_depth() {
         // The trail and the conversation.
         assert_eq!(repo.files_holding(&format!("inside {n}")).len(), 2);
     }
-    assert_says(&prompt("a", &zeros(7 * MIB)), &["1000000 values"], &[]);
+    assert_says(&prompt("a", &zeros(7 * MIB)), &["values for its size"], &[]);
     assert_says(&prompt("b", &nested("[", "]", 127)), &["127 levels"], &[]);
     let mut endless = under_cap(&repo, CAP_IN_KIB, &format!("{HOOK} </dev/zero"));
     repo.run(&mut endless, b"").success();
@@ -268,7 +268,8 @@ fn an_import_that_is_too_large_or_too_deep_is_refused_by_name() {
         repo.write(".breadcrumbs.json", text);
         import(".breadcrumbs.json")
     };
-    assert_refuses(notes(&nested("[", "]", DEEP)), "limit of 512 levels");
+    assert_refuses(notes(&nested("[", "]", 10_000)), "limit of 512 levels");
+    assert_refuses(notes(&nested("[", "]", DEEP)), "values for its size");
     assert_refuses(notes(&format!("[{}0]", "0,".repeat(17 * MIB))), "32 MiB");
     notes(&format!("{}0", "\n".repeat(8 * MIB))).success();
     assert_eq!(
@@ -331,4 +332,54 @@ fn the_dashboard_refuses_what_is_too_large_and_goes_on() {
     assert_eq!(dashboard.ask("GET", &long, &[&host]).status, 414);
     assert_eq!(dashboard.ask("GET", "/", &[&*host; 101]).status, 431);
     assert_says(&dashboard.page(dashboard.project()), &["Login"], &[]);
+}
+
+/// 20 times the input, and 50 MB.
+fn cap_for(bytes: usize) -> usize {
+    (20 * bytes + 50_000_000) / 1024
+}
+
+#[test]
+fn input_of_tiny_items_stays_within_twenty_times_its_size() {
+    let repo = TestRepo::initialised();
+    repo.save("Login", "go on");
+    let run = |arguments: &str, bytes: usize, input: &[u8]| {
+        let mut command = under_cap(&repo, cap_for(bytes), &format!(r#"exec "$@" {arguments}"#));
+        repo.run(&mut command, input)
+    };
+    let zeros = format!("[{}0]", "0,".repeat(2 * MIB));
+    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+    let messages = [
+        json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}).to_string(),
+        format!(
+            r#"{{"jsonrpc":"2.0","method":"tools/call","params":{{"name":"checkpoint","arguments":{{"done":{zeros}}}}},"id":2}}"#
+        ),
+        json!({"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": {"name": "resume"}})
+            .to_string(),
+    ];
+    let answers = run("mcp", zeros.len(), (messages.join("\n") + "\n").as_bytes()).success();
+    assert_says(
+        &answers.stdout,
+        &[r#""id":2,"error":{"code":-32600"#, "30000 values", "go on"],
+        &[],
+    );
+
+    repo.write(
+        ".breadcrumbs.json",
+        format!(r#"{{"breadcrumbs": [], "more": {zeros}}}"#),
+    );
+    assert_refuses(run("import", zeros.len(), b""), "values for its size");
+
+    let tasks = format!("# Large\n\n## Tasks\n\n{}", "- [ ] a\n".repeat(MIB / 8));
+    repo.write(".crumbs/goals/large.md", &tasks);
+    let start = repo
+        .agent("s")
+        .payload("SessionStart", json!({"source": "startup"}));
+    let brief = run("hook --agent claude", tasks.len(), &start).success();
+    assert_says(&brief.stdout, &["go on", "goals/large.md"], &[]);
+    assert_refuses(
+        run("check", tasks.len(), b""),
+        "over the limit of 20000 lines",
+    );
+    assert!(repo.read(".crumbs/goals/large.md") == tasks);
 }

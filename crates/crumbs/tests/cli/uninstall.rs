@@ -109,3 +109,41 @@ fn a_teams_committed_settings_go_only_when_named() {
     teammate.crumbs("uninstall --yes --scope project").success();
     assert_eq!(teammate.repo.read(".gemini/settings.json").trim(), "{}");
 }
+
+#[test]
+fn what_the_user_had_stays_even_if_it_is_empty_and_what_init_added_is_named() {
+    let desk = Desk::with_agents();
+    let own = [
+        (
+            ".claude/settings.json",
+            r#"{"model": "old", "hooks": {"PreToolUse": []}, "permissions": {"allow": ["mcp__crumbtrail"]}}"#,
+        ),
+        (
+            ".gemini/settings.json",
+            r#"{"model": "old", "hooks": {}, "mcpServers": {}}"#,
+        ),
+    ];
+    let repo = &desk.repo;
+    own.iter()
+        .for_each(|(path, text)| repo.write(repo.home.join(path), text));
+    desk.crumbs("setup --yes").success();
+    desk.crumbs("init --instructions").success();
+    own.iter()
+        .for_each(|(path, _)| repo.edit(repo.home.join(path), r#""old""#, r#""new""#));
+    let said = desk.crumbs("uninstall --yes").success().stderr;
+    assert_says(
+        &said,
+        &[
+            "git config --remove-section merge.crumbs",
+            "--remove-instructions",
+        ],
+        &[],
+    );
+    let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+    for (path, text) in own {
+        assert_eq!(
+            parse(&repo.read(repo.home.join(path))),
+            parse(&text.replace("old", "new"))
+        );
+    }
+}

@@ -25,7 +25,7 @@ use crate::{Editor, stored};
 use icon::Icon;
 use shell::{Body, Shell};
 
-pub use shell::{locked, nowhere};
+pub use shell::{locked, nowhere, redirect};
 
 /// What lasts from one request to the next.
 pub struct Site {

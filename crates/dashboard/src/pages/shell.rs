@@ -66,16 +66,29 @@ impl Shell<'_> {
 /// For a browser without the token.
 pub fn locked() -> Markup {
     let how = html! { "Run " code { "crumbs dashboard" } " once to let it in. After that, links like this one just work." };
-    bare(Body::notice("This browser is new here", how))
+    let Body { title, main } = Body::notice("This browser is new here", how);
+    let content = html! {
+        main hidden { (main) }
+        script type="module" src="/enter.js" {}
+    };
+    document(&title, content)
 }
 
 pub fn nowhere() -> Markup {
     let way_out = html! { a href="/" { "Go to all projects" } };
-    bare(Body::notice("There is no such page", way_out))
+    let Body { title, main } = Body::notice("There is no such page", way_out);
+    document(&title, html! { main { (main) } })
 }
 
-fn bare(body: Body) -> Markup {
-    document(&body.title, html! { main { (body.main) } })
+/// Leads a browser to `url`.
+pub fn redirect(url: &str) -> Markup {
+    html! {
+        (DOCTYPE)
+        meta charset="utf-8";
+        meta http-equiv="refresh" content={ "0; url=" (url) };
+        title { "Crumbtrail" }
+        a href=(url) { "Open the dashboard" }
+    }
 }
 
 fn document(title: &str, content: Markup) -> Markup {

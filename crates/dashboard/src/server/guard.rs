@@ -7,7 +7,6 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
-use crumbtrail_model::text;
 
 use crate::pages;
 
@@ -26,18 +25,11 @@ const HEADERS: [(&str, &str); 6] = [
 pub struct Guard {
     token: String,
     port: u16,
-    /// Browsers keep cookies by host, not by port, so each data folder's has a name of its own.
-    cookie: String,
 }
 
 impl Guard {
     pub fn new(token: String, port: u16) -> Self {
-        let cookie = format!("crumbs-{:.8}", text::digest(&token));
-        Self {
-            token,
-            port,
-            cookie,
-        }
+        Self { token, port }
     }
 
     /// A name that a foreign page has pointed at loopback is still that page's name.
@@ -55,11 +47,11 @@ impl Guard {
             && all(header::ORIGIN).all(is_own_origin)
     }
 
-    /// Whether `name=<the token>` is among `pairs`. The time taken says nothing of how near a
-    /// guess came.
-    fn is_among<'a>(&self, name: &str, pairs: impl Iterator<Item = &'a str>) -> bool {
-        let mut guesses =
-            pairs.filter_map(|pair| pair.trim().strip_prefix(name)?.strip_prefix('='));
+    /// The time taken says nothing of how near a guess came.
+    fn is_in(&self, query: &str) -> bool {
+        let mut guesses = query
+            .split('&')
+            .filter_map(|pair| pair.strip_prefix("token="));
         guesses.any(|guess| {
             let differences = guess.bytes().zip(self.token.bytes()).map(|(a, b)| a ^ b);
             guess.len() == self.token.len() && differences.fold(0, |all, one| all | one) == 0
@@ -83,21 +75,10 @@ pub async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Nex
     response
 }
 
-/// Asks for the token. A browser that brings it in the address keeps it as a cookie.
+/// Asks for the token in the address. A cookie would go to every other server on 127.0.0.1, so the
+/// page's script keeps the token in the storage of this port alone.
 pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let query = request.uri().query().unwrap_or_default();
-    if guard.is_among("token", query.split('&')) {
-        let Guard { cookie, token, .. } = &*guard;
-        let cookie = format!("{cookie}={token}; Max-Age=31536000; Path=/; HttpOnly; SameSite=Lax");
-        return ([(header::SET_COOKIE, cookie)], next.run(request).await).into_response();
-    }
-    let cookies = request.headers().get_all(header::COOKIE).iter();
-    // Another local server's cookie need not be ASCII, and must not hide ours.
-    let cookies: Vec<_> = cookies
-        .map(|c| String::from_utf8_lossy(c.as_bytes()))
-        .collect();
-    let has_cookie = guard.is_among(&guard.cookie, cookies.iter().flat_map(|c| c.split(';')));
-    if has_cookie {
+    if guard.is_in(request.uri().query().unwrap_or_default()) {
         next.run(request).await
     } else {
         (StatusCode::UNAUTHORIZED, Html(pages::locked().0)).into_response()

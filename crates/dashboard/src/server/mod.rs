@@ -21,11 +21,13 @@ use guard::Guard;
 
 /// Path, type and content. They hold nothing of the user's, so they need no token: the page that
 /// asks for one uses them too.
-const ASSETS: [(&str, &str, &str); 9] = [
+const ASSETS: [(&str, &str, &str); 11] = [
     ("/theme.css", CSS, crate::map::THEME),
     ("/map.css", CSS, crate::map::STYLE),
     ("/pages.css", CSS, PAGE_STYLES),
     ("/main.js", SCRIPT, include_str!("../../assets/main.js")),
+    ("/token.js", SCRIPT, include_str!("../../assets/token.js")),
+    ("/enter.js", SCRIPT, include_str!("../../assets/enter.js")),
     ("/patch.js", SCRIPT, include_str!("../../assets/patch.js")),
     ("/map.js", SCRIPT, include_str!("../../assets/map.js")),
     (

@@ -109,6 +109,8 @@ pub(super) struct Draft {
     pub after: Option<String>,
     /// The receipt as it was found.
     pub receipt: Option<Receipt>,
+    /// The file before our first edit, as far as that is known. A removal leaves all of that.
+    pub users_own: String,
     /// What a later removal should restore. Set when entries of ours stay in the file.
     pub original: Option<Original>,
     real_path: PathBuf,
@@ -127,11 +129,16 @@ impl Draft {
         let before = disk::read(path)?;
         let real_path = disk::resolve(path);
         let drawer = Drawer::of(backups, &real_path);
+        let receipt = drawer.receipt();
         Ok(Self {
             path: path.to_owned(),
             after: before.clone(),
             before,
-            receipt: drawer.receipt(),
+            users_own: receipt
+                .as_ref()
+                .and_then(|it| it.original.clone())
+                .unwrap_or_default(),
+            receipt,
             original: None,
             new_folders: disk::missing_folders(&real_path),
             real_path,

@@ -110,14 +110,18 @@ impl<'a> Site<'a> {
         for Placed { path, entry } in self.entries(parts) {
             let draft = drafts.open(&path)?;
             let is_new = entry
-                .remove(draft.text())
+                .remove(draft.text(), "")
                 .is_ok_and(|rest| rest == draft.text());
             let verb = if is_new { "add" } else { "update" };
             let summary = format!("{verb} {}: {}", entry.title(), entry.detail());
             draft.edit(summary, |text| entry.add(text))?;
         }
+        let is_first = self.inspect().is_ok_and(|found| found.is_empty());
         let mut notes = Vec::new();
         for draft in drafts.iter_mut() {
+            if is_first && draft.receipt.is_none() {
+                draft.users_own = draft.before.clone().unwrap_or_default();
+            }
             draft.original = Some(self.original(draft));
             let obstacles = (self.installer.obstacles)(&draft.path, draft.text());
             notes.extend(obstacles.into_iter().map(|obstacle| obstacle + "."));
@@ -149,9 +153,9 @@ impl<'a> Site<'a> {
         let mut drafts = self.drafts();
         for Placed { path, entry } in self.entries(&parts) {
             let summary = format!("remove {}", entry.title());
-            drafts
-                .open(&path)?
-                .edit(summary, |text| entry.remove(text))?;
+            let draft = drafts.open(&path)?;
+            let before = draft.users_own.clone();
+            draft.edit(summary, |text| entry.remove(text, &before))?;
         }
         for draft in drafts
             .iter_mut()
@@ -254,7 +258,7 @@ impl<'a> Site<'a> {
             .filter(|it| it.path == draft.path);
         // A section that is too malformed to edit holds nothing that we put there.
         in_file.fold(text.to_owned(), |text, it| {
-            it.entry.remove(&text).unwrap_or(text)
+            it.entry.remove(&text, &draft.users_own).unwrap_or(text)
         })
     }
 

@@ -108,7 +108,10 @@ fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
             plan.doc.set("status", status.word());
             plan.in_hand = status.is_open();
         }
-        batch.drafts.extend([plan, checkpoint(&goal, thread, path)]);
+        for draft in [plan, checkpoint(&goal, thread, path)] {
+            batch.ids.insert(draft.id.to_ascii_lowercase());
+            batch.drafts.push(draft);
+        }
     }
     past.sort_by_key(|&(order, _)| order);
     batch.past.extend(past.into_iter().map(|(_, step)| step));

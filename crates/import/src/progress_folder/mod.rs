@@ -117,9 +117,10 @@ fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
 
 /// The marks that forbid a commit, and whether the folder is called private, which is only advice.
 fn privacy(front: &mut Front) -> (Marks, bool) {
-    let [sensitivity, commit] = KEYS.map(|key| (key, front.take(key).unwrap_or_default()));
-    let is_private = sensitivity.1.eq_ignore_ascii_case("private");
-    let [sensitive, uncommitted] = [sensitivity, commit].map(|(key, value)| is_mark(key, &value));
+    let keys = KEYS.map(|key| (key, front.take(key).unwrap_or_default()));
+    let is_private = keys[0].1.eq_ignore_ascii_case("private");
+    let [level, uncommitted, flagged, private] = keys.map(|(key, value)| is_mark(key, &value));
+    let sensitive = level || flagged || private;
     let marks = Marks {
         sensitive,
         uncommitted,

@@ -29,6 +29,8 @@ pub const SKIPPED: &str = "Skipped for lack of time";
 /// How a warning starts that tells of a save which is no longer in the work tree.
 pub const TAKEN_BACK: &str = "Git has taken back a save";
 
+/// How a warning of something that was lost begins.
+pub const LOST: &str = "Something was lost";
 /// How a warning starts that tells of shared records which the brief could not read.
 pub const SPARSE: &str = "This sparse checkout leaves out the project's rules, notes and goals";
 

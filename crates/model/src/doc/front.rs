@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Doc, Problem, Role};
 
 const MAX_DEPTH: usize = 64;
-const MAX_ITEMS: usize = 250_000;
+const MAX_ITEMS: usize = 20_000;
 /// How many times its own size a value may become through aliases. With a bound in bytes, many
 /// small values would add up to gigabytes.
 const MAX_GROWTH: usize = 8;

@@ -22,6 +22,21 @@ pub use items::{Item, Mark};
 pub(crate) use scan::{Role, is_marker};
 pub use sections::Section;
 
+/// What follows so many lines is kept as one, and not read. A line of a few bytes takes hundreds.
+const MAX_LINES: usize = 20_000;
+/// The same for what follows so many commas, since each may start an item of a list.
+const MAX_COMMAS: usize = 100_000;
+
+/// Why a text would not be read to its end, if that is so.
+pub fn over_limit(text: &[u8]) -> Option<String> {
+    let count = |byte| memchr::memchr_iter(byte, text).count();
+    (count(b'\n') > MAX_LINES || count(b',') > MAX_COMMAS).then(limit)
+}
+
+fn limit() -> String {
+    format!("over the limit of {MAX_LINES} lines or {MAX_COMMAS} commas")
+}
+
 /// Something wrong with a file that did not stop the rest from being read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
@@ -61,6 +76,8 @@ pub struct Doc {
     bom: Option<&'static Encoding>,
     /// The first line with bytes that could not be decoded. Such a file must not be written back.
     invalid_line: Option<usize>,
+    /// Its last line is all that is past the limits.
+    has_unread_end: bool,
     lines: Vec<Line>,
     roles: Vec<Role>,
     keys: Vec<Key>,
@@ -74,10 +91,12 @@ impl Doc {
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let (text, invalid_line) = decode(bytes);
+        let (lines, has_unread_end) = split_lines(&text);
         let mut doc = Self {
             bom: Encoding::for_bom(bytes).map(|(encoding, _)| encoding),
             invalid_line,
-            lines: split_lines(&text),
+            lines,
+            has_unread_end,
             ..Self::default()
         };
         doc.rescan();
@@ -192,10 +211,18 @@ impl Doc {
     }
 
     fn rescan(&mut self) {
-        let lines: Vec<&str> = self.lines(0..self.len()).collect();
+        let mut lines: Vec<&str> = self.lines(0..self.len()).collect();
         let mut problems = Vec::new();
         if let Some(line) = self.invalid_line {
             problems.push(Problem::at(line, "not valid UTF-8").blocking());
+        }
+        if self.has_unread_end
+            && let Some(last) = lines.last_mut()
+        {
+            *last = "";
+            problems.push(
+                Problem::at(self.len() - 1, limit() + ", so the rest is not read").blocking(),
+            );
         }
         let roles = scan::roles(&lines, &mut problems);
         let keys = front::keys(&lines, &roles, &mut problems);
@@ -203,11 +230,19 @@ impl Doc {
     }
 }
 
-fn split_lines(mut text: &str) -> Vec<Line> {
-    let mut lines = Vec::new();
+fn split_lines(mut text: &str) -> (Vec<Line>, bool) {
+    let (mut lines, mut commas) = (Vec::new(), 0);
     while !text.is_empty() {
-        let at = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
-        let (line, rest) = text.split_at(at);
+        let at = memchr::memchr2(b'\n', b'\r', text.as_bytes());
+        let (line, rest) = text.split_at(at.unwrap_or(text.len()));
+        commas += memchr::memchr_iter(b',', line.as_bytes()).count();
+        if lines.len() == MAX_LINES || commas > MAX_COMMAS {
+            lines.push(Line {
+                text: text.to_owned(),
+                end: "",
+            });
+            return (lines, true);
+        }
         let mut ends = ["\r\n", "\n", "\r"].into_iter();
         let end = ends.find(|end| rest.starts_with(end)).unwrap_or("");
         lines.push(Line {
@@ -216,5 +251,5 @@ fn split_lines(mut text: &str) -> Vec<Line> {
         });
         text = &rest[end.len()..];
     }
-    lines
+    (lines, false)
 }

@@ -133,6 +133,18 @@ fn is_check_name(name: &str) -> bool {
     CHECKERS.contains(&name) || (name.split([':', '-', '_'])).any(|part| PARTS.contains(&part))
 }
 
+fn bare_name(program: &str, args: &[Word]) -> String {
+    const VERBS: &[&str] = &[
+        "check", "nextest", "pytest", "spec", "test", "tests", "unittest",
+    ];
+    // Of `test:harbour-clinic`, the second part is already somebody's own words.
+    let mut verbs = args.iter().filter_map(|arg| arg.text.split(':').next());
+    match verbs.find(|word| VERBS.contains(word)) {
+        Some(verb) if !program.contains("test") => format!("{program} {verb}"),
+        _ => program.to_owned(),
+    }
+}
+
 /// A test, lint, build or type check in a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckCall {
@@ -141,6 +153,9 @@ pub struct CheckCall {
     /// The same for two runs of one check, whatever wraps or follows them: `CI=1 vitest run` for
     /// `CI=1 npx vitest run -q | tail`.
     pub name: String,
+    /// The program, with the subcommand or script that says what it does: `npm test`, `pytest`.
+    /// It has no variable, path or filter, so a record may hold it.
+    pub bare_name: String,
     pub is_test: bool,
 }
 
@@ -165,6 +180,7 @@ impl CheckCall {
         Some(Self {
             folder: folder.clone().into_path().unwrap_or_default(),
             name: words.join(" "),
+            bare_name: bare_name(program, args),
             is_test: runs_tests(program, args),
         })
     }

@@ -18,6 +18,8 @@ pub(super) enum Part {
     Background,
     /// Text that may run anything.
     Unknown,
+    /// The rest of the text, which is past a limit.
+    TooMuch,
 }
 
 #[derive(Default)]
@@ -154,7 +156,7 @@ impl Splitter<'_> {
 
     fn give_up(&mut self) {
         self.rest = "";
-        self.parts.push(Part::Unknown);
+        self.parts.push(Part::TooMuch);
     }
 
     fn subshell(&mut self, closer: char) {

@@ -18,7 +18,7 @@ pub struct Memory {
     /// A checkpoint is part of its goal's memory.
     pub kind: Kind,
     pub title: String,
-    /// The latest time that the record itself states. Of two versions, the later one is current.
+    /// The latest time that the record itself states.
     pub at: Timestamp,
     #[serde(default)]
     pub standing: Standing,
@@ -39,6 +39,9 @@ pub struct Stored {
     pub created_at: Timestamp,
     /// False once its record has a later version.
     pub current: bool,
+    /// Another version is current too, and neither descends from the other.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub conflict: bool,
 }
 
 /// Where a piece of work stands. A card has its title as the intent.
@@ -91,6 +94,14 @@ pub enum Standing {
     Open,
     Finished,
     Superseded,
+}
+
+impl Details {
+    /// A digest of a card's words or a goal's plan, as a [`Lineage`](super::Lineage) lists it.
+    pub fn wording(&self) -> Key {
+        let parts = [&self.text, &self.reason, &self.anchor, &self.plan];
+        Key::of(&parts.map(|part| part.trim()).join("\n\n"))
+    }
 }
 
 impl Memory {

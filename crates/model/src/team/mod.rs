@@ -1,10 +1,12 @@
 //! What a team server and its clients say to each other. `crates/server/openapi.yaml` describes
 //! the same for programs in other languages.
 
+mod lineage;
 mod memory;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::lineage::{Lineage, MAX_WORDINGS, REMOVED, descent};
 pub use self::memory::{Details, Key, Memory, MemoryId, Standing, State, Stored};
 
 /// The most memories in one [`Push`].
@@ -176,10 +178,28 @@ pub struct Offer {
     pub keys: Vec<Key>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Wanted {
     pub missing: Vec<MemoryId>,
+    /// Stored, but not current or in conflict. Their lineage may change that.
+    pub unsettled: Vec<MemoryId>,
+    /// The keys of the records that it has.
+    pub stored: Vec<Key>,
     pub forgotten: Vec<Key>,
+    /// Those of the forgotten that may come back.
+    pub removed: Vec<Removal>,
+}
+
+/// A record that was removed in a clone, or may no longer be shared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Removal {
+    pub key: Key,
+    /// Its wordings, which end with [`REMOVED`].
+    pub text: Vec<Key>,
+    /// It goes even if someone has changed it since.
+    #[serde(default)]
+    pub private: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -198,6 +218,9 @@ pub struct Version {
     /// client that is merely behind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<MemoryId>,
+    /// Without it, the version that states the later time is current.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lineage: Option<Lineage>,
 }
 
 /// What became of each memory, in order.
@@ -212,8 +235,10 @@ pub enum Outcome {
     Stored,
     /// It was there already.
     Known,
-    /// It is stored, but another version states a later time and stays current.
+    /// It is stored, but a later version stays current.
     Behind,
+    /// It is current, and so is another version that it does not descend from.
+    Conflict,
     /// It was not stored, since it is, belongs to or quotes a record that was forgotten.
     Forgotten,
 }
@@ -224,6 +249,8 @@ pub struct Forget {
     pub record_ids: Vec<String>,
     pub keys: Vec<Key>,
     pub extent: Extent,
+    /// These go as by [`Extent::Record`], unless a current version has a change that they lack.
+    pub removals: Vec<Removal>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -243,4 +270,7 @@ pub enum Extent {
 pub struct Forgotten {
     /// How many memories went, counting each version.
     pub removed: u64,
+    /// The removals that were not made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<Key>,
 }

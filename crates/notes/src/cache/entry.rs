@@ -95,5 +95,5 @@ fn an_entry_keeps_its_shape_until_the_next_version() {
     let kind = crumbtrail_model::record::Kind::Note;
     let about = crumbtrail_model::summary::Summary::of(kind, "a", &doc).about;
     let stored = postcard::to_stdvec(&CachedNote::new("hash", "words", about.unwrap())).unwrap();
-    insta::assert_snapshot!(format!("{}: {}", crumbtrail_core::INDEX_VERSION, stored.escape_ascii()), @r"4: \x04hash\x05words\x01\x04a.py\x00\x01\x01\x02\x00\x00\x00\x00\x04a.py\x00\x01\x01\x02\x00\x03\x00\x00\x00\x00\x00\x00");
+    insta::assert_snapshot!(format!("{}: {}", crumbtrail_core::INDEX_VERSION, stored.escape_ascii()), @r"5: \x04hash\x05words\x01\x04a.py\x00\x01\x01\x02\x00\x00\x00\x00\x04a.py\x00\x01\x01\x02\x00\x03\x00\x00\x00\x00\x00\x00");
 }

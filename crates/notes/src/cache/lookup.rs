@@ -189,7 +189,10 @@ fn find_candidates(project: &Project, paths: &[String]) -> Candidates {
         }
     }
     for (folder, rows) in behind {
-        let files = project.shelf(folder.shelf).list(folder.kind, false);
+        let files = project
+            .shelf(folder.shelf)
+            .list(folder.kind, false)
+            .map(|it| it.records);
         for (place, file) in files.unwrap_or_default() {
             let is_cached = rows
                 .get(&place)

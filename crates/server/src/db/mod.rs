@@ -1,6 +1,7 @@
 //! The database. Apart from `schema`, every statement is the same for both kinds.
 
 mod address;
+mod heads;
 mod read;
 mod rows;
 mod schema;
@@ -15,6 +16,7 @@ use deadpool_postgres::{Client, Manager, Pool, Runtime};
 use tokio_postgres::error::SqlState;
 
 pub use self::address::connect;
+pub(crate) use self::heads::Head;
 pub(crate) use self::read::{Candidate, Postings};
 pub(crate) use self::tokens::Caller;
 pub use self::tokens::{Issued, Token};
@@ -43,7 +45,8 @@ impl Dialect {
     }
 
     /// What each connection is set to. Without an iterative scan, pgvector's index gives up after
-    /// `ef_search` rows, however many of them a filter or a deletion has taken.
+    /// `ef_search` rows, however many of them a filter or a deletion has taken. At CockroachDB's default
+    /// isolation, every read would wait for a push that is under way.
     pub fn session(self) -> &'static str {
         match self {
             Self::Postgres => {
@@ -51,7 +54,8 @@ impl Dialect {
                  SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 200"
             }
             Self::Cockroach => {
-                "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '30s'"
+                "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '30s';
+                 SET default_transaction_isolation = 'read committed'"
             }
         }
     }

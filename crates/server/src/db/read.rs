@@ -1,14 +1,14 @@
 //! Searching and listing. Every statement names its project.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crumbtrail_embed::{Posting, Prior};
-use crumbtrail_model::team::{Key, MemoryId, Offer, Standing, States, Stored, Wanted};
+use crumbtrail_model::team::{Key, MemoryId, Offer, Removal, Standing, States, Stored, Wanted};
 use tokio_postgres::Row;
 
-use super::rows::{from_word, numbers, select_stored, stored};
+use super::rows::{SLOT_COLUMN, from_word, numbers, select_stored, stored};
 use super::sql::{Parameter, column, query, vector};
-use super::{Caller, Database, statements};
+use super::{Caller, Database, Head, statements};
 use crate::Result;
 
 pub(crate) type Postings = HashMap<String, Vec<Posting<Key>>>;
@@ -18,6 +18,8 @@ pub(crate) struct Candidate {
     pub prior: Prior,
     pub quotes: Vec<Key>,
     pub embedding: Vec<u8>,
+    /// The record that it is a version of.
+    pub record: Key,
 }
 
 impl Database {
@@ -90,28 +92,37 @@ impl Database {
                     .map(Key)
                     .collect(),
                 embedding: row.try_get(3)?,
+                record: Key(row.try_get::<_, Option<i64>>(4)?.unwrap_or(row.try_get(0)?)),
             };
             Ok((Key(row.try_get(0)?), candidate))
         };
         rows.iter().map(candidate).collect()
     }
 
-    /// The current versions of these records, and of the dead ends of those that are goals.
-    pub(crate) async fn families(&self, project: &str, keys: &[Key]) -> Result<Vec<Stored>> {
+    /// The current versions of these records, and of the dead ends of those that are goals. Each comes
+    /// with the key that it is stored under.
+    pub(crate) async fn families(&self, project: &str, keys: &[Key]) -> Result<Vec<(Key, Stored)>> {
         let rows = self
             .rows(statements::MEMORIES, &[&project, &numbers(keys)])
             .await?;
-        rows.iter().map(stored).collect()
+        rows.iter()
+            .map(|row| Ok((Key(row.try_get(SLOT_COLUMN)?), stored(row)?)))
+            .collect()
+    }
+
+    pub(crate) async fn heads(&self, project: &str, keys: &[Key]) -> Result<Vec<Head>> {
+        let rows = self
+            .rows(Head::OF_RECORDS, &[&project, &numbers(keys)])
+            .await?;
+        rows.iter().map(Head::read).collect()
     }
 
     /// The current goals that quote any of these dead ends.
-    pub(crate) async fn quoting(&self, project: &str, keys: &[Key]) -> Result<Vec<Stored>> {
-        let statement = select_stored!(
-            "FROM crumbs_records r JOIN crumbs_memories m ON m.project = r.project AND m.id = r.memory_id
-             WHERE r.project = $1 AND r.is_goal AND r.quotes && $2"
-        );
-        let rows = self.rows(statement, &[&project, &numbers(keys)]).await?;
-        rows.iter().map(stored).collect()
+    pub(crate) async fn quoting(&self, project: &str, keys: &[Key]) -> Result<Vec<Head>> {
+        let rows = self
+            .rows(Head::QUOTING, &[&project, &numbers(keys)])
+            .await?;
+        rows.iter().map(Head::read).collect()
     }
 
     /// The keys that are named by what others have pushed in connection with `keys`.
@@ -141,18 +152,24 @@ impl Database {
         let rows = match &states.record_id {
             Some(id) => {
                 let statement = select_stored!(
-                    "FROM crumbs_memories m JOIN crumbs_records r ON r.project = m.project AND r.record_key = m.record_key
+                    "FROM crumbs_memories m LEFT JOIN crumbs_records r ON r.project = m.project AND r.memory_id = m.id
+                         AND (r.record_key = $2 OR r.owner_key = $2)
                      WHERE m.project = $1 AND m.record_key = $2
-                     ORDER BY m.id = r.memory_id DESC, m.saved_at DESC, m.created_at DESC, m.id LIMIT $3 OFFSET $4"
+                     ORDER BY r.memory_id IS NULL, m.saved_at DESC, m.created_at DESC, m.id LIMIT $3 OFFSET $4"
                 );
                 self.rows(statement, &[&project, &Key::of(id).0, &limit, &offset])
                     .await
             }
             None => {
+                // A goal that has since been finished on another branch is not open.
                 let statement = select_stored!(
                     "FROM crumbs_records r JOIN crumbs_memories m ON m.project = r.project AND m.id = r.memory_id
                      WHERE r.project = $1 AND r.is_goal AND (r.standing = 'open' OR NOT $2)
                        AND (m.unresolved_question != '' OR NOT $3)
+                       AND NOT ($2 AND EXISTS (
+                           SELECT 1 FROM crumbs_records f JOIN crumbs_memories fm ON fm.project = f.project AND fm.id = f.memory_id
+                           WHERE f.project = $1 AND (f.record_key = m.record_key OR f.owner_key = m.record_key)
+                             AND f.standing != 'open' AND fm.created_at > m.created_at))
                      ORDER BY r.saved_at DESC, r.record_key LIMIT $4 OFFSET $5"
                 );
                 let (open, asking) = (&states.open_only, &states.with_question);
@@ -165,20 +182,40 @@ impl Database {
 
     pub(crate) async fn wanted(&self, project: &str, offer: &Offer) -> Result<Wanted> {
         let ids: Vec<String> = offer.memory_ids.iter().map(MemoryId::to_string).collect();
-        let known = "SELECT id FROM crumbs_memories WHERE project = $1 AND id = ANY ($2)";
+        let known = "SELECT m.id, coalesce(r.in_conflict, true) FROM crumbs_memories m
+                     LEFT JOIN crumbs_records r ON r.project = m.project AND r.memory_id = m.id
+                         AND (r.record_key = m.record_key OR r.owner_key = m.record_key)
+                     WHERE m.project = $1 AND m.id = ANY ($2)";
         let known = self.rows(known, &[&project, &ids]).await?;
-        let known: HashSet<&str> = column(&known)?.into_iter().collect();
-        let offered = offer.memory_ids.iter().zip(&ids);
-        let missing = offered.filter(|(_, text)| !known.contains(text.as_str()));
-        let forgotten = self
-            .rows(FORGOTTEN, &[&project, &numbers(&offer.keys)])
-            .await?;
-        Ok(Wanted {
-            missing: missing.map(|(&id, _)| id).collect(),
-            forgotten: column(&forgotten)?.into_iter().map(Key).collect(),
-        })
+        let known = known
+            .iter()
+            .map(|row| Ok((row.try_get(0)?, row.try_get(1)?)));
+        let is_unsettled: HashMap<&str, bool> = known.collect::<Result<_>>()?;
+        let mut wanted = Wanted::default();
+        for (&id, text) in offer.memory_ids.iter().zip(&ids) {
+            match is_unsettled.get(text.as_str()) {
+                None => wanted.missing.push(id),
+                Some(true) => wanted.unsettled.push(id),
+                Some(false) => {}
+            }
+        }
+        let values: [&dyn Parameter; 2] = [&project, &numbers(&offer.keys)];
+        let stored = "SELECT DISTINCT record_key FROM crumbs_memories WHERE project = $1 AND record_key = ANY ($2)";
+        wanted.stored = column(&self.rows(stored, &values).await?)?
+            .into_iter()
+            .map(Key)
+            .collect();
+        for row in self.rows(FORGOTTEN, &values).await? {
+            let (key, wordings) = (Key(row.try_get(0)?), row.try_get::<_, Option<Vec<i64>>>(1)?);
+            wanted.forgotten.push(key);
+            wanted.removed.extend(wordings.map(|wordings| Removal {
+                key,
+                text: wordings.into_iter().map(Key).collect(),
+                private: false,
+            }));
+        }
+        Ok(wanted)
     }
 }
 
-pub(super) const FORGOTTEN: &str =
-    "SELECT record_key FROM crumbs_forgotten WHERE project = $1 AND record_key = ANY ($2)";
+pub(super) const FORGOTTEN: &str = "SELECT record_key, wordings FROM crumbs_forgotten WHERE project = $1 AND record_key = ANY ($2)";

@@ -15,12 +15,16 @@ macro_rules! select_stored {
             "SELECT m.project, m.id, m.record_id, m.kind, m.standing, m.title, m.intent,
                     m.explored_directions, m.rejected_directions, m.current_direction,
                     m.unresolved_question, m.next_experiment, m.done, m.blockers, m.details,
-                    m.pushed_by, m.saved_at, m.created_at, m.id = r.memory_id ",
+                    m.pushed_by, m.saved_at, m.created_at, r.memory_id IS NOT NULL,
+                    coalesce(r.in_conflict, false), r.record_key ",
             $rest
         )
     };
 }
 pub(super) use select_stored;
+
+/// The last column of such a row: the key that a current version is stored under.
+pub const SLOT_COLUMN: usize = 20;
 
 pub fn stored(row: &Row) -> Result<Stored> {
     Ok(Stored {
@@ -47,6 +51,7 @@ pub fn stored(row: &Row) -> Result<Stored> {
         pushed_by: row.try_get(15)?,
         created_at: row.try_get(17)?,
         current: row.try_get(18)?,
+        conflict: row.try_get(19)?,
     })
 }
 

@@ -14,11 +14,18 @@ struct Migration {
     cockroach: &'static str,
 }
 
-const MIGRATIONS: [Migration; 1] = [Migration {
-    common: include_str!("../../migrations/1.sql"),
-    postgres: include_str!("../../migrations/1-postgresql.sql"),
-    cockroach: include_str!("../../migrations/1-cockroachdb.sql"),
-}];
+const MIGRATIONS: [Migration; 2] = [
+    Migration {
+        common: include_str!("../../migrations/1.sql"),
+        postgres: include_str!("../../migrations/1-postgresql.sql"),
+        cockroach: include_str!("../../migrations/1-cockroachdb.sql"),
+    },
+    Migration {
+        common: include_str!("../../migrations/2.sql"),
+        postgres: "",
+        cockroach: "",
+    },
+];
 
 // Stored terms and vectors are of this version. Another needs a migration that makes them anew.
 const _: () = assert!(crumbtrail_embed::INDEX_VERSION == 1);
@@ -84,7 +91,9 @@ async fn apply(client: &impl GenericClient, dialect: Dialect) -> Result {
             Dialect::Cockroach => migration.cockroach,
         };
         for script in [migration.common, own] {
-            let lines = script.lines().filter(|line| !line.starts_with("--"));
+            let lines = script
+                .lines()
+                .filter(|line| !line.is_empty() && !line.starts_with("--"));
             let script: String = lines.flat_map(|line| [line, "\n"]).collect();
             for statement in script.split_terminator(";\n") {
                 client.batch_execute(statement).await?;

@@ -36,6 +36,7 @@ parameters! {
     &[u8] => BYTEA,
     Timestamp => TIMESTAMPTZ,
     Value => JSONB,
+    Option<Value> => JSONB,
 }
 
 pub async fn query(

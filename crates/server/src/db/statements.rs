@@ -10,12 +10,13 @@ pub const POSTINGS: &str = "SELECT term, array_agg(record_key), array_agg(times)
 pub const NEAREST: &str = "SELECT record_key FROM crumbs_vectors
     WHERE project = $1 AND is_goal IN (true, $2) ORDER BY embedding <=> $3::VECTOR LIMIT $4";
 /// With the goals of those that are dead ends, since a goal's score bounds theirs.
-pub const CANDIDATES: &str = "SELECT record_key, standing, quotes, embedding FROM crumbs_records
+pub const CANDIDATES: &str =
+    "SELECT record_key, standing, quotes, embedding, owner_key FROM crumbs_records
     WHERE project = $1 AND record_key IN (SELECT unnest(ARRAY[record_key, goal_key])
         FROM crumbs_records WHERE project = $1 AND record_key = ANY ($2))";
 /// With their dead ends, oldest first.
 pub const MEMORIES: &str = super::rows::select_stored!(
     "FROM crumbs_records r JOIN crumbs_memories m ON m.project = r.project AND m.id = r.memory_id
-     WHERE r.project = $1 AND (r.record_key = ANY ($2) OR r.goal_key = ANY ($2))
+     WHERE r.project = $1 AND (r.record_key = ANY ($2) OR r.owner_key = ANY ($2) OR r.goal_key = ANY ($2))
      ORDER BY r.saved_at, r.record_key"
 );

@@ -2,10 +2,11 @@
 
 use crumbtrail_embed::{Embedding, Terms};
 use crumbtrail_model::Kind;
-use crumbtrail_model::team::{Key, Memory, MemoryId, Outcome};
+use crumbtrail_model::team::{Key, Lineage, Memory, MemoryId, Outcome, Removal};
 use jiff::Timestamp;
-use tokio_postgres::{Client, Transaction};
+use tokio_postgres::{Client, IsolationLevel, Transaction};
 
+use super::heads::{Head, Pushed, Relation};
 use super::read::FORGOTTEN;
 use super::rows::{self, numbers, word};
 use super::sql::{Parameter, column, only, query, vector};
@@ -16,6 +17,7 @@ use crate::Result;
 pub(crate) struct Prepared {
     pub memory: Memory,
     pub replaces: Option<MemoryId>,
+    pub lineage: Option<Lineage>,
     /// The text that a captured state came from.
     pub context: String,
     pub pushed_by: String,
@@ -57,7 +59,9 @@ impl Database {
         let keys = &numbers(keys);
         self.retrying(|mut client| async move {
             let writer = Writer::begin(&mut client, self.dialect, project).await?;
-            writer.unindex(keys.clone()).await?;
+            let current = "SELECT record_key FROM crumbs_records
+                           WHERE project = $1 AND (record_key = ANY ($2) OR owner_key = ANY ($2))";
+            writer.unindex(column(&writer.run(current, &[&project, keys]).await?)?).await?;
             let remove = "DELETE FROM crumbs_memories WHERE project = $1 AND record_key = ANY ($2) RETURNING id";
             let removed = writer.run(remove, &[&project, keys]).await?.len();
             writer.transaction.commit().await?;
@@ -67,25 +71,34 @@ impl Database {
     }
 
     /// Removes every version of these records, of their dead ends, and of whatever quotes them.
-    /// The `successors` take the place of the goals that did. Returns how many memories went.
+    /// The `successors` take the place of the goals that did. Those among the `removals` may come
+    /// back. Returns how many memories went.
     pub(crate) async fn forget(
         &self,
         project: &str,
         keys: &[Key],
+        removals: &[Removal],
         successors: &[Indexed],
     ) -> Result<u64> {
         let keys = &numbers(keys);
         self.retrying(|mut client| async move {
             let writer = Writer::begin(&mut client, self.dialect, project).await?;
+            let mark = "INSERT INTO crumbs_forgotten (project, record_key, wordings) VALUES ($1, $2, $3)
+                        ON CONFLICT DO NOTHING";
+            for Removal { key, text, .. } in removals {
+                writer.run(mark, &[&project, &key.0, &numbers(text)]).await?;
+            }
+            let is_for_good = |key: &i64| removals.iter().all(|removal| removal.key.0 != *key);
+            let for_good: Vec<i64> = keys.iter().copied().filter(is_for_good).collect();
             let mark = "INSERT INTO crumbs_forgotten (project, record_key)
-                        SELECT $1, k FROM unnest($2) AS keys (k) ON CONFLICT DO NOTHING";
-            writer.run(mark, &[&project, keys]).await?;
-            let tied =
-                "project = $1 AND (record_key = ANY ($2) OR goal_key = ANY ($2) OR quotes && $2)";
-            let current = format!("SELECT record_key FROM crumbs_records WHERE {tied}");
+                        SELECT DISTINCT $1, k FROM unnest($2) AS keys (k)
+                        ON CONFLICT (project, record_key) DO UPDATE SET wordings = NULL";
+            writer.run(mark, &[&project, &for_good]).await?;
+            let tied = "record_key = ANY ($2) OR goal_key = ANY ($2) OR quotes && $2";
+            let current = format!("SELECT record_key FROM crumbs_records WHERE project = $1 AND ({tied} OR owner_key = ANY ($2))");
             let current = column(&writer.run(&current, &[&project, keys]).await?)?;
             writer.unindex(current).await?;
-            let remove = format!("DELETE FROM crumbs_memories WHERE {tied} RETURNING id");
+            let remove = format!("DELETE FROM crumbs_memories WHERE project = $1 AND ({tied}) RETURNING id");
             let removed = writer.run(&remove, &[&project, keys]).await?.len();
             writer.store(successors).await?;
             writer.transaction.commit().await?;
@@ -113,7 +126,14 @@ struct Writer<'c> {
 
 impl<'c> Writer<'c> {
     async fn begin(client: &'c mut Client, dialect: Dialect, project: &'c str) -> Result<Self> {
-        let transaction = client.transaction().await?;
+        let transaction = match dialect {
+            Dialect::Postgres => client.build_transaction(),
+            // Only its reads do without that level.
+            Dialect::Cockroach => client
+                .build_transaction()
+                .isolation_level(IsolationLevel::Serializable),
+        };
+        let transaction = transaction.start().await?;
         if dialect == Dialect::Postgres {
             // An acknowledgement is a promise, even where the database's default is not to keep it.
             let durable = "SELECT set_config('synchronous_commit', 'on', true)
@@ -161,57 +181,119 @@ impl<'c> Writer<'c> {
         let Prepared {
             memory,
             replaces,
+            lineage,
             context,
             pushed_by,
         } = &new.prepared;
+        let (key, id) = (memory.key(), memory.memory_id);
         let is_new =
             rows::insert(&self.transaction, self.project, memory, context, pushed_by).await?;
-        // A wrong clock must not make one version current for years.
-        let at = memory.at.min(self.now);
-        let current = "SELECT memory_id, saved_at <= $3 FROM crumbs_records WHERE project = $1 AND record_key = $2";
-        let current = self
-            .run(current, &[&self.project, &memory.key().0, &at])
-            .await?;
-        let is_older = current.first().map(|row| row.try_get(1)).transpose()? == Some(false);
-        let mut takes_over = match current.first() {
-            None => true,
-            Some(row) => {
-                let follows = replaces.map(String::from) == Some(row.try_get(0)?);
-                (is_new || follows) && !is_older
-            }
-        };
-        if takes_over && !is_new {
-            // Whoever pushes chooses the ids, and may have used this one for another record.
-            let own =
-                "SELECT 1 FROM crumbs_memories WHERE project = $1 AND id = $2 AND record_key = $3";
-            let id = memory.memory_id.to_string();
-            takes_over = !self
-                .run(own, &[&self.project, &id, &memory.key().0])
+        // Whoever pushes chooses the ids, and may have used this one for another record.
+        let own =
+            "SELECT 1 FROM crumbs_memories WHERE project = $1 AND id = $2 AND record_key = $3";
+        if !is_new
+            && self
+                .run(own, &[&self.project, &id.to_string(), &key.0])
                 .await?
-                .is_empty();
+                .is_empty()
+        {
+            return Ok(Outcome::Known);
         }
-        if takes_over {
-            if !current.is_empty() {
-                self.unindex(vec![memory.key().0]).await?;
-            }
-            self.index(new, at).await?;
-            Ok(Outcome::Stored)
-        } else if is_older && (is_new || replaces.is_some()) {
-            Ok(Outcome::Behind)
-        } else {
-            Ok(Outcome::Known)
+        let rows = self
+            .run(Head::OF_RECORDS, &[&self.project, &vec![key.0]])
+            .await?;
+        let mut heads = rows.iter().map(Head::read).collect::<Result<Vec<_>>>()?;
+        let itself = heads
+            .extract_if(.., |head| head.stored.memory.memory_id == id)
+            .next();
+        let pushed = Pushed {
+            memory,
+            lineage: lineage.as_ref(),
+            replaces: *replaces,
+            is_new,
+        };
+        let removed: Vec<_> = heads
+            .extract_if(.., |head| pushed.removes(head))
+            .map(|it| it.slot.0)
+            .collect();
+        if !removed.is_empty() {
+            self.unindex(removed).await?;
         }
+        let relations = heads.iter().map(|head| {
+            // A wrong clock must not make one version current for years.
+            let head_at = head.stored.memory.at.min(head.stored.created_at);
+            pushed.relation_to(head, memory.at.min(self.now) < head_at)
+        });
+        let relations: Vec<_> = relations.collect();
+        let has = |relation| relations.contains(&relation);
+        // One that lost its place earlier is not made current again by a conflict alone.
+        let is_overtaken = !is_new && has(Relation::Conflicts) && !has(Relation::Replaces);
+        if itself.is_none() && (has(Relation::Behind) || is_overtaken) {
+            return Ok(Outcome::Behind);
+        } else if itself.is_none() && has(Relation::Redundant) {
+            return Ok(Outcome::Known);
+        }
+        let (replaced, others): (Vec<_>, Vec<_>) = heads
+            .iter()
+            .zip(&relations)
+            .partition(|(_, relation)| **relation == Relation::Replaces);
+        if !replaced.is_empty() {
+            self.unindex(replaced.iter().map(|(head, _)| head.slot.0).collect())
+                .await?;
+        }
+        let slot = match &itself {
+            Some(head) => head.slot,
+            None if others.iter().any(|(head, _)| head.slot == key) => Key::of(&id.to_string()),
+            None => key,
+        };
+        if itself.is_none() {
+            self.index(new, slot).await?;
+        }
+        let is_conflict = has(Relation::Conflicts);
+        let lineage = lineage
+            .as_ref()
+            .and_then(|it| serde_json::to_value(it).ok());
+        let update = "UPDATE crumbs_records SET in_conflict = $3, lineage = coalesce($4, lineage)
+                      WHERE project = $1 AND record_key = $2";
+        self.run(update, &[&self.project, &slot.0, &is_conflict, &lineage])
+            .await?;
+        for (head, relation) in &others {
+            let rivals = others.iter().filter(|(other, _)| other.slot != head.slot);
+            let is_in_conflict = **relation == Relation::Conflicts
+                || rivals
+                    .into_iter()
+                    .any(|(other, _)| head.conflicts_with(other));
+            self.run(
+                update,
+                &[
+                    &self.project,
+                    &head.slot.0,
+                    &is_in_conflict,
+                    &None::<serde_json::Value>,
+                ],
+            )
+            .await?;
+        }
+        Ok(
+            match (is_conflict, itself.is_some() && replaced.is_empty()) {
+                (true, _) => Outcome::Conflict,
+                (_, true) => Outcome::Known,
+                (_, false) => Outcome::Stored,
+            },
+        )
     }
 
-    async fn index(&self, new: &Indexed, at: Timestamp) -> Result {
+    /// Makes a memory current, under the key `slot`.
+    async fn index(&self, new: &Indexed, slot: Key) -> Result {
         let (project, memory) = (&self.project, &new.prepared.memory);
-        let (key, is_goal) = (&memory.key().0, &(memory.kind == Kind::Goal));
+        let (key, is_goal) = (&slot.0, &(memory.kind == Kind::Goal));
+        let at = memory.at.min(self.now);
         let length = &i64::from(new.terms.length);
         let record =
             "INSERT INTO crumbs_records (project, record_key, memory_id, is_goal, goal_key,
-                          quotes, standing, saved_at, length, embedding)
-                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
-        let values: [&dyn Parameter; 10] = [
+                          quotes, standing, saved_at, length, embedding, owner_key)
+                      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+        let values: [&dyn Parameter; 11] = [
             project,
             key,
             &memory.memory_id.to_string(),
@@ -222,6 +304,7 @@ impl<'c> Writer<'c> {
             &at,
             length,
             &new.embedding.as_bytes(),
+            &Some(memory.key().0).filter(|owner| owner != key),
         ];
         self.run(record, &values).await?;
 

@@ -23,17 +23,25 @@ const BODY_PATIENCE: Duration = Duration::from_secs(30);
 impl Server {
     /// Comes before the body is read, so that a stranger costs one look-up at most.
     pub(super) async fn admit(&self, request: &Parts, needed: Access) -> Result<Caller, Refusal> {
-        let refuse = |message| Refusal::new(StatusCode::UNAUTHORIZED, "UNAUTHORIZED", message);
         let token = (request.headers.get(header::AUTHORIZATION))
             .and_then(|value| value.to_str().ok()?.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let (_, token) =
-            token.ok_or_else(|| refuse("send a token, as `Authorization: Bearer TOKEN`"))?;
-        let caller = self.database.caller(token.trim()).await?;
-        let caller = caller.ok_or_else(|| refuse("the token is unknown or has been revoked"))?;
+        let Some(token) = token.map(|(_, token)| token.trim()) else {
+            return Err(self
+                .strangers
+                .refuse("send a token, as `Authorization: Bearer TOKEN`"));
+        };
+        let turn = self.strangers.turn_for(token).await;
+        let caller = self.database.caller(token).await?;
+        drop(turn);
+        self.strangers.note(token, caller.is_some());
+        let caller = caller.ok_or_else(|| {
+            self.strangers
+                .refuse("the token is unknown or has been revoked")
+        })?;
         Sender::note(request, &caller);
         if let Err(wait) = self.buckets.take(&caller.token_id, Instant::now()) {
-            return Err(Refusal::too_many(self.settings.rate, wait));
+            return Err(Refusal::too_many(self.settings.rate, "the token", wait));
         }
         if caller.identity.access < needed {
             return Err(Refusal::new(

@@ -213,6 +213,12 @@ fn show(stored: &Stored, distance: Option<f32>, question_only: bool) -> String {
         details.label.clone(),
     ];
     about.extend((!stored.current).then(|| "earlier version".to_owned()));
+    about.extend(
+        stored
+            .conflict
+            .then(|| "in conflict with another version".to_owned()),
+    );
+    about.extend((!details.branch.is_empty()).then(|| format!("on {}", details.branch)));
     about.extend(distance.map(|distance| format!("distance {distance:.2}")));
     about.retain(|part| !part.is_empty());
     let about = frame::quote(&about.join(", "));

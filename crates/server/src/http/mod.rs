@@ -5,6 +5,7 @@ mod guard;
 mod log;
 mod mcp;
 mod refusal;
+mod strangers;
 
 use std::io;
 use std::net::TcpListener;
@@ -25,6 +26,7 @@ use serde_json::json;
 pub(crate) use self::buckets::Buckets;
 pub use self::log::Log;
 use self::refusal::Refusal;
+pub(crate) use self::strangers::Strangers;
 use crate::Server;
 
 const OPENAPI: &str = include_str!("../../openapi.yaml");
@@ -58,7 +60,7 @@ impl Server {
             .route(WhoAmI::ROUTE, route!(Read, MAX_BODY, who_am_i))
             .route(Offer::ROUTE, route!(Write, MAX_BODY, offer))
             .route(Push::ROUTE, route!(Write, MAX_PUSH_BODY, push))
-            .route(Forget::ROUTE, route!(Write, MAX_BODY, forget))
+            .route(Forget::ROUTE, route!(Write, MAX_PUSH_BODY, forget))
             .route("/api/health", get(health))
             .route("/api/openapi.yaml", get(openapi))
             .route("/mcp", any(mcp::answer))
@@ -140,7 +142,9 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 async fn health(State(server): State<Arc<Server>>) -> Response {
+    let turn = server.strangers.turn_for("").await;
     let database = server.database.is_up().await;
+    drop(turn);
     let (embedding, llm) = server.models.health();
     let status = if database && embedding && llm != Some(false) {
         StatusCode::OK

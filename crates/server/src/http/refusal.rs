@@ -35,8 +35,8 @@ impl Refusal {
         Self::new(status, "NO_ROUTE", message)
     }
 
-    pub fn too_many(rate: u32, wait: Duration) -> Self {
-        let message = format!("the token is over its limit of {rate} requests a minute");
+    pub fn too_many(rate: u32, whose: &str, wait: Duration) -> Self {
+        let message = format!("{whose} is over its limit of {rate} requests a minute");
         Self {
             retry_after: Some(wait.as_secs() + 1),
             ..Self::new(StatusCode::TOO_MANY_REQUESTS, "RATE_LIMITED", message)

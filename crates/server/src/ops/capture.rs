@@ -59,6 +59,7 @@ impl Server {
         let prepared = Prepared {
             memory,
             replaces: None,
+            lineage: None,
             context,
             pushed_by: caller.identity.name.clone(),
         };

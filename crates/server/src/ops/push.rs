@@ -2,7 +2,8 @@
 
 use crumbtrail_embed::{Embedding, Terms};
 use crumbtrail_model::team::{
-    Extent, Forget, Forgotten, Key, MAX_LISTED, MAX_PUSHED, Memory, Offer, Push, Pushed, Wanted,
+    Extent, Forget, Forgotten, Key, MAX_LISTED, MAX_PUSHED, Memory, Offer, Push, Pushed, Removal,
+    Wanted,
 };
 use crumbtrail_model::{Kind, Ref};
 
@@ -26,6 +27,7 @@ impl Server {
         let prepared = push.memories.into_iter().map(|version| Prepared {
             memory: version.memory,
             replaces: version.replaces,
+            lineage: version.lineage,
             context: String::new(),
             pushed_by: caller.identity.name.clone(),
         });
@@ -40,7 +42,9 @@ impl Server {
         let named = forget.record_ids.iter();
         let mut keys = forget.keys;
         keys.extend(named.map(|typed| Key::of(&Ref::typed(typed).id)));
-        ensure(!keys.is_empty(), || {
+        let mut removals = forget.removals;
+        check_count("removals", removals.len(), MAX_PUSHED)?;
+        ensure(!keys.is_empty() || !removals.is_empty(), || {
             "`recordIds` or `keys` must name what to forget".into()
         })?;
         check_count("records", keys.len(), MAX_LISTED)?;
@@ -52,23 +56,44 @@ impl Server {
             }
             Extent::Versions => {
                 let removed = self.database.drop_versions(caller.project(), &keys).await?;
-                return Ok(Forgotten { removed });
+                return Ok(Forgotten {
+                    removed,
+                    kept: Vec::new(),
+                });
             }
         }
 
+        let named: Vec<_> = removals.iter().map(|removal| removal.key).collect();
+        let heads = self.database.heads(caller.project(), &named).await?;
+        let was_changed = |removal: &mut Removal| {
+            let mut own = heads
+                .iter()
+                .filter(|head| head.stored.memory.key() == removal.key);
+            !removal.private && own.any(|head| !head.is_behind(&removal.text))
+        };
+        let kept = removals
+            .extract_if(.., was_changed)
+            .map(|it| it.key)
+            .collect();
+        keys.extend(removals.iter().map(|removal| removal.key));
+
         // A goal does not go with one of its dead ends: it lives on in a version without it.
         let mut quoting = self.database.quoting(caller.project(), &keys).await?;
-        quoting.retain(|goal| !keys.contains(&goal.memory.key()));
+        quoting.retain(|goal| !keys.contains(&goal.stored.memory.key()));
         let successors = quoting.into_iter().map(|goal| Prepared {
-            memory: goal.memory.without(|key| keys.contains(&key)),
+            memory: goal.stored.memory.without(|key| keys.contains(&key)),
             replaces: None,
+            lineage: goal.lineage,
             context: String::new(),
-            pushed_by: goal.pushed_by,
+            pushed_by: goal.stored.pushed_by,
         });
         let successors = self.index(successors.collect()).await?;
-        let removed = self.database.forget(caller.project(), &keys, &successors);
+        let removed = self
+            .database
+            .forget(caller.project(), &keys, &removals, &successors);
         Ok(Forgotten {
             removed: removed.await?,
+            kept,
         })
     }
 

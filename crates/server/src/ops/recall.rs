@@ -3,7 +3,7 @@
 //! That ranking reads every vector. Here the vector index names the nearest records and the words
 //! name the best matches, and only those are scored in full. Their scores are the local ones.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use crumbtrail_embed::{Corpus, CorpusSize, Hit, Posting, Prior, Query, rank};
@@ -36,25 +36,34 @@ impl Server {
         if hits.is_empty() {
             return Ok(Recalled::default());
         }
-        let keys: Vec<Key> = hits.iter().map(|hit| hit.id).collect();
+        let keys: Vec<Key> = hits.iter().map(|&(record, _)| record).collect();
         let families = self.database.families(caller.project(), &keys).await?;
-        let by_key: HashMap<Key, _> = families.iter().map(|it| (it.memory.key(), it)).collect();
-        let retrieved = hits.into_iter().filter_map(|hit| {
-            // It may have been forgotten a moment ago.
-            let mut stored = (*by_key.get(&hit.id)?).clone();
-            add_dead_ends(&mut stored.memory, &families);
-            Some(Retrieved {
-                stored,
-                distance: hit.distance,
-                score: hit.score,
-                weak: hit.weak,
-                matched: hit.matched,
+        let retrieved = hits.iter().flat_map(|(record, hit)| {
+            // Whichever side of a conflict was found, the other comes with it.
+            let heads = families.iter().filter(|(_, it)| it.memory.key() == *record);
+            let (found, others): (Vec<_>, Vec<_>) = heads.partition(|(slot, _)| *slot == hit.id);
+            let is_conflict = found.iter().any(|(_, it)| it.conflict);
+            let rivals = others
+                .into_iter()
+                .filter(move |(_, it)| is_conflict && it.conflict);
+            found.into_iter().chain(rivals).map(|(_, stored)| {
+                let mut stored = stored.clone();
+                add_dead_ends(&mut stored.memory, &families);
+                Retrieved {
+                    stored,
+                    distance: hit.distance,
+                    score: hit.score,
+                    weak: hit.weak,
+                    matched: hit.matched.clone(),
+                }
             })
         });
-        Ok(self.sum_up(retrieved.collect(), recall.welcome).await)
+        let retrieved: Vec<_> = retrieved.collect();
+        Ok(self.sum_up(retrieved, recall.welcome).await)
     }
 
-    async fn search(&self, caller: &Caller, recall: &Recall) -> Result<Vec<Hit<Key>>> {
+    /// The best current version of each record that is found, with that record's key.
+    async fn search(&self, caller: &Caller, recall: &Recall) -> Result<Vec<(Key, Hit<Key>)>> {
         let (database, project, goals_only) = (&self.database, caller.project(), recall.goals_only);
         let size = caller.sizes[usize::from(goals_only)];
         let depth = (recall.limit * DEPTH_PER_HIT).max(MIN_DEPTH);
@@ -94,7 +103,7 @@ impl Server {
 }
 
 impl Fetched {
-    fn rank_candidates(mut self, query: &Query) -> Vec<Hit<Key>> {
+    fn rank_candidates(mut self, query: &Query) -> Vec<(Key, Hit<Key>)> {
         // The other postings must stay, as they say how rare each word is. Under one id, they are
         // scored as one record and not as thousands.
         let mut other = None;
@@ -117,7 +126,11 @@ impl Fetched {
             }
         }
         hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-        hits
+        let mut seen = HashSet::new();
+        let hits = hits
+            .into_iter()
+            .map(|hit| (self.candidates[&hit.id].record, hit));
+        hits.filter(|&(record, _)| seen.insert(record)).collect()
     }
 }
 

@@ -23,8 +23,8 @@ impl Server {
 
 /// Gives a goal every dead end that anyone has pushed for it, as it is worded now. Whoever pushed
 /// the goal last may not have known them all.
-pub(super) fn add_dead_ends(goal: &mut Memory, families: &[Stored]) {
-    let all = families.iter().map(|stored| &stored.memory);
+pub(super) fn add_dead_ends(goal: &mut Memory, families: &[(Key, Stored)]) {
+    let all = families.iter().map(|(_, stored)| &stored.memory);
     let (rejected, ids) = (
         &mut goal.work_state.rejected_directions,
         &mut goal.details.dead_ends,

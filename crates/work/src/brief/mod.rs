@@ -9,6 +9,7 @@ mod talk;
 pub use others::{MERGED, other_work};
 pub use talk::{sessions_of, stretches_of};
 
+use crumbtrail_core::losses::{Loss, losses};
 use crumbtrail_core::{Project, Result, SHELF};
 use crumbtrail_core::{Record, Store};
 use crumbtrail_model::Kind;
@@ -245,6 +246,15 @@ fn warnings(store: &Store, has_work: bool, missed_commits: bool) -> Vec<String> 
         let way_out = "`crumbs resume` gives the whole brief";
         warnings.insert(0, format!("{SKIPPED}: reading {records}. {way_out}"));
     }
+    // An hour's work later, whoever lost something has had a brief that said so.
+    let last_save = store.records(Kind::Checkpoint).iter().map(Record::at).max();
+    let is_news =
+        |loss: &Loss| last_save.is_none_or(|at| at.duration_since(loss.at).as_hours() < 1);
+    let lost = losses(project).into_iter().filter(is_news).take(2);
+    warnings.splice(
+        0..0,
+        lost.map(|loss| format!("{}. {}", loss.what, loss.way_back)),
+    );
     if project.is_shelf_hidden() {
         let way_out = format!("Run `git sparse-checkout add {SHELF}`, then `crumbs resume`");
         warnings.insert(0, format!("{SPARSE}. {way_out}"));

@@ -22,13 +22,22 @@ use crate::select::Selector;
 
 /// The most files whose hashes a checkpoint keeps.
 const MAX_FILES: usize = 50;
+const MAX_ITEMS: usize = 1000;
 /// How the summary of a save begins.
 pub const SAVED: &str = "saved a checkpoint of";
 
 pub fn save_checkpoint(project: &Project, save: &Save) -> Result<Saved> {
+    let update = &save.update;
+    let lists = [&update.done, &update.undone, &update.explored]
+        .into_iter()
+        .chain(&update.blockers);
+    if lists.map(Vec::len).sum::<usize>() + update.rejected.len() > MAX_ITEMS {
+        return Err(Error::Invalid(format!(
+            "the save is over the limit of {MAX_ITEMS} items"
+        )));
+    }
     project.ask_for_status();
     let mut store = Store::open_to_write(project)?;
-    let update = &save.update;
     let stated = update.intent.iter().chain(&update.next).chain(&update.done);
     let basis = basis_of(
         &Selector::catch_up(&store).stating(stated.map(Text::as_str)),
@@ -195,7 +204,7 @@ fn write_checkpoint(
     if !runtime.is_empty() {
         saved.runtime = runtime;
     }
-    // Never earlier than what it replaces, even if the clock has been set back.
+    // A file states whole milliseconds, and this save must come after what it replaces.
     let latest = earlier.first().and_then(|newest| {
         newest
             .at()

@@ -5,8 +5,8 @@ use crumbtrail_core::{Record, Target, titled};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::goal::{Ending, Task};
 use crumbtrail_model::plan::{Evidence, Plan, PlanError, TaskFields};
-use crumbtrail_model::text;
 use crumbtrail_model::{Goal, Ref};
+use crumbtrail_model::{shell, text};
 use crumbtrail_sessions::{implied_claim, refuse_if_claimed, take_goal};
 use jiff::Timestamp;
 
@@ -247,9 +247,15 @@ impl Batch<'_, '_> {
         Ok(Evidence {
             files: work.edited.into_iter().take(MAX_EVIDENCE).collect(),
             commits: commits.take(MAX_EVIDENCE).collect(),
-            tests: work
-                .last_test
-                .map(|run| format!("{}, `{}`", run.result(), text::clip(&run.command, 120))),
+            tests: work.last_test.map(|run| {
+                let mut checks = shell::analyze(&run.command).checks.into_iter();
+                match checks.rfind(|check| check.is_test) {
+                    Some(test) => {
+                        format!("{}, `{}`", run.result(), text::clip(&test.bare_name, 60))
+                    }
+                    None => run.result().to_owned(),
+                }
+            }),
         })
     }
 

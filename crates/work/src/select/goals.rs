@@ -239,15 +239,7 @@ impl<'a> Selector<'a> {
         if let Some(row) = row.filter(|row| goal.is_some() && row.goal.as_deref() == goal) {
             return Some(row.covered);
         }
-        // The clock was set back: a save from the future came before a session that was offered it.
-        let is_from_before = saved > self.store.project.now()
-            && goal.is_none_or(|goal| session.state.was_offered(goal));
-        let since = self.loose_since(session)?;
-        Some(if is_from_before {
-            since
-        } else {
-            since.max(saved)
-        })
+        Some(self.loose_since(session)?.max(saved))
     }
 
     /// When a session last worked after a save, or said something that matters. For the session that

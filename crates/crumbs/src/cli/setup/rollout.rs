@@ -22,7 +22,8 @@ pub struct Consent {
 #[derive(Clone, Copy)]
 pub enum Task<'a> {
     Install(&'a [Part]),
-    Uninstall(&'a [Part]),
+    /// With what stays, and how to remove each by hand.
+    Uninstall(&'a [Part], &'a [String]),
 }
 
 pub fn roll_out(
@@ -34,6 +35,10 @@ pub fn roll_out(
 ) -> Result {
     let pass = |apply| Rollout {
         applied: apply,
+        left: match task {
+            Task::Uninstall(_, left) => left,
+            Task::Install(_) => &[],
+        },
         agents: sites
             .iter()
             .map(|site| Agent::new(site, task, apply))
@@ -81,6 +86,8 @@ pub fn roll_out(
 struct Rollout<'a> {
     applied: bool,
     agents: Vec<Agent>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    left: &'a [String],
     #[serde(skip)]
     machine: &'a Machine,
     #[serde(skip)]
@@ -109,7 +116,7 @@ impl Agent {
     fn new(site: &Site, task: Task, apply: bool) -> Self {
         let plan = match task {
             Task::Install(parts) => site.plan_install(parts),
-            Task::Uninstall(parts) => site.plan_uninstall(parts),
+            Task::Uninstall(parts, _) => site.plan_uninstall(parts),
         };
         let plan = plan.and_then(|plan| {
             if apply {
@@ -192,7 +199,7 @@ impl View for Rollout<'_> {
     fn write(&self, page: &mut Page) {
         let (needless, planned, done) = match self.task {
             Task::Install(_) => ("already set up", "to be set up", "set up"),
-            Task::Uninstall(_) => ("nothing to remove", "to be removed", "removed"),
+            Task::Uninstall(..) => ("nothing to remove", "to be removed", "removed"),
         };
         for agent in &self.agents {
             let state = match agent {
@@ -218,16 +225,20 @@ impl View for Rollout<'_> {
                 self.short(&self.machine.backups())
             ));
         }
-        if self.applied && self.has_changes() {
-            page.message(match self.task {
-                Task::Install(_) => {
-                    "Restart any agent that is running. `crumbs doctor` checks the result."
-                        .to_owned()
-                }
-                Task::Uninstall(_) => {
-                    format!("Your data stays in {}.", self.short(&self.machine.data))
-                }
-            });
+        match self.task {
+            Task::Install(_) if self.applied && self.has_changes() => {
+                page.message(
+                    "Restart any agent that is running. `crumbs doctor` checks the result.",
+                );
+            }
+            Task::Uninstall(..) if self.applied && self.has_changes() => {
+                page.message(format!(
+                    "Your data stays in {}.",
+                    self.short(&self.machine.data)
+                ));
+            }
+            _ => {}
         }
+        self.left.iter().for_each(|line| page.message(line));
     }
 }

@@ -1,4 +1,4 @@
-//! What sessions see after the clock has been set back.
+//! What sessions see after the clock has been set back, or was ahead.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -23,11 +23,15 @@ static FAKETIME: LazyLock<(Child, [String; 2])> = LazyLock::new(|| {
 /// The same place, where programs read the time as that much earlier. The times of files stay true,
 /// so those from before lie in the future.
 pub fn behind(repo: &TestRepo, seconds: u64) -> TestRepo {
+    with_clock(repo, &format!("-{seconds}"))
+}
+
+fn with_clock(repo: &TestRepo, offset: &str) -> TestRepo {
     let (_, [library, shared]) = &*FAKETIME;
     repo.with_variables([
         ("LD_PRELOAD", library),
         ("FAKETIME_SHARED", shared),
-        ("FAKETIME", &format!("-{seconds}")),
+        ("FAKETIME", offset),
         ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
         ("NO_FAKE_STAT", "1"),
     ])
@@ -117,4 +121,50 @@ fn notes_and_their_code_are_not_taken_from_a_stale_cache() {
     repo.write("cart.py", "TAX = 0.21\n");
     let check = earlier.crumbs(["note", "check", "cart.py", "--json"]);
     assert_says(&check.stdout, &["stale"], &["verified\","]);
+}
+
+#[test]
+#[ignore = "needs faketime"]
+fn one_session_with_a_clock_ahead_deletes_nothing_and_dates_no_later_save() {
+    let repo = TestRepo::new();
+    repo.write(repo.data().join("config.toml"), "trail_days = 30\n");
+    let first = repo.agent("first").asked("Fix the tax");
+    first.write("tax.py", "");
+    first.hit_limit();
+    let ahead = with_clock(&repo, "+365d")
+        .agent("ahead")
+        .asked("Add search");
+    ahead.write("search.py", "");
+    let search = ahead.shell.save("Search", "index the titles");
+    ahead.write("index.py", "");
+    ahead.end();
+    let next = repo.agent("next");
+    assert_says(&next.start(), &["index the titles", "index.py"], &[]);
+    assert_says(
+        &repo.crumbs(["show", "first"]).success().stdout,
+        &["tax.py"],
+        &[],
+    );
+
+    next.prompt("Go on");
+    next.shell
+        .add(["checkpoint", "--goal", &search, "--next", "rank the hits"]);
+    next.stop("Saved.");
+    next.end();
+    let brief = repo.session("new").json(["resume"]);
+    let saved: jiff::Timestamp = brief["checkpoint"]["saved"]
+        .as_str()
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert!(saved <= jiff::Timestamp::now());
+    assert_says(
+        &repo.brief(),
+        &["rank the hits", r#"first asked: "Add search""#],
+        &["Since that checkpoint"],
+    );
+    let last = repo.agent("last").asked("Rewrite the invoice mailer");
+    last.write("mailer.py", "");
+    last.hit_limit();
+    assert_says(repo.brief().lines().next().unwrap(), &[], &["Search"]);
 }

@@ -20,8 +20,12 @@ pub struct Answer {
 
 impl Dashboard {
     /// `crumbs` is the command, without arguments.
-    pub fn start(mut crumbs: Command, arguments: &[&str]) -> Self {
-        crumbs.args(["dashboard", "--no-open"]).args(arguments);
+    pub fn start(crumbs: Command, arguments: &[&str]) -> Self {
+        Self::start_with(crumbs, &[&["--no-open"], arguments].concat())
+    }
+
+    pub fn start_with(mut crumbs: Command, arguments: &[&str]) -> Self {
+        crumbs.arg("dashboard").args(arguments);
         let mut child = crumbs
             .stdout(Stdio::piped())
             .stderr(Stdio::null())

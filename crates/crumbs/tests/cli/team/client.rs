@@ -226,11 +226,7 @@ fn trails_secrets_and_sensitive_records_never_leave_and_private_ones_only_on_req
         ".crumbs/ideas/typed.md",
         "---\nsensitivity: sensitive\n---\nTry the staging login\n",
     );
-    assert_eq!(
-        ana.json(["push"])["left_on_server"],
-        json!(["crumb://typed"])
-    );
-    ana.crumbs(["forget", "--team", "typed", "--yes"]).success();
+    assert_eq!(ana.json(["push"])["removed"], json!(["crumb://typed"]));
     assert_says(&site.dump(), &[], &["staging"]);
     assert_says(&ana.read(".crumbs/ideas/typed.md"), &["staging"], &[]);
 
@@ -239,6 +235,8 @@ fn trails_secrets_and_sensitive_records_never_leave_and_private_ones_only_on_req
         "format = 1",
         "format = 1\nsensitivity = \"sensitive\"",
     );
+    ana.crumbs(["push"]).success();
+    assert_eq!(site.count("crumbs_memories"), 0);
     assert_snapshot!(ana.crumbs(["push", "--yes"]), @r"
     --- stderr
     error: .crumbs/config.toml marks this project as sensitive, so nothing of it is pushed
@@ -284,7 +282,8 @@ fn versions_are_kept_the_latest_leads_and_everyone_s_dead_ends_count() {
         .unwrap()
         .iter()
         .map(|it| &it["current"]);
-    assert_eq!(current.collect::<Vec<_>>(), [true, false, false]);
+    // Ana and Bo have both saved since the clone.
+    assert_eq!(current.collect::<Vec<_>>(), [true, true, false]);
 
     // Back to a wording that the server has seen before.
     for text in ["Use queues", "Use polling", "Use queues"] {
@@ -340,7 +339,7 @@ fn what_is_forgotten_leaves_the_server_and_no_other_clone_brings_it_back() {
     );
     assert_snapshot!(seen(bo.crumbs(["push", "--yes"]), &served), @r"
     Nothing new for shop at URL
-    Held back 1 record that the server was told to forget; --revive sends those again
+    Held back 1 record that the server was told to forget or remove; --revive sends those again
     ");
     assert_says(&site.dump(), &["logo"], &["hamburg"]);
     assert!(ana.files_holding("hamburger").is_empty());
@@ -502,7 +501,7 @@ fn a_clone_that_is_behind_neither_replaces_nor_clears_out_a_teammates_work() {
         .success();
     bo.add(["idea", "add", "Sell gift cards"]);
     let pushed = bo.crumbs(["push", "--yes"]).success().stdout;
-    assert_says(&pushed, &["has a later save of", &goal], &[]);
+    assert_says(&pushed, &["is in conflict", &goal], &[]);
     assert_says(&team_brief(&ana), &["Ship it"], &[]);
 
     bo.crumbs(["forget", "--all", "--yes"]).success();

@@ -176,7 +176,7 @@ fn servers_that_start_at_once_migrate_once_and_refuse_newer_tables() {
     });
     assert_eq!(
         (site.count("crumbs_migrations"), site.count("crumbs_tokens")),
-        (1, 4)
+        (2, 4)
     );
     sql(
         &site.url,

@@ -7,4 +7,6 @@ mod cluster;
 mod faults;
 mod lambda;
 mod offline;
+mod removals;
 mod rig;
+mod versions;

@@ -177,7 +177,10 @@ impl Site {
     #[track_caller]
     pub fn assert_whole(&self) {
         let records = self.count("crumbs_records");
-        for table in ["memories", "terms", "vectors"] {
+        let of_memories = "(SELECT DISTINCT project, record_key FROM crumbs_memories) AS keys";
+        let of_heads = "(SELECT DISTINCT project, coalesce(owner_key, record_key) FROM crumbs_records) AS keys";
+        assert_eq!(self.count(of_memories), self.count(of_heads));
+        for table in ["terms", "vectors"] {
             let keys = format!("(SELECT DISTINCT project, record_key FROM crumbs_{table}) AS keys");
             assert_eq!(self.count(&keys), records, "{table}");
         }
@@ -427,4 +430,23 @@ pub fn with_ana() -> (Site, Served, TestRepo, String) {
     let (served, token) = (site.serve(), site.writer("shop", "ana"));
     served.api.log_in(&ana, &token).success();
     (site, served, ana, token)
+}
+
+/// A clone of `ana`'s repository, whose user may push.
+pub fn clone_for(name: &str, ana: &TestRepo, site: &Site, served: &Served) -> TestRepo {
+    let clone = ana.teammate(name);
+    served
+        .api
+        .log_in(&clone, &site.writer("shop", name))
+        .success();
+    clone
+}
+
+pub fn push(user: &TestRepo) -> Value {
+    user.json(["push", "--yes"])
+}
+
+/// All that the team recalls for `query`.
+pub fn recalled(user: &TestRepo, query: &str) -> String {
+    user.crumbs(["recall", "--team", query]).success().stdout
 }

@@ -32,15 +32,19 @@ impl Entry for AllowRule {
         Ok(document.render())
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, before: &str) -> Result<String, Problem> {
+        let before = json::value_of(before);
         let document = Document::parse(text)?;
         if let Some(permissions) = document.object(&["permissions"])?
             && let Some(allowed) = json::list(&permissions, "allow")?
             && let Some(rule) = find(&allowed)
+            && !before["permissions"]["allow"]
+                .as_array()
+                .is_some_and(|it| it.contains(&RULE.into()))
         {
             rule.remove();
-            json::prune(allowed);
-            json::prune(permissions);
+            json::prune(allowed, &before);
+            json::prune(permissions, &before);
         }
         Ok(document.render())
     }

@@ -214,7 +214,8 @@ impl Entry for Hooks {
         Ok(document.render())
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, before: &str) -> Result<String, Problem> {
+        let before = json::value_of(before);
         let document = Document::parse(text)?;
         let found = self.find(&document)?;
         if found.is_empty() {
@@ -231,7 +232,7 @@ impl Entry for Hooks {
         {
             handler.remove();
             let Some(group) = group else {
-                json::prune(groups);
+                json::prune(groups, &before);
                 continue;
             };
             let holds_a_place =
@@ -239,13 +240,16 @@ impl Entry for Hooks {
             let annotated = json::holds_comment(&group.clone().into());
             if handlers.elements().is_empty() && !holds_a_place && !annotated {
                 group.remove();
-                json::prune(groups);
+                json::prune(groups, &before);
             }
         }
         if let Some(table) = document.object(&["hooks"])? {
-            json::prune(table);
+            json::prune(table, &before);
         }
-        if self.layout == Layout::Flat && document.top().properties().len() == 1 {
+        if self.layout == Layout::Flat
+            && document.top().properties().len() == 1
+            && before.get("version").is_none()
+        {
             json::set(&document.top(), "version", None);
         }
         Ok(document.render())

@@ -102,13 +102,14 @@ impl Entry for JsonServer {
         Ok(document.render())
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, before: &str) -> Result<String, Problem> {
+        let before = json::value_of(before);
         let (document, servers) = self.open(text)?;
         let server = document.object(&[servers, SERVER_NAME])?;
         if server.is_some_and(|server| self.read(&server).is_some()) {
             let servers = document.section(servers)?;
             json::set(&servers, SERVER_NAME, None);
-            json::prune(servers);
+            json::prune(servers, &before);
         }
         Ok(document.render())
     }

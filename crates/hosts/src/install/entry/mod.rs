@@ -52,8 +52,9 @@ pub(super) trait Entry {
     /// `text` with this entry in it and up to date. Adding it again changes nothing.
     fn add(&self, text: &str) -> Result<String, Problem>;
 
-    /// `text` without this entry, whichever binary it names.
-    fn remove(&self, text: &str) -> Result<String, Problem>;
+    /// `text` without this entry, whichever binary it names. What the user had in the file
+    /// `before` our first edit stays, such as an empty list that the entry went into.
+    fn remove(&self, text: &str, before: &str) -> Result<String, Problem>;
 
     /// Reports what `text` holds of this entry.
     fn inspect(&self, text: &str, found: &mut Installed) -> Result<(), Problem>;

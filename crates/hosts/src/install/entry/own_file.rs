@@ -87,7 +87,7 @@ impl Entry for OwnFile {
         }
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, _: &str) -> Result<String, Problem> {
         Ok(format_of(text).map_or(text, |_| "").to_owned())
     }
 

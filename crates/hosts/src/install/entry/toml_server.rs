@@ -106,7 +106,7 @@ impl Entry for TomlServer {
         })
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, _: &str) -> Result<String, Problem> {
         toml::edit(text, |document| {
             if named(document)
                 .and_then(|server| self.read(server))

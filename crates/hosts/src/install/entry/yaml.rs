@@ -62,9 +62,9 @@ impl Entry for YamlServer {
         Ok(text)
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, before: &str) -> Result<String, Problem> {
         match self.read(&yaml::get(text, &SERVER)?) {
-            Some(_) => yaml::set(text, &SERVER, None),
+            Some(_) => yaml::set_keeping(text, &SERVER, None, before),
             None => Ok(text.to_owned()),
         }
     }
@@ -111,13 +111,18 @@ impl Entry for EnabledPlugin {
         yaml::set(text, &ENABLED, Some(names.into()))
     }
 
-    fn remove(&self, text: &str) -> Result<String, Problem> {
+    fn remove(&self, text: &str, before: &str) -> Result<String, Problem> {
         let mut names = enabled(text)?;
         if !names.contains(&json!(SERVER_NAME)) {
             return Ok(text.to_owned());
         }
         names.retain(|name| name != SERVER_NAME);
-        yaml::set(text, &ENABLED, (!names.is_empty()).then(|| names.into()))
+        yaml::set_keeping(
+            text,
+            &ENABLED,
+            (!names.is_empty()).then(|| names.into()),
+            before,
+        )
     }
 
     /// Comes after the bridge's own entry, which tells whether there is anything to switch on.

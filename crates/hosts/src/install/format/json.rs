@@ -138,14 +138,32 @@ pub fn set(object: &CstObject, key: &str, value: Option<&Value>) {
     }
 }
 
-/// Removes the list or object that a removal has emptied, unless a comment lives in it.
-pub fn prune(container: impl Into<CstNode>) {
+/// Null for a text that is no JSON.
+pub fn value_of(text: &str) -> Value {
+    let document = Document::parse_with(text, true).ok();
+    document
+        .and_then(|it| it.tree.to_serde_value())
+        .unwrap_or_default()
+}
+
+/// Removes the list or object that a removal has emptied, unless a comment lives in it or the file
+/// had it `before`.
+pub fn prune(container: impl Into<CstNode>, before: &Value) {
     let container = container.into();
+    let keys = container
+        .ancestors()
+        .filter_map(|it| it.as_object_prop()?.decoded_name());
+    let keys: Vec<_> = keys.collect();
     if container.children_exclude_trivia_and_tokens().is_empty()
         && let Some(property) = container
             .parent()
             .and_then(|parent| parent.as_object_prop())
         && !holds_comment(&container)
+        && keys
+            .iter()
+            .rev()
+            .fold(before, |value, key| &value[key])
+            .is_null()
     {
         property.remove();
     }

@@ -3,7 +3,7 @@
 //! `yaml-edit` makes the edit and keeps the comments. A second parser then has to read exactly the
 //! intended value, or nothing is written.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use yaml_edit::{Document, Mapping, YamlFile, YamlNode};
 
 use super::split_bom;
@@ -17,9 +17,25 @@ pub fn get(text: &str, keys: &[&str]) -> Result<Value, Problem> {
 
 /// Sets or removes the value that these keys lead to. Mappings that a removal empties go too.
 pub fn set(text: &str, keys: &[&str], value: Option<Value>) -> Result<String, Problem> {
+    set_keeping(text, keys, value, "")
+}
+
+/// As [`set`], but a mapping or list stays, though empty, if `original` has one in its place.
+pub fn set_keeping(
+    text: &str,
+    keys: &[&str],
+    value: Option<Value>,
+    original: &str,
+) -> Result<String, Problem> {
     let before = parse(text)?;
     let mut wanted = before.clone();
-    change(&mut wanted, keys, value, "the top")?;
+    change(
+        &mut wanted,
+        keys,
+        value,
+        "the top",
+        &parse(original).unwrap_or_default(),
+    )?;
     if wanted == before {
         return Ok(text.to_owned());
     }
@@ -45,9 +61,17 @@ fn parse(text: &str) -> Result<Value, Problem> {
     Ok(top.unwrap_or_default().into())
 }
 
-fn change(holder: &mut Value, keys: &[&str], new: Option<Value>, at: &str) -> Result<(), Problem> {
+fn change(
+    holder: &mut Value,
+    keys: &[&str],
+    new: Option<Value>,
+    at: &str,
+    original: &Value,
+) -> Result<(), Problem> {
     let Some((&key, rest)) = keys.split_first() else {
-        *holder = new.unwrap_or_default();
+        *holder = new
+            .or_else(|| original.is_array().then(|| Value::Array(Vec::new())))
+            .unwrap_or_default();
         return Ok(());
     };
     if holder.is_null() {
@@ -58,8 +82,10 @@ fn change(holder: &mut Value, keys: &[&str], new: Option<Value>, at: &str) -> Re
         expected: "a mapping",
     })?;
     let child = fields.entry(key).or_insert(Value::Null);
-    change(child, rest, new, &format!("`{key}`"))?;
-    if child.is_null() || child.as_object().is_some_and(Map::is_empty) {
+    change(child, rest, new, &format!("`{key}`"), &original[key])?;
+    if child.is_null()
+        || (child.as_object().is_some_and(Map::is_empty) && !original[key].is_object())
+    {
         fields.shift_remove(key);
     }
     Ok(())
@@ -89,6 +115,7 @@ fn update(mapping: &Mapping, before: &Value, wanted: &Value) -> Option<()> {
     for (key, new) in wanted {
         match (&before[key], new, mapping.get_sequence(key)) {
             (old, ..) if old == new => {}
+            _ if *new == json!({}) || *new == json!([]) => mapping.set(key, node(new)?),
             (old, Value::Object(_), _) => {
                 if mapping.get_mapping(key).is_none() {
                     mapping.set(key, Mapping::new_pending_block());

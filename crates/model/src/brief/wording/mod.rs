@@ -12,7 +12,7 @@ pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
 use self::talk::{Talk, block, way_to_whole};
 use super::layout::{self, Part};
-use super::{Brief, LastSession, OtherWork, SKIPPED, SPARSE, TAKEN_BACK};
+use super::{Brief, LOST, LastSession, OtherWork, SKIPPED, SPARSE, TAKEN_BACK};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
 use crate::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
@@ -56,7 +56,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     let foreign = focus.map_or(&[][..], |focus| &focus.foreign);
     // These bear on all the rest, so they must not be crowded out by it.
     let is_urgent = |text: &String| {
-        [SKIPPED, SPARSE, TAKEN_BACK]
+        [LOST, SKIPPED, SPARSE, TAKEN_BACK]
             .iter()
             .any(|start| text.starts_with(start))
     };
