@@ -33,11 +33,14 @@ class Hermes(ChatClient):
 
     def configure(self) -> None:
         write(HOME / ".hermes/config.yaml", CONFIG.format(model=MODEL, url=self.model.url))
+        # Its own launcher names the folder that it was installed in, which is not mounted.
+        launcher = HOME / "bin/hermes"
+        write(launcher, '#!/bin/sh\nexec /srv/clients/hermes/bin/python -m hermes_cli.main "$@"\n')
+        launcher.chmod(0o755)
+        self.world.env["PATH"] += f":{launcher.parent}"
 
     def argv(self, prompt: str) -> list[str]:
-        # Its own launcher names the folder that it was installed in, which is not mounted.
-        hermes = ["/srv/clients/hermes/bin/python", "-m", "hermes_cli.main"]
-        return [*hermes, "chat", "--quiet", "--query", prompt]
+        return ["hermes", "chat", "--quiet", "--query", prompt]
 
     def session_id(self, output: str) -> str:
         """It is printed to standard error."""

@@ -108,6 +108,8 @@ class Model:
         self.script: list[Step] = []
         # Scripts of their own for subagents, by the prompt that starts each.
         self.subagents: dict[str, list[Step]] = {}
+        # The answer to every request, also to one that has no tools.
+        self.only_answer: Say | None = None
         self.requests: list[Request] = []
         self.serial = 0
         self.lock = threading.Lock()
@@ -123,6 +125,9 @@ class Model:
         with self.lock, self.log.open("a") as log:
             print(json.dumps({"path": request.path, "body": request.body}), file=log)
             self.serial += 1
+            if self.only_answer:
+                self.requests.append(request)
+                return self.only_answer, self.serial
             if aside := self.provider.aside(request):
                 return aside, self.serial
             self.requests.append(request)

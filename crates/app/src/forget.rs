@@ -7,9 +7,9 @@ use std::fs;
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, disk, files, not_found};
 use crumbtrail_core::{Index, Located, Record, Store, Target};
 use crumbtrail_model::trail::Event;
-use crumbtrail_model::{Kind, Ref};
+use crumbtrail_model::{Kind, Ref, text};
 use crumbtrail_recall::purge_recall;
-use crumbtrail_sessions::{forget_session, session_named, trail_files};
+use crumbtrail_sessions::{forget_session, mark_forgotten, session_named, trail_files};
 use crumbtrail_team::{TeamForgetting, plan_team_forgetting, tell_team_to_forget};
 use serde::Serialize;
 
@@ -20,6 +20,9 @@ use crate::lookup::remembered_record;
 pub enum Forget {
     /// A record or a session. A goal takes its checkpoints and dead ends with it.
     Named(String),
+    /// What another of the user's machines has forgotten, by the digests of the ids. Nothing in the
+    /// work tree is touched.
+    Elsewhere(BTreeSet<String>),
     Everything,
 }
 
@@ -52,6 +55,19 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
     let mut store = Store::open_even_if_off(project, confirmed)?;
     let (records, sessions) = match what {
         Forget::Named(typed) => things_named(&store, typed)?,
+        Forget::Elsewhere(digests) => {
+            let is_named = |id: &str| digests.contains(&text::digest(id));
+            let private = store
+                .all_records()
+                .filter(|it| it.place.shelf == Shelf::Private)
+                .cloned();
+            let records = private.chain(store.absent_records(&Default::default())?);
+            let sessions = trail_files(project).into_iter().map(|(trail, _)| trail.id);
+            (
+                records.filter(|it| is_named(it.id())).collect(),
+                sessions.filter(|id| is_named(id)).collect(),
+            )
+        }
         Forget::Everything => {
             let sessions = trail_files(project).into_iter().map(|(trail, _)| trail.id);
             (store.all_records().cloned().collect(), sessions.collect())
@@ -125,6 +141,10 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
         return Ok(report);
     }
     store.require_journal()?;
+    // So that `sync` takes them off the other machines too.
+    for id in BTreeSet::from_iter(places.iter().map(Place::id)) {
+        mark_forgotten(project, &text::digest(id))?;
+    }
     // Also where the record has a duplicate that it was hiding.
     for place in &places {
         for (shelf, archived) in [Shelf::Private, Shelf::Shared]
@@ -171,6 +191,20 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
     }
     // The index is rebuilt from what is left. A journal that was set aside cannot be searched,
     // and a killed writer may have left a copy under a temporary name.
+    // The next sync fetches what it needs again, and a hand-over's text is only of use for a moment.
+    let copies = fs::read_dir(project.data.join(files::SYNC))
+        .into_iter()
+        .flatten()
+        .flatten();
+    for folder in copies
+        .map(|it| it.path())
+        .filter(|it| it.is_dir())
+        .chain([project.data.join(files::HANDOVERS)])
+    {
+        if folder.exists() {
+            fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
+        }
+    }
     let folders = [
         project.data.clone(),
         project.data.join(files::TRAILS),

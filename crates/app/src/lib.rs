@@ -7,6 +7,7 @@ mod attach;
 mod capture;
 mod export;
 mod forget;
+mod handoff;
 mod hooks;
 mod import;
 mod init;
@@ -19,6 +20,7 @@ mod past_saves;
 mod projects;
 mod save;
 mod show;
+mod sync;
 mod timeline;
 mod turns;
 mod undo;
@@ -26,9 +28,13 @@ mod upgrade;
 mod watch;
 
 pub use attach::attach;
-pub use capture::{Capture, CaptureFailed, CaptureInput, Captured, capture, welcome_back};
+pub use capture::{
+    Capture, CaptureFailed, CaptureInput, Captured, KeptAsSession, capture, keep_as_session,
+    welcome_back,
+};
 pub use export::export;
 pub use forget::{Forget, Forgotten, forget};
+pub use handoff::{Handover, MAX_TEXT_BYTES, Ticket, text_for_chat};
 pub use hooks::{HookCall, run_hook};
 pub use import::{Effect, Import, Imported, ImportedRecord, ImportedSource, import};
 pub use init::{Init, Initialised, init, left_by_init, switch};
@@ -39,6 +45,7 @@ pub use past_saves::{PastSave, goal_file, past_saves};
 pub use projects::{ProjectStatus, list_projects, scan_for_projects};
 pub use save::{change_plan, checkpoint};
 pub use show::{Content, Shown, show};
+pub use sync::sync;
 pub use timeline::{SessionSpan, TimelineEntry, timeline};
 pub use turns::{Turn, TurnKind, Turns, page_of_turns};
 pub use undo::{restore, undo};

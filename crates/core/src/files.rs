@@ -24,6 +24,10 @@ pub const HOOK_LOG: &str = "hooks.log";
 pub const MODELS: &str = "models";
 /// Exists once the user has been told that the embedding model is missing.
 pub const TOLD_OF_MISSING_MODEL: &str = "told-of-missing-model";
+/// For each agent, whether it is at its usage limit.
+pub const LIMITS: &str = "limits";
+/// The key that `sync` encrypts with.
+pub const SYNC_KEY: &str = "sync-key";
 /// A copy of the program, where the installed one may move.
 pub const BIN: &str = "bin";
 /// The running dashboard's lock, address and token.
@@ -61,7 +65,7 @@ pub const SHOWN: &str = "shown";
 pub const SESSION_SUMMARIES: &str = "session-summaries.json";
 /// When times that lie in the future were first seen.
 pub const FUTURE_TIMES: &str = "future-times.json";
-/// When each forgotten session was forgotten, under a digest of its id.
+/// When each forgotten session or record was forgotten, under a digest of its id.
 pub const FORGOTTEN: &str = "forgotten";
 /// Exists while the project is switched off.
 pub const OFF: &str = "off";
@@ -75,6 +79,12 @@ pub const INVITED: &str = "invited";
 pub const MARKS: &str = "marks.toml";
 /// The texts whose `capture` has not succeeded.
 pub const CAPTURES: &str = "captures";
+/// For each agent that is being started, the work that it is to get.
+pub const HANDOVERS: &str = "handovers";
+/// For each remote of `sync`, a copy of what it holds and what was last exchanged.
+pub const SYNC: &str = "sync";
+/// The uncommitted changes of other machines that are not applied here.
+pub const WAITING: &str = "waiting.json";
 /// What was pushed to a team server.
 pub const TEAM_LINK: &str = "team.json";
 /// For each session that began in another project and has edited files here, where it began.

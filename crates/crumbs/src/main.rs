@@ -1,6 +1,7 @@
 //! `crumbs`: the command line, the MCP server and the hook. Each only translates, to and from the
 //! functions of the feature crates and of `crumbtrail_app`.
 
+mod agent;
 mod cli;
 mod context;
 mod dashboard;

@@ -65,7 +65,33 @@ impl Ui {
         Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
 
-    fn can_ask(&self) -> bool {
+    /// The place of the option that the user picks. It is the first if there is no other, or nobody to ask.
+    pub fn choose(&self, question: &str, options: &[&str]) -> Option<usize> {
+        if options.len() == 1 || !self.can_ask() {
+            return Some(0);
+        }
+        for (option, number) in options.iter().zip(1..) {
+            self.say(&format!("  {number}  {option}"));
+        }
+        loop {
+            let _ = write!(io::stderr(), "{question} [1] ");
+            let mut answer = String::new();
+            io::stdin()
+                .read_line(&mut answer)
+                .ok()
+                .filter(|&read| read > 0)?;
+            let answer = answer.trim().to_lowercase();
+            let is_meant = |(at, option): (usize, &&str)| {
+                (option.to_lowercase().starts_with(&answer) || answer == (at + 1).to_string())
+                    .then_some(at)
+            };
+            if let Some(at) = options.iter().enumerate().find_map(is_meant) {
+                return Some(at);
+            }
+        }
+    }
+
+    pub fn can_ask(&self) -> bool {
         !self.json && io::stdin().is_terminal() && io::stderr().is_terminal()
     }
 

@@ -15,6 +15,7 @@
 //!
 //! Hooks run inside every tool call, so nothing here needs setting up, and every read is bounded.
 
+pub mod completion;
 mod detect;
 pub mod history;
 mod hook;
@@ -29,6 +30,7 @@ mod plans;
 mod protocol;
 mod questions;
 mod request;
+mod start;
 mod stdin;
 mod todos;
 pub mod transcript;
@@ -38,4 +40,5 @@ pub use hook::*;
 pub use host::{Facts, HOSTS, Host, Launch, Variables, find, sender};
 pub use identity::{Caller, SERVER_NAME};
 pub use payload::PayloadError;
+pub use start::{HANDOVER_PROMPT, Start};
 pub use stdin::read_payload;

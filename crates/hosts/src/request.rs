@@ -21,8 +21,9 @@ const ADDED_ELEMENTS: &[&str] = &[
     "teammate-message", "turn_aborted",
 ];
 
-/// How the prompts begin that a host writes all by itself.
+/// How the prompts begin that a host, or `crumbs handoff`, writes all by itself.
 const HOST_PROMPTS: &[&str] = &[
+    crate::start::HANDOVER_PROMPT,
     // Claude Code
     "Stop hook feedback:",
     "Your claude.ai usage limit has reset.",

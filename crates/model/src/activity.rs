@@ -54,6 +54,9 @@ pub struct State {
     /// HEAD when it began.
     pub base: Option<String>,
     pub is_scripted: bool,
+    /// Crumbtrail started it for the user, so it is no aside even if nobody reads along.
+    pub was_launched: bool,
+    pub was_handed_work: bool,
     pub is_fork: bool,
     /// The session that it was forked from.
     pub parent: Option<String>,
@@ -140,6 +143,9 @@ impl State {
                 }
             }
             Event::Base { commit } => _ = self.base.get_or_insert_with(|| commit.clone()),
+            Event::Launched { with_work } => {
+                (self.was_launched, self.was_handed_work) = (true, *with_work)
+            }
             Event::Scripted => self.is_scripted = true,
             Event::Forked { parent } => {
                 self.is_fork = true;

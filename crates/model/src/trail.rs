@@ -42,6 +42,11 @@ pub enum Event {
     },
     /// A script started it, and nobody reads along.
     Scripted,
+    /// `crumbs run`, `handoff` or `capture` started it.
+    Launched {
+        /// It was given earlier work to go on with.
+        with_work: bool,
+    },
     /// It began as a copy of another session's conversation.
     Forked {
         /// `None` until the transcript says.

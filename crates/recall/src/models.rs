@@ -1,14 +1,16 @@
 //! The models that the user has chosen, made ready for use.
 
 use std::fs::File;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crumbtrail_core::config::{ConfigFile, EmbedderSetting, Server, Settings};
+use crumbtrail_core::config::{ConfigFile, EmbedderSetting, ModelSetting, Server, Settings};
 use crumbtrail_core::{Env, Error, Result, disk, files};
 use crumbtrail_embed::{
     AwsCredentials, BedrockAuth, BedrockEmbedder, EmbedError, Embedder, Endpoint, LanguageModel,
     LocalEmbedder, ModelFiles, Network, OpenAiEmbedder, Progress, Secret, Source,
 };
+use crumbtrail_hosts::completion::complete;
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::mask;
 
@@ -111,11 +113,24 @@ impl<'e> Models<'e> {
     }
 
     pub fn language_model(&self) -> Result<LanguageModel> {
-        let Some((provider, server)) = self.setting(&self.settings.language_model)? else {
-            return Err(Error::NoLanguageModel(self.env.config_file()));
-        };
-        let (endpoint, key) = (self.endpoint(server, None)?, self.key(server)?);
-        Ok(LanguageModel::new(*provider, endpoint, &server.model, key))
+        match self.setting(&self.settings.language_model)? {
+            None => Err(Error::NoLanguageModel(self.env.config_file())),
+            Some(ModelSetting::Server(provider, server)) => {
+                let (endpoint, key) = (self.endpoint(server, None)?, self.key(server)?);
+                Ok(LanguageModel::new(*provider, endpoint, &server.model, key))
+            }
+            Some(ModelSetting::Agent { name, model }) => {
+                let (name, model) = (*name, model.clone());
+                let answer = move |prompt: &str| {
+                    let answer = tempfile::tempdir()
+                        .and_then(|it| complete(name, model.as_deref(), prompt, it.path()));
+                    answer.map_err(|error| format!("{name} gave no answer: {error}"))
+                };
+                Ok(LanguageModel::through_program(Arc::new(answer), |text| {
+                    mask::mask(text).into_owned()
+                }))
+            }
+        }
     }
 
     /// That the local model is missing, the first time that this is asked while it is.

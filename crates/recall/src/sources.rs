@@ -4,7 +4,7 @@ use crumbtrail_core::{Elsewhere, Record, Result, Sensitive, Store, Superseded, t
 use crumbtrail_embed::Prior;
 use crumbtrail_model::{Doc, Kind, Status};
 use crumbtrail_sessions::{TrailFile, trail_files};
-use crumbtrail_work::sessions_of;
+use crumbtrail_work::sessions_near;
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
 
@@ -269,19 +269,6 @@ fn trail_sources<'s>(store: &Store, work: &[Source]) -> Vec<Source<'s>> {
         })
     });
     sources.collect()
-}
-
-/// The sessions that saved to `goal`, took it up, or were briefed on it.
-fn sessions_near(store: &Store, goal: &str) -> Vec<String> {
-    let mentions = |trail: &TrailFile| {
-        let bytes = std::fs::read(&trail.path).unwrap_or_default();
-        memchr::memmem::find(&bytes, goal.as_bytes()).is_some()
-    };
-    let trails = trail_files(store.project)
-        .into_iter()
-        .map(|(trail, _)| trail);
-    let briefed = trails.filter(mentions).map(|trail| trail.id);
-    briefed.chain(sessions_of(store, goal)).collect()
 }
 
 /// The goal whose text includes this record's.

@@ -10,6 +10,7 @@ use crumbtrail_model::trail::{Entry, Event, MAX_PATHS};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::home::is_switched_off;
+use crate::limits::note_limit;
 use crate::recorded::RecordedSession;
 use crate::trail_file::{new_entry, trail_files, trail_of};
 use crate::transcript::{Followed, follow_transcript};
@@ -44,6 +45,14 @@ fn add_unreported(project: &Project, session: &mut RecordedSession) {
     };
     let trail = trail_of(project, &session.id);
     let mut events = follow_transcript(project, &Followed::of(session, &trail));
+    if project.mode != Mode::ReadOnly {
+        note_limit(
+            &project.env,
+            &session.state.host,
+            session.heartbeat,
+            &events,
+        );
+    }
     let mut entries = Vec::new();
     if let Some(changes) = changed_by_commands(project, session) {
         let edits = changes

@@ -10,6 +10,7 @@ mod claims;
 mod conversation_file;
 mod events;
 mod home;
+mod limits;
 mod masking;
 pub mod process;
 mod recorded;
@@ -19,6 +20,7 @@ mod shown;
 mod summaries;
 mod trail_file;
 mod transcript;
+mod transfer;
 
 pub use catch_up::{catch_up_with, fill_in_conversations};
 pub use claims::{
@@ -33,11 +35,12 @@ pub use home::{
     home_for_hook, home_of, leave_visit, other_holder_of, projects_holding, remove_old_homes,
     settle_in, visitors,
 };
+pub use limits::{limits, note_limit};
 pub use masking::mask_json_lines;
 pub use recorded::{RecordedSession, SILENCE};
 pub use retention::{
-    days_kept, forget_session, forgotten_at, has_expired, mark_switched_on,
-    remove_expired_sessions, remove_session,
+    all_forgotten, days_kept, forget_session, forgotten_at, has_expired, mark_forgotten,
+    mark_switched_on, remove_expired_sessions, remove_session,
 };
 pub use shell::acting_in_shell;
 pub use shown::{AlreadyShown, is_first_showing, retain_unshown};
@@ -46,3 +49,4 @@ pub use trail_file::{
     Tail, TrailFile, last_compaction, new_entry, own_trail, session_named, trail_files, trail_of,
 };
 pub use transcript::{Followed, conversation_of, follow_transcript, masked, without_rewound};
+pub use transfer::SessionCopy;

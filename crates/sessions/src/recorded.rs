@@ -82,6 +82,7 @@ impl RecordedSession {
     pub fn is_one_shot(&self) -> bool {
         let events = self.entries.iter().flat_map(|entry| &entry.events);
         self.state.is_scripted
+            && !self.state.was_launched
             && events
                 .filter(|it| matches!(it, Event::Asked { .. }))
                 .count()

@@ -4,6 +4,7 @@
 //! The host's transcript still has that text. So forgetting and switching on each leave their time
 //! behind, and nothing from before it is read from a transcript.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -33,12 +34,34 @@ pub fn forgotten_at(project: &Project, session: &str) -> Option<Timestamp> {
     read_mark(&forgotten_mark(project, session))
 }
 
+/// Notes that the record or session whose id has this digest is forgotten.
+pub fn mark_forgotten(project: &Project, digest: &str) -> Result {
+    write_mark(
+        project,
+        &project
+            .data
+            .join(files::FORGOTTEN)
+            .join(format!("{digest}.json")),
+    )
+}
+
+/// The digests of the ids of all that is forgotten here.
+pub fn all_forgotten(project: &Project) -> BTreeSet<String> {
+    let marks = fs::read_dir(project.data.join(files::FORGOTTEN))
+        .into_iter()
+        .flatten()
+        .flatten();
+    marks
+        .filter_map(|it| Some(it.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
+        .collect()
+}
+
 pub fn mark_switched_on(project: &Project) -> Result {
     write_mark(project, &switched_on_mark(project))
 }
 
 pub fn forget_session(project: &Project, trail: &TrailFile) -> Result {
-    write_mark(project, &forgotten_mark(project, &trail.id))?;
+    mark_forgotten(project, &text::digest(&trail.id))?;
     remove_session(project, trail)
 }
 

@@ -17,10 +17,12 @@ mod select;
 mod share;
 mod tidy;
 mod topic;
+mod waiting;
 mod worktrees;
 
 pub use brief::{
-    MERGED, Offer, Wanted, brief_about, offer, other_work, resume, sessions_of, stretches_of,
+    MERGED, Offer, Wanted, brief_about, offer, other_work, resume, sessions_near, sessions_of,
+    stretches_of,
 };
 pub use cards::{
     CardEdit, ListedCard, NewCard, add_card, edit_card, list_cards, listed_as, remove_card,
@@ -33,7 +35,8 @@ pub use plan::{
     Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask, apply_changes, plan_of,
 };
 pub use roadmap::{ListedGoal, list_goals};
-pub use select::{Choice, Selector};
+pub use select::{Choice, Pinned, Selector};
 pub use share::{Chosen, count_unshareable, move_to};
 pub use tidy::{Tidied, tidy};
 pub use topic::main_request;
+pub use waiting::{Waiting, set_waiting};

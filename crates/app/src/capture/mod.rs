@@ -1,8 +1,10 @@
 //! What the language model is for: notes to a checkpoint, and a brief to a paragraph.
 
 mod input;
+mod session;
 
 pub use input::CaptureInput;
+pub use session::{KeptAsSession, keep_as_session};
 
 use std::fs;
 use std::path::PathBuf;

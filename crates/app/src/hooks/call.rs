@@ -7,7 +7,9 @@ use crumbtrail_model::conversation::{Item, Line, Message, Source};
 use crumbtrail_model::excerpt;
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::Event;
-use crumbtrail_sessions::{Followed, Tail, follow_transcript, masked, new_entry, own_trail};
+use crumbtrail_sessions::{
+    Followed, Tail, follow_transcript, masked, new_entry, note_limit, own_trail,
+};
 use jiff::{SignedDuration, Timestamp};
 
 /// Two installations of a hook get the same payload within this time.
@@ -72,6 +74,7 @@ impl Call<'_> {
         let compacted = all.contains(&Event::Compacting);
         all.extend(self.runtime_event(&tail));
         all.extend(events(&tail));
+        note_limit(&project.env, self.host.name(), now, &all);
         let entry = new_entry(project, Some(self.key), all);
         let entries = (!entry.events.is_empty()).then_some(&entry);
         let appended = tail.append(entries.map_or(&[], std::slice::from_ref), entry.at);

@@ -1,21 +1,22 @@
 //! The hooks that brief: a session's start, and a subagent's.
 
-use crumbtrail_core::{Record, Result, Store};
+use crumbtrail_core::{Claim, Record, Result, Store, Undo};
 use crumbtrail_hosts::{Launch, Reply, Source};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::brief::{Brief, SKIPPED};
-use crumbtrail_model::text;
 use crumbtrail_model::trail::{Event, Process};
+use crumbtrail_model::{Kind, text};
 use crumbtrail_notes::CacheUpdate;
 use crumbtrail_recall::keys_in;
 use crumbtrail_sessions::{
     AlreadyShown, calls, fill_in_conversations, is_first_showing, own_trail, process,
-    remove_expired_sessions, remove_old_homes,
+    remove_expired_sessions, remove_old_homes, take_goal,
 };
 use crumbtrail_work::{Offer, Selector, Wanted, focus_of, offer, rules_in_force};
 use jiff::Timestamp;
 
 use super::call::{Call, context};
+use crate::handoff::ticket::redeem;
 use crate::upgrade::mask_stored_text;
 
 impl Call<'_> {
@@ -33,6 +34,10 @@ impl Call<'_> {
             _ if events.any(|event| matches!(event, Event::Briefed { .. })) => Wanted::Own,
             _ => Wanted::OwnOrLatest,
         };
+        let order = (source != Source::Compact)
+            .then(|| redeem(project, self.host.name()))
+            .flatten();
+        let work = order.as_ref().and_then(|order| order.work.as_ref());
         let last_heard = own_trail(project).heartbeat();
         let is_scripted = self.is_scripted(process.as_ref());
         let recorded = self.record(true, |_| {
@@ -42,6 +47,9 @@ impl Call<'_> {
                 (source == Source::Fork).then_some(Event::Forked { parent: None }),
                 Some(Event::Started { resumed, process }),
                 is_scripted.then_some(Event::Scripted),
+                order.as_ref().map(|_| Event::Launched {
+                    with_work: work.is_some(),
+                }),
             ];
             events.into_iter().flatten().collect()
         });
@@ -50,13 +58,30 @@ impl Call<'_> {
             Source::Resume => last_heard.map(Wanted::NewsSince),
             _ => None,
         };
-        let brief = self.brief(news.into_iter().chain([wanted]), occasion)?;
+        if let Some(goal) = work.and_then(|work| work.goal.as_ref()) {
+            self.or_log(self.claim(goal));
+        }
+        let handed_over = work.map(Wanted::HandedOver).into_iter();
+        let brief = self.brief(handed_over.chain(news).chain([wanted]), occasion)?;
         mask_stored_text(&project.env, project.mode);
         remove_expired_sessions(project);
         fill_in_conversations(project);
         calls::prune(&project.env);
         remove_old_homes(project);
         Ok(context(brief))
+    }
+
+    fn claim(&self, goal: &str) -> Result {
+        let mut store = Store::open(self.project)?;
+        if let Some(goal) = store
+            .find(Kind::Goal, goal)
+            .filter(|goal| goal.is_open())
+            .cloned()
+        {
+            take_goal(&mut store, &goal, Claim::Held);
+            store.commit("", Undo::Never)?;
+        }
+        Ok(())
     }
 
     fn is_scripted(&self, process: Option<&Process>) -> bool {
@@ -144,9 +169,11 @@ fn briefed_events(store: &Store, offer: &Offer) -> Vec<Event> {
         let paths = project.status().into_iter().flat_map(|it| &it.deleted);
         deleted.extend(paths.take(500).cloned());
     }
+    // Whoever had the work may still be running, but the user has taken it from them.
+    let is_handed_over = offer.is_handed_over;
     let live = offered
         .iter()
-        .filter(|session| session.is_live(project.now()));
+        .filter(|session| !is_handed_over && session.is_live(project.now()));
     let mut events = vec![Event::Briefed {
         goal,
         claimed,

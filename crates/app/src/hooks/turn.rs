@@ -123,7 +123,10 @@ impl Call<'_> {
 
     /// Records `event`, and whatever there may be no later chance to find out.
     pub(super) fn pause(&self, event: Event) -> Result<Reply> {
-        self.record(true, |_| vec![event])?;
+        // Claude Code does not wait for the hook that tells of a failure. Ended between reading the
+        // transcript and writing the trail, it would lose both accounts of it.
+        let reads_first = !matches!(event, Event::Failed { .. });
+        self.record(reads_first, |_| vec![event])?;
         catch_up_with(self.project, &self.project.session.id);
         Ok(Reply::Nothing)
     }

@@ -48,6 +48,8 @@ pub struct Import {
     pub moved_from: Option<PathBuf>,
     /// Leaves out all but agents' transcripts.
     pub only_transcripts: bool,
+    /// Leaves out the transcripts that have not changed since then.
+    pub since: Option<jiff::Timestamp>,
 }
 
 /// Unless asked to `write`, only says what would come in. `progress` counts transcripts' bytes.
@@ -72,6 +74,7 @@ pub fn import(
         Some(path) => named(&project.cwd.join(path))?,
         None => (found, transcripts_found(project, &target.folders)),
     };
+    transcripts.retain(|it| Some(it.modified) >= import.since);
     let mut imported = Imported {
         applied: write,
         project: project.name(),

@@ -3,11 +3,13 @@
 //! The repository's comes from whoever can push to it, so it has no key that could name a server,
 //! a model endpoint or a program.
 
+mod agents;
 mod file;
 mod models;
 
+pub use agents::own_arguments;
 pub use file::{ConfigFile, FORMAT, is_key};
-pub use models::{EmbedderSetting, Server, Settings};
+pub use models::{EmbedderSetting, ModelSetting, Server, Settings};
 
 use std::path::Path;
 

@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use crumbtrail_embed::{BedrockEmbedder, Provider};
+use crumbtrail_hosts::completion::AGENTS;
 use crumbtrail_model::doc::Problem;
 use toml_edit::{Item, TableLike};
 
@@ -15,7 +16,7 @@ pub struct Settings {
     pub embedder: Result<EmbedderSetting, Problem>,
     /// Whether an embedder on a server may be sent what was said in sessions.
     pub sends_conversations: bool,
-    pub language_model: Result<Option<(Provider, Server)>, Problem>,
+    pub language_model: Result<Option<ModelSetting>, Problem>,
 }
 
 #[derive(Debug)]
@@ -27,6 +28,16 @@ pub enum EmbedderSetting {
     Bedrock {
         server: Server,
         region: String,
+    },
+}
+
+#[derive(Debug)]
+pub enum ModelSetting {
+    Server(Provider, Server),
+    /// An installed agent, with its own login.
+    Agent {
+        name: &'static str,
+        model: Option<String>,
     },
 }
 
@@ -88,16 +99,26 @@ fn embedder(table: &Table) -> Result<EmbedderSetting, Problem> {
     })
 }
 
-fn language_model(table: &Table) -> Result<Option<(Provider, Server)>, Problem> {
-    table.allow_only(&[])?;
+fn language_model(table: &Table) -> Result<Option<ModelSetting>, Problem> {
+    table.allow_only(&["agent"])?;
     let (provider, url) = match table.required("provider")?.to_lowercase().as_str() {
         "none" => return Ok(None),
         "anthropic" => (Provider::Anthropic, Some("https://api.anthropic.com")),
         "openai" => (Provider::OpenAi, None),
-        _ => return Err(table.must_be("provider", "anthropic, openai or none")),
+        "agent" => {
+            let typed = table.required("agent")?;
+            let name = AGENTS
+                .into_iter()
+                .find(|name| name.eq_ignore_ascii_case(typed));
+            let name = name
+                .ok_or_else(|| table.must_be("agent", &format!("one of {}", AGENTS.join(", "))))?;
+            let model = table.text("model")?.map(str::to_owned);
+            return Ok(Some(ModelSetting::Agent { name, model }));
+        }
+        _ => return Err(table.must_be("provider", "agent, anthropic, openai or none")),
     };
     let server = table.server(url, table.required("model")?)?;
-    Ok(Some((provider, server)))
+    Ok(Some(ModelSetting::Server(provider, server)))
 }
 
 struct Table<'f> {

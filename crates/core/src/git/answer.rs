@@ -22,6 +22,12 @@ impl GitError {
     }
 }
 
+impl From<GitError> for crate::error::Error {
+    fn from(error: GitError) -> Self {
+        Self::Refused(error.0)
+    }
+}
+
 struct Output {
     stdout: Vec<u8>,
     stderr: Vec<u8>,

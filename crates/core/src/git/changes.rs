@@ -53,6 +53,34 @@ impl Git<'_> {
         self.try_content_at(commit, path).ok()
     }
 
+    /// How a file differs from HEAD. `None` for a folder, and for a new file that is very large.
+    pub fn diff_of(self, path: &str) -> Option<String> {
+        let options = [
+            "diff",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-color",
+            "HEAD",
+            "--",
+            path,
+        ];
+        if let Some(diff) = self.run(&options).filter(|diff| !diff.is_empty()) {
+            return Some(diff);
+        }
+        let file = self.root.join(path);
+        let bytes = (!file.is_symlink()).then(|| crate::disk::read_bounded(&file).ok())??;
+        let lines: String = match String::from_utf8(bytes) {
+            Ok(text) if !text.contains('\0') => {
+                text.lines().map(|line| format!("+{line}\n")).collect()
+            }
+            _ => "(binary)\n".to_owned(),
+        };
+        let count = lines.lines().count();
+        Some(format!(
+            "--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{count} @@\n{lines}"
+        ))
+    }
+
     pub fn try_content_at(self, commit: &str, path: &str) -> Result<Vec<u8>, GitError> {
         self.ask(&["cat-file", "blob", &format!("{commit}:{path}")], &[])?
             .wait()

@@ -109,10 +109,15 @@ impl Git<'_> {
         self,
         changes: impl Iterator<Item = &'c RecordChange>,
     ) -> Result<HashMap<String, Vec<u8>>, GitError> {
-        let ids: String = changes
-            .flat_map(|it| &it.blob)
-            .flat_map(|id| [id, "\n"])
-            .collect();
+        self.blobs(changes.filter_map(|it| it.blob.as_deref()))
+    }
+
+    /// By their ids. Those that the repository lacks are left out.
+    pub fn blobs<'i>(
+        self,
+        ids: impl Iterator<Item = &'i str>,
+    ) -> Result<HashMap<String, Vec<u8>>, GitError> {
+        let ids: String = ids.flat_map(|id| [id, "\n"]).collect();
         let mut contents = HashMap::new();
         if ids.is_empty() {
             return Ok(contents);

@@ -20,6 +20,7 @@ pub struct Git<'a> {
     pub(super) deadline: Instant,
     /// An index file to use in place of the worktree's own.
     index: Option<&'a str>,
+    variables: &'a [(String, String)],
 }
 
 #[derive(Debug, Default)]
@@ -63,6 +64,7 @@ impl<'a> Git<'a> {
             root,
             deadline,
             index: None,
+            variables: &[],
         }
     }
 
@@ -72,6 +74,15 @@ impl<'a> Git<'a> {
 
     pub fn with_index(self, index: Option<&'a str>) -> Self {
         Self { index, ..self }
+    }
+
+    pub fn with_variables(self, variables: &'a [(String, String)]) -> Self {
+        Self { variables, ..self }
+    }
+
+    /// Any command, for a caller that keeps a repository of its own.
+    pub fn call(self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
+        self.ask(arguments, input)?.wait()
     }
 
     pub fn until(self, deadline: Option<Instant>) -> Self {
@@ -113,6 +124,7 @@ impl<'a> Git<'a> {
             .env_remove("GIT_DIR")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_INDEX_FILE")
+            .envs(self.variables.iter().cloned())
             .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
         let name = arguments.iter().find(|word| !word.starts_with('-'));
         Answer::start(git, name.unwrap_or(&""), input, self.deadline)

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use crumbtrail_model::{Doc, mask};
 use rusqlite::{Row, ffi, params};
 
-use super::journal::Journal;
+use super::journal::{Journal, Whole};
 use crate::error::Result;
 use crate::shelf::Place;
 
@@ -17,13 +17,6 @@ const WINDOW_LOG: u32 = 25;
 /// The versions of one file that have a content.
 const OF_FILE: &str =
     "FROM versions WHERE id = ?1 AND shelf = ?2 AND path = ?3 AND content NOT NULL";
-
-/// A version's whole content.
-pub(super) struct Whole {
-    file: [String; 2],
-    number: i64,
-    bytes: Vec<u8>,
-}
 
 struct Stored {
     number: i64,

@@ -14,7 +14,6 @@ use jiff::Timestamp;
 use rusqlite::{Connection, Params, Row, ffi, params};
 
 use super::db::{self, Opened};
-use super::deltas::Whole;
 use super::records::Record;
 use crate::error::{Error, Result};
 use crate::shelf::{self, Place, Shelf, ShelfFolder};
@@ -119,6 +118,13 @@ pub struct Actor<'a> {
     /// The agent's name, or the terminal's.
     pub who: &'a str,
     pub worktree: &'a str,
+}
+
+/// A version's whole content.
+pub(super) struct Whole {
+    pub file: [String; 2],
+    pub number: i64,
+    pub bytes: Vec<u8>,
 }
 
 pub struct Journal {
@@ -470,7 +476,9 @@ impl Journal {
 
     /// Whether this user's tool wrote exactly this content.
     pub fn wrote(&self, id: &str, hash: &str) -> bool {
-        let sql = "SELECT 1 FROM versions WHERE id = ? AND hash = ? AND operation NOT NULL LIMIT 1";
+        // `sync` brings the hashes of what the user's other machines wrote.
+        let sql = "SELECT 1 FROM versions WHERE id = ?1 AND hash = ?2 AND operation NOT NULL
+                   UNION ALL SELECT 1 FROM trusted_rules WHERE digest = ?2 LIMIT 1";
         self.rows(sql, [id, hash], |_| Ok(()))
             .is_ok_and(|rows| !rows.is_empty())
     }

@@ -2,7 +2,8 @@ use std::fs::File;
 use std::io::{self, BufReader, IsTerminal};
 use std::path::PathBuf;
 
-use crumbtrail_app::{Capture, CaptureFailed, CaptureInput};
+use crumbtrail_app::{Capture, CaptureFailed, CaptureInput, keep_as_session};
+use crumbtrail_core::Error;
 use crumbtrail_recall::Models;
 use crumbtrail_work::SaveTo;
 
@@ -10,15 +11,20 @@ use crate::context::Context;
 use crate::report::{Report, Result};
 use crate::ui::Ui;
 
-const EXAMPLE: &str = r#"It is off until config.toml in your data folder names a model:
+const EXAMPLE: &str = r#"Without a model the text is kept as a session, which the next brief quotes. For a checkpoint, name a model
+in config.toml in your data folder:
 
   [language_model]
+  provider = "agent"                 # an installed agent's own login
+  agent = "claude"                   # or codex, gemini, copilot, opencode
+
+[language_model]
   provider = "openai"                # any compatible server, or "anthropic"
   url = "http://localhost:11434/v1"  # may be left out for Anthropic
   model = "llama3.2"
   key_env = "MY_API_KEY"             # the variable that holds the key, if one is needed"#;
 
-/// Have a language model turn notes or an agent's transcript into a checkpoint
+/// Bring back notes, a chat or an agent's transcript, as a session or a checkpoint
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
@@ -37,13 +43,17 @@ pub struct Args {
 
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let project = context.project()?;
+    // Nobody should type a page only to hear that the settings are wrong.
+    let has_model = match Models::of(&context.env).language_model() {
+        Err(Error::NoLanguageModel(_)) => false,
+        Err(error) if args.file.is_none() && io::stdin().is_terminal() => return Err(error.into()),
+        _ => true,
+    };
     let file = args.file.filter(|file| file.as_os_str() != "-");
     let file = file.map(|file| context.folder.join(file));
     let notes = match &file {
         Some(path) => File::open(path).and_then(|file| CaptureInput::read(BufReader::new(file))),
         None if io::stdin().is_terminal() => {
-            // Nobody should type a page only to hear that capture is off.
-            Models::of(&context.env).language_model()?;
             let end = if cfg!(windows) { "Ctrl-Z" } else { "Ctrl-D" };
             ui.say(&format!(
                 "Say where the work stands, then press {end} on a new line."
@@ -66,9 +76,19 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         private: args.private,
         keep: stable_path.is_none(),
     };
-    let CaptureFailed { error, kept } = match crumbtrail_app::capture(&project, &capture) {
-        Ok(captured) => return ui.show(&captured),
-        Err(failed) => failed,
+    let CaptureFailed { error, kept } = if has_model {
+        match crumbtrail_app::capture(&project, &capture) {
+            Ok(captured) => return ui.show(&captured),
+            Err(failed) => failed,
+        }
+    } else {
+        match keep_as_session(&project, &capture.notes, &capture.to) {
+            Ok(session) => return ui.show(&session),
+            Err(error) => CaptureFailed {
+                error: Box::new(error),
+                kept: None,
+            },
+        }
     };
     let mut report = Report::from(*error);
     report.message += &match (stable_path.or(kept), capture.notes.as_str()) {

@@ -36,6 +36,14 @@ pub fn run(ui: &mut Ui, context: &Context) -> Result {
     }
     checks.extend(losses_in(&project));
     checks.extend(agents(context, &machine(context)?)?);
+    for limit in crumbtrail_sessions::limits(&context.env) {
+        let check = Check::warning(limit.in_words(project.now()));
+        checks.push(
+            check
+                .hint("`crumbs handoff` goes on with another agent")
+                .of(limit.title),
+        );
+    }
     checks.extend(hook_failures(&context.env));
 
     let diagnosis = Diagnosis::new(checks);

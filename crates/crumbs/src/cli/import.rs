@@ -32,7 +32,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let import = Import {
         path: args.path,
         moved_from: args.moved_from,
-        only_transcripts: false,
+        ..Import::default()
     };
     if args.dry_run || !args.yes {
         let preview = crumbtrail_app::import(&context.project()?, &import, false, |_| {})?;

@@ -11,6 +11,7 @@ mod doctor;
 mod export;
 mod forget;
 mod goal;
+mod handoff;
 mod import;
 mod init;
 mod log;
@@ -27,11 +28,13 @@ mod recall;
 mod reindex;
 mod restore;
 mod resume;
+mod run;
 mod serve;
 mod setup;
 mod share;
 mod show;
 mod switch;
+mod sync;
 mod task;
 mod tidy;
 mod undo;
@@ -76,6 +79,9 @@ enum Command {
     Resume(resume::Args),
     Checkpoint(checkpoint::Args),
     Recall(recall::Args),
+    Handoff(handoff::Args),
+    Run(run::Args),
+    Sync(sync::Args),
     Capture(capture::Args),
     Show(show::Args),
     Log(log::Args),
@@ -167,6 +173,9 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Checkpoint(args) => checkpoint::run(ui, &context.home_project()?, args),
         Command::Recall(args) => recall::run(ui, &project()?, args),
         Command::Capture(args) => capture::run(ui, context, args),
+        Command::Handoff(args) => handoff::run(ui, context, args),
+        Command::Run(args) => run::run(ui, context, args),
+        Command::Sync(args) => sync::run(ui, context, args),
         Command::Reindex => reindex::run(ui, &project()?),
         Command::Model(command) => model::run(ui, context, command),
         Command::Show(args) => show::run(ui, &project()?, args),

@@ -37,6 +37,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let projects = list_projects(&context.env, args.status.as_deref())?;
     ui.show(&Projects {
         projects,
+        limits: crumbtrail_sessions::limits(&context.env),
         now: context.env.now(),
     })
 }

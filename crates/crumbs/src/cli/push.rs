@@ -51,7 +51,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
     };
     let first = push(args.yes)?;
     ui.show(&first)?;
-    let is_idle = first.records.is_empty() && args.background.is_none();
+    let is_idle = first.records.is_empty() && first.removed.is_empty() && args.background.is_none();
     if first.pushed || args.dry_run || is_idle {
         return Ok(Outcome::Success);
     }

@@ -188,6 +188,7 @@ impl View for Findings {
 #[derive(Serialize)]
 pub struct Projects {
     pub projects: Vec<ProjectStatus>,
+    pub limits: Vec<crumbtrail_model::brief::Limit>,
     #[serde(skip)]
     pub now: Timestamp,
 }
@@ -225,6 +226,9 @@ impl View for Projects {
             ]
         };
         page.table("", self.projects.iter().map(row));
+        for limit in &self.limits {
+            page.line(&[(NOTICE, &limit.in_words(self.now))]);
+        }
         if self.projects.is_empty() {
             page.message("No projects to list. A scan finds those that have a .crumbs folder.");
         }

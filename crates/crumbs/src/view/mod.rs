@@ -7,6 +7,7 @@ pub mod notes;
 mod project;
 mod recall;
 mod show;
+mod sync;
 pub mod team;
 mod turns;
 mod upkeep;

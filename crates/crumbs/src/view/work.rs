@@ -120,3 +120,17 @@ impl View for Trusted {
         }
     }
 }
+
+impl View for crumbtrail_app::KeptAsSession {
+    fn write(&self, page: &mut Page) {
+        let with = self
+            .goal
+            .as_ref()
+            .map(|goal| format!(", with {goal}"))
+            .unwrap_or_default();
+        page.sentence(&format!("kept as the session {}{with}", self.reference));
+        page.message(
+            "The next brief quotes it. For a checkpoint too, see `crumbs capture --help`.",
+        );
+    }
+}

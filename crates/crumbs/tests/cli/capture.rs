@@ -88,18 +88,24 @@ fn notes_become_a_checkpoint_without_their_secrets_and_leave_other_goals_alone()
 }
 
 #[test]
-fn it_is_off_until_the_user_and_not_the_repository_names_a_model() {
+fn without_a_model_of_the_users_the_text_is_kept_as_a_session_of_the_current_work() {
     let (repo, server) = (TestRepo::initialised(), StandIn::playing([]));
     repo.write(".crumbs/config.toml", settings(&server));
     repo.write("notes.txt", NOTES);
-    assert_snapshot!(repo.crumbs(["capture", "notes.txt"]), @r"
-    --- stderr
-    error: no language model is configured
-    No checkpoint was saved. Your text is in $TMP/shop/notes.txt
-    hint: add a [language_model] table to $TMP/home/crumbs-data/config.toml; `crumbs capture --help` has an example
-    --- exit 1
-    ");
+    repo.save("Checkout header", "ask a chat");
+    repo.crumbs(["capture", "notes.txt"]).success();
     assert_eq!(sent(&server).len(), 0);
+    assert_says(
+        &repo.agent("next").start(),
+        &["Checkout header", NOTES],
+        &[],
+    );
+    assert!(
+        !repo
+            .files_holding("is out")
+            .iter()
+            .any(|file| file.starts_with(&repo.root))
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{LanguageModel, LlmError, MAX_OUTPUT_TOKENS, Request};
+use super::{LlmError, MAX_OUTPUT_TOKENS, Request, Server};
 
 #[derive(Deserialize)]
 struct Reply {
@@ -22,7 +22,7 @@ enum Block {
     Other,
 }
 
-pub(super) fn ask(llm: &LanguageModel, request: &Request) -> Result<String, LlmError> {
+pub(super) fn ask(llm: &Server, request: &Request) -> Result<String, LlmError> {
     let mut headers = vec![("anthropic-version", "2023-06-01".to_owned())];
     headers.extend(
         llm.key

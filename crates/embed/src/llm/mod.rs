@@ -5,6 +5,8 @@ mod openai;
 mod prompts;
 mod validate;
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use crate::remote::{Endpoint, Masked, RemoteError, Secret};
@@ -23,8 +25,23 @@ pub enum Provider {
 }
 
 /// A client for one model. Each call blocks until it has an answer or has given up.
-#[derive(Clone, Debug)]
-pub struct LanguageModel {
+#[derive(Clone)]
+pub struct LanguageModel(Backend);
+
+/// Answers one text, or says why it could not.
+type Complete = dyn Fn(&str) -> Result<String, String> + Send + Sync;
+
+#[derive(Clone)]
+enum Backend {
+    Server(Server),
+    Program {
+        complete: Arc<Complete>,
+        mask: fn(&str) -> String,
+    },
+}
+
+#[derive(Clone)]
+struct Server {
     provider: Provider,
     endpoint: Endpoint,
     model: String,
@@ -51,6 +68,8 @@ pub enum LlmError {
     CutOff,
     #[error("the model's reply cannot be used: {0}")]
     Invalid(String),
+    #[error("{0}")]
+    Program(String),
     #[error(transparent)]
     Remote(#[from] RemoteError),
 }
@@ -65,6 +84,18 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
+    fn as_one_text(&self) -> String {
+        let (system, (question, answer), input) = (self.system, self.example, json!(self.input));
+        let form = self
+            .schema
+            .iter()
+            .map(|schema| format!("Answer only with JSON of this schema: {schema}\n\n"));
+        let (form, input) = (form.collect::<String>(), input.as_str().unwrap_or_default());
+        format!(
+            "{system}\n\n{form}An example input:\n{question}\n\nIts answer:\n{answer}\n\nThe input:\n{input}"
+        )
+    }
+
     fn messages(&self) -> Vec<Value> {
         let (question, answer) = self.example;
         vec![
@@ -80,12 +111,17 @@ impl LanguageModel {
     pub const MAX_INPUT_CHARS: usize = 20_000;
 
     pub fn new(provider: Provider, endpoint: Endpoint, model: &str, key: Option<Secret>) -> Self {
-        Self {
+        Self(Backend::Server(Server {
             provider,
             endpoint,
             model: model.to_owned(),
             key,
-        }
+        }))
+    }
+
+    /// A model behind another program. All that `complete` is given has been through `mask`.
+    pub fn through_program(complete: Arc<Complete>, mask: fn(&str) -> String) -> Self {
+        Self(Backend::Program { complete, mask })
     }
 
     /// Extracts the state of the work from notes or a transcript. Its intent is never empty.
@@ -117,14 +153,22 @@ impl LanguageModel {
         match text.trim().chars().count() {
             0 => Err(LlmError::EmptyInput),
             chars if chars > Self::MAX_INPUT_CHARS => Err(LlmError::InputTooLong { chars }),
-            _ => Ok(self.endpoint.mask(text.trim())),
+            _ => Ok(match &self.0 {
+                Backend::Server(server) => server.endpoint.mask(text.trim()),
+                Backend::Program { mask, .. } => Masked::by(*mask, text.trim()),
+            }),
         }
     }
 
     fn ask(&self, request: &Request) -> Result<String, LlmError> {
-        match self.provider {
-            Provider::Anthropic => anthropic::ask(self, request),
-            Provider::OpenAi => openai::ask(self, request),
+        match &self.0 {
+            Backend::Server(server) if server.provider == Provider::Anthropic => {
+                anthropic::ask(server, request)
+            }
+            Backend::Server(server) => openai::ask(server, request),
+            Backend::Program { complete, .. } => {
+                complete(&request.as_one_text()).map_err(LlmError::Program)
+            }
         }
     }
 }

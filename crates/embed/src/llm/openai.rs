@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{LanguageModel, LlmError, MAX_OUTPUT_TOKENS, Request};
+use super::{LlmError, MAX_OUTPUT_TOKENS, Request, Server};
 use crate::remote::{RemoteError, Secret};
 
 #[derive(Deserialize)]
@@ -30,7 +30,7 @@ struct Message {
     refusal: Option<String>,
 }
 
-pub(super) fn ask(llm: &LanguageModel, request: &Request) -> Result<String, LlmError> {
+pub(super) fn ask(llm: &Server, request: &Request) -> Result<String, LlmError> {
     // The limit has two names. Ollama silently ignores the new one, while OpenAI's reasoning
     // models reject the old one and say so. Only this order always gets the limit applied.
     let reply = match post(llm, request, "max_tokens") {
@@ -61,7 +61,7 @@ pub(super) fn ask(llm: &LanguageModel, request: &Request) -> Result<String, LlmE
     }
 }
 
-fn post(llm: &LanguageModel, request: &Request, limit: &str) -> Result<Reply, RemoteError> {
+fn post(llm: &Server, request: &Request, limit: &str) -> Result<Reply, RemoteError> {
     let mut messages = request.messages();
     messages.insert(0, json!({ "role": "system", "content": request.system }));
     let mut body = json!({ "model": llm.model, "messages": messages, limit: MAX_OUTPUT_TOKENS });

@@ -27,6 +27,10 @@ pub(crate) type Headers = Vec<(&'static str, String)>;
 pub(crate) struct Masked(String);
 
 impl Masked {
+    pub fn by(mask: fn(&str) -> String, text: &str) -> Self {
+        Self(mask(text))
+    }
+
     pub fn into_string(self) -> String {
         self.0
     }

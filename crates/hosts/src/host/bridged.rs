@@ -15,7 +15,7 @@ pub(super) use self::hermes::HERMES;
 pub(super) use self::opencode::OPENCODE;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Facts, Hook, HookEvent, Host, Tool, protocol, request};
+use crate::{Facts, Hook, HookEvent, Host, Start, Tool, protocol, request};
 
 pub(super) struct Bridged {
     facts: Facts,
@@ -30,12 +30,13 @@ const fn facts(
     title: &'static str,
     session_variable: &'static str,
     one_shot_arguments: &'static [&'static str],
+    start: Start,
 ) -> Facts {
     Facts {
         session_variable: Some(session_variable),
         pid_variable: Some("CRUMBS_HOST_PID"),
         one_shot_arguments,
-        ..Facts::new(name, title, session_variable)
+        ..Facts::new(name, title, session_variable, start)
     }
 }
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use crate::transcript::Reader;
-use crate::{Caller, Hook, HookEvent, PayloadError, Reply, protocol};
+use crate::{Caller, Hook, HookEvent, PayloadError, Reply, Start, protocol};
 
 pub static HOSTS: &[&dyn Host] = &[
     &claude::Claude,
@@ -53,10 +53,16 @@ pub struct Facts {
     pub announces_compaction: bool,
     /// What to print in place of no answer.
     pub silence: &'static str,
+    pub start: Start,
 }
 
 impl Facts {
-    const fn new(name: &'static str, title: &'static str, shell_marker: &'static str) -> Self {
+    const fn new(
+        name: &'static str,
+        title: &'static str,
+        shell_marker: &'static str,
+        start: Start,
+    ) -> Self {
         Self {
             name,
             title,
@@ -66,6 +72,7 @@ impl Facts {
             one_shot_arguments: &[],
             announces_compaction: true,
             silence: "",
+            start,
         }
     }
 }

@@ -29,6 +29,8 @@ pub const SKIPPED: &str = "Skipped for lack of time";
 /// How a warning starts that tells of a save which is no longer in the work tree.
 pub const TAKEN_BACK: &str = "Git has taken back a save";
 
+/// How a warning starts that tells of changes which `sync --apply` would bring.
+pub const WAITING: &str = "Newer uncommitted changes from another machine are waiting";
 /// How a warning of something that was lost begins.
 pub const LOST: &str = "Something was lost";
 /// How a warning starts that tells of shared records which the brief could not read.
@@ -71,6 +73,11 @@ pub struct Brief {
     pub decisions: Vec<Quoted>,
     pub runtime: Runtime,
     pub others: Vec<OtherWork>,
+    /// The agents that are at their usage limits.
+    pub limits: Vec<Limit>,
+    /// It is for a reader who can open no ref and run no command.
+    #[serde(skip)]
+    pub is_for_chat: bool,
     /// Damaged or overgrown records, and whatever could not be checked.
     pub warnings: Vec<String>,
     /// What is foreign in its goal came from a team server, not with the repository.
@@ -78,6 +85,36 @@ pub struct Brief {
     pub from_team: bool,
     #[serde(skip)]
     pub now: Timestamp,
+}
+
+/// An agent that is at its usage limit.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Limit {
+    /// The value of `--agent`.
+    pub agent: &'static str,
+    pub title: &'static str,
+    pub since: Timestamp,
+    pub resets: Option<Timestamp>,
+}
+
+impl Limit {
+    /// When it is worth trying again: at the reset, or after half an hour if that is not known.
+    pub fn until(&self) -> Timestamp {
+        self.resets
+            .unwrap_or(self.since + jiff::SignedDuration::from_mins(30))
+    }
+
+    pub fn in_words(&self, now: Timestamp) -> String {
+        let end = match self.resets {
+            Some(at) => format!(
+                "until {} ({})",
+                at.strftime("%a %H:%M UTC"),
+                crate::text::from_now(at, now)
+            ),
+            None => "and did not say until when".to_owned(),
+        };
+        format!("{} is at its usage limit {end}", self.title)
+    }
 }
 
 /// The goal that the brief is about.

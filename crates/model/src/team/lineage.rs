@@ -27,7 +27,7 @@ pub struct Lineage {
 }
 
 /// `Greater` if `ours` descends from `theirs`, and `None` if each has a change that the other lacks.
-pub fn descent(ours: &[Key], theirs: &[Key]) -> Option<Ordering> {
+pub fn descent<T: PartialEq>(ours: &[T], theirs: &[T]) -> Option<Ordering> {
     let (our_last, their_last) = match (ours.last(), theirs.last()) {
         (Some(a), Some(b)) if a != b => (a, b),
         (a, b) => return Some(a.is_some().cmp(&b.is_some())),
@@ -38,7 +38,7 @@ pub fn descent(ours: &[Key], theirs: &[Key]) -> Option<Ordering> {
         (false, false) => None,
         // A change was taken back. Whoever has seen more steps between the two is ahead.
         (true, true) => {
-            let steps = |all: &[Key]| {
+            let steps = |all: &[T]| {
                 let mut these: Vec<_> = all
                     .iter()
                     .filter(|&it| it == our_last || it == their_last)

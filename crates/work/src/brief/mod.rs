@@ -7,7 +7,7 @@ mod others;
 mod talk;
 
 pub use others::{MERGED, other_work};
-pub use talk::{sessions_of, stretches_of};
+pub use talk::{sessions_near, sessions_of, stretches_of};
 
 use crumbtrail_core::losses::{Loss, losses};
 use crumbtrail_core::{Project, Result, SHELF};
@@ -16,6 +16,7 @@ use crumbtrail_model::Kind;
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::brief::{Brief, LastSession, SKIPPED, SPARSE};
 use crumbtrail_model::text;
+use crumbtrail_sessions::limits;
 use jiff::Timestamp;
 
 use self::drift::{commit_left_behind, drift_since};
@@ -24,13 +25,16 @@ use self::talk::{Stretch, talk_about};
 use crate::files::{last_written, size_of, stashes_of};
 use crate::focus::{focus_of, quoted_cards, rules_in_force};
 use crate::saves::taken_back;
-use crate::select::{Choice, Latest, Selector};
+use crate::select::{Choice, Latest, Pinned, Selector};
+use crate::waiting::waiting_changes;
 use crate::worktrees::take_other_worktrees;
 
 /// The work that a brief should be about.
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
     Goal(&'a Record),
+    /// What `handoff` or `run` has chosen.
+    HandedOver(&'a Pinned),
     /// An agent's own goal, else the latest work here.
     Latest,
     /// Only what the acting session itself was doing, as after a compaction.
@@ -49,6 +53,7 @@ pub struct Offer<'a> {
     pub mentioned: Vec<String>,
     /// It only reminds the acting session of its own work.
     pub is_own: bool,
+    pub is_handed_over: bool,
 }
 
 /// The brief: about `goal` if one is named, else an agent's own goal, else the latest work here.
@@ -76,6 +81,7 @@ pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Optio
     let latest = || own_goal.map_or_else(|| selector.latest(), |goal| selector.about(goal));
     let (choice, is_own) = match wanted {
         Wanted::Goal(goal) => (selector.about(goal), false),
+        Wanted::HandedOver(pinned) => (selector.pinned(pinned), false),
         Wanted::Latest => (latest(), false),
         Wanted::Own => (selector.own_work(), true),
         Wanted::OwnOrLatest => match selector.own_work() {
@@ -93,7 +99,7 @@ pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Optio
         brief.others = other_work(selector, &choice);
         if let (Some((last, sessions)), false) = (
             last_session(selector, &choice),
-            matches!(wanted, Wanted::Goal(_)),
+            matches!(wanted, Wanted::Goal(_) | Wanted::HandedOver(_)),
         ) {
             (brief.last_session, mentioned) = (Some(last), sessions);
         }
@@ -108,6 +114,7 @@ pub fn offer<'a>(selector: &'a Selector<'a>, wanted: Wanted<'a>) -> Result<Optio
         choice,
         mentioned,
         is_own,
+        is_handed_over: matches!(wanted, Wanted::HandedOver(_)),
     }))
 }
 
@@ -214,6 +221,8 @@ pub fn brief_about(selector: &Selector, choice: &Choice) -> Result<Brief> {
         decisions: cards(Kind::Decision),
         runtime: runtime.cloned().unwrap_or_default(),
         others: Vec::new(),
+        limits: limits(&project.env),
+        is_for_chat: false,
         from_team: false,
         now: project.now(),
         focus,
@@ -255,6 +264,7 @@ fn warnings(store: &Store, has_work: bool, missed_commits: bool) -> Vec<String> 
         0..0,
         lost.map(|loss| format!("{}. {}", loss.what, loss.way_back)),
     );
+    warnings.splice(0..0, waiting_changes(project));
     if project.is_shelf_hidden() {
         let way_out = format!("Run `git sparse-checkout add {SHELF}`, then `crumbs resume`");
         warnings.insert(0, format!("{SPARSE}. {way_out}"));

@@ -3,7 +3,9 @@
 use crumbtrail_core::Store;
 use crumbtrail_model::brief::SHORT_REPLY;
 use crumbtrail_model::conversation::{Kind, Said};
-use crumbtrail_sessions::{RecordedSession, catch_up_with, conversation_of};
+use crumbtrail_sessions::{
+    RecordedSession, TrailFile, catch_up_with, conversation_of, trail_files,
+};
 use jiff::Timestamp;
 
 use crate::saves::saves_by;
@@ -124,4 +126,17 @@ fn after(mut said: Vec<Said>, since: Timestamp) -> Vec<Said> {
         said.get(start).is_some_and(is_reply) && said[before].text.trim_end().ends_with(['?', '？'])
     });
     said.split_off(answered.unwrap_or(start))
+}
+
+/// The sessions that saved to `goal`, took it up, or were briefed on it.
+pub fn sessions_near(store: &Store, goal: &str) -> Vec<String> {
+    let mentions = |trail: &TrailFile| {
+        let bytes = std::fs::read(&trail.path).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).contains(goal)
+    };
+    let trails = trail_files(store.project)
+        .into_iter()
+        .map(|(trail, _)| trail);
+    let briefed = trails.filter(mentions).map(|trail| trail.id);
+    briefed.chain(sessions_of(store, goal)).collect()
 }

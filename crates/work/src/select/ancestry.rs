@@ -121,6 +121,14 @@ impl<'a> Selector<'a> {
     }
 
     pub(crate) fn tie_to_offer(&self, session: &RecordedSession, offer: &Offered) -> Tie {
+        let is_first = session
+            .state
+            .offers
+            .first()
+            .is_some_and(|first| first.at == offer.at);
+        if session.state.was_handed_work && is_first {
+            return Tie::ToldToGoOn;
+        }
         let key = (session.id.clone(), offer.at);
         if let Some(&tie) = self.ties.borrow().get(&key) {
             return tie;

@@ -20,6 +20,7 @@ use crumbtrail_model::Kind;
 use crumbtrail_model::activity::Work;
 use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files};
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use self::branches::Branches;
 use crate::topic::Words;
@@ -39,7 +40,26 @@ pub struct Choice<'a> {
     pub trails: Vec<(&'a RecordedSession, Timestamp)>,
 }
 
+/// A choice by its ids, so that another process can take it up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pinned {
+    pub goal: Option<String>,
+    /// As [`Choice::trails`].
+    pub sessions: Vec<(String, Timestamp)>,
+}
+
 impl<'a> Choice<'a> {
+    pub fn pin(&self) -> Pinned {
+        Pinned {
+            goal: self.goal.map(|goal| goal.id().to_owned()),
+            sessions: self
+                .trails
+                .iter()
+                .map(|(it, since)| (it.id.clone(), *since))
+                .collect(),
+        }
+    }
+
     pub fn of_sessions(trails: Vec<(&'a RecordedSession, Timestamp)>) -> Self {
         Self {
             trails,
@@ -202,6 +222,21 @@ impl<'a> Selector<'a> {
             .into_iter()
             .flatten();
         others.min_by_key(Choice::is_one_shot).unwrap_or_default()
+    }
+
+    pub fn pinned(&self, pinned: &Pinned) -> Choice<'_> {
+        let goal = pinned
+            .goal
+            .as_ref()
+            .and_then(|id| self.store.find(Kind::Goal, id));
+        let mut choice = goal.map(|goal| self.about(goal)).unwrap_or_default();
+        for (id, since) in &pinned.sessions {
+            let session = self.session(id).filter(|it| !choice.has(it));
+            choice
+                .trails
+                .extend(session.map(|session| (session, *since)));
+        }
+        choice
     }
 
     /// What the acting session gets back after a compaction: nothing that is someone else's.

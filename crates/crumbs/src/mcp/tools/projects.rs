@@ -35,6 +35,7 @@ fn run(mut call: Call) -> Result<String> {
     // The user has asked that agents be told nothing about these.
     projects.retain(|project| project.status != "off");
     answer(&Projects {
+        limits: crumbtrail_sessions::limits(&call.context.env),
         projects,
         now: env.now(),
     })

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Bridged;
 use crate::payload::Fields;
-use crate::{ShellCall, Tool, patch, plans, questions, todos};
+use crate::{ShellCall, Start, Tool, patch, plans, questions, todos};
 
 pub const HERMES: Bridged = Bridged {
     facts: super::facts(
@@ -15,6 +15,7 @@ pub const HERMES: Bridged = Bridged {
         "Hermes",
         "HERMES_SESSION_ID",
         &["-z", "-q", "--query"],
+        Start::new(&["hermes"], None, [&["chat"], &["--query="]]),
     ),
     tool,
     tool_talk,

@@ -5,10 +5,16 @@ use serde_json::Value;
 
 use super::Bridged;
 use crate::payload::Fields;
-use crate::{ShellCall, Tool, patch, plans, questions, todos};
+use crate::{ShellCall, Start, Tool, patch, plans, questions, todos};
 
 pub const OPENCODE: Bridged = Bridged {
-    facts: super::facts("opencode", "OpenCode", "OPENCODE_SESSION_ID", &["run"]),
+    facts: super::facts(
+        "opencode",
+        "OpenCode",
+        "OPENCODE_SESSION_ID",
+        &["run"],
+        Start::new(&["opencode"], Some(&["--prompt="]), [&["run"], &["--"]]),
+    ),
     tool,
     tool_talk,
 };

@@ -10,15 +10,16 @@ use serde_json::{Map, Value};
 use self::transcript::ClaudeReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Caller, Facts, Hook, HookEvent, Host, Launch, Reply, ShellCall, Tool};
+use crate::{Caller, Facts, Hook, HookEvent, Host, Launch, Reply, ShellCall, Start, Tool};
 use crate::{identity, protocol, todos};
 
 pub(crate) struct Claude;
 
+const START: Start = Start::new(&["claude"], Some(&["--"]), [&["-p"], &["--"]]);
 const FACTS: Facts = Facts {
     session_variable: Some("CLAUDE_CODE_SESSION_ID"),
     pid_variable: Some("CLAUDE_PID"),
-    ..Facts::new("claude", "Claude Code", "CLAUDECODE")
+    ..Facts::new("claude", "Claude Code", "CLAUDECODE", START)
 };
 
 impl Host for Claude {

@@ -11,7 +11,7 @@ use self::transcript::CodexReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
 use crate::transcript::tail::{self, Tail};
-use crate::{Caller, Facts, Hook, HookEvent, Host, Launch, ShellCall, Tool};
+use crate::{Caller, Facts, Hook, HookEvent, Host, Launch, ShellCall, Start, Tool};
 use crate::{identity, patch, protocol, todos};
 
 const AGENT: &str = "codex";
@@ -19,9 +19,13 @@ const PROVIDER: &str = "OpenAI";
 
 pub(super) struct Codex;
 
+const START: Start = Start {
+    daemon_argument: Some("app-server"),
+    ..Start::new(&["codex"], Some(&["--"]), [&["exec"], &["--"]])
+};
 const FACTS: Facts = Facts {
     session_variable: Some("CODEX_SESSION_ID"),
-    ..Facts::new("codex", "Codex", "CODEX_THREAD_ID")
+    ..Facts::new("codex", "Codex", "CODEX_THREAD_ID", START)
 };
 
 impl Host for Codex {

@@ -13,18 +13,23 @@ use serde_json::{Value, json};
 use self::transcript::CopilotReader;
 use crate::payload::{Fields, PayloadError};
 use crate::transcript::Reader;
-use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Tool};
+use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Start, Tool};
 use crate::{Variables, identity, patch, protocol};
 
 pub(crate) const FOLDER_VARIABLE: &str = "COPILOT_HOME";
 
 pub(super) struct Copilot;
 
+const START: Start = Start::new(
+    &["copilot"],
+    Some(&["--interactive="]),
+    [&[], &["--prompt="]],
+);
 const FACTS: Facts = Facts {
     session_variable: Some("COPILOT_AGENT_SESSION_ID"),
     announces_compaction: false,
     one_shot_arguments: &["-p", "--prompt"],
-    ..Facts::new("copilot", "Copilot CLI", "COPILOT_CLI")
+    ..Facts::new("copilot", "Copilot CLI", "COPILOT_CLI", START)
 };
 
 impl Host for Copilot {

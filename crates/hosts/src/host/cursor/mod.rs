@@ -11,18 +11,23 @@ use serde_json::{Value, json};
 use self::transcript::CursorReader;
 use crate::payload::{Fields, PayloadError, prompt};
 use crate::transcript::Reader;
-use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Start, Tool};
 use crate::{Variables, identity, patch, request};
 
 pub(super) struct Cursor;
 
+const START: Start = Start::new(
+    &["cursor-agent", "agent"],
+    Some(&["--"]),
+    [&["-p"], &["--"]],
+);
 const FACTS: Facts = Facts {
     session_variable: Some("CURSOR_CONVERSATION_ID"),
     announces_compaction: false,
     // Some releases take no output for invalid JSON, and block the tool.
     silence: "{}",
     one_shot_arguments: &["-p", "--print"],
-    ..Facts::new("cursor", "Cursor", "CURSOR_AGENT")
+    ..Facts::new("cursor", "Cursor", "CURSOR_AGENT", START)
 };
 
 impl Host for Cursor {

@@ -14,7 +14,7 @@ use crate::identity::with_session;
 use crate::payload::{Fields, PayloadError, prompt, prose};
 use crate::transcript::Reader;
 use crate::transcript::tail::Tail;
-use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Tool};
+use crate::{Facts, Hook, HookEvent, Host, Reply, SERVER_NAME, ShellCall, Source, Start, Tool};
 use crate::{plans, protocol, request, todos};
 
 /// The reason for holding a stop comes back as a prompt. This element tells it from the user's.
@@ -25,10 +25,18 @@ const EXTENSION_SERVER: &str = "crumbtrail-plugin";
 
 pub(crate) struct Gemini;
 
+const START: Start = Start {
+    exit_at_limit: Some(173),
+    ..Start::new(
+        &["gemini"],
+        Some(&["--prompt-interactive="]),
+        [&[], &["--prompt="]],
+    )
+};
 const FACTS: Facts = Facts {
     announces_compaction: false,
     one_shot_arguments: &["-p", "--prompt"],
-    ..Facts::new("gemini", "Gemini CLI", "GEMINI_CLI")
+    ..Facts::new("gemini", "Gemini CLI", "GEMINI_CLI", START)
 };
 
 impl Host for Gemini {

@@ -12,7 +12,9 @@ pub(super) use self::stated::status_line;
 use self::stated::{done_tasks, headline, next_step, plan};
 use self::talk::{Talk, block, way_to_whole};
 use super::layout::{self, Part};
-use super::{Brief, LOST, LastSession, OtherWork, SKIPPED, SPARSE, TAKEN_BACK};
+use super::{
+    Brief, LOST, LastSession, Limit, OtherWork, SKIPPED, SPARSE, Standing, TAKEN_BACK, WAITING,
+};
 use crate::checkpoint::Checkpoint;
 use crate::frame::quote;
 use crate::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
@@ -56,7 +58,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     let foreign = focus.map_or(&[][..], |focus| &focus.foreign);
     // These bear on all the rest, so they must not be crowded out by it.
     let is_urgent = |text: &String| {
-        [LOST, SKIPPED, SPARSE, TAKEN_BACK]
+        [LOST, SKIPPED, SPARSE, TAKEN_BACK, WAITING]
             .iter()
             .any(|start| text.starts_with(start))
     };
@@ -93,7 +95,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     parts.extend(skipped);
     parts.push(files::stashed(&brief.stashed));
     parts.extend(before_checkpoint(brief));
-    if talk.is_partial {
+    if talk.is_partial && !brief.is_for_chat {
         let sessions = brief
             .observed
             .iter()
@@ -140,6 +142,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
             pointer.unwrap_or_default(),
             160,
         ),
+        line("", limits(brief), 300),
         line("Last runtime: ", quote(&brief.runtime.to_string()), 160),
         (part("Other open work: ", others.collect(), 500).at_most(1000)).of("other open item"),
         (part("Warning: ", warnings, 400).at_most(900)).of("warning"),
@@ -155,6 +158,19 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     parts
 }
 
+/// Without the one that the unsaved work already tells of.
+fn limits(brief: &Brief) -> String {
+    let is_told = |limit: &&Limit| {
+        (brief.observed.as_ref())
+            .is_some_and(|it| it.agent == limit.title && it.standing == Standing::UsageLimit)
+    };
+    let untold = brief.limits.iter().filter(|limit| !is_told(limit));
+    untold
+        .map(|limit| limit.in_words(brief.now))
+        .collect::<Vec<_>>()
+        .join("; ")
+}
+
 pub(super) fn subagent_parts(brief: &Brief, room: usize) -> Vec<Part> {
     let status = brief.focus.as_ref().map(status_line);
     let mut parts = vec![line("", status.unwrap_or_default(), 700)];
@@ -164,6 +180,7 @@ pub(super) fn subagent_parts(brief: &Brief, room: usize) -> Vec<Part> {
 
 pub(super) fn way_to_more(brief: &Brief) -> String {
     match &brief.focus {
+        _ if brief.is_for_chat => "ask the user".to_owned(),
         Some(_) if brief.from_team => "add --json to `crumbs resume --team`".to_owned(),
         Some(focus) => {
             let goal = quote(&focus.goal.reference.to_string());

@@ -40,7 +40,10 @@ pub(super) fn headline(brief: &Brief, focus: &Focus) -> String {
         _ => RESUMING,
     };
     let reference = short(&goal.reference.to_string(), 100);
-    let mut line = format!("{verb} {} ({reference})", said(&goal.title, 140));
+    let mut line = format!("{verb} {}", said(&goal.title, 140));
+    if !brief.is_for_chat {
+        line += &format!(" ({reference})");
+    }
     if goal.status != Status::Planned {
         line += &on(brief.branch.as_ref());
     }
