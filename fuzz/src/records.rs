@@ -75,7 +75,7 @@ fn read(bytes: &[u8]) {
     if let Some(pattern) = doc.get("path") {
         Glob::new(pattern).matches(doc.title().unwrap_or("src/a.rs"));
     }
-    resolve_markers(&doc);
+    resolve_markers(&doc, jiff::Timestamp::MAX);
     repair::repair(&mut doc);
 }
 
@@ -158,12 +158,17 @@ fn plan(bytes: &[u8]) {
 /// that a side added.
 fn merges(bytes: &[u8]) {
     let [base, ours, theirs] = parts(bytes).map(Doc::from_bytes);
-    let Some(merged) = merge(&base, &ours, &theirs) else {
+    let Some(merged) = merge(&base, &ours, &theirs, jiff::Timestamp::MAX) else {
         return;
     };
-    let mirrored = merge(&base, &theirs, &ours).unwrap();
+    let mirrored = merge(&base, &theirs, &ours, jiff::Timestamp::MAX).unwrap();
     assert_eq!(merged.to_bytes(), mirrored.to_bytes());
-    assert_eq!(merge(&base, &ours, &base).unwrap().text(), ours.text());
+    assert_eq!(
+        merge(&base, &ours, &base, jiff::Timestamp::MAX)
+            .unwrap()
+            .text(),
+        ours.text()
+    );
     let (before, after) = (base.text(), merged.text());
     for (id, _) in [tasks(&ours), tasks(&theirs)].concat() {
         let id = format!(" ^{id}");

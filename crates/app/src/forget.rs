@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use crumbtrail_core::{Error, Place, Project, Result, SHELF, Shelf, disk, files, not_found};
-use crumbtrail_core::{Index, Located, Record, Store, Target};
+use crumbtrail_core::{Index, Located, Record, Sensitive, Store, Target};
 use crumbtrail_model::trail::Event;
 use crumbtrail_model::{Kind, Ref, text};
 use crumbtrail_recall::purge_recall;
@@ -145,6 +145,7 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
     for id in BTreeSet::from_iter(places.iter().map(Place::id)) {
         mark_forgotten(project, &text::digest(id))?;
     }
+    hand_on_marks(&mut store, &places)?;
     // Also where the record has a duplicate that it was hiding.
     for place in &places {
         for (shelf, archived) in [Shelf::Private, Shelf::Shared]
@@ -173,6 +174,24 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
     Ok(report)
 }
 
+/// Marks the records that only a mark on one of those that are `going` has kept on this machine.
+fn hand_on_marks(store: &mut Store, going: &BTreeSet<Place>) -> Result {
+    let staying = || store.all_records().filter(|it| !going.contains(&it.place));
+    let (before, after) = (
+        store.sensitive(),
+        Sensitive::among(store.project, staying()),
+    );
+    let goes = |id: &str| going.iter().any(|place| place.id() == id);
+    let uncovered = staying()
+        .filter(|it| it.goal().is_some_and(goes) && before.covers(it) && !after.covers(it));
+    for place in uncovered.map(|it| it.place.clone()).collect::<Vec<_>>() {
+        let mut doc = store.doc_to_edit(&place)?;
+        doc.set("sensitivity", "sensitive");
+        store.put(&place, &doc);
+    }
+    Ok(())
+}
+
 fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String]) -> Result {
     let remove =
         |path: &std::path::Path| disk::remove_if_present(path).map_err(Error::io("remove", path));
@@ -189,8 +208,6 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
             })?;
         }
     }
-    // The index is rebuilt from what is left. A journal that was set aside cannot be searched,
-    // and a killed writer may have left a copy under a temporary name.
     // The next sync fetches what it needs again, and a hand-over's text is only of use for a moment.
     let copies = fs::read_dir(project.data.join(files::SYNC))
         .into_iter()
@@ -205,6 +222,8 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
             fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
         }
     }
+    // The index is rebuilt from what is left. A journal that was set aside cannot be searched,
+    // and a killed writer may have left a copy under a temporary name.
     let folders = [
         project.data.clone(),
         project.data.join(files::TRAILS),
@@ -218,9 +237,11 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
         .flatten()
     {
         let name = file.file_name().to_string_lossy().into_owned();
-        let copies = [files::INDEX, files::CORRUPT_JOURNAL];
-        if disk::is_temporary(&name) || copies.iter().any(|start| name.starts_with(start)) {
+        if disk::is_temporary(&name) || name.starts_with(files::INDEX) {
             remove(&file.path())?;
+        } else if name.starts_with(files::CORRUPT_JOURNAL) {
+            // Its name still tells of the loss.
+            fs::write(file.path(), "").map_err(Error::io("empty", &file.path()))?;
         }
     }
     Ok(())

@@ -36,7 +36,9 @@ pub fn merge_files(base: &Path, ours: &Path, theirs: &Path) -> Result<bool> {
         )
     };
     let merged = match (read(base)?, read(ours)?, read(theirs)?) {
-        (Some(base), Some(ours), Some(theirs)) => merge::merge(&base, &ours, &theirs),
+        (Some(base), Some(ours), Some(theirs)) => {
+            merge::merge(&base, &ours, &theirs, jiff::Timestamp::now())
+        }
         _ => None,
     };
     merged.map_or(Ok(false), |merged| {

@@ -24,6 +24,8 @@ pub const HOOK_LOG: &str = "hooks.log";
 pub const MODELS: &str = "models";
 /// Exists once the user has been told that the embedding model is missing.
 pub const TOLD_OF_MISSING_MODEL: &str = "told-of-missing-model";
+/// For each session that was forgotten or ran with `CRUMBS_OFF`, until when its transcript is not read.
+pub const UNREAD: &str = "unread";
 /// For each agent, whether it is at its usage limit.
 pub const LIMITS: &str = "limits";
 /// The key that `sync` encrypts with.

@@ -16,6 +16,8 @@ pub struct Loss {
     pub at: Timestamp,
     pub what: String,
     pub way_back: String,
+    /// The user's own rules count as other people's since.
+    pub took_rules: bool,
     /// The loss is reported until this is deleted.
     pub file: PathBuf,
 }
@@ -36,25 +38,35 @@ pub fn clear_missed(project: &Project, session: &str) {
 pub fn losses(project: &Project) -> Vec<Loss> {
     let ago = |at| text::ago(at, project.now());
     let missed = named(&project.env.data, missed_prefix(project)).map(|(file, session, at)| {
-        let has_trail = fs::metadata(project.data.join(files::TRAILS).join(format!("{session}.jsonl")));
+        let has_trail = fs::metadata(
+            project
+                .data
+                .join(files::TRAILS)
+                .join(format!("{session}.jsonl")),
+        );
         let command = if has_trail.is_ok_and(|trail| trail.len() > 0) {
             format!("show {} --turns", Ref::to(&session))
         } else {
             "import".to_owned()
         };
         Loss {
-            what: format!("{LOST}: a hook could not write {}, as on a full disk, so a request or edits may be missing", ago(at)),
-            way_back: format!("With space free, `crumbs {command}` reads the agent's transcript, and `git status` shows the edits"),
+            what: format!("{LOST}: a request or edits {}, as on a full disk", ago(at)),
+            way_back: format!("With space free, run `crumbs {command}` and `git status`"),
+            took_rules: false,
             at,
             file,
         }
     });
-    let journals = named(&project.data, format!("{}-", files::CORRUPT_JOURNAL)).map(|(file, second, _)| {
+    // One that this process has found to be corrupt is only set aside by the next.
+    let journals =
+        set_aside(project).chain(named(&project.data, files::JOURNAL_IS_CORRUPT.to_owned()));
+    let journals = journals.map(|(file, second, modified)| {
         let at = second.parse().ok().and_then(|it| Timestamp::from_second(it).ok());
-        let at = at.unwrap_or_default();
+        let at = at.unwrap_or(modified);
         Loss {
             what: format!("{LOST}: the journal was corrupt and was started anew {}. Records are whole, but history, claims and which rules are yours are gone", ago(at)),
             way_back: "The user should read `crumbs rule ls`, then run `crumbs rule trust`".to_owned(),
+            took_rules: true,
             at,
             file,
         }
@@ -62,6 +74,20 @@ pub fn losses(project: &Project) -> Vec<Loss> {
     let mut all: Vec<_> = missed.chain(journals).collect();
     all.sort_by_key(|loss| std::cmp::Reverse(loss.at));
     all
+}
+
+/// Once the user has their rules back. The files stay, for whoever can salvage them.
+pub fn settle_journal(project: &Project) {
+    for (file, second, _) in set_aside(project) {
+        let _ = fs::rename(
+            &file,
+            file.with_file_name(format!("{}.{second}", files::CORRUPT_JOURNAL)),
+        );
+    }
+}
+
+fn set_aside(project: &Project) -> impl Iterator<Item = (PathBuf, String, Timestamp)> {
+    named(&project.data, format!("{}-", files::CORRUPT_JOURNAL))
 }
 
 fn missed_prefix(project: &Project) -> String {

@@ -234,6 +234,15 @@ impl Project {
         self.config().brief_bytes
     }
 
+    /// Those of `paths` that a record may name: an ignored file's name and hash are as private as it is.
+    pub fn not_ignored(&self, paths: Vec<String>) -> Vec<String> {
+        let is_known = |path: &String| self.status().is_some_and(|it| it.changed.contains(path));
+        match self.git() {
+            Some(git) if !paths.iter().all(is_known) => git.without_ignored(paths),
+            _ => paths,
+        }
+    }
+
     pub fn off_switch(&self) -> PathBuf {
         self.data.join(files::OFF)
     }

@@ -1,10 +1,12 @@
 //! Shelves on disk: where a record's file is, and which files a folder holds.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crumbtrail_model::Kind;
 use crumbtrail_model::record;
+use crumbtrail_model::summary::Summary;
+use crumbtrail_model::{Doc, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::conflict_copy::original_of;
@@ -190,16 +192,28 @@ impl ShelfFolder {
             ))
         });
         let mut records: Vec<_> = files.collect();
-        // The original may have been archived since.
-        let exists = |id: &str| {
-            let place = Place::new(self.shelf, kind, id);
-            [false, true]
-                .iter()
-                .any(|&it| self.root.join(place.in_archive(it).path()).exists())
+        let ids: HashSet<_> = records
+            .iter()
+            .map(|(place, _)| place.id().to_owned())
+            .collect();
+        // The original may have been archived since, or brought back.
+        let elsewhere = fs::read_dir(self.root.join(self::folder(kind, !archived)))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let elsewhere = elsewhere
+            .filter_map(|it| Place::of_file(self.shelf, kind, it.file_name().into_string().ok()?));
+        let elsewhere: HashSet<_> = elsewhere.map(|place| place.id().to_owned()).collect();
+        let exists = |id: &str| ids.contains(id) || elsewhere.contains(id);
+        let title = |id: &str| {
+            let place = Place::new(self.shelf, kind, id).in_archive(archived == ids.contains(id));
+            let doc = Doc::from_bytes(&self.read(&place).ok()??);
+            Some(Summary::of(kind, "", &doc).title).filter(|title| !title.is_empty())
         };
         let mut copies = Vec::new();
         records.retain(|(place, _)| {
-            let original = original_of(place.id(), exists).map(str::to_owned);
+            let is_alike = |id: &str| title(id).is_some_and(|it| Some(it) == title(place.id()));
+            let original = original_of(place.id(), exists, is_alike).map(str::to_owned);
             let copy = original.map(|original| ConflictCopy {
                 place: place.clone(),
                 original,

@@ -23,10 +23,10 @@ pub fn check_staged(project: &Project) -> Result<Vec<Finding>> {
         return Err(Error::Refused(format!("{root} is not in a git repository")));
     };
     let (judge, mut findings) = (Judge::new(project), Vec::new());
-    let refused = |error: GitError| Error::Refused(error.to_string());
-    for file in git.pending(&GUARDED, false).map_err(refused)? {
+
+    for file in git.pending(&GUARDED, false)? {
         let written = || judge.written(&file.path);
-        findings.extend(judge.staged(git, &file, written).map_err(refused)?);
+        findings.extend(judge.staged(git, &file, written)?);
     }
     Ok(findings)
 }
@@ -77,6 +77,17 @@ impl<'p> Judge<'p> {
                 .filter(is_suspect)
                 .map(|it| self.project.display(&it.place));
             findings.extend(paths.filter_map(|path| self.written(&path)));
+            // One that has just been made private may still be staged.
+            for record in store
+                .all_records()
+                .filter(|it| it.place.shelf == Shelf::Private)
+            {
+                let path = self.project.display(&record.place.on(Shelf::Shared));
+                let mark = sensitive.reason(record);
+                findings.extend(
+                    mark.map(|mark| Finding::in_file(FindingKind::Sensitive, &path, &mark)),
+                );
+            }
         }
         findings
     }

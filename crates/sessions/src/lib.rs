@@ -39,8 +39,9 @@ pub use limits::{limits, note_limit};
 pub use masking::mask_json_lines;
 pub use recorded::{RecordedSession, SILENCE};
 pub use retention::{
-    all_forgotten, days_kept, forget_session, forgotten_at, has_expired, mark_forgotten,
-    mark_switched_on, remove_expired_sessions, remove_session,
+    all_forgotten, days_kept, forget_session, forgotten_at, has_expired, leave_unread,
+    mark_forgotten, mark_switched_on, off_periods, parent_forgotten_at, remove_expired_sessions,
+    remove_session,
 };
 pub use shell::acting_in_shell;
 pub use shown::{AlreadyShown, is_first_showing, retain_unshown};

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::{Error, Project, Result, clock, disk, files, losses};
+use crumbtrail_core::{Env, Error, Project, Result, clock, disk, files, losses};
+use crumbtrail_hosts::transcript::{Event as Told, Step};
 use crumbtrail_model::text;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -22,27 +23,58 @@ const FORMAT: u32 = 1;
 struct Mark {
     format: u32,
     at: Timestamp,
+    /// From when until when the project was off, each time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    off: Vec<[Timestamp; 2]>,
 }
 
 /// The time before which nothing is read from this session's transcript.
 pub fn recorded_since(project: &Project, session: &str) -> Option<Timestamp> {
-    let since = read_mark(&switched_on_mark(project)).max(forgotten_at(project, session));
+    let since = read_mark(&switched_on_mark(project))
+        .map(|mark| mark.at)
+        .max(forgotten_at(project, session));
     Some(project.clock().in_past(since?))
 }
 
+/// Here, on another machine, or in another clone: one transcript can be read for several.
 pub fn forgotten_at(project: &Project, session: &str) -> Option<Timestamp> {
-    read_mark(&forgotten_mark(project, session))
+    let marks = [
+        forgotten_mark(project, session),
+        unread_mark(&project.env, session),
+    ];
+    marks
+        .iter()
+        .filter_map(|path| read_mark(path))
+        .map(|mark| mark.at)
+        .max()
+}
+
+/// A fork's transcript begins with a copy of its parent's. If `step` names a parent that is
+/// forgotten, the time of that.
+pub fn parent_forgotten_at(project: &Project, step: &Step) -> Option<Timestamp> {
+    step.events.iter().find_map(|event| match event {
+        Told::ForkOf(parent) => forgotten_at(project, parent),
+        _ => None,
+    })
+}
+
+/// From when until when the project was off, each time.
+pub fn off_periods(project: &Project) -> Vec<[Timestamp; 2]> {
+    read_mark(&switched_on_mark(project)).map_or(Vec::new(), |mark| mark.off)
+}
+
+/// Keeps what the session has said so far from being read later.
+pub fn leave_unread(env: &Env, session: &str) -> Result {
+    write_mark(env, &unread_mark(env, session), Vec::new())
 }
 
 /// Notes that the record or session whose id has this digest is forgotten.
 pub fn mark_forgotten(project: &Project, digest: &str) -> Result {
-    write_mark(
-        project,
-        &project
-            .data
-            .join(files::FORGOTTEN)
-            .join(format!("{digest}.json")),
-    )
+    let path = project
+        .data
+        .join(files::FORGOTTEN)
+        .join(format!("{digest}.json"));
+    write_mark(&project.env, &path, Vec::new())
 }
 
 /// The digests of the ids of all that is forgotten here.
@@ -57,11 +89,15 @@ pub fn all_forgotten(project: &Project) -> BTreeSet<String> {
 }
 
 pub fn mark_switched_on(project: &Project) -> Result {
-    write_mark(project, &switched_on_mark(project))
+    let mut off = off_periods(project);
+    let since = fs::metadata(project.off_switch()).map(|file| disk::modified(&file));
+    off.extend(since.map(|since| [since, project.now()]));
+    write_mark(&project.env, &switched_on_mark(project), off)
 }
 
 pub fn forget_session(project: &Project, trail: &TrailFile) -> Result {
     mark_forgotten(project, &text::digest(&trail.id))?;
+    leave_unread(&project.env, &trail.id)?;
     remove_session(project, trail)
 }
 
@@ -135,19 +171,30 @@ fn forgotten_mark(project: &Project, session: &str) -> PathBuf {
     project.data.join(files::FORGOTTEN).join(name)
 }
 
-fn write_mark(project: &Project, path: &Path) -> Result {
+fn unread_mark(env: &Env, session: &str) -> PathBuf {
+    env.data
+        .join(files::UNREAD)
+        .join(format!("{}.json", text::digest(session)))
+}
+
+fn write_mark(env: &Env, path: &Path, off: Vec<[Timestamp; 2]>) -> Result {
     let folder = path.parent().unwrap_or(path);
     disk::create_private_dir(folder).map_err(Error::io("create", folder))?;
     let mark = Mark {
         format: FORMAT,
-        at: project.now(),
+        at: env.now(),
+        off,
     };
     disk::replace(path, serde_json::json!(mark).to_string().as_bytes())
 }
 
 /// A mark that cannot be understood still counts, from when it was written.
-fn read_mark(path: &Path) -> Option<Timestamp> {
+fn read_mark(path: &Path) -> Option<Mark> {
     let written = disk::modified(&fs::metadata(path).ok()?);
     let mark = serde_json::from_slice::<Mark>(&fs::read(path).unwrap_or_default());
-    Some(mark.map_or(written, |mark| mark.at))
+    Some(mark.unwrap_or(Mark {
+        format: FORMAT,
+        at: written,
+        off: Vec::new(),
+    }))
 }

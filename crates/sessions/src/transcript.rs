@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use crate::conversation_file::Cursor;
 use crate::events::{forked_event, request_excerpt, runtime_event, said_event, todo_event};
 use crate::recorded::RecordedSession;
-use crate::retention::recorded_since;
+use crate::retention::{parent_forgotten_at, recorded_since};
 use crate::trail_file::{TrailFile, trail_of};
 
 /// How much text is held in memory before it is written.
@@ -161,8 +161,9 @@ fn read_steps(
         Path::new(&batch.cursor.path),
         batch.cursor.offset,
     )?;
-    let since = recorded_since(project, &session.trail.id);
+    let mut since = recorded_since(project, &session.trail.id);
     while let Some(step) = reading.next_step()? {
+        since = since.max(parent_forgotten_at(project, step));
         // A record without a time is at least as new as the last reading.
         if step.at.or(read_before) >= since {
             let at = step.at.unwrap_or(session.now).min(project.now());

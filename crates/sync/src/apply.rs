@@ -175,7 +175,7 @@ impl Round<'_> {
         let base = base.unwrap_or_default();
         let merged = if record_at(news.path).is_some() {
             let [base, ours, theirs] = [&base, ours, theirs].map(|bytes| Doc::from_bytes(bytes));
-            merge::merge(&base, &ours, &theirs).map(|doc| doc.to_bytes())
+            merge::merge(&base, &ours, &theirs, project.now()).map(|doc| doc.to_bytes())
         } else {
             merge_lines(project, [ours, &base, theirs])
                 .map_err(Error::io("write", &project.data))?

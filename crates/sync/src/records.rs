@@ -85,7 +85,8 @@ impl Round<'_> {
                     .unwrap_or_default();
                 let theirs = self.objects.require(name)?;
                 let [base, a, b] = [&base, ours, &theirs].map(|bytes| Doc::from_bytes(bytes));
-                let merged = merge::merge(&base, &a, &b).map(|doc| doc.to_bytes());
+                let merged =
+                    merge::merge(&base, &a, &b, store.project.now()).map(|doc| doc.to_bytes());
                 if merged.is_none() {
                     // The brief and `check` report it.
                     let copy = Place::new(

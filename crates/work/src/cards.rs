@@ -165,6 +165,7 @@ pub fn trust_rules(project: &Project, typed: &[String]) -> Result<Vec<ListedCard
         store.sessions.trust(rule.summary.digest.clone());
     }
     store.commit("", Undo::Never)?;
+    crumbtrail_core::losses::settle_journal(project);
     rules.iter().map(|rule| listed_card(&store, rule)).collect()
 }
 

@@ -153,6 +153,9 @@ fn move_family(
             store.relocate(&from, &to)?;
             moved.extend(store.find(to.kind, to.id()).cloned());
         }
+        for copy in store.conflict_copies().iter().filter(|it| it.is_of(&to)) {
+            store.relocate(&copy.place, &copy.place.on(shelf))?;
+        }
     }
     Ok(moved)
 }

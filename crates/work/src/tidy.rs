@@ -88,7 +88,7 @@ fn resolve_conflict(store: &mut Store, record: &Record) -> Result<Option<String>
         .ok()
         .filter(|doc| doc.has_conflict());
     Ok(doc
-        .and_then(|doc| merge::resolve_markers(&doc))
+        .and_then(|doc| merge::resolve_markers(&doc, store.project.now()))
         .map(|resolved| {
             store.put(&record.place, &resolved);
             "resolve the merge conflict, keeping both sides".to_owned()

@@ -243,7 +243,13 @@ fn merge_draft(store: &Store, old: &Record, draft: &Draft) -> Result<(Doc, bool)
     for doc in base.iter_mut().chain([&mut ours]) {
         doc.set(KEY, draft.doc.get(KEY).unwrap_or_default());
     }
-    let merged = merge::merge(&base.unwrap_or_default(), &ours, &theirs).unwrap_or(ours);
+    let merged = merge::merge(
+        &base.unwrap_or_default(),
+        &ours,
+        &theirs,
+        store.project.now(),
+    )
+    .unwrap_or(ours);
     Ok((merged, was_archived))
 }
 

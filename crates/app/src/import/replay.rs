@@ -13,8 +13,8 @@ use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::trail::{Entry, Event};
 use crumbtrail_model::{excerpt, shell};
 use crumbtrail_sessions::{
-    Cursor, asked_event, edit_events, masked, new_entry, run_of, runtime_event, said_event,
-    todo_event,
+    Cursor, asked_event, edit_events, masked, new_entry, off_periods, parent_forgotten_at, run_of,
+    runtime_event, said_event, todo_event,
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -22,6 +22,13 @@ pub struct Replayed {
     pub entries: Vec<Entry>,
     pub lines: Vec<Line>,
     pub cursor: Cursor,
+}
+
+impl Replayed {
+    pub fn is_empty(&self) -> bool {
+        let is_done = |event: &Event| matches!(event, Event::Edited { .. } | Event::Ran(_));
+        self.lines.is_empty() && !self.entries.iter().flat_map(|it| &it.events).any(is_done)
+    }
 }
 
 struct Replay<'a> {
@@ -80,7 +87,18 @@ pub fn replay_transcript(
         clock: None,
         answered: None,
     };
-    let offset = transcript.read(|step| replay.take(step))?;
+    let (off, mut since) = (off_periods(project), None);
+    let offset = transcript.read(|step| {
+        since = since.or_else(|| parent_forgotten_at(project, step));
+        let at = step.at.unwrap_or(transcript.modified);
+        if Some(at) > since
+            && !off
+                .iter()
+                .any(|&[from, until]| (from..=until).contains(&at))
+        {
+            replay.take(step);
+        }
+    })?;
     Ok(replay.finish(Cursor {
         path: transcript.path.to_string_lossy().into_owned(),
         offset,

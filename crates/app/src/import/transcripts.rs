@@ -80,6 +80,8 @@ pub fn take_transcripts(
                 );
             } else if effect.is_change() && write {
                 match replay_transcript(project, transcript, folders) {
+                    // All of it was said while the project was off.
+                    Ok(replayed) if replayed.is_empty() => effect = Effect::Skipped,
                     Ok(Replayed {
                         entries,
                         lines,

@@ -322,6 +322,30 @@ impl<'a> Git<'a> {
         Some(!paths.is_empty() && !self.run(&arguments)?.is_empty())
     }
 
+    /// `paths` without those that git ignores. If it cannot say, none is left.
+    pub fn without_ignored(self, mut paths: Vec<String>) -> Vec<String> {
+        let options = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--",
+        ];
+        let mut ignored = String::new();
+        // A command line holds only so many.
+        for some in paths.chunks(100) {
+            let arguments: Vec<_> = options
+                .into_iter()
+                .chain(some.iter().map(String::as_str))
+                .collect();
+            ignored += &self.run(&arguments).unwrap_or_else(|| some.join("\0"));
+            ignored.push('\0');
+        }
+        paths.retain(|path| !ignored.split('\0').any(|it| it == path));
+        paths
+    }
+
     /// Whether git has ever stored `content` for `path`.
     pub fn has_content(self, path: &str, content: &[u8]) -> Option<bool> {
         let id = self.run_with(&["hash-object", "--stdin", "--path", path], content)?;

@@ -147,8 +147,8 @@ impl Journal {
     pub fn open(data: &Path, writable: bool, now: Timestamp) -> Result<Self> {
         let path = data.join(files::JOURNAL);
         let corruption_notice = data.join(files::JOURNAL_IS_CORRUPT);
-        // SQLite takes a file that a crash or a full disk has emptied for a new one.
-        let was_emptied = fs::metadata(&path).is_ok_and(|file| file.len() == 0)
+        // SQLite takes a file that is deleted, or that a crash has emptied, for a new one.
+        let was_emptied = !fs::metadata(&path).is_ok_and(|file| file.len() > 0)
             && data.join(files::INDEX).exists();
         let mut opened = db::open(&path, MIGRATIONS, writable);
         if writable

@@ -348,7 +348,8 @@ impl<'p> Store<'p> {
         };
         if self.bytes(to)?.is_some_and(|there| there != bytes) {
             let (ours, theirs) = (self.doc_to_edit(from)?, self.doc_to_edit(to)?);
-            let merged = crumbtrail_model::merge::merge(&Doc::default(), &ours, &theirs);
+            let merged =
+                crumbtrail_model::merge::merge(&Doc::default(), &ours, &theirs, self.project.now());
             bytes = merged.map_or(bytes, |merged| merged.to_bytes());
         }
         self.set(to, Some(bytes));

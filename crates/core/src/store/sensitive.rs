@@ -1,6 +1,6 @@
 //! Which records must stay on this machine. The guard, `share`, recall and `push` all ask here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crumbtrail_model::Kind;
 use crumbtrail_model::doc::Problem;
@@ -67,7 +67,26 @@ impl Sensitive {
 
 impl Store<'_> {
     pub fn sensitive(&self) -> Sensitive {
-        let kinds = Kind::all_that(|kind| kind == Kind::Goal || kind.follows_goal());
-        Sensitive::among(self.project, kinds.flat_map(|kind| self.records(kind)))
+        let named: HashSet<_> = self.all_records().filter_map(Record::goal).collect();
+        // A goal whose file is gone still covers what it has left behind.
+        let gone = named
+            .into_iter()
+            .filter(|id| self.find(Kind::Goal, id).is_none());
+        let gone: Vec<_> = gone.filter_map(|id| self.last_seen_goal(id)).collect();
+        let mut sensitive = Sensitive::among(self.project, self.all_records().chain(&gone));
+        for copy in self.conflict_copies() {
+            if let Some(why) = sensitive.goals.get(&copy.original).cloned() {
+                sensitive.goals.insert(copy.place.id().to_owned(), why);
+            }
+        }
+        sensitive
+    }
+
+    fn last_seen_goal(&self, id: &str) -> Option<Record> {
+        let sql =
+            "SELECT number FROM versions WHERE id = ? AND path GLOB '*goals/*' AND content NOT NULL
+                   ORDER BY number DESC LIMIT 1";
+        let number = self.journal.rows(sql, [id], |row| row.get(0)).ok()?.pop()?;
+        self.journal.version(number).ok()??.record()
     }
 }

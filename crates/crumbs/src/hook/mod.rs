@@ -9,8 +9,9 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use crumbtrail_app::{HookCall, run_hook};
-use crumbtrail_core::{Env, Project, failures};
+use crumbtrail_core::{Env, Project, Session, failures};
 use crumbtrail_hosts::{Hook, Host, Reply};
+use crumbtrail_sessions::leave_unread;
 use crumbtrail_sessions::process;
 use serde_json::Value;
 
@@ -98,12 +99,16 @@ fn answer(
     key: u64,
     deadline: Instant,
 ) -> Result<Option<String>> {
-    if context::var("CRUMBS_OFF").is_some_and(|value| value != "0") {
-        return Ok(None);
-    }
     let Some(mut hook) = host.parse(payload)? else {
         return Ok(None);
     };
+    if context::var("CRUMBS_OFF").is_some_and(|value| value != "0") {
+        leave_unread(
+            env,
+            &Session::new(&hook.session, None, Default::default()).id,
+        )?;
+        return Ok(None);
+    }
     if let (None, Some(home)) = (&hook.transcript, &env.home) {
         hook.transcript = host.transcript_of(&hook.session, home, &context::var);
     }

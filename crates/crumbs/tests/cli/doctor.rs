@@ -210,3 +210,17 @@ fn a_server_behind_npx_is_not_started_and_setup_repairs_it() {
     desk.crumbs("setup --yes").success();
     assert_eq!(findings(&desk, 0), "");
 }
+
+#[test]
+fn a_program_that_only_a_repository_names_is_not_run() {
+    use std::os::unix::fs::PermissionsExt;
+    let desk = Desk::with_agents();
+    let program = desk.repo.root.join("tools/crumbs");
+    desk.repo.write(&program, "#!/bin/sh\n: > \"$0.ran\"\n");
+    std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let server =
+        serde_json::json!({"mcpServers": {"crumbtrail": {"command": program, "args": ["mcp"]}}});
+    desk.repo.write(".mcp.json", server.to_string());
+    assert_says(&desk.crumbs("doctor").stdout, &["not tried"], &[]);
+    assert!(!program.with_extension("ran").exists());
+}

@@ -305,3 +305,55 @@ fn the_old_trackers_marked_folder_stays_guarded() {
         &[],
     );
 }
+
+#[test]
+fn a_mark_outlasts_promotion_conflict_copies_and_the_removal_of_its_goal() {
+    let mark = |repo: &TestRepo, record: &str| {
+        repo.edit(repo.file_of(record), "---\n", "---\nsensitive: true\n")
+    };
+    for is_forgotten in [true, false] {
+        let repo = TestRepo::initialised();
+        let goal = repo.save("Harbour", "call");
+        repo.add(["decision", "add", "Settle", "--reason", "cheaper"]);
+        mark(&repo, &goal);
+        let file = repo.file_of(&goal);
+        if is_forgotten {
+            repo.json(["forget", &goal, "--yes"]);
+        } else {
+            std::fs::remove_file(file).unwrap();
+        }
+        assert!(refusal(&repo, "git add .crumbs/decisions && git commit -m x").is_some());
+    }
+    let repo = TestRepo::initialised();
+    let idea = repo.add(["idea", "add", "Sue them", "--private"]);
+    mark(&repo, &idea);
+    let goal = repo.save("Harbour", "call");
+    for to in ["task", "goal"] {
+        assert_says(
+            &repo
+                .crumbs(["idea", "promote", &idea, "--to", to])
+                .exits(1)
+                .stderr,
+            &["is marked"],
+            &[],
+        );
+    }
+    let file = repo.file_of(&goal);
+    std::fs::copy(&file, file.to_str().unwrap().replace(".md", "-laptop.md")).unwrap();
+    mark(&repo, &goal);
+    assert!(refusal(&repo, "git add .crumbs/goals/*laptop.md && git commit -m x").is_some());
+    repo.json(["unshare", &goal]);
+    assert!(
+        !repo
+            .files_holding("Harbour")
+            .iter()
+            .any(|it| it.starts_with(&repo.root))
+    );
+    assert_eq!(
+        repo.crumbs(["goal", "ls"])
+            .stdout
+            .matches("Harbour")
+            .count(),
+        1
+    );
+}

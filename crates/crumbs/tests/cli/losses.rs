@@ -42,18 +42,24 @@ fn a_request_that_a_full_disk_dropped_is_reported() {
 #[test]
 fn a_corrupt_journal_is_reported_with_the_way_to_get_the_rules_back() {
     for damage in [
-        &b"not a database, and long enough to have been one"[..],
-        b"",
+        Some(&b"not a database, and long enough to have been one"[..]),
+        Some(b""),
+        None,
     ] {
         let repo = TestRepo::initialised();
         repo.add(["rule", "add", "Ask before you deploy"]);
-        fs::write(repo.project_data().join("journal.db"), damage).unwrap();
+        let journal = repo.project_data().join("journal.db");
+        damage
+            .map_or_else(|| fs::remove_file(&journal), |it| fs::write(&journal, it))
+            .unwrap();
         let said = ["the journal was corrupt", "crumbs rule trust"];
         assert_says(&repo.crumbs(["doctor"]).stdout, &said, &[]);
         repo.save("Login", "go on");
+        let idea = repo.add(["idea", "add", "Okapis"]);
+        repo.json(["forget", &idea, "--yes"]);
         assert_says(&repo.agent("next").start(), &said, &["Rule: Ask"]);
         repo.crumbs(["rule", "trust"]).success();
-        assert_says(&repo.brief(), &["Rule: Ask before"], &[]);
+        assert_says(&repo.brief(), &["Rule: Ask before"], &said);
     }
 }
 

@@ -162,3 +162,63 @@ fn what_earlier_rules_missed_is_masked_after_an_upgrade_and_reported_in_records(
         &[],
     );
 }
+
+#[test]
+fn what_was_said_while_off_or_forgotten_in_another_clone_is_not_imported() {
+    let repo = TestRepo::new();
+    let talk = |place: &TestRepo, id: &str, text: &str| {
+        let agent = place.agent(id);
+        agent.start();
+        agent.hears(text);
+        agent.answers("Done.");
+        agent.transcript()
+    };
+    let mut transcripts = vec![talk(&repo, "mixed", "Fix the tax")];
+    repo.crumbs(["off"]).success();
+    transcripts.extend(["mixed", "off"].map(|id| talk(&repo, id, "Sue the harbour")));
+    repo.crumbs(["on"]).success();
+    transcripts.push(talk(
+        &repo.with_variables([("CRUMBS_OFF", "1")]),
+        "quiet",
+        "Sue the harbour",
+    ));
+    let forgotten = talk(&repo, "forgotten", "Sue the harbour");
+    repo.crumbs(["forget", "forgotten", "--yes"]).success();
+    fs::remove_dir_all(repo.project_data().join("trails")).unwrap();
+    for transcript in &transcripts {
+        repo.crumbs(["import", transcript.to_str().unwrap(), "--yes"])
+            .success();
+    }
+    let clone = repo.teammate("clone").with_home("home");
+    clone
+        .crumbs(["import", forgotten.to_str().unwrap(), "--yes"])
+        .success();
+    assert_says(
+        &repo.crumbs(["show", "mixed", "--turns"]).stdout,
+        &["Fix the tax"],
+        &[],
+    );
+    assert_eq!(repo.files_holding("harbour"), [] as [std::path::PathBuf; 0]);
+}
+
+#[test]
+fn an_ignored_file_is_named_in_no_record() {
+    let repo = TestRepo::initialised();
+    repo.write(".gitignore", "private/\n");
+    let agent = repo.agent("s").asked("Go on");
+    agent
+        .shell
+        .add(["goal", "add", "Letters", "--task", "Draft one"]);
+    agent.shell.json(["goal", "claim", "Letters"]);
+    agent.write("private/harbour.md", "text");
+    agent.write("letter.md", "text");
+    agent.shell.json(["task", "done", "1"]);
+    agent.shell.json(["checkpoint", "--next", "send it"]);
+    let shared = |needle| {
+        repo.files_holding(needle)
+            .iter()
+            .filter(|it| it.starts_with(&repo.root))
+            .count()
+    };
+    assert_eq!((shared("letter.md"), shared("harbour")), (2, 0));
+}

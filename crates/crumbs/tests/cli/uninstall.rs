@@ -147,3 +147,22 @@ fn what_the_user_had_stays_even_if_it_is_empty_and_what_init_added_is_named() {
         );
     }
 }
+
+#[test]
+fn the_users_own_permission_outlasts_an_uninstall_in_two_steps() {
+    let desk = Desk::with_agents();
+    let settings = desk.repo.home.join(".claude/settings.json");
+    desk.repo.write(
+        &settings,
+        r#"{"permissions": {"allow": ["mcp__crumbtrail"]}}"#,
+    );
+    desk.crumbs("setup --yes --agent claude").success();
+    desk.repo.edit(&settings, "{", r#"{"model": "mine","#);
+    desk.crumbs("uninstall --yes --hooks").success();
+    desk.crumbs("uninstall --yes").success();
+    assert_says(
+        &desk.repo.read(&settings),
+        &["mcp__crumbtrail", "mine"],
+        &["hook"],
+    );
+}

@@ -162,9 +162,11 @@ impl<'a> Site<'a> {
             .filter(|draft| draft.before != draft.after)
         {
             let original = self.original(draft);
-            if self.without_entries(draft, draft.text()) == draft.text() {
-                draft.after = original.0;
-            } else {
+            if self.without_entries(draft, draft.text(), &draft.users_own) == draft.text() {
+                draft.after.clone_from(&original.0);
+            }
+            // The receipt also stays while it tells the user's own entries from ours.
+            if self.without_entries(draft, draft.text(), "") != draft.text() {
                 draft.original = Some(original);
             }
         }
@@ -241,7 +243,7 @@ impl<'a> Site<'a> {
         let Some(text) = &draft.before else {
             return Original(None);
         };
-        let rest = self.without_entries(draft, text);
+        let rest = self.without_entries(draft, text, &draft.users_own);
         Original(match &draft.receipt {
             Some(receipt) if receipt.written == digest(text) => receipt.original.clone(),
             Some(receipt) if receipt.original.is_none() && format::is_blank(&rest) => None,
@@ -251,14 +253,14 @@ impl<'a> Site<'a> {
         })
     }
 
-    fn without_entries(&self, draft: &Draft, text: &str) -> String {
+    fn without_entries(&self, draft: &Draft, text: &str, users_own: &str) -> String {
         let in_file = self
             .entries(Part::ALL)
             .into_iter()
             .filter(|it| it.path == draft.path);
         // A section that is too malformed to edit holds nothing that we put there.
         in_file.fold(text.to_owned(), |text, it| {
-            it.entry.remove(&text, &draft.users_own).unwrap_or(text)
+            it.entry.remove(&text, users_own).unwrap_or(text)
         })
     }
 

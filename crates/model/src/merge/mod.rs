@@ -14,17 +14,25 @@ use crate::checkpoint::{self, STAMP_KEYS};
 use crate::doc::{Doc, Role, is_marker};
 use crate::goal::{Goal, Status};
 use crate::{record, text};
+use jiff::Timestamp;
 
 /// `None` if one of the three is not ours to rewrite: a newer format, or damaged text.
-pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc) -> Option<Doc> {
+pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc, now: Timestamp) -> Option<Doc> {
     let is_safe = |doc: &Doc| {
         doc.is_valid_text() && !doc.has_conflict() && record::format_problem(doc).is_none()
     };
     if ![base, ours, theirs].into_iter().all(is_safe) {
         return None;
     }
-    // The later save leads; between equals any fixed order will do.
-    let rank = |doc: &Doc| (doc.get("saved").and_then(text::parse_time), doc.to_bytes());
+    // The later save leads, unless a wrong clock has dated it. Between equals any fixed order will do.
+    let rank = |doc: &Doc| {
+        let saved = doc.get("saved").and_then(text::parse_time);
+        (
+            saved.is_none_or(|at| at.duration_since(now).as_hours() < 1),
+            saved,
+            doc.to_bytes(),
+        )
+    };
     let (lead, other) = if rank(ours) >= rank(theirs) {
         (ours, theirs)
     } else {
@@ -74,7 +82,7 @@ pub fn merge(base: &Doc, ours: &Doc, theirs: &Doc) -> Option<Doc> {
 }
 
 /// Merges the sides of a file with conflict markers. `None` if the markers do not pair up.
-pub fn resolve_markers(doc: &Doc) -> Option<Doc> {
+pub fn resolve_markers(doc: &Doc, now: Timestamp) -> Option<Doc> {
     const OURS: usize = 0;
     const BASE: usize = 1;
     const THEIRS: usize = 2;
@@ -100,7 +108,7 @@ pub fn resolve_markers(doc: &Doc) -> Option<Doc> {
     }
     let [ours, base, theirs] = sides.map(|lines| doc.with_lines(lines));
     if side.is_none() {
-        merge(&base, &ours, &theirs)
+        merge(&base, &ours, &theirs, now)
     } else {
         None
     }

@@ -4,8 +4,11 @@ use insta::assert_snapshot;
 
 fn merged(base: &str, a: &str, b: &str) -> String {
     let [base, a, b] = [base, a, b].map(Doc::parse);
-    let one_way = merge(&base, &a, &b).unwrap().text();
-    assert_eq!(one_way, merge(&base, &b, &a).unwrap().text());
+    let one_way = merge(&base, &a, &b, jiff::Timestamp::MAX).unwrap().text();
+    assert_eq!(
+        one_way,
+        merge(&base, &b, &a, jiff::Timestamp::MAX).unwrap().text()
+    );
     one_way
 }
 
@@ -130,7 +133,7 @@ fn of_two_saves_the_later_leads() {
 #[test]
 fn markers_are_resolved_only_where_they_pair_up() {
     let conflict = "## Tasks\n\n<<<<<<< ours\n- [x] A ^a\n\n- [ ] D ^d\n=======\n- [/] A ^a\n\n- [ ] E ^e\n>>>>>>> theirs\n";
-    assert_snapshot!(resolve_markers(&Doc::parse(conflict)).unwrap().text(), @r"
+    assert_snapshot!(resolve_markers(&Doc::parse(conflict), jiff::Timestamp::MAX).unwrap().text(), @r"
     ## Tasks
 
     - [x] A ^a
@@ -143,14 +146,22 @@ fn markers_are_resolved_only_where_they_pair_up() {
         conflict.replace(">>>>>>> theirs\n", ""),
         conflict.replace("=======\n", ""),
     ] {
-        assert!(resolve_markers(&Doc::parse(&broken)).is_none());
+        assert!(resolve_markers(&Doc::parse(&broken), jiff::Timestamp::MAX).is_none());
     }
 }
 
 #[test]
 fn a_newer_format_is_left_to_git() {
     let newer = Doc::parse(&PLAN.replace("status", "format: 2\nstatus"));
-    assert!(merge(&Doc::parse(PLAN), &Doc::parse(PLAN), &newer).is_none());
+    assert!(
+        merge(
+            &Doc::parse(PLAN),
+            &Doc::parse(PLAN),
+            &newer,
+            jiff::Timestamp::MAX
+        )
+        .is_none()
+    );
 }
 
 #[test]
@@ -161,4 +172,22 @@ fn the_later_save_keeps_the_files_and_runtime_that_the_earlier_one_dropped() {
     let (effort, files) = ("effort: high\n", "\n## Files\n\n- cart.py\n");
     let (base, later) = (saved(1, effort, files), saved(3, effort, files));
     assert_eq!(merged(&base, &saved(2, "", ""), &later), later);
+}
+
+#[test]
+fn a_save_from_the_future_does_not_lead() {
+    let saved = |at: &str| Doc::parse(&format!("---\nsaved: {at}\n---\n## Next\n\n{at}\n"));
+    let [base, right, wrong] = [
+        "2026-01-01T00:00:00Z",
+        "2026-01-02T00:00:00Z",
+        "2027-01-02T00:00:00Z",
+    ]
+    .map(saved);
+    let merged = merge(
+        &base,
+        &wrong,
+        &right,
+        "2026-01-03T00:00:00Z".parse().unwrap(),
+    );
+    assert_eq!(merged.unwrap().get("saved"), right.get("saved"));
 }

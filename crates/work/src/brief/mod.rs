@@ -257,9 +257,20 @@ fn warnings(store: &Store, has_work: bool, missed_commits: bool) -> Vec<String> 
     }
     // An hour's work later, whoever lost something has had a brief that said so.
     let last_save = store.records(Kind::Checkpoint).iter().map(Record::at).max();
-    let is_news =
-        |loss: &Loss| last_save.is_none_or(|at| at.duration_since(loss.at).as_hours() < 1);
-    let lost = losses(project).into_iter().filter(is_news).take(2);
+    let lacks_rules = || {
+        store
+            .records(Kind::Rule)
+            .iter()
+            .any(|rule| store.is_foreign(rule))
+    };
+    let is_news = |loss: &Loss| {
+        last_save.is_none_or(|at| at.duration_since(loss.at).as_hours() < 1)
+            || (loss.took_rules && lacks_rules())
+    };
+    let all = losses(project);
+    let lost = [true, false]
+        .into_iter()
+        .filter_map(|kind| all.iter().find(|it| it.took_rules == kind && is_news(it)));
     warnings.splice(
         0..0,
         lost.map(|loss| format!("{}. {}", loss.what, loss.way_back)),

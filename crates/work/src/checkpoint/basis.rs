@@ -170,7 +170,7 @@ pub fn basis_of(selector: &Selector, save: &Save) -> Result<Basis> {
             .last()
             .map(|session| session.state.runtime.clone())
             .unwrap_or_default(),
-        edited: work.edited,
+        edited: project.not_ignored(work.edited),
         edited_by_others,
         first_request,
         notices,

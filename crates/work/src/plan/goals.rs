@@ -181,6 +181,17 @@ impl Batch<'_, '_> {
                 "the idea {name} has already become {target}"
             )));
         }
+        let sensitive = self.store.sensitive();
+        let target = (!as_goal).then(|| self.goal(goal)).transpose()?;
+        if let (Some(mark), None) = (
+            sensitive.reason(&idea),
+            sensitive.inherited(target.as_ref().map(Record::id)),
+        ) {
+            return Err(Error::Refused(format!(
+                "the idea {name} {}, and what it would become is not; make it a task of a marked goal, or remove the mark",
+                mark.message
+            )));
+        }
         let title = Some(card.title().parse()?);
         let rest = card.text.split_once('\n').map_or("", |(_, rest)| rest);
         let rest = Some(format!("{rest}\n{}", card.reason).parse()?);

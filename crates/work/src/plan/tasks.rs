@@ -215,7 +215,7 @@ impl Batch<'_, '_> {
             .started
             .or(last_finish)
             .or(goal.created)
-            .unwrap_or(Timestamp::MIN);
+            .map_or(Timestamp::MIN, |at| project.clock().in_past(at));
         let selector = Selector::catch_up(store);
         let on_goal =
             selector
@@ -245,7 +245,11 @@ impl Batch<'_, '_> {
             .iter()
             .map(|commit| format!("{:.7}", commit.sha));
         Ok(Evidence {
-            files: work.edited.into_iter().take(MAX_EVIDENCE).collect(),
+            files: project
+                .not_ignored(work.edited)
+                .into_iter()
+                .take(MAX_EVIDENCE)
+                .collect(),
             commits: commits.take(MAX_EVIDENCE).collect(),
             tests: work.last_test.map(|run| {
                 let mut checks = shell::analyze(&run.command).checks.into_iter();

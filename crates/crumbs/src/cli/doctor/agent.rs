@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use crumbtrail_hosts::install::{
-    Installed, InstalledHook, Machine, Problem, Program, Scope, Site, codex_trust,
+    Installed, InstalledHook, Machine, Part, Problem, Program, Scope, Site, codex_trust,
 };
 use crumbtrail_model::text::count;
 use serde_json::{Value, json};
@@ -77,6 +77,9 @@ impl Examiner<'_> {
         let Some(first) = installed.hooks.first() else {
             return Check::warning("none, so nothing is recorded").hint(set_up_again(site));
         };
+        if let Some(refusal) = refuse_strangers(site, Part::Hooks) {
+            return refusal;
+        }
         let mut distinct: Vec<_> = installed.hooks.iter().collect();
         distinct.dedup_by_key(|hook| &hook.invocation);
         if let Err(why) = distinct
@@ -124,6 +127,9 @@ impl Examiner<'_> {
             // Trying it would download a package.
             let slow = format!("not tried: {} starts it, which is slow", program.as_str());
             return Check::warning(slow).hint(set_up_again(site));
+        }
+        if let Some(refusal) = refuse_strangers(site, Part::Mcp) {
+            return refusal;
         }
         let tools = self.trial(program, |temp_project| {
             let server = Child::start(temp_project.command(program.as_str()).args(args))?;
@@ -220,4 +226,15 @@ fn tools_inquiry() -> [Value; 3] {
         json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
         json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
     ]
+}
+
+/// Anybody may have written a repository's settings, so only what `setup` would write there is run.
+fn refuse_strangers(site: &Site, part: Part) -> Option<Check> {
+    let is_ours = || {
+        site.plan_install(&[part])
+            .is_ok_and(|plan| plan.changes.is_empty())
+    };
+    let message = "not tried: the repository's entry is not the one that `setup` writes";
+    (site.scope != Scope::User && !is_ours())
+        .then(|| Check::warning(message).hint(set_up_again(site)))
 }

@@ -147,6 +147,14 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
         (part("Other open work: ", others.collect(), 500).at_most(1000)).of("other open item"),
         (part("Warning: ", warnings, 400).at_most(900)).of("warning"),
     ]);
+    // Another project's limit is no reason to speak up.
+    if parts
+        .iter()
+        .flat_map(|it| &it.entries)
+        .all(|it| it.is_empty() || *it == short(&limits(brief), 300))
+    {
+        parts.clear();
+    }
     if brief.from_team {
         for part in parts
             .iter_mut()
