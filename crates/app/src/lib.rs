@@ -18,14 +18,17 @@ mod marks;
 mod merge_driver;
 mod past_saves;
 mod projects;
+mod pull_request;
 mod save;
 mod show;
+mod standup;
 mod sync;
 mod timeline;
 mod turns;
 mod undo;
 mod upgrade;
 mod watch;
+mod why;
 
 pub use attach::attach;
 pub use capture::{
@@ -36,21 +39,26 @@ pub use export::export;
 pub use forget::{Forget, Forgotten, forget};
 pub use handoff::{Handover, MAX_TEXT_BYTES, Ticket, text_for_chat};
 pub use hooks::{HookCall, run_hook};
-pub use import::{Effect, Import, Imported, ImportedRecord, ImportedSource, import};
+pub use import::{
+    Effect, Import, Imported, ImportedRecord, ImportedSource, import, projects_with_sessions,
+};
 pub use init::{Init, Initialised, init, left_by_init, switch};
 pub use instructions::{Instructions, remove_instructions};
 pub use log::{LogEntry, LogKind, history};
 pub use merge_driver::{merge_files, register_merge_driver};
 pub use past_saves::{PastSave, goal_file, past_saves};
 pub use projects::{ProjectStatus, list_projects, scan_for_projects};
+pub use pull_request::{PullRequest, pull_request};
 pub use save::{change_plan, checkpoint};
 pub use show::{Content, Shown, show};
+pub use standup::{Standup, WorkDone, standup, time_named};
 pub use sync::sync;
 pub use timeline::{SessionSpan, TimelineEntry, timeline};
-pub use turns::{Turn, TurnKind, Turns, page_of_turns};
+pub use turns::{Turn, TurnKind, Turns, WhichPage, page_of_turns};
 pub use undo::{restore, undo};
 pub use upgrade::mask_stored_text;
 pub use watch::{
     Watched, all_checkouts, annotated_code, change_stamp, current_checkout, existing_file,
     folders_to_watch, look_into, overview, serves_dashboard, stamp_of_records, watched_projects,
 };
+pub use why::{Link, Why, why};

@@ -7,8 +7,8 @@ use crumbtrail_core::{Record, Store, Version, retry_if_corrupt, titled};
 use crumbtrail_model::activity::Work;
 use crumbtrail_model::text;
 use crumbtrail_model::{Checkpoint, Doc, Kind, Ref};
-use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files};
-use crumbtrail_work::SAVED;
+use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files, trail_of};
+use crumbtrail_work::{SAVED, telling_request};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -45,11 +45,21 @@ pub struct LogEntry {
 }
 
 /// Newest first; with `typed`, only what concerns that record or session.
-pub fn history(project: &Project, typed: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
-    retry_if_corrupt(|| log_entries(project, typed, limit))
+pub fn history(
+    project: &Project,
+    typed: Option<&str>,
+    since: Timestamp,
+    limit: usize,
+) -> Result<Vec<LogEntry>> {
+    retry_if_corrupt(|| log_entries(project, typed, since, limit))
 }
 
-fn log_entries(project: &Project, typed: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
+fn log_entries(
+    project: &Project,
+    typed: Option<&str>,
+    since: Timestamp,
+    limit: usize,
+) -> Result<Vec<LogEntry>> {
     let store = Store::open(project)?;
     store.refresh_all();
     let subject = typed
@@ -88,27 +98,65 @@ fn log_entries(project: &Project, typed: Option<&str>, limit: usize) -> Result<V
     versions.sort_by_key(|version| std::cmp::Reverse(version.number));
     let mut entries: Vec<_> = versions
         .iter()
+        .filter(|version| version.at >= since)
         .take(limit)
         .map(|v| Ok((project.clock().in_past(v.at), log_entry(&store, v)?)))
         .collect::<Result<_>>()?;
     let sessions = trail_files(project)
         .into_iter()
+        .take_while(|&(_, heartbeat)| heartbeat >= since)
         .map(|(trail, _)| trail.id)
         .filter(|id| {
             subject
                 .as_ref()
                 .is_none_or(|subject| id == subject || store.sessions.goal_of(id) == Some(subject))
         });
-    let sessions = sessions.filter_map(|id| session_entry(project, &catch_up_with(project, &id)?));
+    let sessions = sessions.filter_map(|id| session_entry(&store, &catch_up_with(project, &id)?));
     entries.extend(sessions.take(limit).map(|entry| (entry.at, entry)));
     entries.sort_by_key(|&(order, _)| std::cmp::Reverse(order));
     let entries = entries.into_iter().take(limit);
     Ok(entries.map(|(_, entry)| entry).collect())
 }
 
-fn session_entry(project: &Project, session: &RecordedSession) -> Option<LogEntry> {
-    let work = Work::of(&session.entries);
-    let mut parts: Vec<String> = crumbtrail_work::main_request(&work)
+/// What a session's `work` was about. One that was only told to go on is named by what it went on with.
+pub(crate) fn name_of_work(
+    store: &Store,
+    session: &RecordedSession,
+    work: &Work,
+) -> Option<String> {
+    const MAX_HANDOVERS: usize = 10;
+    let offered = |session: &RecordedSession| {
+        let earlier = session
+            .state
+            .offers
+            .iter()
+            .rev()
+            .find_map(|it| it.sessions.first())?;
+        RecordedSession::read(&trail_of(store.project, earlier))
+    };
+    let asked = |session: &RecordedSession| {
+        let goal = store
+            .sessions
+            .goal_of(&session.id)
+            .or_else(|| session.state.goal_offer()?.goal.as_deref());
+        telling_request(&Work::of(&session.entries))
+            .or_else(|| Some(store.find(Kind::Goal, goal?)?.summary.title.clone()))
+    };
+    let earlier = || {
+        std::iter::successors(offered(session), offered)
+            .take(MAX_HANDOVERS)
+            .find_map(|it| asked(&it))
+    };
+    (telling_request(work)
+        .or_else(|| asked(session))
+        .or_else(earlier))
+    .or_else(|| Some(work.commits.first()?.subject.clone()))
+    .or_else(|| Some(format!("Changes to {}", work.edited.last()?)))
+}
+
+fn session_entry(store: &Store, session: &RecordedSession) -> Option<LogEntry> {
+    let (project, work) = (store.project, Work::of(&session.entries));
+    let mut parts: Vec<String> = name_of_work(store, session, &work)
         .map(|ask| titled(&ask))
         .into_iter()
         .collect();

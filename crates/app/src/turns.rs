@@ -45,8 +45,22 @@ pub enum TurnKind {
     Said(Kind),
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum WhichPage {
+    /// Counted from 1.
+    Number(usize),
+    /// The one with what was said then.
+    At(Timestamp),
+}
+
+impl WhichPage {
+    pub fn of(number: Option<usize>, at: Option<Timestamp>) -> Self {
+        at.map_or(Self::Number(number.unwrap_or(1)), Self::At)
+    }
+}
+
 /// A page of a session's conversation, or of all that sessions said about a goal.
-pub fn page_of_turns(project: &Project, typed: &str, page: usize) -> Result<Turns> {
+pub fn page_of_turns(project: &Project, typed: &str, page: WhichPage) -> Result<Turns> {
     let store = Store::open(project)?;
     let (reference, turns) = match store.target(typed)? {
         Some(target) if target.record.place.kind == record::Kind::Goal => {
@@ -88,6 +102,13 @@ pub fn page_of_turns(project: &Project, typed: &str, page: usize) -> Result<Turn
     };
     let mut pages = paged(turns);
     let count = pages.len();
+    let page = match page {
+        WhichPage::Number(number) => number,
+        WhichPage::At(at) => pages
+            .iter()
+            .position(|it| it.iter().any(|turn| turn.at >= at))
+            .map_or(count, |it| it + 1),
+    };
     if !(1..=count).contains(&page) {
         return Err(Error::Invalid(format!(
             "there is no page {page}; the last is {count}"

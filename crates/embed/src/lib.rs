@@ -38,8 +38,8 @@ pub use self::embed::{
 };
 pub use self::llm::{LanguageModel, LlmError, Provider};
 pub use self::rank::{
-    Corpus, CorpusSize, Hit, MemoryCorpus, Posting, Prior, Query, Terms, is_stop_word, is_vague,
-    rank,
+    CONVINCING_COVERAGE, Corpus, CorpusSize, Hit, MemoryCorpus, Posting, Prior, Query, Terms,
+    is_stop_word, is_vague, rank,
 };
 pub use self::remote::{Endpoint, Mask, Network, Proxy, RemoteError, Secret};
 pub use self::state::{Rejection, WorkState};

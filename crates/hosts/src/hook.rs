@@ -61,6 +61,8 @@ pub enum Tool {
     Edit(Vec<PathBuf>),
     Shell(ShellCall),
     Todos(TodoChange),
+    /// A plan is put up for approval.
+    Plan(String),
     /// A call of Crumbtrail's own MCP server, with the id that the server will see, if any.
     Ours {
         call: Option<String>,

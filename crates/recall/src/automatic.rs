@@ -31,7 +31,7 @@ const PROMPT_TIMEOUT: Duration = Duration::from_millis(1200);
 const SAVE_TIMEOUT: Duration = Duration::from_millis(300);
 const MAX_ATTEMPTS: usize = 3;
 /// Of the texts of one plan.
-const MAX_QUERIES: usize = 8;
+const MAX_QUERIES: usize = 24;
 /// Of the goal that a prompt is about.
 const MAX_DEAD_ENDS: usize = 4;
 const FACT_BYTES: usize = 280;
@@ -93,15 +93,31 @@ pub fn attempts_near_plan(project: &Project, changes: &[Change]) -> Option<Strin
     attempts_near(project, changes.iter().flat_map(proposals), &[]).ok()?
 }
 
-/// A notice of the dead ends that the new entries of the host's own todo list come near. The
-/// model is only opened for an entry that is new, and only where there are dead ends.
+/// A notice of the dead ends that the new entries of the host's own todo list come near.
 pub fn attempts_near_todos(project: &Project, change: &TodoChange) -> Option<String> {
+    let texts = match change {
+        TodoChange::Replace { todos } => todos.iter().map(|todo| todo.text.as_str()).collect(),
+        TodoChange::Set { text, .. } => text.as_deref().into_iter().collect(),
+    };
+    attempts_near_steps(project, texts)
+}
+
+/// A notice of the dead ends that the lines of a plan come near, which an agent has put up for approval.
+pub fn attempts_near_proposal(project: &Project, plan: &str) -> Option<String> {
+    let prose = plan.split("```").step_by(2).flat_map(str::lines);
+    let steps = prose.map(|line| line.trim_start_matches(|c: char| !c.is_alphabetic()));
+    attempts_near_steps(
+        project,
+        steps
+            .filter(|it| it.split_whitespace().count() > 3)
+            .collect(),
+    )
+}
+
+/// The model is only opened for a step that is new, and only where there are dead ends.
+fn attempts_near_steps(project: &Project, mut texts: Vec<&str>) -> Option<String> {
     let folders = card_folders(project);
     folders.iter().find(|folder| folder.kind == Kind::DeadEnd)?;
-    let mut texts: Vec<&String> = match change {
-        TodoChange::Replace { todos } => todos.iter().map(|todo| &todo.text).collect(),
-        TodoChange::Set { text, .. } => text.iter().collect(),
-    };
     retain_unshown(project, &mut texts, |text| key(text));
     let texts: Vec<Text> = texts.iter().filter_map(|text| text.parse().ok()).collect();
     attempts_near(project, texts.iter(), &[]).ok()?

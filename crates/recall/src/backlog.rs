@@ -41,7 +41,8 @@ impl<'l> Backlog<'l> {
         for (nth, catalogue) in library.catalogues.iter().enumerate() {
             let mut known = catalogue.index.embedded(embedder.model())?;
             let documents = catalogue.documents.iter().enumerate();
-            let new = documents.filter(|(_, (row, _))| known.insert(row.hash));
+            let new =
+                documents.filter(|(_, (row, _))| row.is_to_be_embedded() && known.insert(row.hash));
             waiting.extend(new.map(|(place, _)| (nth, place)));
         }
         waiting.retain(|&id| embedder.is_offline() || !library.subject(id).is_sensitive);
@@ -51,7 +52,7 @@ impl<'l> Backlog<'l> {
         waiting.sort_by_cached_key(|&id| {
             let subject = library.subject(id);
             let place = likely.iter().position(|hit| hit.id == id);
-            let is_aside = subject.kind.is_none() || subject.prior == Prior::Superseded;
+            let is_aside = (subject.kind.is_none(), subject.prior == Prior::Superseded);
             let is_goal = subject.kind == Some(Kind::Goal);
             (
                 place.unwrap_or(usize::MAX),
@@ -76,6 +77,13 @@ impl<'l> Backlog<'l> {
         self.waiting.len()
     }
 
+    /// Whether all that is left is of sessions, which come last.
+    pub fn has_only_sessions(&self) -> bool {
+        self.waiting
+            .iter()
+            .all(|&id| self.library.subject(id).kind.is_none())
+    }
+
     /// For a caller with a deadline, which must hold on a busy machine too: batches are tiny, and a
     /// long document is left for someone with time.
     pub fn in_small_steps(mut self) -> Self {
@@ -94,11 +102,11 @@ impl<'l> Backlog<'l> {
         self
     }
 
-    /// Embeds one batch, and more for as long as `go_on` says so when told how many are left.
-    pub fn work(&mut self, mut go_on: impl FnMut(usize) -> bool) -> Result {
+    /// Embeds one batch, and more for as long as `go_on` says so of what is left.
+    pub fn work(&mut self, mut go_on: impl FnMut(&Self) -> bool) -> Result {
         while !self.waiting.is_empty() {
             self.embed_batch()?;
-            if !go_on(self.waiting.len()) {
+            if !go_on(self) {
                 break;
             }
         }
@@ -144,7 +152,7 @@ pub fn embed_backlog(project: &Project, is_idle: impl Fn() -> bool) -> Result {
         if !catalogue.index.is_lasting() {
             break;
         }
-        if catalogue.is_complete {
+        if catalogue.unread == 0 {
             let Some(embedder) = Models::of(&project.env).embedder()? else {
                 break;
             };

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::time::Instant;
 
 use crumbtrail_core::{Elsewhere, Store, db};
-use crumbtrail_core::{Error, Project, Result};
+use crumbtrail_core::{Error, Mode, Project, Result};
 use hashbrown::HashMap;
 
 use crate::documents::documents_of;
 use crate::index::{RecallIndex, Row};
+use crate::passages::session_documents;
 use crate::sources::{Scope, Source, Subject, list_sources, work_elsewhere};
 
 /// One project's index, narrowed to what its sources are now. It holds no lock of the project.
@@ -19,8 +20,8 @@ pub struct Catalogue {
     pub documents: Vec<(Row, usize)>,
     /// Documents that no source in the scope has.
     pub stale: Vec<i64>,
-    /// False if time ran out before every source was read.
-    pub is_complete: bool,
+    /// How many sources there was no time to read.
+    pub unread: usize,
 }
 
 /// Indexes the words of whatever has changed, the newest first and no longer than `until`.
@@ -33,8 +34,8 @@ pub fn open_catalogue(
     let catalogue = build_catalogue(&store, &work_elsewhere(&store), scope, until)?;
     let (index, stale, now) = (&catalogue.index, &catalogue.stale, project.now());
     // In a narrower scope, a document without a source may only be outside that scope.
-    let is_whole = scope == Scope::Everything && catalogue.is_complete;
-    if is_whole && index.is_due_for_cleanup(stale.len(), now)? {
+    let is_whole = scope == Scope::Everything && catalogue.unread == 0;
+    if is_whole && index.is_due_for_cleanup(stale.len(), catalogue.documents.len(), now)? {
         // Housekeeping: if it fails now, the next search tries again.
         let _ = index.clean_up(stale, now);
     }
@@ -51,47 +52,48 @@ pub fn build_catalogue(
         let index = RecallIndex::open(&store.project.data, writable)?;
         let sources = list_sources(store, away, scope)?;
         let mut matcher = Matcher::new(&sources);
-        index.rows(|stamp, row| matcher.file(stamp, row))?;
-        let is_complete = index_the_rest(store, &index, &mut matcher, until)?;
+        index.rows(|stamp, rows| matcher.file(stamp, rows))?;
+        let unread = index_the_rest(store, &index, &mut matcher, until)?;
         let (documents, stale) = matcher.finish();
         Ok(Catalogue {
             subjects: sources.into_iter().map(|source| source.subject).collect(),
             index,
             documents,
             stale,
-            is_complete,
+            unread,
         })
     };
-    let writable = store.journal.writable;
+    // The dashboard changes nothing of a project, but what it indexes and embeds is worth keeping.
+    let writable = store.journal.writable || store.project.mode == Mode::ReadOnly;
     attempt(writable).or_else(|error| {
         attempt(writable && matches!(&error, Error::Journal(error) if db::is_corrupt(error)))
     })
 }
 
-/// Returns false if time ran out.
+/// Returns how many sources there was no time for.
 fn index_the_rest(
     store: &Store,
     index: &RecallIndex,
     matcher: &mut Matcher,
     until: Option<Instant>,
-) -> rusqlite::Result<bool> {
+) -> rusqlite::Result<usize> {
     let mut new: Vec<&Source> = matcher.unindexed().collect();
     if new.is_empty() {
-        return Ok(true);
+        return Ok(0);
     }
     new.sort_by_key(|source| Reverse(source.subject.at));
-    let mut is_in_time = true;
-    let in_time = new.into_iter().take_while(|_| {
-        is_in_time = until.is_none_or(|until| Instant::now() < until);
-        is_in_time
-    });
+    let mut unread = new.len();
+    let in_time = new
+        .into_iter()
+        .take_while(|_| until.is_none_or(|until| Instant::now() < until));
+    let in_time = in_time.inspect(|_| unread -= 1);
     // A file that cannot be read is `check`'s to report, and must not hide the others.
     let read = in_time.filter_map(|source| {
-        let documents = documents_of(store, &source.origin).ok()?;
+        let documents = documents_of(store, &source.origin, session_documents).ok()?;
         Some((source.stamp.as_str(), documents))
     });
-    index.add(read, |stamp, row| matcher.file(stamp, row))?;
-    Ok(is_in_time)
+    index.add(read, |stamp, rows| matcher.file(stamp, rows))?;
+    Ok(unread)
 }
 
 /// Matches the index's documents with their sources.
@@ -116,14 +118,17 @@ impl<'s> Matcher<'s> {
         }
     }
 
-    fn file(&mut self, stamp: &str, row: Row) {
-        let Some(&place) = self.places.get(stamp) else {
-            return self.stale.push(row.id);
+    fn file(&mut self, stamp: &str, rows: &[Row]) {
+        // Two searches at once may both have added a source.
+        let Some(&place) = self.places.get(stamp).filter(|&&it| !self.is_indexed[it]) else {
+            return self.stale.extend(rows.iter().map(|row| row.id));
         };
         self.is_indexed[place] = true;
-        if row.length > 0 {
-            self.documents.push((row, place));
-        }
+        self.documents.extend(
+            rows.iter()
+                .filter(|row| row.length > 0)
+                .map(|&row| (row, place)),
+        );
     }
 
     fn unindexed(&self) -> impl Iterator<Item = &'s Source<'s>> {

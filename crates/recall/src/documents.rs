@@ -3,9 +3,9 @@
 use crumbtrail_core::{Result, Shelf};
 use crumbtrail_core::{Store, Version};
 use crumbtrail_embed::{Rejection, WorkState};
-use crumbtrail_model::activity::Work;
-use crumbtrail_model::trail::{Entry, Event};
-use crumbtrail_model::{Card, Checkpoint, Doc, Goal, Kind, frame, mask, text};
+use crumbtrail_model::{Card, Checkpoint, Doc, Goal, Kind, conversation, frame, mask, text};
+use crumbtrail_sessions::TrailFile;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::sources::{File, Origin};
@@ -14,14 +14,14 @@ use crate::sources::{File, Origin};
 pub const DOCUMENTS_VERSION: u32 = 2;
 
 const FACT_BYTES: usize = 600;
-/// Of a longer session, only the latest turns are indexed.
-const MAX_TURNS: usize = 200;
 
 /// All of it is masked.
 #[derive(Debug, Default)]
 pub struct Document {
     pub text: String,
     pub shown: Shown,
+    /// It is never embedded.
+    pub is_words_only: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -30,6 +30,21 @@ pub struct Shown {
     /// The title is the repository's text.
     pub foreign: bool,
     pub facts: Vec<Fact>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passage: Option<Passage>,
+}
+
+/// The place in a conversation that a hit is on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Passage {
+    /// Tells the user's words from the agent's.
+    pub kind: conversation::Kind,
+    pub agent: String,
+    pub branch: Option<String>,
+    /// What `show --turns --at` takes.
+    pub at: Timestamp,
+    /// Empty in the index, where it would repeat the document's.
+    pub text: String,
 }
 
 /// One thing that a memory says, as one line that has been through [`frame::quote`].
@@ -123,21 +138,22 @@ pub fn said(stored: &str) -> String {
 }
 
 /// Facts in full, before they are masked and cut.
-type Statements = Vec<(Field, String)>;
+pub type Statements = Vec<(Field, String)>;
 
 impl Document {
-    fn new(text: &str, title: &str, foreign: bool) -> Self {
+    pub fn new(text: &str, title: &str, foreign: bool) -> Self {
         Self {
             text: mask::printable(text),
             shown: Shown {
                 title: text::clip(&frame::quote(title), 200),
                 foreign,
-                facts: Vec::new(),
+                ..Shown::default()
             },
+            is_words_only: false,
         }
     }
 
-    fn stating(mut self, statements: Statements, is_foreign: impl Fn(&str) -> bool) -> Self {
+    pub fn stating(mut self, statements: Statements, is_foreign: impl Fn(&str) -> bool) -> Self {
         let stated = statements.into_iter().filter(|(_, text)| !text.is_empty());
         let facts = stated.map(|(field, text)| fact(field, &text, is_foreign(&text)));
         self.shown.facts.extend(facts);
@@ -155,7 +171,12 @@ pub fn fact(field: Field, stored: &str, foreign: bool) -> Fact {
     }
 }
 
-pub fn documents_of(store: &Store, origin: &Origin) -> Result<Vec<Document>> {
+/// `of_session` gives a session's.
+pub fn documents_of(
+    store: &Store,
+    origin: &Origin,
+    of_session: fn(&TrailFile) -> Vec<Document>,
+) -> Result<Vec<Document>> {
     Ok(match origin {
         Origin::Goal {
             goal,
@@ -178,10 +199,7 @@ pub fn documents_of(store: &Store, origin: &Origin) -> Result<Vec<Document>> {
                 .zip(store.journal.version(*old)?);
             Vec::from_iter(versions.map(|(new, old)| change_document(store, &old, &new)))
         }
-        Origin::Trail(trail) => turn_documents(&crumbtrail_sessions::without_rewound(
-            trail,
-            trail.entries(),
-        )),
+        Origin::Trail(trail) => of_session(trail),
     })
 }
 
@@ -289,13 +307,13 @@ fn rejection(card: Card) -> Rejection {
     }
 }
 
-fn lines(statements: &Statements) -> String {
+pub fn lines(statements: &Statements) -> String {
     let texts = statements.iter().map(|(_, text)| text.as_str());
     let texts: Vec<_> = texts.filter(|text| !text.is_empty()).collect();
     texts.join("\n")
 }
 
-fn each(
+pub fn each(
     field: Field,
     texts: impl IntoIterator<Item = String>,
 ) -> impl Iterator<Item = (Field, String)> {
@@ -343,41 +361,4 @@ fn of_version(version: &Version) -> Statements {
     let goal = Goal::read(version.place.id(), &doc);
     let plan = of_plan(&goal);
     each(Field::Intent, [goal.title]).chain(plan).collect()
-}
-
-/// A document for each request, so that a session that goes on leaves the earlier ones as they are.
-fn turn_documents(entries: &[Entry]) -> Vec<Document> {
-    let asks = |entry: &Entry| (entry.events.iter()).any(|e| matches!(e, Event::Asked { .. }));
-    let turns = entries.chunk_by(|_, next| !asks(next));
-    turns
-        .rev()
-        .take(MAX_TURNS)
-        .filter_map(turn_document)
-        .collect()
-}
-
-fn turn_document(turn: &[Entry]) -> Option<Document> {
-    let events = || turn.iter().flat_map(|entry| &entry.events);
-    let mut failures: Vec<_> = events()
-        .filter_map(|event| match event {
-            Event::Ran(run) if run.failed() => Some(run.to_string()),
-            _ => None,
-        })
-        .collect();
-    failures.dedup();
-    let last_words = events().rev().find_map(|event| match event {
-        Event::Said { text } => Some(text.clone()),
-        _ => None,
-    });
-    let work = Work::of(turn);
-    let subjects = work.commits.into_iter().map(|commit| commit.subject);
-    let mut stated: Statements = each(Field::Asked, work.asked)
-        .chain(each(Field::Said, last_words))
-        .chain(each(Field::Committed, subjects))
-        .chain(each(Field::Edited, [work.edited.join(", ")]))
-        .chain(each(Field::Failed, failures.into_iter().rev().take(10)))
-        .collect();
-    stated.retain(|(_, text)| !text.is_empty());
-    let (_, title) = stated.first()?;
-    Some(Document::new(&lines(&stated), title, false).stating(stated, |_| false))
 }

@@ -4,6 +4,7 @@
 //! nothing is ever updated, and worktrees with different shelves share one file. What no source
 //! has a stamp for is never searched, and is removed in bulk now and then.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,7 +20,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 use crate::documents::{DOCUMENTS_VERSION, Document, Shown};
 
 /// Raise it with any change to the tables.
-const SCHEMA_VERSION: u32 = 4;
+const SCHEMA_VERSION: u32 = 5;
 
 const CACHE: Cache = Cache {
     // Texts, terms and vectors that were masked or made in another way are of no use either.
@@ -28,21 +29,23 @@ const CACHE: Cache = Cache {
         + DOCUMENTS_VERSION
         + crumbtrail_model::mask::RULES_VERSION,
     schema: "
-    CREATE TABLE state (cleaned INTEGER NOT NULL);
-    INSERT INTO state VALUES (0);
-    CREATE TABLE documents (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        source TEXT NOT NULL,
-        length INTEGER NOT NULL,
-        hash INTEGER NOT NULL
-    );
+    CREATE TABLE state (cleaned INTEGER NOT NULL, next_document INTEGER NOT NULL);
+    INSERT INTO state VALUES (0, 1);
+    -- A source's documents have consecutive ids. `rows` holds the length and hash of each.
+    CREATE TABLE sources (first INTEGER PRIMARY KEY, stamp TEXT NOT NULL, rows BLOB NOT NULL);
     -- Apart from the above, which every search reads whole.
-    CREATE TABLE texts (document INTEGER PRIMARY KEY, text TEXT NOT NULL, shown TEXT NOT NULL);
+    CREATE TABLE texts (
+        document INTEGER PRIMARY KEY,
+        hash INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        shown TEXT NOT NULL
+    );
+    -- `counts` holds, for each of a source's documents with the term, its place and how often.
     CREATE TABLE postings (
         term TEXT NOT NULL,
-        document INTEGER NOT NULL,
-        count INTEGER NOT NULL,
-        PRIMARY KEY (term, document)
+        first INTEGER NOT NULL,
+        counts BLOB NOT NULL,
+        PRIMARY KEY (term, first)
     ) WITHOUT ROWID;
     CREATE TABLE vectors (
         model TEXT NOT NULL,
@@ -53,7 +56,7 @@ const CACHE: Cache = Cache {
 ",
 };
 
-/// Stale documents go after this long, or once there are this many.
+/// Stale documents go after this long, or once there are this many and they are a fifth of all.
 const CLEAN_UP_EVERY: SignedDuration = SignedDuration::from_hours(24);
 const MAX_STALE: usize = 1000;
 
@@ -61,8 +64,14 @@ const MAX_STALE: usize = 1000;
 pub struct Row {
     pub id: i64,
     pub length: u32,
-    /// Of its text.
+    /// Of its text; 0 if it is found by its words alone.
     pub hash: i64,
+}
+
+impl Row {
+    pub fn is_to_be_embedded(self) -> bool {
+        self.hash != 0
+    }
 }
 
 pub struct RecallIndex {
@@ -159,12 +168,18 @@ impl RecallIndex {
         })
     }
 
-    /// Visits every document with its source's stamp.
-    pub fn rows(&self, mut visit: impl FnMut(&str, Row)) -> Result<()> {
-        let sql = "SELECT source, id, length, hash FROM documents";
-        self.scan(sql, [], |row| {
-            let (id, length, hash) = (row.get(1)?, row.get(2)?, row.get(3)?);
-            visit(row.get_ref(0)?.as_str()?, Row { id, length, hash });
+    /// Visits every source's stamp, with its documents.
+    pub fn rows(&self, mut visit: impl FnMut(&str, &[Row])) -> Result<()> {
+        let mut rows = Vec::new();
+        self.scan("SELECT first, stamp, rows FROM sources", [], |source| {
+            let (first, stored): (i64, _) = (source.get(0)?, source.get_ref(2)?.as_blob()?);
+            rows.clear();
+            rows.extend(pairs(stored).zip(first..).map(|((length, hash), id)| Row {
+                id,
+                length,
+                hash: i64::from_le_bytes(hash),
+            }));
+            visit(source.get_ref(1)?.as_str()?, &rows);
             Ok(())
         })
     }
@@ -173,48 +188,80 @@ impl RecallIndex {
     pub fn add<'s>(
         &self,
         sources: impl Iterator<Item = (&'s str, Vec<Document>)>,
-        mut visit: impl FnMut(&str, Row),
+        mut visit: impl FnMut(&str, &[Row]),
     ) -> Result<()> {
         self.change(|db| {
-            let mut add_row = db.prepare("INSERT INTO documents VALUES (NULL, ?, ?, ?)")?;
-            let mut add_text = db.prepare("INSERT INTO texts VALUES (?, ?, ?)")?;
-            let mut add_posting = db.prepare("INSERT INTO postings VALUES (?, ?, ?)")?;
+            let mut take_ids = db.prepare(
+                "UPDATE state SET next_document = next_document + ?1 RETURNING next_document - ?1",
+            )?;
+            let mut add_source = db.prepare("INSERT INTO sources VALUES (?, ?, ?)")?;
+            let mut add_text = db.prepare("INSERT INTO texts VALUES (?, ?, ?, ?)")?;
+            let mut add_postings = db.prepare("INSERT INTO postings VALUES (?, ?, ?)")?;
             for (stamp, mut documents) in sources {
                 // Even a source with nothing to say is noted, or it would be read again each time.
                 documents.resize_with(documents.len().max(1), Document::default);
-                for Document { text, shown } in documents {
-                    let (Terms { counts, length }, hash) = (Terms::of(&text), hash(&text));
-                    let id = add_row.insert(params![stamp, length, hash])?;
-                    let shown = serde_json::to_string(&shown).unwrap_or_default();
-                    add_text.execute(params![id, text, shown])?;
+                let first: i64 = take_ids.query_row([documents.len() as i64], |row| row.get(0))?;
+                let (mut rows, mut stored) = (Vec::new(), Vec::new());
+                let mut postings = BTreeMap::<String, Vec<u8>>::new();
+                for (document, place) in documents.into_iter().zip(0_u32..) {
+                    let Terms { counts, length } = Terms::of(&document.text);
+                    let hash = if document.is_words_only {
+                        0
+                    } else {
+                        hash(&document.text)
+                    };
+                    let (id, shown) = (
+                        first + i64::from(place),
+                        serde_json::to_string(&document.shown),
+                    );
+                    add_text.execute(params![
+                        id,
+                        hash,
+                        document.text,
+                        shown.unwrap_or_default()
+                    ])?;
                     for (term, count) in counts {
-                        add_posting.execute(params![term, id, count])?;
+                        push_pair(
+                            postings.entry(term).or_default(),
+                            place,
+                            [count.try_into().unwrap_or(u8::MAX)],
+                        );
                     }
-                    visit(stamp, Row { id, length, hash });
+                    push_pair(&mut stored, length, hash.to_le_bytes());
+                    rows.push(Row { id, length, hash });
                 }
+                add_source.execute(params![first, stamp, stored])?;
+                for (term, counts) in postings {
+                    add_postings.execute(params![term, first, counts])?;
+                }
+                visit(stamp, &rows);
             }
             Ok(())
         })
     }
 
-    pub fn is_due_for_cleanup(&self, stale: usize, now: Timestamp) -> Result<bool> {
+    pub fn is_due_for_cleanup(&self, stale: usize, current: usize, now: Timestamp) -> Result<bool> {
         let sql = "SELECT cleaned FROM state";
         let cleaned: i64 = self.attempt(|db| db.query_row(sql, [], |row| row.get(0)))?;
         let is_late = cleaned.abs_diff(now.as_second()) > CLEAN_UP_EVERY.as_secs().unsigned_abs();
-        Ok(self.is_lasting() && (stale > MAX_STALE || (stale > 0 && is_late)))
+        Ok(self.is_lasting() && (stale > MAX_STALE.max(current / 4) || (stale > 0 && is_late)))
     }
 
-    /// Removes these documents, and all that only they needed.
+    /// Removes these documents, which are those of whole sources, and all that only they needed.
     pub fn clean_up(&self, stale: &[i64], now: Timestamp) -> Result<()> {
         self.change(|db| {
-            let mut remove = db.prepare("DELETE FROM documents WHERE id = ?")?;
-            stale
-                .iter()
-                .try_for_each(|id| remove.execute([id]).map(drop))?;
+            for sql in [
+                "DELETE FROM sources WHERE first = ?",
+                "DELETE FROM texts WHERE document = ?",
+            ] {
+                let mut remove = db.prepare(sql)?;
+                stale
+                    .iter()
+                    .try_for_each(|id| remove.execute([id]).map(drop))?;
+            }
             db.execute_batch(
-                "DELETE FROM texts WHERE document NOT IN (SELECT id FROM documents);
-                 DELETE FROM postings WHERE document NOT IN (SELECT id FROM documents);
-                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM documents)",
+                "DELETE FROM postings WHERE first NOT IN (SELECT first FROM sources);
+                 DELETE FROM vectors WHERE hash NOT IN (SELECT hash FROM texts)",
             )?;
             db.execute("UPDATE state SET cleaned = ?", [now.as_second()])?;
             Ok(())
@@ -223,7 +270,7 @@ impl RecallIndex {
 
     /// Drops every document. Vectors stay until the next clean-up, for the texts that come back.
     pub fn clear(&self) -> Result<()> {
-        let sql = "DELETE FROM documents; DELETE FROM texts; DELETE FROM postings";
+        let sql = "DELETE FROM sources; DELETE FROM texts; DELETE FROM postings";
         self.change(|db| db.execute_batch(sql))
     }
 
@@ -234,11 +281,17 @@ impl RecallIndex {
 
     /// Visits each document that has `term`, with how often.
     pub fn postings(&self, term: &str, mut visit: impl FnMut(i64, u32)) -> Result<()> {
-        let sql = "SELECT document, count FROM postings WHERE term = ?";
-        self.scan(sql, [term], |row| {
-            visit(row.get(0)?, row.get(1)?);
-            Ok(())
-        })
+        self.scan(
+            "SELECT first, counts FROM postings WHERE term = ?",
+            [term],
+            |row| {
+                let first: i64 = row.get(0)?;
+                for (place, [count]) in pairs(row.get_ref(1)?.as_blob()?) {
+                    visit(first + i64::from(place), count.into());
+                }
+                Ok(())
+            },
+        )
     }
 
     /// Visits each of a model's embeddings, with the hash of its text.
@@ -267,7 +320,7 @@ impl RecallIndex {
         model: &str,
         embeddings: impl Iterator<Item = (i64, &'e Embedding)>,
     ) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO vectors SELECT ?, hash, ? FROM documents WHERE id = ?";
+        let sql = "INSERT OR IGNORE INTO vectors SELECT ?, hash, ? FROM texts WHERE document = ?";
         self.change(|db| {
             let mut add = db.prepare_cached(sql)?;
             for (document, embedding) in embeddings {
@@ -283,11 +336,29 @@ impl RecallIndex {
         let read = |row: &rusqlite::Row| {
             let shown: Option<Shown> = serde_json::from_str(row.get_ref(1)?.as_str()?).ok();
             let text = row.get(0)?;
-            Ok(shown.map(|shown| Document { text, shown }))
+            Ok(shown.map(|shown| Document {
+                text,
+                shown,
+                ..Document::default()
+            }))
         };
         let found = self.attempt(|db| db.prepare_cached(sql)?.query_row([id], read).optional());
         found.map(Option::flatten)
     }
+}
+
+/// A blob is a row of pairs: a number, and `N` more bytes.
+fn push_pair<const N: usize>(blob: &mut Vec<u8>, number: u32, rest: [u8; N]) {
+    blob.extend(number.to_le_bytes().into_iter().chain(rest));
+}
+
+fn pairs<const N: usize>(blob: &[u8]) -> impl Iterator<Item = (u32, [u8; N])> {
+    blob.chunks_exact(4 + N).filter_map(|pair| {
+        Some((
+            u32::from_le_bytes(*pair.first_chunk()?),
+            *pair.last_chunk()?,
+        ))
+    })
 }
 
 fn configure(db: &Connection) -> Result<()> {

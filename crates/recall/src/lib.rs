@@ -1,6 +1,6 @@
 //! Recall: finding earlier work from half a memory of it.
 //!
-//! `sources` lists what can be found right now, and `documents` turns each source into text. The
+//! `sources` lists what can be found right now, and `documents` and `passages` turn each into text. The
 //! `index` keeps that text's words and vectors. A `catalogue` is one project's index brought up to
 //! date, and a `library` of one or more is what gets ranked. [`search`] answers a question, and
 //! `automatic` is what hooks and saves say without being asked.
@@ -13,19 +13,21 @@ mod fixes;
 mod index;
 mod library;
 mod models;
+mod order;
+mod passages;
 mod resume;
 mod search;
 mod sources;
 mod upkeep;
 
 pub use automatic::{
-    attempts_near_plan, attempts_near_save, attempts_near_todos, hand_over, keys_in,
-    recall_for_prompt,
+    attempts_near_plan, attempts_near_proposal, attempts_near_save, attempts_near_todos, hand_over,
+    keys_in, recall_for_prompt,
 };
 pub use backlog::embed_backlog;
-pub use documents::{Fact, Field, fact, work_state};
+pub use documents::{Fact, Field, Passage, fact, work_state};
 pub use fixes::earlier_fix;
 pub use models::{Embedding, Models};
 pub use resume::{Recollection, resume_from};
 pub use search::{Memory, Recall, Recalled, search};
-pub use upkeep::{Reindexed, purge_recall, reindex, remove_outdated_index};
+pub use upkeep::{Reindexed, index_words, purge_recall, reindex, remove_outdated_index};

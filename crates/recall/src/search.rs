@@ -16,15 +16,20 @@ use serde::{Serialize, Serializer};
 
 use crate::backlog::Backlog;
 use crate::catalogue::open_catalogue;
-use crate::documents::Fact;
+use crate::documents::{Document, Fact, Field, Passage};
 use crate::index::RecallIndex;
 use crate::library::{Cosines, Id, Library};
 use crate::models::Models;
+use crate::order::records_first;
 use crate::sources::Scope;
 
 /// How long a search embeds the backlog before it answers, and how long if that cannot be kept.
 const TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_UNKEPT: Duration = Duration::from_secs(2);
+/// Words find sessions well, and an import brings thousands of turns.
+const TIMEOUT_FOR_SESSIONS: Duration = Duration::from_millis(300);
+/// Among thousands of passages, some have half of any query.
+const PASSAGE_COVERAGE: f32 = 0.7;
 
 #[derive(Clone, Debug)]
 pub struct Recall {
@@ -73,6 +78,12 @@ pub struct Memory {
     /// The query's words that it has.
     pub matched: Vec<String>,
     pub facts: Vec<Fact>,
+    /// For a session, where in its conversation the hit is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passage: Option<Passage>,
+    /// The share of the query's words that it has, with rare ones counting for more.
+    #[serde(skip)]
+    pub coverage: f32,
     #[serde(skip)]
     pub catalogue: usize,
 }
@@ -92,25 +103,35 @@ pub fn search(project: &Project, recall: &Recall) -> Result<Recalled> {
     }
     retry_if_corrupt(|| {
         let (mut folders, mut unread) = (Vec::new(), Vec::new());
-        let (library, query, notices) = prepare_search(project, &recall.query, &others, || {
-            let mut catalogues = Vec::new();
-            if !(recall.all_projects && project.is_off()) {
-                catalogues.push(open_catalogue(project, Scope::Everything, None)?);
-                folders.push(None);
-            }
-            for other in &others {
-                // One project that cannot be read must not hide the others.
-                match open_catalogue(other, Scope::Everything, None) {
-                    Ok(catalogue) => {
-                        catalogues.push(catalogue);
-                        folders.push(Some(&other.root));
-                    }
-                    Err(error) => unread.push(format!("{} was left out: {error}", other.name())),
+        let (mut library, query, notices) =
+            prepare_search(project, &recall.query, &others, || {
+                let mut catalogues = Vec::new();
+                if !(recall.all_projects && project.is_off()) {
+                    catalogues.push(open_catalogue(project, Scope::Everything, None)?);
+                    folders.push(None);
                 }
-            }
-            Ok(Library::of(catalogues))
-        })?;
-        let mut hits = library.search(&query, recall.limit)?;
+                for other in &others {
+                    // One project that cannot be read must not hide the others.
+                    match open_catalogue(other, Scope::Everything, None) {
+                        Ok(catalogue) => {
+                            catalogues.push(catalogue);
+                            folders.push(Some(&other.root));
+                        }
+                        Err(error) => {
+                            unread.push(format!("{} was left out: {error}", other.name()))
+                        }
+                    }
+                }
+                Ok(Library::of(catalogues))
+            })?;
+        let mut ranked = |is_session| {
+            library.among(
+                |subject| subject.kind.is_none() == is_session,
+                |some| some.search(&query, recall.limit),
+            )
+        };
+        let mut hits = records_first(ranked(false)?, ranked(true)?);
+        hits.truncate(recall.limit);
         for hit in &mut hits {
             hit.project = folders[hit.catalogue].cloned();
         }
@@ -130,7 +151,7 @@ pub fn prepare_search(
     if text.trim().is_empty() {
         return Err(Error::Invalid("say in a few words what to recall".into()));
     }
-    let (mut query, models) = (Query::new(text), Models::of(&project.env));
+    let (mut query, models) = (Query::asked(text), Models::of(&project.env));
     let folders = [project].into_iter().chain(others);
     let folders: Vec<&Path> = folders.map(|project| project.data.as_path()).collect();
     // Vectors are filed by their text, so they can be compared before it is known which count.
@@ -188,16 +209,26 @@ impl Library {
     ) -> Result<usize> {
         if self
             .documents()
-            .all(|(_, row, _)| known.contains_key(&row.hash))
+            .all(|(_, row, _)| !row.is_to_be_embedded() || known.contains_key(&row.hash))
         {
             self.cosines = Some(known);
             return Ok(0);
         }
         let is_kept = self.catalogues.iter().any(|c| c.index.is_lasting());
-        let until = Instant::now() + if is_kept { TIMEOUT } else { TIMEOUT_UNKEPT };
+        let (start, timeout) = (
+            Instant::now(),
+            if is_kept { TIMEOUT } else { TIMEOUT_UNKEPT },
+        );
         // Before the model is named, so that the backlog is put in order by words alone.
         let worked = Backlog::new(self, embedder, Some(query)).and_then(|mut backlog| {
-            backlog.work(|_| Instant::now() < until)?;
+            backlog.work(|left| {
+                start.elapsed()
+                    < if left.has_only_sessions() {
+                        TIMEOUT_FOR_SESSIONS
+                    } else {
+                        timeout
+                    }
+            })?;
             Ok(backlog.len())
         });
         embedder.model().clone_into(&mut self.model);
@@ -209,7 +240,11 @@ impl Library {
         // A goal with a long history can fill any number of places by itself.
         let mut depth = limit.saturating_mul(20);
         let mut best = loop {
-            let hits = rank(self, query, depth)?;
+            let mut hits = rank(self, query, depth)?;
+            for hit in &mut hits {
+                hit.weak |=
+                    !self.get(hit.id).1.is_to_be_embedded() && hit.coverage < PASSAGE_COVERAGE;
+            }
             let is_all = hits.len() < depth;
             let best = self.one_for_each_subject(hits);
             if is_all || best.len() >= limit {
@@ -271,9 +306,25 @@ impl Library {
 
     fn memory(&self, hit: Hit<Id>) -> Result<Option<Memory>> {
         let (index, row, subject) = self.get(hit.id);
-        let Some(mut shown) = index.document(row.id)?.map(|document| document.shown) else {
+        let Some(Document {
+            text, mut shown, ..
+        }) = index.document(row.id)?
+        else {
             return Ok(None);
         };
+        if let Some(passage) = &mut shown.passage {
+            passage.text = if shown.facts.is_empty() {
+                text
+            } else {
+                shown.title.clone()
+            };
+        }
+        if subject.prior == Prior::Finished && subject.kind == Some(Kind::Goal) {
+            // Nothing comes next in work that is over.
+            shown
+                .facts
+                .retain(|fact| !matches!(fact.field, Field::Next | Field::Blocker));
+        }
         let mut labels = Vec::from_iter(subject.label.clone());
         // An earlier version goes by the title and standing that its goal has now.
         if subject.kind == Some(Kind::Goal) && subject.prior == Prior::Superseded {
@@ -303,6 +354,8 @@ impl Library {
             distance: hit.distance,
             matched: hit.matched,
             facts: shown.facts,
+            passage: shown.passage,
+            coverage: hit.coverage,
             catalogue: hit.id.0,
         }))
     }

@@ -254,8 +254,17 @@ fn trail_sources<'s>(store: &Store, work: &[Source]) -> Vec<Source<'s>> {
     let others = trails.filter(|(trail, _)| trail.id != store.project.session.id);
     let sources = others.filter_map(|(trail, at)| {
         Some(Source {
-            // A trail only grows or is condensed, while its time moves with every heartbeat.
-            stamp: format!("trails/{}/{}", trail.id, trail.path.metadata().ok()?.len()),
+            // Its files only grow or are condensed, while its time moves with every heartbeat.
+            stamp: format!(
+                "trails/{}/{}/{}",
+                trail.id,
+                trail.path.metadata().ok()?.len(),
+                trail
+                    .conversation()
+                    .path
+                    .metadata()
+                    .map_or(0, |file| file.len())
+            ),
             subject: Subject {
                 id: trail.id.clone(),
                 kind: None,

@@ -1,6 +1,6 @@
 //! Rebuilding the index, and ridding it of what was forgotten.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crumbtrail_core::{Error, Project, Result, files};
 use crumbtrail_core::{Store, retry_if_corrupt};
@@ -8,7 +8,7 @@ use crumbtrail_embed::Progress;
 use serde::Serialize;
 
 use crate::backlog::Backlog;
-use crate::catalogue::build_catalogue;
+use crate::catalogue::{build_catalogue, open_catalogue};
 use crate::index::RecallIndex;
 use crate::library::Library;
 use crate::models::Models;
@@ -33,7 +33,7 @@ pub fn reindex(project: &Project, mut progress: impl FnMut(Progress)) -> Result<
             let mut backlog = Backlog::new(&library, embedder.as_ref(), None)?.in_large_steps();
             embedded = backlog.len();
             backlog.work(|left| {
-                let (done, total) = ((embedded - left) as u64, embedded as u64);
+                let (done, total) = ((embedded - left.len()) as u64, embedded as u64);
                 progress(Progress { done, total });
                 true
             })?;
@@ -46,6 +46,24 @@ pub fn reindex(project: &Project, mut progress: impl FnMut(Progress)) -> Result<
                 .map(|embedder| embedder.model().to_owned()),
         })
     })
+}
+
+/// Indexes the words of all that is new. Hooks get the project's lock in between.
+pub fn index_words(project: &Project, mut progress: impl FnMut(Progress)) -> Result {
+    let mut slice = Duration::from_secs(1);
+    loop {
+        let catalogue = open_catalogue(project, Scope::Everything, Some(Instant::now() + slice))?;
+        let total = catalogue.subjects.len() as u64;
+        progress(Progress {
+            done: total - catalogue.unread as u64,
+            total,
+        });
+        if catalogue.unread == 0 || !catalogue.index.is_lasting() {
+            return Ok(());
+        }
+        // Listing a huge shelf can take a whole slice.
+        slice += Duration::from_millis(50);
+    }
 }
 
 fn rebuilt_library(project: &Project) -> Result<Library> {

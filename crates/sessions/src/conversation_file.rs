@@ -6,13 +6,14 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use crumbtrail_core::{Error, Result, disk, files};
-use crumbtrail_model::conversation::{Item, Line};
+use crumbtrail_model::conversation::{Item, Kind, Line};
 use jiff::Timestamp;
 
 use crate::trail_file::{TrailFile, encode, lines};
 
 /// Enough for a cursor with the longest path.
 const TAIL_BYTES: u64 = 8 * 1024;
+const PLAN_TAIL_BYTES: u64 = 64 * 1024;
 
 pub struct ConversationFile<'t> {
     trail: &'t TrailFile,
@@ -73,12 +74,28 @@ impl ConversationFile<'_> {
                 .find_map(|it| Cursor::in_line(&Line::parse(it)?))
         };
         // Only an append that was cut short leaves it further back.
-        last_in(self.tail().ok()?).or_else(|| last_in(fs::read(&self.path).ok()?))
+        last_in(self.tail(TAIL_BYTES).ok()?).or_else(|| last_in(fs::read(&self.path).ok()?))
     }
 
-    fn tail(&self) -> io::Result<Vec<u8>> {
-        let (mut file, mut bytes) = (File::open(&self.path)?, Vec::new());
-        let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
+    /// The plan in the turn before the latest request, if it has one.
+    pub fn open_plan(&self) -> Option<String> {
+        let tail = self.tail(PLAN_TAIL_BYTES).ok()?;
+        let messages = lines(&tail)
+            .rev()
+            .filter_map(|line| match Line::parse(line)?.item {
+                Item::Message(message) => Some(message),
+                _ => None,
+            });
+        let before = messages.skip_while(|it| it.kind == Kind::Request);
+        before
+            .take_while(|it| it.kind != Kind::Request)
+            .find(|it| it.kind == Kind::Plan)
+            .map(|it| it.text)
+    }
+
+    fn tail(&self, bytes: u64) -> io::Result<Vec<u8>> {
+        let mut file = File::open(&self.path)?;
+        let (start, mut bytes) = (file.metadata()?.len().saturating_sub(bytes), Vec::new());
         file.seek(SeekFrom::Start(start))?;
         file.read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -109,7 +126,7 @@ impl ConversationFile<'_> {
 
     fn write(&self, lines: &[Line], cursor: Cursor) -> io::Result<()> {
         let is_torn = self
-            .tail()
+            .tail(TAIL_BYTES)
             .is_ok_and(|tail| tail.last().is_some_and(|&byte| byte != b'\n'));
         let mut bytes = Vec::from(if is_torn { "\n" } else { "" });
         for line in lines.iter().chain([&cursor.into_line()]) {

@@ -12,7 +12,7 @@ use crumbtrail_work::Waiting;
 
 use crate::index::{ABSENT, ChangedFile, Snapshot};
 use crate::round::Round;
-use crate::snapshot::{add_version, file_at, file_key, read, record_at};
+use crate::snapshot::{add_version, committed_content, file_at, file_key, read, record_at};
 
 /// A file in which a snapshot has something that this worktree has not had.
 struct News<'s> {
@@ -151,14 +151,7 @@ impl Round<'_> {
             name => Some(self.objects.require(name)?),
         };
         let our_name = self.name_of(ours.as_deref());
-        let committed = snapshot.head.as_ref().and_then(|head| {
-            let git = project.git()?;
-            git.call(
-                &["cat-file", "--filters", &format!("{head}:{}", news.path)],
-                &[],
-            )
-            .ok()
-        });
+        let committed = committed_content(project, snapshot, news.path);
         // The other machine went on from what is here, or nothing here has changed.
         if (our_name != ABSENT && seen.contains(&our_name)) || *ours == committed {
             return Ok(Some(theirs));
@@ -193,12 +186,12 @@ fn out_of_place(project: &Project, snapshot: &Snapshot) -> Option<String> {
             .is_some_and(|git| git.distance(head).is_some_and(|(lacks, _)| lacks == 0))
     };
     let branch = snapshot.branch.as_deref().unwrap_or("a detached HEAD");
-    if here == snapshot.head.as_ref() {
-        None
-    } else if snapshot.branch != project.branch {
+    if snapshot.branch != project.branch {
         Some(format!(
             "the changes were made on {branch}; switch to that first"
         ))
+    } else if here == snapshot.head.as_ref() {
+        None
     } else {
         let head = snapshot.head.as_ref().filter(|head| !has_commit(head))?;
         Some(format!(

@@ -198,6 +198,7 @@ impl Link<'_> {
                 objects.commit(&index, tip.filter(|_| !starts_anew).map(String::as_str))?;
             remote.push(&reference, &commit, tip.map(String::as_str))?;
             (state.commit, report.sent_bytes) = (Some(commit), bytes);
+            report.erased = must_erase && tip.is_some();
             if starts_anew && tip.is_some() {
                 remote.prune()?;
             }

@@ -23,6 +23,8 @@ pub struct Index {
     pub trusted: BTreeSet<String>,
     /// Digests of ids.
     pub forgotten: BTreeSet<String>,
+    /// Digests of the ids of records that were synced, and have since been marked as sensitive.
+    pub marked: BTreeSet<String>,
     /// By machine and worktree.
     pub snapshots: BTreeMap<String, Snapshot>,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crumbtrail_core::{Error, Place, Result, Shelf, Store, Visit};
+use crumbtrail_core::{Error, Place, Record, Result, Shelf, Store, Visit};
 use crumbtrail_model::{Doc, Kind, merge, text};
 
 use crate::index::GoalOfSession;
@@ -11,6 +11,7 @@ use crate::round::Round;
 impl Round<'_> {
     /// Queues in `store` what comes in. Returns the goals that stay at home.
     pub(crate) fn merge_records(&mut self, store: &mut Store) -> Result<HashSet<String>> {
+        self.take_over_marks(store)?;
         let sensitive = store.sensitive();
         let marked = store
             .records(Kind::Goal)
@@ -46,8 +47,16 @@ impl Round<'_> {
             let (path, id) = (place.path(), place.id());
             if at_home.contains(id) || self.index.forgotten.contains(&text::digest(id)) {
                 self.report.kept_at_home += usize::from(at_home.contains(id));
-                self.must_erase |= self.index.records.remove(&path).is_some();
+                if self.index.records.remove(&path).is_some() {
+                    self.must_erase = true;
+                    self.index
+                        .marked
+                        .extend(at_home.contains(id).then(|| text::digest(id)));
+                }
                 continue;
+            }
+            if store.bytes(&place)?.is_some() {
+                self.index.marked.remove(&text::digest(id));
             }
             match self.merge_record(store, &place)? {
                 Some(name) => {
@@ -61,6 +70,35 @@ impl Round<'_> {
         self.merge_trust(store);
         self.merge_goals(store, &marked);
         Ok(marked)
+    }
+
+    /// What another machine has marked is gone from the remote. It was not removed, so it stays here with a mark too.
+    fn take_over_marks(&self, store: &mut Store) -> Result {
+        let was_marked = |id: &str| self.index.marked.contains(&text::digest(id));
+        let sensitive = store.sensitive();
+        let lacks_mark = |it: &&Record| {
+            let is_covered = sensitive.covers(it)
+                || it
+                    .goal()
+                    .is_some_and(|goal| goal != it.id() && was_marked(goal));
+            was_marked(it.id())
+                && !is_covered
+                && self
+                    .state
+                    .records
+                    .contains_key(&text::digest(it.place.path()))
+        };
+        let places: Vec<_> = store
+            .all_records()
+            .filter(lacks_mark)
+            .map(|it| it.place.clone())
+            .collect();
+        for place in places {
+            let mut doc = store.doc_to_edit(&place)?;
+            doc.set("sensitivity", "sensitive");
+            store.put(&place, &doc);
+        }
+        Ok(())
     }
 
     /// Returns the name of the content that both sides now have, if any.

@@ -14,6 +14,8 @@ pub struct Synced {
     pub sent_bytes: usize,
     /// Records and sessions that another machine has forgotten, and that are now gone here too.
     pub forgotten: usize,
+    /// What was forgotten or marked here has been taken off the remote.
+    pub erased: bool,
     /// Sensitive records, and the sessions that worked on them.
     pub kept_at_home: usize,
     /// Changed files that a snapshot cannot hold.

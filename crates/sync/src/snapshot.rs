@@ -66,6 +66,15 @@ pub fn file_key(project: &Project, path: &str) -> String {
     text::digest(format!("{}\n{path}", project.worktree_id))
 }
 
+/// The file as it is in the commit that the snapshot builds on.
+pub fn committed_content(project: &Project, snapshot: &Snapshot, path: &str) -> Option<Vec<u8>> {
+    let name = format!("{}:{path}", snapshot.head.as_ref()?);
+    project
+        .git()?
+        .call(&["cat-file", "--filters", &name], &[])
+        .ok()
+}
+
 pub fn add_version(versions: &mut Vec<String>, name: &str) {
     if versions.last().is_none_or(|last| last != name) {
         versions.push(name.to_owned());
@@ -170,7 +179,17 @@ impl Round<'_> {
                 .versions
                 .entry(file_key(project, &path))
                 .or_default();
-            add_version(versions, content.as_deref().unwrap_or(ABSENT));
+            let content = content.as_deref().unwrap_or(ABSENT);
+            // With what it was changed from, going back to that later counts as a step forward.
+            if versions.last().is_none_or(|last| last != content) {
+                let committed = committed_content(project, &snapshot, &path);
+                let committed =
+                    committed.map_or(ABSENT.to_owned(), |it| self.objects.key.name(&it));
+                if !versions.contains(&committed) {
+                    add_version(versions, &committed);
+                }
+            }
+            add_version(versions, content);
             let file = ChangedFile {
                 versions: versions.clone(),
                 is_executable: is_executable(&file),

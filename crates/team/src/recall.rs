@@ -207,6 +207,8 @@ fn memory(hit: &Retrieved) -> Memory {
         distance: hit.distance,
         matched: hit.matched.clone(),
         facts: facts.collect(),
+        passage: None,
+        coverage: 0.0,
         catalogue: 0,
     }
 }

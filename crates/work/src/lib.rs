@@ -31,6 +31,7 @@ pub use cards::{
 pub use check::check_project;
 pub use checkpoint::{SAVED, Save, SaveTo, Saved, save_checkpoint};
 pub use focus::{focus_of, rules_in_force};
+pub use go_on::says_go_on;
 pub use plan::{
     Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask, apply_changes, plan_of,
 };
@@ -38,5 +39,5 @@ pub use roadmap::{ListedGoal, list_goals};
 pub use select::{Choice, Pinned, Selector};
 pub use share::{Chosen, count_unshareable, move_to};
 pub use tidy::{Tidied, tidy};
-pub use topic::main_request;
+pub use topic::{main_request, telling_request};
 pub use waiting::{Waiting, set_waiting};

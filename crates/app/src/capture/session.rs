@@ -70,7 +70,7 @@ pub fn keep_as_session(
     }
     entries.push(Entry {
         at,
-        ..entry(vec![Event::Ended])
+        ..entry(vec![Event::Stopped, Event::Ended])
     });
     let trail = trail_of(project, &id);
     trail.conversation().append(&lines)?;

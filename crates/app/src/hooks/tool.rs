@@ -10,7 +10,7 @@ use crumbtrail_model::excerpt;
 use crumbtrail_model::shell::{self, Analysis};
 use crumbtrail_model::trail::{Event, Run};
 use crumbtrail_notes::{ToolCall, changed_by, follows_displacement, notes_after, notes_before};
-use crumbtrail_recall::{attempts_near_todos, earlier_fix};
+use crumbtrail_recall::{attempts_near_proposal, attempts_near_todos, earlier_fix};
 use crumbtrail_sessions::calls::{self, Ticket};
 use crumbtrail_sessions::{
     Tail, edit_events, kept_command, leave_visit, own_trail, run_of, todo_event,
@@ -40,6 +40,9 @@ impl Call<'_> {
             self.or_log(self.record(false, |_| vec![Event::Running { command }]));
         } else {
             own_trail(project).beat(project.now());
+        }
+        if let Tool::Plan(plan) = tool {
+            return Ok(context(attempts_near_proposal(project, plan)));
         }
         let can_deliver = self.host.delivers_context(&self.hook.event);
         let notes = notes_before(&self.tool_call(tool, &analysis), can_deliver);

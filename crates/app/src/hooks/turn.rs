@@ -10,7 +10,7 @@ use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::conversation::{self, Message};
 use crumbtrail_model::trail::Event;
 use crumbtrail_model::{Kind, excerpt, frame, text};
-use crumbtrail_recall::recall_for_prompt;
+use crumbtrail_recall::{attempts_near_proposal, recall_for_prompt};
 use crumbtrail_sessions::{
     AlreadyShown, RecordedSession, SILENCE, asked_event, catch_up_with, own_trail, request_excerpt,
     retain_unshown, said_event, take_notice,
@@ -61,8 +61,14 @@ impl Call<'_> {
             Err(error) => failures::record(&self.project.env, self.host.name(), &error.to_string()),
         }
         lines.extend(self.invitation_to_share(own.is_some()));
+        let said = (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n")));
+        // Most hosts end the turn with their plan, and this prompt is the answer to it.
+        let plan = own_trail(self.project).conversation().open_plan();
+        let attempts = plan.and_then(|plan| attempts_near_proposal(self.project, &plan));
         Ok(context(
-            (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n"))),
+            said.into_iter()
+                .chain(attempts)
+                .reduce(|all, part| format!("{all}\n{part}")),
         ))
     }
 

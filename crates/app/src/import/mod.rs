@@ -14,6 +14,7 @@ mod report;
 mod transcripts;
 
 pub use report::{Effect, Imported, ImportedRecord, ImportedSource};
+pub use transcripts::projects_with_sessions;
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;

@@ -1,9 +1,10 @@
 //! Agents' earlier sessions, as the trails that hooks would have left.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_core::git::Worktree;
-use crumbtrail_core::{Project, Result, Session, disk};
+use crumbtrail_core::{Env, Project, Result, Session, disk};
 use crumbtrail_embed::Progress;
 use crumbtrail_hosts::history::{self, Transcript, User};
 use crumbtrail_model::Ref;
@@ -32,6 +33,24 @@ pub fn transcripts_found(project: &Project, folders: &[PathBuf]) -> Vec<Transcri
         between.all(|above| owns_subfolders && Worktree::at(above).is_none())
     };
     history::find(&User { home, var }, folders, is_ours)
+}
+
+/// Each project on this machine that an agent has had a session in, unless it is switched off or its folder is gone.
+pub fn projects_with_sessions(env: &Env) -> Vec<Project> {
+    let Some(home) = &env.home else {
+        return Vec::new();
+    };
+    // Every path starts with the empty one.
+    let all = history::find(&User { home, var: env.var }, &[PathBuf::new()], |_| true);
+    let folders: BTreeSet<_> = all.into_iter().filter_map(|it| it.folder).collect();
+    let projects = folders
+        .iter()
+        .filter(|it| it.is_dir())
+        .filter_map(|it| Project::open(env, it).ok());
+    let mut seen = BTreeSet::new();
+    projects
+        .filter(|it| !it.is_off() && seen.insert(it.main_root()))
+        .collect()
 }
 
 /// One report for each host. A transcript that `is_named` is taken however old it is, unless it was forgotten.

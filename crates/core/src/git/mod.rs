@@ -2,6 +2,7 @@
 //! [`query`] asks the program. `gix-discover` needs Rust 1.95, and would only find the folder.
 
 mod answer;
+mod blame;
 mod changes;
 mod history;
 mod ignored;
@@ -11,6 +12,7 @@ mod reflog;
 mod removals;
 mod status;
 
+pub use self::blame::CommitDetails;
 pub use answer::GitError;
 pub use history::{RecordChange, ShelfHistory};
 pub use pending::Pending;

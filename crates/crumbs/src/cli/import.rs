@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
-use crumbtrail_app::{Import, Imported};
+use crumbtrail_app::{Import, Imported, projects_with_sessions};
 use crumbtrail_core::Project;
-use crumbtrail_recall::reindex;
+use crumbtrail_recall::index_words;
 
 use super::progress;
 use crate::context::Context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
+use crate::view::Imports;
 
 /// Bring in other tools' records, agents' earlier sessions or an export; shows them first
 ///
@@ -20,6 +21,9 @@ pub struct Args {
     /// The folder that this project was in when the other tool knew it
     #[arg(long, value_name = "DIR")]
     moved_from: Option<PathBuf>,
+    /// Bring in the earlier sessions of every project on this machine
+    #[arg(long, conflicts_with_all = ["path", "moved_from"])]
+    all_projects: bool,
     /// Show what would come in, and stop
     #[arg(long)]
     dry_run: bool,
@@ -32,12 +36,24 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let import = Import {
         path: args.path,
         moved_from: args.moved_from,
-        ..Import::default()
+        only_transcripts: args.all_projects,
+        since: None,
+    };
+    let each = |step: &dyn Fn(&Project) -> Result<Imported>| -> Result<Imports> {
+        if !args.all_projects {
+            return Ok(Imports::One(step(&context.project()?)?));
+        }
+        let projects = projects_with_sessions(&context.env)
+            .iter()
+            .map(step)
+            .collect::<Result<_>>()?;
+        Ok(Imports::All { projects })
     };
     if args.dry_run || !args.yes {
-        let preview = crumbtrail_app::import(&context.project()?, &import, false, |_| {})?;
+        let preview =
+            each(&|project| Ok(crumbtrail_app::import(project, &import, false, |_| {})?))?;
         ui.show(&preview)?;
-        if args.dry_run || !preview.has_changes() {
+        if args.dry_run || !preview.all().iter().any(Imported::has_changes) {
             return Ok(outcome(&preview));
         }
         match ui.confirm("Import this?") {
@@ -55,12 +71,12 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
             }
         }
     }
-    let imported = apply(&context.project()?, &import)?;
+    let imported = each(&|project| apply(project, &import))?;
     ui.show(&imported)?;
     Ok(outcome(&imported))
 }
 
-/// Imports, and then embeds what came in, so that the first `recall` does not have to.
+/// Imports, and indexes the words of what came in. It is embedded later, by an idle server or a search.
 pub fn apply(project: &Project, import: &Import) -> Result<Imported> {
     let reading = progress::bar("Reading transcripts {wide_bar} {bytes}/{total_bytes}");
     let mut imported = crumbtrail_app::import(project, import, true, reading)?;
@@ -70,16 +86,17 @@ pub fn apply(project: &Project, import: &Import) -> Result<Imported> {
         .chain(imported.sessions().map(|s| s.effect))
         .any(|e| e.is_change());
     if is_new && !project.is_off() {
-        let embedding = progress::embedding();
-        if let Err(error) = reindex(project, embedding) {
+        let indexing = progress::bar("Indexing {wide_bar} {pos}/{len}");
+        if let Err(error) = index_words(project, indexing) {
             imported
                 .notices
-                .push(format!("It is not embedded yet: {error}"));
+                .push(format!("It is not indexed yet: {error}"));
         }
     }
     Ok(imported)
 }
 
-fn outcome(imported: &Imported) -> Outcome {
-    Outcome::finding_if(imported.sources.iter().any(|source| source.error.is_some()))
+fn outcome(imports: &Imports) -> Outcome {
+    let mut sources = imports.all().iter().flat_map(|it| &it.sources);
+    Outcome::finding_if(sources.any(|source| source.error.is_some()))
 }

@@ -39,6 +39,7 @@ mod task;
 mod tidy;
 mod undo;
 mod uninstall;
+mod why;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -76,8 +77,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(visible_alias = "status")]
     Resume(resume::Args),
+    #[command(visible_alias = "save")]
     Checkpoint(checkpoint::Args),
+    #[command(visible_alias = "search")]
     Recall(recall::Args),
     Handoff(handoff::Args),
     Run(run::Args),
@@ -85,6 +89,7 @@ enum Command {
     Capture(capture::Args),
     Show(show::Args),
     Log(log::Args),
+    Why(why::Args),
     /// Plan and claim goals
     #[command(subcommand)]
     Goal(goal::Command),
@@ -180,6 +185,7 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Model(command) => model::run(ui, context, command),
         Command::Show(args) => show::run(ui, &project()?, args),
         Command::Log(args) => log::run(ui, &project()?, args),
+        Command::Why(args) => why::run(ui, &project()?, args),
         Command::Goal(command) => goal::run(ui, &context.home_project()?, command),
         Command::Task(command) => task::run(ui, &context.home_project()?, command),
         Command::Detour(command) => detour::run(ui, &context.home_project()?, command),

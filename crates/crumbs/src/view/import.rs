@@ -12,6 +12,36 @@ use super::{BAD, FAINT, GOOD, NAME, NOTICE, PLAIN, Page, STRONG, View};
 /// Of goals, projects and remarks. `--json` has them all.
 const MAX_LISTED: usize = 20;
 
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+pub enum Imports {
+    One(Imported),
+    All { projects: Vec<Imported> },
+}
+
+impl Imports {
+    pub fn all(&self) -> &[Imported] {
+        match self {
+            Self::One(only) => std::slice::from_ref(only),
+            Self::All { projects } => projects,
+        }
+    }
+}
+
+impl View for Imports {
+    fn write(&self, page: &mut Page) {
+        for imported in self.all() {
+            if matches!(self, Self::All { .. }) {
+                page.heading(&imported.project);
+            }
+            imported.write(page);
+        }
+        if self.all().is_empty() {
+            page.message("No earlier sessions were found.");
+        }
+    }
+}
+
 impl View for Imported {
     fn write(&self, page: &mut Page) {
         for source in &self.sources {

@@ -1,5 +1,6 @@
 //! Results as text, for the command line and the MCP server alike.
 
+mod answers;
 mod brief;
 mod import;
 mod lists;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 pub use brief::Resumed;
+pub use import::Imports;
 pub use lists::{Cards, Findings, Goals, Log, Projects, Tasks};
 pub use project::Switched;
 pub use recall::{Hits, Returned};

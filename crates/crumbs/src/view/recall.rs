@@ -1,5 +1,7 @@
 //! What recall found.
 
+use std::collections::HashSet;
+
 use crumbtrail_app::Captured;
 use crumbtrail_model::Kind;
 use crumbtrail_model::{frame, text};
@@ -7,7 +9,7 @@ use crumbtrail_recall::{Fact, Field, Memory, Recalled, Reindexed};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{FAINT, NAME, NOTICE, PLAIN, Page, Resumed, STRONG, View};
+use super::{FAINT, NAME, NOTICE, PLAIN, Page, Resumed, STRONG, View, on};
 
 /// Of one memory. `show` has the rest.
 const MAX_FACTS: usize = 12;
@@ -29,16 +31,27 @@ impl Hits {
 impl View for Hits {
     fn write(&self, page: &mut Page) {
         let Recalled { hits, notices } = &self.recalled;
-        let mut is_first_goal = true;
+        let (mut is_first_goal, mut shown) = (true, HashSet::new());
         for hit in hits.iter().filter(|hit| !hit.weak) {
             // The best goal says all that it takes to go on; the others, only what comes next.
             let in_full = hit.kind == Some(Kind::Goal) && std::mem::take(&mut is_first_goal);
+            let mut gist = gist(hit, in_full);
+            let quote = hit.passage.as_ref().filter(|_| hit.facts.is_empty());
+            let had_more = !gist.is_empty() || quote.is_some();
+            // A dead end is also one of its goal's facts, and a fork repeats its parent's words.
+            gist.retain(|fact| shown.insert(&fact.text) || self.why);
+            let is_repeat = gist.is_empty() && quote.is_none_or(|it| !shown.insert(&it.text));
+            if had_more && is_repeat && !self.why && matches!(hit.kind, None | Some(Kind::DeadEnd))
+            {
+                continue;
+            }
             headline(page, hit, self.now);
             if self.why {
                 explain(page, hit)
             } else {
-                facts(page, hit, gist(hit, in_full))
+                facts(page, hit, gist)
             }
+            passage(page, hit);
         }
         if hits.iter().all(|hit| hit.weak) {
             page.message(Self::NOTHING);
@@ -124,6 +137,42 @@ fn headline(page: &mut Page, memory: &Memory, now: Timestamp) {
         (PLAIN, &project.unwrap_or_default()),
         (FAINT, &detail(&text::ago(memory.at, now))),
     ]);
+}
+
+/// Who said what, when and where, and how to read around it.
+fn passage(page: &mut Page, memory: &Memory) {
+    let Some(passage) = &memory.passage else {
+        return;
+    };
+    if memory.facts.is_empty() {
+        let who = if passage.kind.is_from_user() {
+            "You"
+        } else {
+            &passage.agent
+        };
+        let (when, place) = (
+            passage.at.strftime("%F %R UTC"),
+            on(passage.branch.as_ref()),
+        );
+        page.line(&[
+            (
+                FAINT,
+                &format!("  {}:", frame::quote(&format!("{who}, {when}{place}"))),
+            ),
+            (PLAIN, &format!(" {}", frame::quote(&passage.text))),
+        ]);
+    }
+    let folder = memory
+        .project
+        .as_ref()
+        .map(|it| format!("-C {} ", it.display()));
+    let command = format!(
+        "crumbs {}show {} --turns --at {:.0}",
+        folder.unwrap_or_default(),
+        memory.reference,
+        passage.at
+    );
+    page.line(&[(FAINT, &format!("  Around it: {}", frame::quote(&command)))]);
 }
 
 /// The facts that tell most about a memory beside its title.

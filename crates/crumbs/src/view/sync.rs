@@ -30,7 +30,12 @@ impl View for Synced {
                 self.remote
             ));
         }
-        if lines.iter().all(|(.., it)| *it == Counts::default()) {
+        if self.erased {
+            page.sentence(&format!(
+                "took what is forgotten or sensitive off {}",
+                self.remote
+            ));
+        } else if lines.iter().all(|(.., it)| *it == Counts::default()) {
             page.sentence(&format!("nothing new for or from {}", self.remote));
         }
         for path in &self.applied {

@@ -98,7 +98,7 @@ fn without_a_model_of_the_users_the_text_is_kept_as_a_session_of_the_current_wor
     assert_says(
         &repo.agent("next").start(),
         &["Checkout header", NOTES],
-        &[],
+        &["cut off"],
     );
     assert!(
         !repo

@@ -140,7 +140,7 @@ fn a_project_that_is_switched_off_is_on_no_page() {
 }
 
 #[test]
-fn looking_writes_nothing_and_needs_no_lock() {
+fn looking_writes_nothing_but_recalls_index_and_needs_no_lock() {
     let repo = TestRepo::initialised();
     let agent = repo.agent("s1").asked("raise the tax");
     agent.run("make", |shell| {
@@ -151,7 +151,9 @@ fn looking_writes_nothing_and_needs_no_lock() {
     type_everywhere(&repo, "by hand");
     agent.run("make", |_| (0, String::new()));
     let files = || -> BTreeMap<PathBuf, Vec<u8>> {
-        let all = files_below(repo.project_data()).into_iter();
+        let all = files_below(repo.project_data())
+            .into_iter()
+            .filter(|file| !file.ends_with("recall.db"));
         all.map(|file| (file.clone(), fs::read(file).unwrap()))
             .collect()
     };
@@ -162,6 +164,11 @@ fn looking_writes_nothing_and_needs_no_lock() {
             .any(|page| page.contains("t by hand"))
     );
     assert!(files() == before);
+    assert!(
+        repo.files_holding("by hand")
+            .iter()
+            .any(|file| file.ends_with("recall.db"))
+    );
     // A reader that took the trails' lock would wait here for ever.
     let locks =
         ["lock", "trails/.lock"].map(|name| File::open(repo.project_data().join(name)).unwrap());

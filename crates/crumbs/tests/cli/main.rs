@@ -6,6 +6,7 @@
 
 mod support;
 
+mod answers;
 mod brief;
 mod capture;
 mod cards;
@@ -34,6 +35,7 @@ mod mcp;
 mod merge;
 mod model;
 mod notes;
+mod passages;
 mod plan;
 mod project;
 mod projects;

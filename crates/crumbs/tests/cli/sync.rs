@@ -315,3 +315,41 @@ fn a_sync_whose_push_failed_goes_on() {
     assert_eq!(sync(&desk)["sent"]["sessions"], 1);
     assert_eq!(apply(&laptop)["received"]["files"], 3);
 }
+
+#[test]
+fn a_new_mark_travels_and_costs_the_other_machine_no_work() {
+    let (desk, laptop, _) = machines();
+    let goal = desk.save("Harbour", "call");
+    in_turn(sync, [&desk, &laptop]);
+    laptop.json(["checkpoint", "--goal", &goal, "--done", "the letter"]);
+    sync(&laptop);
+    desk.edit(desk.file_of(&goal), "---\n", "---\nsensitive: true\n");
+    assert_eq!(sync(&desk)["erased"], true);
+    for _ in 0..2 {
+        assert_eq!(sync(&laptop)["sent"]["records"], 0);
+    }
+    assert_says(&laptop.brief(), &["the letter"], &[]);
+    laptop.crumbs(["handoff", "--print"]).exits(1);
+}
+
+#[test]
+fn changes_stay_on_their_branch_and_discarded_ones_do_not_come_back() {
+    let (desk, laptop, _) = machines();
+    desk.git(["switch", "-qc", "feature"]);
+    desk.write("cart.py", "print('debug')\n");
+    desk.write("scratch.txt", "notes");
+    sync(&desk);
+    assert_says(
+        &laptop.crumbs(["sync", "--yes", "--apply"]).exits(1).stderr,
+        &["made on feature"],
+        &[],
+    );
+    laptop.git(["switch", "-qc", "feature"]);
+    apply(&laptop);
+    desk.git(["stash", "-qu"]);
+    assert_eq!(apply(&desk)["waiting"], json!([]));
+    assert_eq!(desk.git(["status", "--porcelain"]), "");
+    // The laptop may now have the only copy.
+    apply(&laptop);
+    assert_eq!(laptop.read("scratch.txt"), "notes");
+}

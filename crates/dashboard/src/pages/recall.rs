@@ -108,6 +108,9 @@ fn entry(here: &Here, hit: &Memory) -> Markup {
             }
             p.name { (here.item(&hit.reference, parts::rich(&hit.title))) }
             @if let Some(fact) = gist.next() { p.reason { (fact.field.label()) ": " (parts::rich(&fact.text)) } }
+            @if let Some(passage) = hit.passage.as_ref().filter(|_| hit.facts.is_empty()) {
+                p.reason { @if passage.kind.is_from_user() { "You" } @else { (passage.agent) } ": " (parts::rich(&passage.text)) }
+            }
             details.more {
                 summary { (Icon::Chevron) "Why this recall" }
                 dl.facts {

@@ -2,6 +2,7 @@
 //!
 //! Usage: `evaluate EVAL_FOLDER MODEL_CACHE`. `docs/ranking.md` describes the folder.
 
+mod bar;
 mod cache;
 mod sets;
 
@@ -11,8 +12,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crumbtrail_embed::{
-    Embedder, Embedding, LocalEmbedder, MemoryCorpus, ModelFiles, Network, Prior, Query, Source,
-    rank,
+    CONVINCING_COVERAGE, Embedder, Embedding, LocalEmbedder, MemoryCorpus, ModelFiles, Network,
+    Prior, Query, Source, rank,
 };
 
 use self::cache::Cached;
@@ -37,6 +38,7 @@ struct Outcome {
     /// Of the first right hit among those that are not weak.
     shown_rank: Option<usize>,
     quiet: bool,
+    hits: Vec<bar::Signs>,
 }
 
 type Measure = fn(&[Outcome]) -> f64;
@@ -77,6 +79,7 @@ fn main() -> Result<ExitCode> {
     let figures =
         |runs: &[Vec<Outcome>; 3], measure: Measure| runs.each_ref().map(|run| measure(run));
 
+    bar::cross_validate(&run(&Set::read(&folder.join("work-states"))?)?[0]);
     println!("| Measure | Target | With the model | Half embedded | Words only |");
     println!("| --- | --- | --- | --- | --- |");
     let mut sets = Vec::new();
@@ -158,6 +161,11 @@ fn ask(set: &Set, model: Option<&dyn Embedder>, stride: usize) -> Result<Vec<Out
             rank: hits.iter().position(|hit| right(hit.id)).map(|n| n + 1),
             shown_rank: shown().position(|hit| right(hit.id)).map(|n| n + 1),
             quiet: shown().next().is_none(),
+            hits: Vec::from_iter(hits.iter().map(|hit| bar::Signs {
+                is_right: right(hit.id),
+                has_words: hit.coverage >= CONVINCING_COVERAGE,
+                cosine: hit.distance.map_or(0.0, |distance| 1.0 - distance),
+            })),
         });
     }
     Ok(outcomes)

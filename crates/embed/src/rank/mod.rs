@@ -27,7 +27,7 @@ const LOG_ODDS_PER_COSINE: f32 = 20.0;
 /// A smaller corpus counts as this large. Three notes say nothing about which words are rare.
 const MIN_DOCUMENTS: u64 = 30;
 /// Words convince by themselves when a document has this share of the query's weight.
-const CONVINCING_COVERAGE: f32 = 0.5;
+pub const CONVINCING_COVERAGE: f32 = 0.5;
 /// The cosine that the closest of [`MIN_DOCUMENTS`] unrelated documents seldom passes, and how
 /// that rises with ten times as many. These two were chosen on the evaluation sets.
 const CHANCE_COSINE: f32 = 0.3;
@@ -41,6 +41,8 @@ pub struct Hit<Id> {
     pub score: f32,
     /// An unrelated document could match this well, so hooks should not offer it.
     pub weak: bool,
+    /// The share of the query that it contains, with rare terms counting for more.
+    pub coverage: f32,
     /// 1 − cosine for the closest chunk, if both sides have a vector from the same model.
     pub distance: Option<f32>,
     /// The query's words that the document has, as they were typed.
@@ -105,6 +107,7 @@ pub fn rank<C: Corpus>(
             && evidence
                 .cosine
                 .is_none_or(|cosine| cosine < convincing_cosine),
+        coverage: evidence.coverage,
         distance: evidence.cosine.map(|cosine| 1.0 - cosine),
         matched: query.as_typed(evidence.terms),
     });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::stop_words::is_stop_word;
+use super::stop_words::{framing, is_stop_word};
 use super::terms::{Side, scan};
 use crate::embed::{EmbedError, Embedder, Probe};
 
@@ -59,6 +59,18 @@ impl Query {
         }
     }
 
+    /// As [`Query::new`], for what somebody asks about the past. Its filler and its words of time are
+    /// no terms, unless it has no others.
+    pub fn asked(text: &str) -> Self {
+        let mut query = Self::new(text);
+        let framing = framing(&query.text);
+        let is_subject = |term: &Term| !framing.iter().any(|it| it.contains(&term.typed.start));
+        if query.terms.iter().any(is_subject) {
+            query.terms.retain(is_subject);
+        }
+        query
+    }
+
     /// Embeds the query. After an error it is as it was, and still good for ranking by words.
     pub fn add_meaning(&mut self, embedder: &dyn Embedder) -> Result<(), EmbedError> {
         self.probe = Probe::new(embedder, &self.text)?;
@@ -102,5 +114,23 @@ impl Query {
             .into_iter()
             .map(|span| self.text[span].to_owned())
             .collect()
+    }
+}
+
+#[test]
+fn a_questions_filler_and_words_of_time_are_no_terms() {
+    for (text, terms) in [
+        (
+            "What did we try for the export last month, and why did it fail",
+            "export",
+        ),
+        ("the cookie bug 3 days ago", "cooki bug"),
+        ("upload failed: monthly report", "upload fail month report"),
+        ("what happened yesterday?", "happen yesterday"),
+    ] {
+        assert_eq!(
+            Query::asked(text).terms().collect::<Vec<_>>().join(" "),
+            terms
+        );
     }
 }

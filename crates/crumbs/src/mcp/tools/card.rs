@@ -8,7 +8,7 @@ use crate::view::{CardChanged, Cards};
 
 pub const TOOL: Tool = Tool {
     name: "card",
-    description: "Keep lasting knowledge. op defaults to add; edit and rm need `ref`. at: as in `note`.",
+    description: "Keep lasting knowledge. op defaults to add; others need ref. at: as in `note`.",
     read_only: false,
     schema: || {
         let properties = [

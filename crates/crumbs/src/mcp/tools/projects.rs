@@ -9,7 +9,7 @@ use crate::view::Projects;
 
 pub const TOOL: Tool = Tool {
     name: "projects",
-    description: "List the user's projects with status, next action and age. `scan`: folders to search first.",
+    description: "List projects with their status. `scan`: folders to search first.",
     read_only: true,
     schema: || object([("status", text()), ("scan", list(text()))], &[]),
     run,

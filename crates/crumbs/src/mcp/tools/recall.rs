@@ -10,7 +10,7 @@ use crate::view::Hits;
 
 pub const TOOL: Tool = Tool {
     name: "recall",
-    description: "Search past goals, dead ends, cards and sessions by meaning or exact words. `team`: on its server.",
+    description: "Search past records and conversations by meaning or words. `team`: on its server.",
     read_only: true,
     schema: || {
         object(

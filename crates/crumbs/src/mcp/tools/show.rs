@@ -1,4 +1,6 @@
-use crumbtrail_app::{page_of_turns, show};
+use crumbtrail_app::{
+    WhichPage, history, page_of_turns, pull_request, show, standup, time_named, why,
+};
 use crumbtrail_core::Result;
 use crumbtrail_work::list_goals;
 
@@ -9,7 +11,7 @@ use crate::view::{Goals, Log};
 
 pub const TOOL: Tool = Tool {
     name: "show",
-    description: "Show any ref in full, with file and line; without one, list the goals. `history`: its log. `turns`: a session's or goal's conversation, by `page`.",
+    description: "Show a ref, or else the goals. history: its log. turns: what was said. pr: as a pull request. why: FILE:LINE or commit. since: stand-up.",
     read_only: true,
     schema: || {
         object(
@@ -18,6 +20,11 @@ pub const TOOL: Tool = Tool {
                 ("history", flag()),
                 ("turns", flag()),
                 ("page", number()),
+                ("at", text()),
+                ("pr", flag()),
+                ("why", text()),
+                ("since", text()),
+                ("all_projects", flag()),
             ],
             &[],
         )
@@ -33,27 +40,31 @@ struct Arguments {
     history: bool,
     turns: bool,
     page: Option<usize>,
+    at: Option<jiff::Timestamp>,
+    pr: bool,
+    why: String,
+    since: String,
+    all_projects: bool,
 }
 
 fn run(mut call: Call) -> Result<String> {
-    let Arguments {
-        reference,
-        history,
-        turns,
-        page,
-    } = call.arguments()?;
+    let asked: Arguments = call.arguments()?;
     let project = &call.project;
-    match reference
-        .as_deref()
-        .filter(|reference| !reference.is_empty())
-    {
-        reference if history => answer(&Log {
-            entries: crumbtrail_app::history(project, reference, 30)?,
+    match asked.reference.as_deref().filter(|it| !it.is_empty()) {
+        _ if !asked.why.is_empty() => answer(&why(project, &asked.why)?),
+        reference if !asked.since.is_empty() || asked.all_projects => {
+            let when = Some(asked.since.as_str()).filter(|it| !it.is_empty());
+            let since = time_named(when.unwrap_or("yesterday"), project.now())?;
+            answer(&standup(project, since, reference, asked.all_projects)?)
+        }
+        reference if asked.history => answer(&Log {
+            entries: history(project, reference, jiff::Timestamp::MIN, 30)?,
             now: project.now(),
         }),
-        Some(reference) if turns || page.is_some() => {
-            answer(&page_of_turns(project, reference, page.unwrap_or(1))?)
-        }
+        Some(reference) if asked.pr => answer(&pull_request(project, reference)?),
+        Some(reference) if asked.turns || asked.page.is_some() || asked.at.is_some() => answer(
+            &page_of_turns(project, reference, WhichPage::of(asked.page, asked.at))?,
+        ),
         Some(reference) => answer(&show(project, reference)?),
         None => answer(&Goals {
             goals: list_goals(project, false)?,

@@ -84,6 +84,7 @@ fn tool(payload: &Value) -> Result<Tool, PayloadError> {
             command: input.required("command")?.to_owned(),
             ..ShellCall::default()
         }),
+        "ExitPlanMode" => input.string("plan").map_or(Tool::Other, Tool::Plan),
         "TodoWrite" => todos(todos_written(input)),
         "TaskCreate" => todos(task_created(result)),
         "TaskUpdate" => todos(task_updated(input, result)),
