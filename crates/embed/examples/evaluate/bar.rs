@@ -9,6 +9,7 @@ pub struct Signs {
     pub is_right: bool,
     /// Its words convince, whatever its cosine.
     pub has_words: bool,
+    /// As a share of the way from the embedder's baseline to 1.
     pub cosine: f32,
 }
 

@@ -153,6 +153,7 @@ fn ask(set: &Set, model: Option<&dyn Embedder>, stride: usize) -> Result<Vec<Out
         if let Some(model) = model {
             query.add_meaning(model)?;
         }
+        let baseline = model.map_or(Ok(0.0), |model| model.baseline(&question.query))?;
         let Ok(hits) = rank(corpus, &query, DEPTH);
         let right = |id: usize| question.relevant.contains(ids[id]);
         let shown = || hits.iter().filter(|hit| !hit.weak);
@@ -161,10 +162,14 @@ fn ask(set: &Set, model: Option<&dyn Embedder>, stride: usize) -> Result<Vec<Out
             rank: hits.iter().position(|hit| right(hit.id)).map(|n| n + 1),
             shown_rank: shown().position(|hit| right(hit.id)).map(|n| n + 1),
             quiet: shown().next().is_none(),
-            hits: Vec::from_iter(hits.iter().map(|hit| bar::Signs {
-                is_right: right(hit.id),
-                has_words: hit.coverage >= CONVINCING_COVERAGE,
-                cosine: hit.distance.map_or(0.0, |distance| 1.0 - distance),
+            hits: Vec::from_iter(hits.iter().map(|hit| {
+                bar::Signs {
+                    is_right: right(hit.id),
+                    has_words: hit.coverage >= CONVINCING_COVERAGE,
+                    cosine: hit
+                        .distance
+                        .map_or(0.0, |distance| 1.0 - distance / (1.0 - baseline)),
+                }
             })),
         });
     }
