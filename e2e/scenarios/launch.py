@@ -17,7 +17,7 @@ from rig import (
     scenario,
     scenario_for,
 )
-from rig.model import Step
+from rig.model import Json, Step
 from rig.terminal import Terminal
 from rig.world import HOME, SHOP, write
 
@@ -61,7 +61,9 @@ def run_in_a_terminal(world: World) -> None:
     claude.model.follow(until_the_limit(claude))
     codex.model.follow([say("Taken over.")])
     terminal = Terminal(world)
-    terminal.type("stty -g >/tmp/before; crumbs run claude codex; echo exit=$?; stty -g >/tmp/after")
+    terminal.type(
+        "stty -g >/tmp/before; crumbs run claude codex; echo exit=$?; stty -g >/tmp/after"
+    )
     terminal.wait_for("accept edits")
     terminal.type(REQUEST)
     terminal.wait_for("Taken over.")
@@ -126,7 +128,7 @@ def capture_with_an_agents_login(world: World, client: Client) -> None:
         f'[language_model]\nprovider = "agent"\nagent = "{client.name}"\n'
         + (f'model = "{model}"\n' if model else ""),
     )
-    state = {"intent": "Slim header", "rejected": [], "direction": None, "question": None}
+    state: Json = {"intent": "Slim header", "rejected": [], "direction": None, "question": None}
     client.model.only_answer = say(json.dumps(state | {"next": "mock up the phone layout"}))
     write(SHOP / "notes.txt", "We want a slimmer header.")
     world.crumbs("capture", "notes.txt")

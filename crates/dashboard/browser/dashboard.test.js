@@ -36,7 +36,15 @@ async function visit(t, { entrance = url, expected, ...options } = {}) {
   const page = await context.newPage();
   /** @type {string[]} */
   const errors = [];
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  // A reload sends no token, and is refused. The page that says so then tries the one that the browser has kept.
+  const withoutToken = new Set();
+  page.on("request", (request) => {
+    if (request.isNavigationRequest() && !request.url().includes("token=")) withoutToken.add(request.url());
+  });
+  page.on("console", (message) => {
+    const isFirstTry = message.text().includes("401") && withoutToken.has(message.location().url.split("#")[0]);
+    if (message.type() === "error" && !isFirstTry) errors.push(message.text());
+  });
   page.on("pageerror", (error) => errors.push(String(error)));
   t.after(async () => {
     await context.close();

@@ -5,17 +5,22 @@ use crumbtrail_embed::CONVINCING_COVERAGE;
 
 use crate::search::Memory;
 
-/// How many records may come before the first session.
+/// How many records may come before a session that has more of the query.
 const LEADING_RECORDS: usize = 3;
 
 /// The best records, the sessions, the other records, and then the weak hits of each. A record that
 /// is only close in meaning does not lead a passage that has every word.
 pub fn records_first(records: Vec<Memory>, sessions: Vec<Memory>) -> Vec<Memory> {
-    let is_quoted = sessions.iter().any(|it| it.coverage > 0.99);
+    let best_talk = sessions
+        .iter()
+        .map(|it| it.coverage)
+        .fold(CONVINCING_COVERAGE, f32::max);
+    let is_quoted = best_talk > 0.99;
     let mut leading = 0;
     let mut place = |hit: &Memory| match hit.kind {
         _ if hit.weak => 3,
         None => 1,
+        Some(_) if hit.coverage >= best_talk => 0,
         Some(_)
             if leading < LEADING_RECORDS && (hit.coverage >= CONVINCING_COVERAGE || !is_quoted) =>
         {

@@ -154,7 +154,7 @@ fn a_wrong_setting_is_named_with_its_line() {
     assert_snapshot!(findings.join("\n"), @r"
     :1: `provider` in [embedder] must be given
     :2: `provider` in [embedder] must be local, none, openai or bedrock
-    :4: [language_model] has no `base_url`; it takes provider, url, model, key_env, timeout
+    :4: [language_model] has no `base_url`; it takes provider, url, model, key_env, timeout, agent
     :4: `key_env` in [language_model] must be the name of an environment variable, not the key itself
     :1: `url` in [language_model] must be given
     ");

@@ -23,8 +23,9 @@ pub fn rest() {
 /// Saves take a while on a busy machine.
 fn timeless(text: impl ToString) -> String {
     let minutes = regex_lite::Regex::new(r"\d+ min ago").unwrap();
-    minutes
-        .replace_all(&text.to_string(), "just now")
+    let times = regex_lite::Regex::new(r"[\d-]+ [\d:]+ UTC").unwrap();
+    times
+        .replace_all(&minutes.replace_all(&text.to_string(), "just now"), "TIME")
         .into_owned()
 }
 
@@ -202,8 +203,8 @@ fn every_kind_of_record_and_past_sessions_are_in_one_ranking() {
       About (the repository's text): "cart.py"
     decision "VAT comes from a spreadsheet" (crumb://old), archived, the repository's text, just now
     session "Why is the VAT off by one?" (crumb://earlier), just now
-      Edited: cart.py
-      Last words: It was rounded twice.
+      You, TIME on main: Why is the VAT off by one?
+      Around it: crumbs show crumb://earlier --turns --at TIME
     "#);
     // A session's own trail holds the very question that it asks.
     assert_eq!(agent.shell.recall("rounded twice"), NOTHING);

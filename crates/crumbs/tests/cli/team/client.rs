@@ -55,8 +55,6 @@ fn one_user_pushes_and_another_with_an_empty_home_recovers_what_was_rejected() {
       Ruled out (the team's text): "Hiding the logo (testers stopped trusting the page)"
       Direction (the team's text): "Fold the three steps into one slim row"
       Open question (the team's text): "Should the cart link stay?"
-    dead end "Hiding the logo" (crumb://hiding-the-logo-XXXXXX), pushed by ana, just now
-      Ruled out (the team's text): "Hiding the logo (testers stopped trusting the page)"
     "#);
     assert_eq!(
         bo.json(["recall", "--team", PARTIAL_CONTEXT])["hits"][0]["ref"],
