@@ -20,8 +20,8 @@ use crate::backlog::Backlog;
 use crate::catalogue::open_catalogue;
 use crate::documents::{Fact, Field, said};
 use crate::library::Library;
+use crate::memory::Memory;
 use crate::models::Models;
-use crate::search::Memory;
 use crate::sources::Scope;
 
 /// A shorter prompt is a "yes" or a "go on", and about whatever came before it.

@@ -12,6 +12,7 @@ mod documents;
 mod fixes;
 mod index;
 mod library;
+mod memory;
 mod models;
 mod order;
 mod passages;
@@ -27,7 +28,8 @@ pub use automatic::{
 pub use backlog::embed_backlog;
 pub use documents::{Fact, Field, Passage, fact, work_state};
 pub use fixes::earlier_fix;
+pub use memory::Memory;
 pub use models::{Embedding, Models};
 pub use resume::{Recollection, resume_from};
-pub use search::{Memory, Recall, Recalled, search};
+pub use search::{Recall, Recalled, search};
 pub use upkeep::{Reindexed, index_words, purge_recall, reindex, remove_outdated_index};

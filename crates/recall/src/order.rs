@@ -3,7 +3,7 @@
 
 use crumbtrail_embed::CONVINCING_COVERAGE;
 
-use crate::search::Memory;
+use crate::memory::Memory;
 
 /// How many records may come before a session that has more of the query.
 const LEADING_RECORDS: usize = 3;

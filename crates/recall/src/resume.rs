@@ -10,7 +10,8 @@ use jiff::Timestamp;
 
 use crate::catalogue::open_catalogue;
 use crate::library::Library;
-use crate::search::{Memory, prepare_search};
+use crate::memory::Memory;
+use crate::search::prepare_search;
 use crate::sources::{File, Scope, by_goal, work_elsewhere};
 
 /// How many of the best hits are considered.

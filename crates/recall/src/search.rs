@@ -1,7 +1,7 @@
 //! `recall`: one ranking over all that a project, or every project, remembers.
 
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,14 +11,14 @@ use crumbtrail_core::{Error, Project, Result};
 use crumbtrail_embed::{Embedder, Hit, Prior, Query, rank};
 use crumbtrail_model::text;
 use crumbtrail_model::{Kind, Ref};
-use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::backlog::Backlog;
 use crate::catalogue::open_catalogue;
-use crate::documents::{Document, Fact, Field, Passage};
+use crate::documents::{Document, Field};
 use crate::index::RecallIndex;
 use crate::library::{Cosines, Id, Library};
+use crate::memory::Memory;
 use crate::models::Models;
 use crate::order::records_first;
 use crate::sources::Scope;
@@ -48,51 +48,6 @@ pub struct Recalled {
     /// Best first, and one for each ref.
     pub hits: Vec<Memory>,
     pub notices: Vec<String>,
-}
-
-/// A goal, card or session that matches a query.
-#[derive(Clone, Debug, Serialize)]
-pub struct Memory {
-    #[serde(rename = "ref")]
-    pub reference: Ref,
-    /// `None` for a session.
-    #[serde(serialize_with = "kind_or_session")]
-    pub kind: Option<Kind>,
-    pub title: String,
-    /// Compares the hits of one query, and nothing else.
-    pub score: f32,
-    /// Something unrelated could match as well as this does.
-    pub weak: bool,
-    /// Why it ranks lower or is not open here, such as `done`, `superseded` or `earlier version`.
-    pub label: Option<String>,
-    pub at: Timestamp,
-    /// The title is the repository's text, or the team's.
-    pub foreign: bool,
-    /// Set if it is from a team server: the name of the token that it came with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pushed_by: Option<String>,
-    /// Its folder, if it is of another project than the one that was asked.
-    pub project: Option<PathBuf>,
-    /// 1 − cosine, if it has been embedded.
-    pub distance: Option<f32>,
-    /// The query's words that it has.
-    pub matched: Vec<String>,
-    pub facts: Vec<Fact>,
-    /// For a session, where in its conversation the hit is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub passage: Option<Passage>,
-    /// The share of the query's words that it has, with rare ones counting for more.
-    #[serde(skip)]
-    pub coverage: f32,
-    #[serde(skip)]
-    pub catalogue: usize,
-}
-
-fn kind_or_session<S: Serializer>(kind: &Option<Kind>, serializer: S) -> Result<S::Ok, S::Error> {
-    match kind {
-        Some(kind) => kind.serialize(serializer),
-        None => serializer.serialize_str("session"),
-    }
 }
 
 pub fn search(project: &Project, recall: &Recall) -> Result<Recalled> {
