@@ -7,9 +7,11 @@ use crumbtrail_model::conversation;
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::observed::Commit;
 use crumbtrail_model::{Kind, Ref, excerpt};
-use crumbtrail_sessions::{RecordedSession, conversation_of, trail_of};
-use crumbtrail_work::{Selector, focus_of, says_go_on, stretches_of};
+use crumbtrail_sessions::{conversation_of, trail_of};
+use crumbtrail_work::{focus_of, says_go_on};
 use serde::Serialize;
+
+use crate::turns::for_each_session_on;
 
 const REQUEST_BYTES: usize = 2000;
 
@@ -41,11 +43,7 @@ pub fn pull_request(project: &Project, typed: &str) -> Result<PullRequest> {
     let focus = focus_of(&store, &record, &saved)?;
 
     let (mut entries, mut said) = (Vec::new(), Vec::new());
-    let (selector, stretches) = (
-        Selector::catch_up(&store),
-        stretches_of(&store, record.id()),
-    );
-    let mut take = |session: &RecordedSession, covers: &dyn Fn(jiff::Timestamp) -> bool| {
+    for_each_session_on(&store, &record, |session, covers| {
         said.extend(
             conversation_of(project, session)
                 .into_iter()
@@ -57,15 +55,7 @@ pub fn pull_request(project: &Project, typed: &str) -> Result<PullRequest> {
                 .into_iter()
                 .filter(|it| covers(it.at)),
         );
-    };
-    stretches
-        .iter()
-        .for_each(|stretch| take(&stretch.session, &|at| stretch.covers(at)));
-    for (session, since) in selector.about(&record).trails {
-        if stretches.iter().all(|it| it.session.id != session.id) {
-            take(session, &|at| at > since);
-        }
-    }
+    });
     entries.sort_by_key(|entry| entry.at);
     said.retain(|it| it.kind == conversation::Kind::Request && !says_go_on(&it.text));
     let mut work = Work::of(&entries);

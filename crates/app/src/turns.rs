@@ -1,7 +1,7 @@
 //! A conversation as it went, with what the agent did in between, in pages.
 
-use crumbtrail_core::Store;
 use crumbtrail_core::{Error, Project, Result, not_found};
+use crumbtrail_core::{Record, Store};
 use crumbtrail_model::Ref;
 use crumbtrail_model::conversation::Kind;
 use crumbtrail_model::record;
@@ -64,30 +64,11 @@ pub fn page_of_turns(project: &Project, typed: &str, page: WhichPage) -> Result<
     let store = Store::open(project)?;
     let (reference, turns) = match store.target(typed)? {
         Some(target) if target.record.place.kind == record::Kind::Goal => {
-            let stretches = stretches_of(&store, target.record.id());
             let mut turns = Vec::new();
-            for stretch in &stretches {
-                let all = turns_of(project, &stretch.session).into_iter();
-                turns.extend(all.filter(|turn| stretch.covers(turn.at)));
-            }
-            // Those that went on with the goal, and have saved nothing yet.
-            let selector = Selector::catch_up(&store);
-            let goal = store.find(record::Kind::Goal, target.record.id());
-            for (session, since) in goal
-                .into_iter()
-                .flat_map(|goal| selector.about(goal).trails)
-            {
-                if stretches
-                    .iter()
-                    .all(|stretch| stretch.session.id != session.id)
-                {
-                    turns.extend(
-                        turns_of(project, session)
-                            .into_iter()
-                            .filter(|it| it.at > since),
-                    );
-                }
-            }
+            for_each_session_on(&store, &target.record, |session, covers| {
+                let all = turns_of(project, session).into_iter();
+                turns.extend(all.filter(|turn| covers(turn.at)));
+            });
             (target.record.reference(), turns)
         }
         Some(_) => {
@@ -120,6 +101,25 @@ pub fn page_of_turns(project: &Project, typed: &str, page: WhichPage) -> Result<
         pages: count,
         turns: pages.swap_remove(page - 1),
     })
+}
+
+/// Visits each session that worked on `goal`, with a test of whether a time was spent on it.
+pub(crate) fn for_each_session_on(
+    store: &Store,
+    goal: &Record,
+    mut visit: impl FnMut(&RecordedSession, &dyn Fn(Timestamp) -> bool),
+) {
+    let stretches = stretches_of(store, goal.id());
+    for stretch in &stretches {
+        visit(&stretch.session, &|at| stretch.covers(at));
+    }
+    // Those that went on with the goal, and have saved nothing yet.
+    let selector = Selector::catch_up(store);
+    for (session, since) in selector.about(goal).trails {
+        if stretches.iter().all(|it| it.session.id != session.id) {
+            visit(session, &|at| at > since);
+        }
+    }
 }
 
 fn turns_of(project: &Project, session: &RecordedSession) -> Vec<Turn> {

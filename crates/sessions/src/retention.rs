@@ -39,7 +39,7 @@ pub fn recorded_since(project: &Project, session: &str) -> Option<Timestamp> {
 /// Here, on another machine, or in another clone: one transcript can be read for several.
 pub fn forgotten_at(project: &Project, session: &str) -> Option<Timestamp> {
     let marks = [
-        forgotten_mark(project, session),
+        forgotten_mark(project, &text::digest(session)),
         unread_mark(&project.env, session),
     ];
     marks
@@ -70,11 +70,7 @@ pub fn leave_unread(env: &Env, session: &str) -> Result {
 
 /// Notes that the record or session whose id has this digest is forgotten.
 pub fn mark_forgotten(project: &Project, digest: &str) -> Result {
-    let path = project
-        .data
-        .join(files::FORGOTTEN)
-        .join(format!("{digest}.json"));
-    write_mark(&project.env, &path, Vec::new())
+    write_mark(&project.env, &forgotten_mark(project, digest), Vec::new())
 }
 
 /// The digests of the ids of all that is forgotten here.
@@ -166,8 +162,8 @@ fn switched_on_mark(project: &Project) -> PathBuf {
     project.data.join(files::SWITCHED_ON)
 }
 
-fn forgotten_mark(project: &Project, session: &str) -> PathBuf {
-    let name = format!("{}.json", text::digest(session));
+fn forgotten_mark(project: &Project, digest: &str) -> PathBuf {
+    let name = format!("{digest}.json");
     project.data.join(files::FORGOTTEN).join(name)
 }
 

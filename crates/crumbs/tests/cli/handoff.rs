@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
+use std::process::{Child, ExitStatus, Stdio};
 
 use crate::support::{CRUMBS, TestRepo, assert_says};
 
@@ -53,6 +53,13 @@ fn cut_off(repo: &TestRepo) {
     let agent = repo.agent("first").asked(REQUEST);
     agent.write("cart.py", "TAX = 0.21\n");
     agent.hit_limit();
+}
+
+fn terminate(repo: &TestRepo, run: &mut Child) -> ExitStatus {
+    let kill = format!("kill -TERM {}", run.id());
+    repo.run(repo.command("sh").args(["-c", &kill]), b"")
+        .success();
+    run.wait().unwrap()
 }
 
 fn is_running(repo: &TestRepo, pid: &str) -> bool {
@@ -233,13 +240,7 @@ fn when_all_are_at_their_limits_it_waits_until_it_is_interrupted() {
         .unwrap();
     let mut lines = BufReader::new(run.stderr.take().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap().contains("Waiting for Claude Code")));
-    repo.run(
-        repo.command("sh")
-            .args(["-c", &format!("kill -TERM {}", run.id())]),
-        b"",
-    )
-    .success();
-    assert_eq!(run.wait().unwrap().signal(), Some(15));
+    assert_eq!(terminate(&repo, &mut run).signal(), Some(15));
 }
 
 #[test]
@@ -259,13 +260,7 @@ fn a_signal_to_run_reaches_the_agent_and_starts_no_other() {
         .next()
         .unwrap()
         .unwrap();
-    repo.run(
-        repo.command("sh")
-            .args(["-c", &format!("kill -TERM {}", run.id())]),
-        b"",
-    )
-    .success();
-    assert_eq!(run.wait().unwrap().signal(), Some(15));
+    assert_eq!(terminate(&repo, &mut run).signal(), Some(15));
     assert!(!is_running(&repo, &agent));
     assert_eq!(log(&repo, "codex.started"), "");
 }
