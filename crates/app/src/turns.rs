@@ -1,7 +1,8 @@
 //! A conversation as it went, with what the agent did in between, in pages.
 
-use crumbtrail_core::{Error, Project, Result, not_found};
-use crumbtrail_core::{Record, Store};
+use std::fs;
+
+use crumbtrail_core::{Error, Mode, Project, Record, Result, Store, losses, not_found};
 use crumbtrail_model::Ref;
 use crumbtrail_model::conversation::Kind;
 use crumbtrail_model::record;
@@ -78,6 +79,7 @@ pub fn page_of_turns(project: &Project, typed: &str, page: WhichPage) -> Result<
         None => {
             let session = session_named(project, typed)?.and_then(|id| catch_up_with(project, &id));
             let session = session.ok_or_else(|| not_found("session", typed))?;
+            settle_missed(project, &session);
             (Ref::to(&session.id), turns_of(project, &session))
         }
     };
@@ -101,6 +103,17 @@ pub fn page_of_turns(project: &Project, typed: &str, page: WhichPage) -> Result<
         pages: count,
         turns: pages.swap_remove(page - 1),
     })
+}
+
+/// Showing a session is the way back from a full disk, since its transcript is read again. The
+/// loss is no longer reported once there is room to keep that.
+fn settle_missed(project: &Project, session: &RecordedSession) {
+    let cursor = trail_of(project, &session.id).conversation().cursor();
+    let is_read =
+        cursor.is_some_and(|it| fs::metadata(&it.path).is_ok_and(|file| file.len() == it.offset));
+    if is_read && project.mode != Mode::ReadOnly {
+        losses::clear_missed(project, &session.id);
+    }
 }
 
 /// Visits each session that worked on `goal`, with a test of whether a time was spent on it.

@@ -298,3 +298,24 @@ fn latest<T>(list: &[T]) -> &[T] {
 fn cut(stored: &str, max: usize) -> String {
     text::clip(mask::printable(stored).trim(), max)
 }
+
+/// Whether [`cut`] has shortened one of its texts.
+pub fn is_shortened(memory: &Memory) -> bool {
+    let (state, details) = (&memory.work_state, &memory.details);
+    let texts = [&details.plan, &details.text].map(|it| (it, TEXT_BYTES));
+    let fields = [
+        &details.reason,
+        &state.intent,
+        &state.current_direction,
+        &state.unresolved_question,
+        &state.next_experiment,
+    ];
+    let lines = [&state.explored_directions, &state.done, &state.blockers]
+        .into_iter()
+        .flatten();
+    let mut all = texts
+        .into_iter()
+        .chain(fields.map(|it| (it, FIELD_BYTES)))
+        .chain(lines.map(|it| (it, LINE_BYTES)));
+    all.any(|(text, max)| text.ends_with('…') && text.len() > max / 2)
+}

@@ -12,7 +12,7 @@ use crate::client::{Client, Timeouts};
 use crate::forget::send_forgettings;
 use crate::link::{Forgetting, Reach, load_link, update_link};
 use crate::login::client_for;
-use crate::memories::{HeldBack, digest_for_team};
+use crate::memories::{HeldBack, digest_for_team, is_shortened};
 use crate::outbox::{Outbox, place_of};
 
 /// A batch is embedded and committed as one, so this is the most that an interruption can waste.
@@ -50,6 +50,8 @@ pub struct Pushed {
     pub conflicts: Vec<Ref>,
     /// What was taken off the server, or would be.
     pub removed: Vec<Ref>,
+    /// Sent with a text that is too long for the server to keep whole.
+    pub shortened: Vec<Ref>,
     pub held_back: HeldBack,
     /// Removed here, but changed by somebody else since.
     pub left_on_server: Vec<Ref>,
@@ -106,6 +108,11 @@ pub fn push_to_team(
             .iter()
             .map(|(record, _)| record.clone())
             .collect(),
+        shortened: outbox
+            .all_versions()
+            .filter(|new| is_shortened(&new.memory))
+            .map(|new| Ref::to(&new.memory.record_id))
+            .collect(),
         held_back: outbox.held_back,
         left_on_server: Vec::new(),
         background: link.background != Reach::Nothing || (goes && push.background),
@@ -141,6 +148,7 @@ pub fn push_to_team(
     }
     // A goal is sent once for each of its branches.
     report.records.dedup_by(|a, b| a.reference == b.reference);
+    report.shortened.dedup();
     report.behind.dedup();
     report.conflicts.dedup();
     if project.is_sensitive() && report.removed.is_empty() {

@@ -11,6 +11,7 @@ mod files;
 mod focus;
 mod go_on;
 mod plan;
+mod quoted_title;
 mod roadmap;
 mod saves;
 mod select;

@@ -8,6 +8,8 @@ use crumbtrail_model::Kind;
 use crumbtrail_model::doc::Problem;
 use crumbtrail_model::text;
 
+use crate::quoted_title;
+
 /// The records to move.
 #[derive(Clone, Copy, Debug)]
 pub enum Chosen<'a> {
@@ -55,7 +57,10 @@ pub fn move_to(project: &Project, shelf: Shelf, chosen: Chosen) -> Result<Change
     let word = shelf.word();
     let mut summary = match (&named[..], records.len()) {
         ([one], 0) => format!("{} is already {word}", titled(&one.summary.title)),
-        ([one], _) => format!("made {} {word}", titled(&one.summary.title)),
+        ([one], _) => {
+            let now = records.iter().find(|it| it.id() == one.id()).unwrap_or(one);
+            format!("made {} {word}", titled(&now.summary.title))
+        }
         (_, 0) => format!("there is nothing to make {word}"),
         _ => format!("made {} {word}", text::count(records.len(), "record")),
     };
@@ -151,6 +156,14 @@ fn move_family(
         let (from, to) = (member.place.on(shelf.other()), member.place.on(shelf));
         if store.bytes(&from)?.is_some() {
             store.relocate(&from, &to)?;
+            if to.kind == Kind::Goal
+                && shelf == Shelf::Shared
+                && quoted_title::is_marked(&store.doc(&to)?)
+            {
+                let mut doc = store.doc_to_edit(&to)?;
+                quoted_title::remove(&mut doc);
+                store.put(&to, &doc);
+            }
             moved.extend(store.find(to.kind, to.id()).cloned());
         }
         for copy in store.conflict_copies().iter().filter(|it| it.is_of(&to)) {

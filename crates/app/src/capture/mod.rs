@@ -60,7 +60,8 @@ pub fn capture(project: &Project, capture: &Capture) -> Result<Captured, Capture
         .flatten();
     match extract_and_save(project, capture) {
         Ok(captured) => {
-            let _ = kept.map(fs::remove_file);
+            // Also those of an earlier attempt.
+            let _ = fs::remove_file(kept_path(project, &capture.notes));
             Ok(captured)
         }
         Err(error) => Err(CaptureFailed {
@@ -70,10 +71,15 @@ pub fn capture(project: &Project, capture: &Capture) -> Result<Captured, Capture
     }
 }
 
+fn kept_path(project: &Project, notes: &CaptureInput) -> PathBuf {
+    let name = format!("notes-{}.txt", text::digest(notes.as_str()));
+    project.data.join(files::CAPTURES).join(name)
+}
+
 fn keep_input(project: &Project, notes: &CaptureInput) -> Result<PathBuf> {
     let folder = project.data.join(files::CAPTURES);
     disk::create_private_dir(&folder).map_err(Error::io("create", &folder))?;
-    let path = folder.join(format!("notes-{}.txt", disk::random_id(6)?));
+    let path = kept_path(project, notes);
     disk::replace(&path, format!("{}\n", notes.as_str()).as_bytes())?;
     Ok(path)
 }

@@ -2,11 +2,11 @@
 
 use crumbtrail_core::{Place, Result, Session, Shelf, host_title};
 use crumbtrail_core::{Record, Store, Visit};
-use crumbtrail_import::{Copied, ImportBatch};
-use crumbtrail_model::mask;
+use crumbtrail_import::{Copied, ImportBatch, ShelfFile};
 use crumbtrail_model::observed::Runtime;
 use crumbtrail_model::{Doc, Kind, Ref};
-use crumbtrail_sessions::{forgotten_at, trail_of};
+use crumbtrail_model::{mask, text};
+use crumbtrail_sessions::{all_forgotten, forgotten_at, trail_of};
 
 use super::past::place_of_file;
 use super::report::{Effect, ImportedRecord, ImportedSession, ImportedSource};
@@ -17,6 +17,7 @@ pub fn take_export(
     batch: &mut ImportBatch,
     report: &mut ImportedSource,
 ) -> Result {
+    leave_out_forgotten(store, batch, &mut report.remarks);
     for copy in std::mem::take(&mut batch.copies) {
         let Some(place) = place_of_file(store, &copy.file) else {
             report
@@ -57,6 +58,25 @@ pub fn take_export(
         is_new
     });
     Ok(())
+}
+
+/// An export that is older than a `forget` still has the text.
+fn leave_out_forgotten(store: &Store, batch: &mut ImportBatch, remarks: &mut Vec<String>) {
+    let forgotten = all_forgotten(store.project);
+    let is_kept = |file: &ShelfFile| {
+        place_of_file(store, file).is_none_or(|it| !forgotten.contains(&text::digest(it.id())))
+    };
+    let all = batch.copies.len();
+    batch.copies.retain(|copy| is_kept(&copy.file));
+    for step in &mut batch.past {
+        step.files.retain(is_kept);
+    }
+    if let count @ 1.. = all - batch.copies.len() {
+        remarks.push(format!(
+            "{} left out",
+            text::count(count, "forgotten record")
+        ));
+    }
 }
 
 fn take_copy(

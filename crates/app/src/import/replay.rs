@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crumbtrail_core::git::Worktree;
+use crumbtrail_core::git::{BranchHistory, Worktree};
 use crumbtrail_core::{Project, disk};
 use crumbtrail_hosts::history::Transcript;
 use crumbtrail_hosts::transcript::{Event as Told, Step};
@@ -36,6 +36,8 @@ struct Replay<'a> {
     /// Every folder that the project goes by, the deepest first.
     folders: Vec<&'a Path>,
     transcript: &'a Transcript,
+    /// For hosts that do not say which branch a session was on.
+    checkouts: Option<BranchHistory<'a>>,
     /// What each entry starts as.
     blank: Entry,
     entries: Vec<Entry>,
@@ -60,10 +62,10 @@ pub fn replay_transcript(
         .folder
         .iter()
         .flat_map(|folder| folder.ancestors());
-    if let Some(tree) = began_in
+    let tree = began_in
         .filter(|above| folders.iter().any(|own| own == above))
-        .find_map(Worktree::at)
-    {
+        .find_map(Worktree::at);
+    if let Some(tree) = &tree {
         (blank.worktree, blank.branch) = (tree.id(), tree.branch());
     }
     // A transcript that the user named may be from a folder that the project is not known by.
@@ -79,6 +81,7 @@ pub fn replay_transcript(
         project,
         folders,
         transcript,
+        checkouts: tree.as_ref().map(Worktree::branch_history),
         blank,
         entries: Vec::new(),
         lines: Vec::new(),
@@ -110,8 +113,9 @@ impl Replay<'_> {
     fn take(&mut self, step: &mut Step) {
         let from = step.folder.as_ref().or(self.transcript.folder.as_ref());
         let from = from.cloned().unwrap_or_default();
-        let branch = step.branch.clone().or_else(|| self.blank.branch.clone());
         let stated = step.at.unwrap_or(self.transcript.modified);
+        let left = || Some(self.checkouts.as_ref()?.left_after(stated)?.to_owned());
+        let branch = (step.branch.clone().or_else(left)).or_else(|| self.blank.branch.clone());
         for told in step.events.drain(..) {
             let events = match told {
                 Told::Talk(item) => {

@@ -150,6 +150,12 @@ impl BranchHistory<'_> {
         commits.take(20).map(|commit| commit.sha).collect()
     }
 
+    /// The branch that was checked out at that time, if the worktree has left it since.
+    pub fn left_after(&self, at: Timestamp) -> Option<&str> {
+        let mut later = self.head.iter().filter(|entry| entry.at > at);
+        later.find_map(Entry::switch).map(|(from, _)| from)
+    }
+
     /// Whether a commit, a pull, a reset or the like has touched HEAD after `since`.
     pub fn has_moved_since(&self, since: Timestamp) -> bool {
         self.head

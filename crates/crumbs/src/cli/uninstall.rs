@@ -1,4 +1,5 @@
 use crumbtrail_app::left_by_init;
+use crumbtrail_core::registry::known_projects;
 use crumbtrail_hosts::install::{INSTALLERS, Part, Scope, Site};
 
 use super::setup::{Agents, Consent, ScopeName, Task, project_scope, roll_out};
@@ -32,10 +33,16 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         installers.extend(INSTALLERS);
     }
 
-    let mut sites = Vec::new();
-    for installer in installers {
-        if args.scope != Some(ScopeName::Project) {
-            sites.push(Site::new(installer, &machine, Scope::User));
+    let (mut sites, mut left) = (Vec::new(), Vec::new());
+    for &installer in &installers {
+        let own = Site::new(installer, &machine, Scope::User);
+        match args.scope {
+            Some(ScopeName::Project) => {}
+            _ if !args.mcp && own.has_only_users_server() => left.push(format!(
+                "The MCP server in {} stays, since `setup` did not add it. To remove it, add --mcp.",
+                own.title()
+            )),
+            _ => sites.push(own),
         }
         let Some(site) = project
             .clone()
@@ -59,7 +66,6 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         (_, true) => &[Part::Mcp],
         _ => Part::ALL,
     };
-    let mut left = Vec::new();
     if parts == Part::ALL {
         let plugins = sites
             .iter()
@@ -67,6 +73,16 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
         left.extend(
             plugins.map(|site| format!("The plugin stays in {}; remove it there.", site.title())),
         );
+        for other in known_projects(&context.env) {
+            let scope = Scope::Project(other.root.clone());
+            let is_set_up = |&it| Site::new(it, &machine, scope.clone()).was_set_up_here();
+            if project.as_ref() != Some(&scope) && installers.iter().any(is_set_up) {
+                left.push(format!(
+                    "The project {} has settings of its own; run `crumbs uninstall` there.",
+                    other.root.display()
+                ));
+            }
+        }
         left.extend(left_by_init(&context.env, &context.project()?));
     }
     roll_out(

@@ -10,8 +10,10 @@ use tokio::io::{
 
 /// The library holds several copies of a message. This is enough for the largest batch of changes.
 pub const MAX_VALUES: usize = 30_000;
-/// The method of the request that takes the place of one with more, so that its id gets an answer.
-pub const TOO_MANY_VALUES: &str = "crumbtrail/too-many-values";
+/// The library drops a deeper message without an answer.
+pub const MAX_DEPTH: usize = 127;
+/// The method of the request that takes the place of one past a limit, so that its id gets an answer.
+pub const PAST_LIMIT: &str = "crumbtrail/past-limit";
 
 /// Must be called on the runtime.
 pub fn screened() -> impl AsyncRead {
@@ -34,16 +36,21 @@ async fn pass_on(mut server: DuplexStream) -> io::Result<()> {
             return Ok(());
         }
         let is_start = std::mem::replace(&mut is_whole, line.ends_with(b"\n"));
-        if is_start && bounded.limit() > 0 && measure(&line).values > MAX_VALUES {
+        if is_start && bounded.limit() > 0 && is_past_limit(&line) {
             let Ok(Request { id }) = serde_json::from_slice(&line) else {
                 continue;
             };
             line = format!(
                 "{}\n",
-                json!({"jsonrpc": "2.0", "id": id, "method": TOO_MANY_VALUES})
+                json!({"jsonrpc": "2.0", "id": id, "method": PAST_LIMIT})
             )
             .into();
         }
         server.write_all(&line).await?;
     }
+}
+
+fn is_past_limit(message: &[u8]) -> bool {
+    let size = measure(message);
+    size.values > MAX_VALUES || size.deepest > MAX_DEPTH
 }

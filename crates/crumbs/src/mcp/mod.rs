@@ -102,10 +102,11 @@ impl ServerHandler for Server {
         request: CustomRequest,
         _: RequestContext<RoleServer>,
     ) -> std::result::Result<CustomResult, ErrorData> {
-        Err(if request.method == input::TOO_MANY_VALUES {
+        Err(if request.method == input::PAST_LIMIT {
             let message = format!(
-                "the message is over the limit of {} values",
-                input::MAX_VALUES
+                "the message is over the limit of {} values or {} levels",
+                input::MAX_VALUES,
+                input::MAX_DEPTH
             );
             ErrorData::invalid_request(message, None)
         } else {

@@ -128,6 +128,10 @@ impl View for Pushed {
                 "is in conflict: somebody else has changed it too. The server keeps both versions until you merge them and push",
             ),
             (
+                &self.shortened,
+                "is too long, so the server has it shortened; the file here stays whole",
+            ),
+            (
                 &self.left_on_server,
                 "stays on the server, since somebody else has changed it; `crumbs forget --team REF` removes it for everyone",
             ),

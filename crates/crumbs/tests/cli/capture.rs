@@ -128,6 +128,15 @@ fn when_it_fails_the_text_is_kept_and_the_message_says_where() {
 }
 
 #[test]
+fn notes_that_were_kept_go_once_they_are_captured() {
+    let (repo, _server) = served([answer(state(), "length"), answer(state(), "stop")]);
+    capture(&repo, NOTES).exits(1);
+    let [kept] = repo.files_holding(NOTES).try_into().unwrap();
+    repo.crumbs(["capture", kept.to_str().unwrap()]).success();
+    assert!(!kept.exists());
+}
+
+#[test]
 fn anthropic_gets_the_key_from_the_variable_that_is_named() {
     let content = [json!({"type": "text", "text": state().to_string()})];
     let message = json!({"content": content, "stop_reason": "end_turn"});

@@ -157,3 +157,20 @@ fn a_namesake_of_another_kind_stays_but_an_earlier_self_goes() {
     let remembered = repo.crumbs(["export"]).success().stdout;
     assert_says(&remembered, &["Ship the login"], &[]);
 }
+
+#[test]
+fn an_older_export_does_not_bring_a_forgotten_record_back() {
+    let repo = TestRepo::new();
+    let gone = repo.add(["decision", "add", "Bill Harbour Clinic by hand"]);
+    repo.add(["decision", "add", "Integer cents"]);
+    let export = repo.crumbs(["export"]).success().stdout;
+    repo.crumbs(["forget", &gone, "--yes"]).success();
+    let file = repo.top().join("backup.json");
+    repo.write(&file, export);
+    let said = repo
+        .crumbs(["import", file.to_str().unwrap(), "--yes"])
+        .success()
+        .stdout;
+    assert_says(&said, &["1 forgotten record left out"], &[]);
+    assert!(repo.files_holding("Harbour").is_empty());
+}

@@ -309,7 +309,10 @@ fn the_mcp_server_refuses_what_is_too_large_and_goes_on() {
     let (deep, limit) = (nested("[", "]", DEEP), 256 * 1024);
     let calls = [save(1, 17 * MIB), save(2, limit + 1), save(3, limit)];
     let calls = calls.map(|call| call.to_string()).join("\n");
-    repo.write("../rest", format!("\n{deep}\n{calls}\n"));
+    let deep_call = save(4, 1)
+        .to_string()
+        .replace(r#""x""#, &nested("[", "]", 200));
+    repo.write("../rest", format!("\n{deep}\n{deep_call}\n{calls}\n"));
     // Between them comes a line that is longer than the cap.
     let script = r#"{ cat ../opening; head -c 300000000 /dev/zero; cat ../rest; } | "$@" mcp"#;
     let output = repo.run(&mut under_cap(&repo, CAP_IN_KIB, script), b"");
@@ -318,6 +321,7 @@ fn the_mcp_server_refuses_what_is_too_large_and_goes_on() {
         .collect();
     let reply = |id: u8| replies.iter().find(|r| r["id"] == id).unwrap().to_string();
     assert_says(&reply(1), &["-32600"], &[]);
+    assert_says(&reply(4), &["-32600", "127 levels"], &[]);
     assert_says(&reply(2), &["over the limit of 262144 bytes"], &[]);
     let saved = repo.json(["resume"])["checkpoint"]["next"].take();
     assert_eq!(saved.as_str().map(str::len), Some(limit));

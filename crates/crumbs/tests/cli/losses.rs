@@ -25,6 +25,8 @@ fn a_request_that_a_full_disk_dropped_is_reported() {
         &[],
     );
 
+    without_room("show s --turns", b"").success();
+
     let way_back = "crumbs show crumb://s --turns";
     assert_says(&repo.agent("next").start(), &["full disk", way_back], &[]);
     assert_says(
@@ -37,6 +39,8 @@ fn a_request_that_a_full_disk_dropped_is_reported() {
         &["drop the cookie"],
         &[],
     );
+    assert_says(&repo.crumbs(["doctor"]).stdout, &[], &["full disk"]);
+    assert_says(&repo.brief(), &["drop the cookie"], &["full disk"]);
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn a_failed_approach_comes_back_after_a_compaction_with_its_identifiers() {
     <crumbtrail>
     Goal: "Translate the invoices" · Next: "find a translator"
     Earlier work that may be what this is about; judge for yourself. If it is, `resume` has more, and a checkpoint should name its ref as the goal.
-    "Stop the uploads from timing out" (crumb://stop-the-uploads-from-timing-out-XXXXXX), done, just now
+    "Stop the uploads from timing out" (crumb://chunked-uploads-work-XXXXXX), done, just now
       Ruled out: Raising UPLOAD_TIMEOUT_MS (nginx cuts at proxy_read_timeout=60s)
     </crumbtrail>
     "#);

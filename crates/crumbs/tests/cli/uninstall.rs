@@ -166,3 +166,43 @@ fn the_users_own_permission_outlasts_an_uninstall_in_two_steps() {
         &["hook"],
     );
 }
+
+#[test]
+fn a_server_that_the_user_entered_by_hand_stays() {
+    let desk = Desk::with_agents();
+    let settings = desk.repo.home.join(".gemini/settings.json");
+    let own =
+        r#"{"mcpServers": {"crumbtrail": {"command": "crumbs", "args": ["mcp"], "timeout": 9}}}"#;
+    desk.repo.write(&settings, own);
+    let stays = || {
+        let said = desk.crumbs("uninstall --yes").success();
+        assert_eq!(desk.repo.read(&settings), own);
+        assert_says(
+            &(said.stdout + &said.stderr),
+            &["`setup` did not add it"],
+            &[],
+        );
+    };
+    stays();
+    desk.crumbs("uninstall --yes --mcp").success();
+    assert!(
+        !std::fs::read_to_string(&settings)
+            .unwrap_or_default()
+            .contains("crumbs")
+    );
+
+    desk.repo.write(&settings, own);
+    desk.crumbs("setup --yes").success();
+    stays();
+    stays();
+}
+
+#[test]
+fn it_names_the_other_projects_that_were_set_up() {
+    let desk = Desk::with_agents();
+    desk.crumbs("setup --yes --agent claude --scope project")
+        .success();
+    desk.repo.save("New tax rate", "find the rate");
+    let said = desk.crumbs("-C .. uninstall --yes").success().stderr;
+    assert_says(&said, &["has settings of its own"], &[]);
+}

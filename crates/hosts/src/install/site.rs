@@ -6,11 +6,13 @@ use crumbtrail_model::text::digest;
 use serde_json::{Value, json};
 
 use super::disk::{self, Audience};
-use super::entry::Placed;
+use super::entry::{Entry, Placed};
 use super::hook_switch;
 use super::plan::{Draft, Drafts, Original};
 use super::receipt::Drawer;
-use super::{Error, Installed, InstalledHook, Machine, Part, Plan, Program, Scope, format};
+use super::{
+    Error, Installed, InstalledHook, Machine, Part, Plan, Problem, Program, Scope, format,
+};
 
 const NOT_PORTABLE: &str = "These files name a path on your machine. Before you commit them, put \
                             this `crumbs` on your PATH and set them up again.";
@@ -116,7 +118,8 @@ impl<'a> Site<'a> {
             let summary = format!("{verb} {}: {}", entry.title(), entry.detail());
             draft.edit(summary, |text| entry.add(text))?;
         }
-        let is_first = self.inspect().is_ok_and(|found| found.is_empty());
+        // A server without hooks, and without a receipt, was entered by hand.
+        let is_first = self.inspect().is_ok_and(|found| found.hooks.is_empty());
         let mut notes = Vec::new();
         for draft in drafts.iter_mut() {
             if is_first && draft.receipt.is_none() {
@@ -150,12 +153,18 @@ impl<'a> Site<'a> {
             .filter(|part| *part != Part::Mcp || !installed.clash)
             .collect();
 
-        let mut drafts = self.drafts();
+        let (mut drafts, mut notes) = (self.drafts(), Vec::new());
         for Placed { path, entry } in self.entries(&parts) {
             let summary = format!("remove {}", entry.title());
             let draft = drafts.open(&path)?;
             let before = draft.users_own.clone();
-            draft.edit(summary, |text| entry.remove(text, &before))?;
+            if is_users_server(&*entry, &before) {
+                notes.push(format!(
+                    "The MCP server in {} stays, since `setup` did not add it.",
+                    path.display()
+                ));
+            }
+            draft.edit(summary, |text| remove_ours(&*entry, text, &before))?;
         }
         for draft in drafts
             .iter_mut()
@@ -175,7 +184,7 @@ impl<'a> Site<'a> {
         }
         Ok(Plan {
             changes: drafts.into_changes()?,
-            notes: Vec::new(),
+            notes,
         })
     }
 
@@ -196,6 +205,12 @@ impl<'a> Site<'a> {
                 .receipt()
                 .is_some()
         })
+    }
+
+    /// Whether all that is here is a server that the user entered by hand.
+    pub fn has_only_users_server(&self) -> bool {
+        let found = self.inspect().unwrap_or_default();
+        found.server.is_some() && found.hooks.is_empty() && !self.was_set_up_here()
     }
 
     /// The host's name for people, and the scope unless it is the usual one.
@@ -260,7 +275,7 @@ impl<'a> Site<'a> {
             .filter(|it| it.path == draft.path);
         // A section that is too malformed to edit holds nothing that we put there.
         in_file.fold(text.to_owned(), |text, it| {
-            it.entry.remove(&text, users_own).unwrap_or(text)
+            remove_ours(&*it.entry, &text, users_own).unwrap_or(text)
         })
     }
 
@@ -277,4 +292,17 @@ impl<'a> Site<'a> {
         };
         Drafts::new(self.machine.backups(), audience)
     }
+}
+
+/// Whether `entry` is a server which the user had `before` our first edit.
+fn is_users_server(entry: &dyn Entry, before: &str) -> bool {
+    let mut had = Installed::default();
+    entry.inspect(before, &mut had).is_ok() && had.server.is_some()
+}
+
+fn remove_ours(entry: &dyn Entry, text: &str, before: &str) -> Result<String, Problem> {
+    if is_users_server(entry, before) {
+        return Ok(text.to_owned());
+    }
+    entry.remove(text, before)
 }

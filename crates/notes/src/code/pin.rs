@@ -116,6 +116,14 @@ pub fn pin_notes<'n>(project: &Project, notes: impl IntoIterator<Item = (&'n mut
     }
     let tree = (!anchored.is_empty()).then(|| Tree::list(project, project.deadline()));
     let tree = tree.flatten();
+    // What git ignores, such as `.env`, must not get into the repository by way of a note. A short
+    // secret could be guessed from the hashes too.
+    let is_listed = |path: &str| tree.as_ref().is_some_and(|tree| tree.has(path));
+    let holds_secret = |path: &str| {
+        let bytes = std::fs::read(project.root.join(path)).unwrap_or_default();
+        !crumbtrail_model::mask::find(&String::from_utf8_lossy(&bytes)).is_empty()
+    };
+    anchored.retain(|(note, _)| is_listed(&note.site.path) || !holds_secret(&note.site.path));
     let anchors: Vec<_> = anchored.iter().map(|(_, anchor)| anchor).collect();
     let suspects = tree.as_ref().and_then(|tree| tree.suspects(&anchors));
     for (nth, (note, mut anchor)) in anchored.into_iter().enumerate() {
@@ -138,8 +146,7 @@ pub fn pin_notes<'n>(project: &Project, notes: impl IntoIterator<Item = (&'n mut
             elsewhere,
             code,
         } = anchor.fingerprint();
-        // What git ignores, such as `.env`, must not get into the repository by way of a note.
-        let may_be_quoted = tree.as_ref().is_some_and(|tree| tree.has(&note.site.path));
+        let may_be_quoted = is_listed(&note.site.path);
         note.pin = Some(Pin {
             verified: Some(project.now()),
             fields: [digest, shape, before, after, symbol, sketch, elsewhere],

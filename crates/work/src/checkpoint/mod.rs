@@ -18,6 +18,7 @@ use crate::cards::{NewCard, queue_card};
 use crate::files::file_hash;
 use crate::focus::focus_of;
 use crate::plan::activate;
+use crate::quoted_title;
 use crate::select::Selector;
 
 /// The most files whose hashes a checkpoint keeps.
@@ -117,35 +118,40 @@ fn start_goal(store: &mut Store, save: &Save, basis: &Basis) -> Result<Record> {
     let shelf = store.project.shelf_for(Kind::Goal, save.private);
     // What the user typed is private, and a shared goal's title is also its file's name.
     let may_quote = shelf == Shelf::Private && !matches!(save.to, SaveTo::New);
-    let request = if may_quote {
-        basis.first_request.as_deref()
+    let has_intent = update.intent.as_deref().is_some_and(|it| !it.is_empty());
+    let request = if may_quote && !has_intent {
+        basis.first_request.as_deref().filter(|it| !it.is_empty())
     } else {
         None
     };
-    let stated = [&update.next, &update.direction, &update.question]
-        .into_iter()
-        .flatten();
+    let stated = [
+        &update.intent,
+        &update.next,
+        &update.direction,
+        &update.question,
+    ]
+    .into_iter()
+    .flatten();
     let stated = stated.chain(&update.done).chain(&update.explored);
     let stated = stated.chain(update.blockers.iter().flatten());
-    let stated = stated.chain(update.rejected.iter().map(|rejection| &rejection.approach));
-    let mut titles = update
-        .intent
-        .as_deref()
-        .into_iter()
-        .chain(request)
-        .chain(stated.map(Text::as_str));
-    let title = titles.find(|title| !title.is_empty()).ok_or_else(|| {
+    let mut stated = stated.chain(update.rejected.iter().map(|rejection| &rejection.approach));
+    let stated = stated.find(|it| !it.is_empty()).map(Text::as_str);
+    let title = request.or(stated).ok_or_else(|| {
         Error::Invalid("there is no goal to save to yet; give an intent to start one".into())
     })?;
     let fields = GoalFields {
         title: Some(text::gist(title, 200).parse()?),
         ..GoalFields::default()
     };
-    let project = store.project;
-    let place = store.new_place(shelf, Kind::Goal, title)?;
-    let mut plan = Plan::create(place.id(), &fields, project.now())?;
+    let stated = stated.unwrap_or("Work");
+    let place = store.new_place(shelf, Kind::Goal, stated)?;
+    let mut plan = Plan::create(place.id(), &fields, store.project.now())?;
     plan.set_status(Status::Active, None)?;
-    Ok(store.put(&place, &plan.into_doc()))
+    let mut doc = plan.into_doc();
+    if request.is_some() {
+        quoted_title::mark(&mut doc, stated);
+    }
+    Ok(store.put(&place, &doc))
 }
 
 fn write_checkpoint(
@@ -166,7 +172,9 @@ fn write_checkpoint(
         Some(own) => (own.place.clone(), store.doc_to_edit(&own.place)?),
         None => {
             let branch = project.branch.as_deref().unwrap_or_default();
-            let name = format!("{} {branch}", text::clip(&goal.summary.title, 22));
+            let title = quoted_title::stand_in(&store.doc(&goal.place)?);
+            let title = title.unwrap_or_else(|| goal.summary.title.clone());
+            let name = format!("{} {branch}", text::clip(&title, 22));
             (
                 store.new_place(goal.place.shelf, Kind::Checkpoint, &name)?,
                 record::blank(),

@@ -250,6 +250,19 @@ fn secrets_briefs_damage_and_huge_lines_stay_out_and_subagents_edits_count() {
 }
 
 #[test]
+fn a_session_that_names_no_branch_gets_the_one_of_its_time() {
+    let repo = TestRepo::new();
+    repo.git(["switch", "-qc", "later"]);
+    let chat = json!({"sessionId": "chat", "projectHash": "0", "messages": [
+        {"id": "1", "type": "user", "content": "Add a footer", "timestamp": "2020-12-01T10:00:00Z"},
+    ]});
+    let folder = repo.home.join(".gemini/tmp/shop");
+    repo.write(folder.join(".project_root"), repo.root.to_str().unwrap());
+    repo.write(folder.join("chats/session-1.json"), chat.to_string());
+    assert_eq!(repo.only_session()["branch"], "main");
+}
+
+#[test]
 fn the_files_of_earlier_releases_are_read() {
     let repo = TestRepo::new();
     let hash = format!(

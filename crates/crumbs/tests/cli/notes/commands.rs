@@ -348,6 +348,21 @@ fn a_file_that_git_ignores_is_watched_but_not_quoted() {
 }
 
 #[test]
+fn nothing_is_derived_from_a_secret_in_a_file_that_git_ignores() {
+    let repo = shop();
+    repo.write(".gitignore", ".env\n");
+    repo.write(".env", "REGION=eu\nDB_PASSWORD=tulip42\n");
+    let note = repo.add(["note", "add", ".env:1", "Set by the installer."]);
+    repo.crumbs(["note", "verify", "--update"]).success();
+    assert_says(&repo.read(repo.file_of(&note)), &[".env"], &["anchor_"]);
+    assert_says(
+        &repo.agent("reader").read(".env"),
+        &["Set by the installer."],
+        &[],
+    );
+}
+
+#[test]
 fn a_note_on_a_folder_that_is_gone_says_so() {
     let repo = shop();
     repo.add(["note", "add", "src", "Integer cents only."]);

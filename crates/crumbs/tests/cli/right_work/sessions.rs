@@ -87,6 +87,35 @@ fn neither_a_word_to_go_on_nor_an_image_titles_a_goal_and_no_request_titles_a_sh
 }
 
 #[test]
+fn sharing_a_goal_takes_the_request_out_of_its_title_but_keeps_one_that_the_user_gave() {
+    for (renamed, title) in [(None, "fix the total"), (Some("Totals"), "Totals")] {
+        let repo = TestRepo::new();
+        let agent = repo.agent("agent").asked("Harbour Clinic complains again");
+        let goal = agent.shell.add(["checkpoint", "--next", "fix the total"]);
+        if let Some(renamed) = renamed {
+            repo.edit(
+                repo.file_of(&goal),
+                "Harbour Clinic complains again",
+                renamed,
+            );
+        }
+        repo.crumbs(["init"]).success();
+        assert_says(
+            &repo.crumbs(["share", &goal]).success().stdout,
+            &[title],
+            &[],
+        );
+        repo.commit("Share");
+        let shared = repo.git(["log", "-p"]).to_lowercase();
+        assert_says(
+            &shared,
+            &[&format!("# {}", title.to_lowercase())],
+            &["harbour", "shared_title"],
+        );
+    }
+}
+
+#[test]
 fn a_successor_that_only_plans_has_taken_over() {
     let repo = TestRepo::new();
     let first = repo

@@ -198,3 +198,18 @@ fn reads_do_not_wait_for_a_push() {
     push(&ana);
     site.holding_writers(|| assert_says(&recalled(&ana, QUERY), &["six years"], &[]));
 }
+
+#[test]
+#[ignore = "needs a database"]
+fn a_push_names_the_record_that_it_shortens() {
+    let (_site, _served, ana, _) = with_ana();
+    decide(&ana);
+    let long = ana.add([
+        "decision",
+        "add",
+        "Integer cents",
+        "--reason",
+        &"floats round ".repeat(400),
+    ]);
+    assert_eq!(push(&ana)["shortened"], json!([long]));
+}
