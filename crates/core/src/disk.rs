@@ -1,7 +1,7 @@
 //! The file operations that durability and privacy rest on.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -94,6 +94,16 @@ pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
         file if file.len() > MAX_BYTES => Err(io::Error::other("over the limit of 8 MiB")),
         _ => fs::read(path),
     }
+}
+
+/// The last `bytes` of a file, or all of a shorter one.
+pub fn tail(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let length = file.metadata()?.len();
+    file.seek(SeekFrom::Start(length.saturating_sub(bytes)))?;
+    let mut tail = Vec::new();
+    file.read_to_end(&mut tail)?;
+    Ok(tail)
 }
 
 pub fn remove_if_present(path: &Path) -> io::Result<()> {

@@ -4,7 +4,6 @@
 //! nothing is ever updated, and worktrees with different shelves share one file. What no source
 //! has a stamp for is never searched, and is removed in bulk now and then.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use crumbtrail_core::{Cache, db};
 use crumbtrail_core::{disk, files};
 use crumbtrail_embed::{Embedding, INDEX_VERSION, Terms};
 use crumbtrail_model::text;
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::backup::Backup;
 use rusqlite::{Connection, OptionalExtension, Result, params};
@@ -202,7 +201,7 @@ impl RecallIndex {
                 documents.resize_with(documents.len().max(1), Document::default);
                 let first: i64 = take_ids.query_row([documents.len() as i64], |row| row.get(0))?;
                 let (mut rows, mut stored) = (Vec::new(), Vec::new());
-                let mut postings = BTreeMap::<String, Vec<u8>>::new();
+                let mut postings = HashMap::<String, Vec<u8>>::new();
                 for (document, place) in documents.into_iter().zip(0_u32..) {
                     let Terms { counts, length } = Terms::of(&document.text);
                     let hash = if document.is_words_only {
@@ -231,6 +230,8 @@ impl RecallIndex {
                     rows.push(Row { id, length, hash });
                 }
                 add_source.execute(params![first, stamp, stored])?;
+                let mut postings = Vec::from_iter(postings);
+                postings.sort_unstable();
                 for (term, counts) in postings {
                     add_postings.execute(params![term, first, counts])?;
                 }

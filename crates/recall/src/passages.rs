@@ -10,7 +10,7 @@ use crumbtrail_model::trail::{Entry, Event};
 use crumbtrail_sessions::{RecordedSession, TrailFile, without_rewound};
 use crumbtrail_work::main_request;
 
-use crate::documents::{Document, Field, Passage, Statements, each, lines};
+use crate::documents::{Document, Field, Passage, Shown, Statements, each, lines};
 
 /// A few sentences: enough to be understood alone, and too few to hold a query's words by chance.
 const PASSAGE_BYTES: usize = 600;
@@ -47,11 +47,16 @@ pub fn session_documents(trail: &TrailFile) -> Vec<Document> {
         .title;
     for said in conversation::messages(trail.conversation().lines()) {
         for passage in passages(&said.text) {
-            let mut document = Document::new(passage, "", false);
-            (document.shown.title, document.shown.passage) =
-                (title.clone(), place(said.kind, said.at));
-            document.is_words_only = true;
-            documents.push(document);
+            documents.push(Document {
+                // A conversation is masked before it is written.
+                text: passage.to_owned(),
+                shown: Shown {
+                    title: title.clone(),
+                    passage: place(said.kind, said.at),
+                    ..Shown::default()
+                },
+                is_words_only: true,
+            });
         }
     }
     documents

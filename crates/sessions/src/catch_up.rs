@@ -1,9 +1,10 @@
 //! Adds to a trail what no hook reports: the transcript's new events, and files changed by commands.
 
+use std::collections::HashSet;
 use std::fs;
 
 use crumbtrail_core::stamp::CLOCK_LAG;
-use crumbtrail_core::{Mode, Project, disk};
+use crumbtrail_core::{Mode, Project, disk, files};
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::mask;
 use crumbtrail_model::trail::{Entry, Event, MAX_PATHS};
@@ -12,7 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::home::is_switched_off;
 use crate::limits::note_limit;
 use crate::recorded::RecordedSession;
-use crate::trail_file::{new_entry, trail_files, trail_of};
+use crate::trail_file::{new_entry, session_files, trail_files, trail_of};
 use crate::transcript::{Followed, follow_transcript};
 
 const MAX_FILES_WITHOUT_GIT: usize = 20_000;
@@ -27,10 +28,11 @@ pub fn catch_up_with(project: &Project, session: &str) -> Option<RecordedSession
 /// Gives each trail that has no conversation yet what its transcript still holds. Hosts delete
 /// their transcripts after some weeks, so this does not wait until a session is looked at.
 pub fn fill_in_conversations(project: &Project) {
-    let trails = trail_files(project).into_iter().map(|(trail, _)| trail);
-    let lacking = trails.filter(|trail| !trail.conversation().path.exists());
-    for trail in lacking.take_while(|_| !project.is_late()) {
-        catch_up_with(project, &trail.id);
+    let ids = |folder| session_files(project, folder).map(|(id, _)| id);
+    let kept: HashSet<_> = ids(files::CONVERSATIONS).collect();
+    let lacking = ids(files::TRAILS).filter(|id| !kept.contains(id));
+    for id in lacking.take_while(|_| !project.is_late()) {
+        catch_up_with(project, &id);
     }
 }
 

@@ -1,8 +1,8 @@
 //! A conversation on disk: JSON lines that only grow. Every append ends with the transcript's
 //! cursor, so messages and cursor cannot part, and the file's end tells where to go on.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crumbtrail_core::{Error, Result, disk, files};
@@ -74,12 +74,13 @@ impl ConversationFile<'_> {
                 .find_map(|it| Cursor::in_line(&Line::parse(it)?))
         };
         // Only an append that was cut short leaves it further back.
-        last_in(self.tail(TAIL_BYTES).ok()?).or_else(|| last_in(fs::read(&self.path).ok()?))
+        last_in(disk::tail(&self.path, TAIL_BYTES).ok()?)
+            .or_else(|| last_in(fs::read(&self.path).ok()?))
     }
 
     /// The plan in the turn before the latest request, if it has one.
     pub fn open_plan(&self) -> Option<String> {
-        let tail = self.tail(PLAN_TAIL_BYTES).ok()?;
+        let tail = disk::tail(&self.path, PLAN_TAIL_BYTES).ok()?;
         let messages = lines(&tail)
             .rev()
             .filter_map(|line| match Line::parse(line)?.item {
@@ -91,14 +92,6 @@ impl ConversationFile<'_> {
             .take_while(|it| it.kind != Kind::Request)
             .find(|it| it.kind == Kind::Plan)
             .map(|it| it.text)
-    }
-
-    fn tail(&self, bytes: u64) -> io::Result<Vec<u8>> {
-        let mut file = File::open(&self.path)?;
-        let (start, mut bytes) = (file.metadata()?.len().saturating_sub(bytes), Vec::new());
-        file.seek(SeekFrom::Start(start))?;
-        file.read_to_end(&mut bytes)?;
-        Ok(bytes)
     }
 
     /// Appends what was read between two cursors. Returns `false`, and writes nothing, if another
@@ -125,8 +118,7 @@ impl ConversationFile<'_> {
     }
 
     fn write(&self, lines: &[Line], cursor: Cursor) -> io::Result<()> {
-        let is_torn = self
-            .tail(TAIL_BYTES)
+        let is_torn = disk::tail(&self.path, TAIL_BYTES)
             .is_ok_and(|tail| tail.last().is_some_and(|&byte| byte != b'\n'));
         let mut bytes = Vec::from(if is_torn { "\n" } else { "" });
         for line in lines.iter().chain([&cursor.into_line()]) {

@@ -37,7 +37,7 @@ pub use home::{
 };
 pub use limits::{limits, note_limit};
 pub use masking::mask_json_lines;
-pub use recorded::{RecordedSession, SILENCE};
+pub use recorded::{RecordedSession, SILENCE, is_recent};
 pub use retention::{
     all_forgotten, days_kept, forget_session, forgotten_at, has_expired, leave_unread,
     mark_forgotten, mark_switched_on, off_periods, parent_forgotten_at, remove_expired_sessions,

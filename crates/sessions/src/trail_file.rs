@@ -104,6 +104,12 @@ impl TrailFile {
         starts.into_iter().filter_map(entry).collect()
     }
 
+    /// Reads only the trail's end.
+    pub fn last_entry(&self) -> Option<Entry> {
+        let end = disk::tail(&self.path, TAIL_BYTES).ok()?;
+        lines(&end).rev().find_map(|line| self.entry(line))
+    }
+
     /// The newest entry that holds `needle`.
     pub fn last_entry_with(&self, needle: &str) -> Option<Entry> {
         let bytes = fs::read(&self.path).ok()?;
@@ -268,18 +274,29 @@ pub fn own_trail(project: &Project) -> TrailFile {
     trail_of(project, &project.session.id)
 }
 
-/// Every trail with its heartbeat, newest first.
-pub fn trail_files(project: &Project) -> Vec<(TrailFile, Timestamp)> {
-    let entries = fs::read_dir(project.data.join(files::TRAILS))
+/// The files in `folder` of the project's data that are named after a session, with its id.
+pub(super) fn session_files(
+    project: &Project,
+    folder: &str,
+) -> impl Iterator<Item = (String, fs::DirEntry)> {
+    let files = fs::read_dir(project.data.join(folder))
         .into_iter()
         .flatten()
         .flatten();
-    let trails = entries.filter_map(|file| {
-        let name = file.file_name();
-        let id = name.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?;
-        let trail = trail_of(project, id);
-        let heartbeat = trail.clock.in_past(disk::modified(&file.metadata().ok()?));
-        Some((trail, heartbeat))
+    files.filter_map(|file| {
+        let mut id = file.file_name().into_string().ok()?;
+        id.truncate(id.strip_suffix(EXTENSION)?.strip_suffix('.')?.len());
+        Some((id, file))
+    })
+}
+
+/// Every trail with its heartbeat, newest first.
+pub fn trail_files(project: &Project) -> Vec<(TrailFile, Timestamp)> {
+    let clock = project.clock();
+    let trails = session_files(project, files::TRAILS).filter_map(|(id, file)| {
+        let heartbeat = clock.in_past(disk::modified(&file.metadata().ok()?));
+        let (path, clock) = (file.path(), clock.clone());
+        Some((TrailFile { id, path, clock }, heartbeat))
     });
     let mut trails: Vec<_> = trails.collect();
     trails.sort_by_key(|&(_, heartbeat)| std::cmp::Reverse(heartbeat));

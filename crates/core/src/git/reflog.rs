@@ -1,14 +1,11 @@
 //! What git's reflogs tell: new commits, where a branch came from, and what is stashed.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
-
 use crumbtrail_model::excerpt;
 use crumbtrail_model::observed::Commit;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Git, Worktree};
+use crate::disk;
 
 /// About what a line of a reflog takes.
 const ENTRY_BYTES: u64 = 200;
@@ -96,7 +93,8 @@ impl Worktree {
         } else {
             &self.common
         };
-        let log = tail(&folder.join("logs").join(name), count * ENTRY_BYTES).unwrap_or_default();
+        let log =
+            disk::tail(&folder.join("logs").join(name), count * ENTRY_BYTES).unwrap_or_default();
         String::from_utf8_lossy(&log)
             .lines()
             .filter_map(Entry::from_file)
@@ -215,13 +213,4 @@ impl BranchHistory<'_> {
             until: at + SignedDuration::from_secs(i64::from(!has_returned)),
         })
     }
-}
-
-fn tail(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
-    let (mut file, mut tail) = (File::open(path)?, Vec::new());
-    file.seek(SeekFrom::Start(
-        file.metadata()?.len().saturating_sub(bytes),
-    ))?;
-    file.read_to_end(&mut tail)?;
-    Ok(tail)
 }

@@ -6,6 +6,7 @@ use crate::support::{CRUMBS, Scratch, median, nothing};
 
 const ROUNDS: usize = 400;
 const MAX_RATIO: f64 = 6.0;
+const MAX_START_RATIO: f64 = 60.0;
 const MAX_MEGABYTES: f64 = 15.0;
 
 struct Case {
@@ -220,5 +221,26 @@ pub fn run() -> bool {
     };
     let without_notes = missed(CASES, "s");
     add_notes(&scratch);
-    without_notes + missed(AMONG_NOTES, "n") == 0
+    (without_notes + missed(AMONG_NOTES, "n") == 0) & measure_start(&scratch)
+}
+
+/// A session's start among the notes, once they are committed.
+fn measure_start(scratch: &Scratch) -> bool {
+    scratch.commit_all();
+    let round = |n| {
+        let payload = json!({"hook_event_name": "SessionStart", "source": "startup", "session_id": format!("start{n}"), "cwd": scratch.root});
+        let (brief, hook) = scratch.run(
+            CRUMBS,
+            &["hook", "--agent", "claude"],
+            payload.to_string().as_bytes(),
+        );
+        assert!(brief.contains("Raise the tax"), "no brief: {brief}");
+        (scratch.run(nothing(), &[], b"").1, hook)
+    };
+    let (baseline, hook): (Vec<_>, Vec<_>) = (0..30).map(round).unzip();
+    let ratio = median(hook) / median(baseline);
+    println!(
+        "\nA start with 10,000 notes takes {ratio:.0} times `true`. Target: {MAX_START_RATIO}."
+    );
+    ratio <= MAX_START_RATIO
 }

@@ -41,21 +41,6 @@ pub fn put(scratch: &Scratch, path: &str, content: &str) {
     fs::write(path, content).unwrap();
 }
 
-pub fn commit(scratch: &Scratch) {
-    scratch.run("git", &["add", "-A"], b"");
-    let settings = [
-        "user.name=Bench",
-        "user.email=bench@example.com",
-        "gc.auto=0",
-    ];
-    let mut arguments: Vec<_> = settings
-        .iter()
-        .flat_map(|setting| ["-c", setting])
-        .collect();
-    arguments.extend(["commit", "-qm", "More"]);
-    scratch.run("git", &arguments, b"");
-}
-
 /// Ten to a folder.
 pub fn source_file(nth: usize) -> String {
     format!("app/part{}/cart{nth}.py", nth / 10)
@@ -107,7 +92,7 @@ fn add_notes(crumbs: &str, scratch: &Scratch, count: usize) {
 
 /// Commits everything, and saves the latest checkpoint with one file still changed.
 pub fn leave_work(crumbs: &str, scratch: &Scratch) {
-    commit(scratch);
+    scratch.commit_all();
     put(
         scratch,
         "callback.py",

@@ -61,7 +61,7 @@ pub fn among_records(field: &Field) {
 pub fn among_files(field: &Field) {
     let scratch = &data::with_records(field, 10);
     (1..FILES).for_each(|nth| data::add_source(scratch, nth));
-    data::commit(scratch);
+    scratch.commit_all();
     scratch.run("sync", &[], b"");
     let schedule = Schedule {
         rounds: 5,

@@ -66,6 +66,24 @@ impl Scratch {
         (String::from_utf8(output.stdout).unwrap(), took)
     }
 
+    #[allow(dead_code)] // each benchmark uses a part of what they share
+    pub fn commit_all(&self) {
+        self.run("git", &["add", "."], b"");
+        let author = [
+            "-c",
+            "user.name=bench",
+            "-c",
+            "user.email=bench@example.com",
+            "-c",
+            "gc.auto=0",
+        ];
+        self.run(
+            "git",
+            &[&author[..], &["commit", "-qm", "All"]].concat(),
+            b"",
+        );
+    }
+
     /// In megabytes. It is measured from a fresh process, since the system only reports the peak
     /// over all children.
     pub fn peak_memory(&self, program: &str, arguments: &[&str], input: &[u8]) -> f64 {
@@ -116,4 +134,18 @@ pub fn nothing() -> &'static Path {
 pub fn median(mut times: Vec<Duration>) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64() * 1000.0
+}
+
+/// What all finished children have used so far. Not a number where the system does not tell.
+#[allow(dead_code)] // each benchmark uses a part of what they share
+pub fn processor_seconds() -> f64 {
+    #[cfg(unix)]
+    {
+        use nix::sys::resource::{UsageWho, getrusage};
+        use nix::sys::time::TimeValLike;
+        let used = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+        (used.user_time() + used.system_time()).num_microseconds() as f64 / 1e6
+    }
+    #[cfg(not(unix))]
+    f64::NAN
 }

@@ -1,7 +1,8 @@
 //! From text to the terms that it is found by.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
+use hashbrown::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -15,7 +16,7 @@ const SHORT_HASH: usize = 7;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Terms {
     /// How often each term occurs.
-    pub counts: BTreeMap<String, u32>,
+    pub counts: HashMap<String, u32>,
     /// The sum of the counts.
     pub length: u32,
 }
@@ -93,6 +94,10 @@ fn compound<'t>(run: &'t str, emit: Emit<'_, 't>) {
 
 /// `parse_config`, `parseConfig` and `parseconfig` share their whole term.
 fn identifier<'t>(name: &'t str, emit: Emit<'_, 't>) {
+    // Most of any text.
+    if !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return emit(stem(name), name);
+    }
     if is_hash(name) {
         return emit(fold(&name[..SHORT_HASH]), name);
     }
@@ -123,11 +128,12 @@ fn humps(name: &str) -> Vec<&str> {
 
 fn stem(word: &str) -> String {
     let word = cut(fold(word));
-    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        Stemmer::create(Algorithm::English).stem(&word).into_owned()
-    } else {
-        word
+    if word.bytes().all(|byte| byte.is_ascii_lowercase())
+        && let Cow::Owned(stem) = Stemmer::create(Algorithm::English).stem(&word)
+    {
+        return stem;
     }
+    word
 }
 
 /// Lower case, without the accents that people leave out when they search.

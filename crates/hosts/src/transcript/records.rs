@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use serde_json::Value;
 
 use super::tail::file_len;
@@ -88,7 +89,7 @@ impl Records {
                 self.position += len;
                 return Ok(Some(Value::Null));
             }
-            let record = json::parse(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}'));
+            let record = json::parse(line.to_str_lossy().trim_start_matches('\u{feff}'));
             match record {
                 Ok(record) if is_ended || record.is_object() => {
                     self.position += len;

@@ -64,10 +64,10 @@ fn without_labels(mut piece: &str) -> &str {
         let rest = piece.trim_start_matches(['<', '>', '!', '[', '(', '{', '$', '?', '|']);
         let is_tag = piece.starts_with('<');
         let label = run(rest, |c| is_word(c) || c == '.' || (is_tag && c == ':'));
-        let is_label = label.len() >= 3 && (random::score(label) < 0 || label == "CDATA");
+        let is_label = || label.len() >= 3 && (random::score(label) < 0 || label == "CDATA");
         match rest[label.len()..].strip_prefix(['=', ':', '>', '(', '[', '|', ',']) {
             Some(rest)
-                if is_label
+                if is_label()
                     && !rest.is_empty()
                     && !rest.starts_with(':')
                     && !rest.starts_with("//") =>

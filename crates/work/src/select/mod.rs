@@ -1,15 +1,18 @@
 //! Chooses the work that a brief is about, and that a save goes to.
 //!
 //! `goals` and `unsaved` find the two kinds of work, and `settled` what only gets a few lines.
+//! `recent` says which sessions are read at all.
 //! `branches` says which of it is on this branch, and `ancestry` which sessions share one piece.
 
 mod ancestry;
 mod branches;
 mod goals;
+mod recent;
 mod settled;
 mod unsaved;
 
 pub use ancestry::Tie;
+pub use recent::WEEK;
 pub use settled::Latest;
 
 use std::cell::{OnceCell, RefCell};
@@ -18,17 +21,12 @@ use std::collections::HashMap;
 use crumbtrail_core::{Record, Store};
 use crumbtrail_model::Kind;
 use crumbtrail_model::activity::Work;
-use crumbtrail_sessions::{RecordedSession, catch_up_with, trail_files};
-use jiff::{SignedDuration, Timestamp};
+use crumbtrail_sessions::{RecordedSession, TrailFile};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use self::branches::Branches;
 use crate::topic::Words;
-
-/// A trail that no checkpoint has adopted is offered for this long, and then gets a line.
-pub const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
-/// Bounds the cost of a session start, however busy the week was.
-const MAX_ENTRIES: usize = 20_000;
 
 /// The work to offer: a goal, trails, or both.
 #[derive(Debug, Default)]
@@ -114,6 +112,8 @@ pub struct Selector<'a> {
     pub store: &'a Store<'a>,
     /// Newest first.
     pub sessions: Vec<RecordedSession>,
+    /// The others, with their heartbeats.
+    unread: Vec<(TrailFile, Timestamp)>,
     /// By goal, newest first, without those that were archived apart from their goal.
     pub checkpoints: HashMap<&'a str, Vec<&'a Record>>,
     branches: Branches<'a>,
@@ -145,24 +145,11 @@ impl<'a> Selector<'a> {
         for list in checkpoints.values_mut() {
             list.sort_by_key(|record| std::cmp::Reverse(record.at()));
         }
-        let (mut sessions, mut entries) = (Vec::new(), 0);
-        for (trail, heartbeat) in trail_files(project) {
-            let goal = store
-                .sessions
-                .goal_of(&trail.id)
-                .and_then(|id| store.find(Kind::Goal, id));
-            let matters =
-                project.now().duration_since(heartbeat) < WEEK || goal.is_some_and(Record::is_open);
-            if (matters && entries < MAX_ENTRIES) || trail.id == project.session.id {
-                sessions.extend(
-                    catch_up_with(project, &trail.id)
-                        .inspect(|session| entries += session.entries.len()),
-                );
-            }
-        }
+        let recent::Sessions { read, unread } = recent::read_recent(store);
         Self {
             store,
-            sessions,
+            sessions: read,
+            unread,
             checkpoints,
             branches: Branches::of(project),
             stated: Words::default(),

@@ -3,7 +3,7 @@
 
 use crumbtrail_model::activity::{Turn, Work};
 use crumbtrail_model::trail::Event;
-use crumbtrail_sessions::{RecordedSession, summaries_of, trail_files, trail_of};
+use crumbtrail_sessions::{RecordedSession, summaries_of, trail_of};
 use jiff::Timestamp;
 
 use super::{Choice, Selector, Tie, WEEK};
@@ -86,27 +86,27 @@ impl Selector<'_> {
         Choice::of_sessions(trails)
     }
 
-    /// The sessions from over a week ago that were the last to edit a file which is still changed.
+    /// The old sessions that were the last to edit a file which is still changed.
     pub(crate) fn old_unsaved(&self) -> Vec<RecordedSession> {
         let project = self.store.project;
-        let mut old = trail_files(project);
-        old.retain(|&(_, heartbeat)| project.now().duration_since(heartbeat) >= WEEK);
-        let status = project
-            .status()
-            .filter(|it| !it.changed.is_empty() && !old.is_empty());
-        let (Some(status), Some(git)) = (status, project.git()) else {
+        let (Some(status), Some(git)) = (project.status(), project.git()) else {
             return Vec::new();
         };
-        let mut unexplained = status.changed.clone();
+        let (mut old, mut unexplained) = (Vec::new(), status.changed.clone());
         for session in &self.sessions {
-            let is_recent = project.now().duration_since(session.heartbeat) < WEEK;
-            if is_recent && session.state.worktree == project.worktree_id {
-                Work::of(&session.entries)
-                    .edited
-                    .iter()
-                    .for_each(|path| _ = unexplained.remove(path));
+            if project.now().duration_since(session.heartbeat) >= WEEK {
+                old.push((trail_of(project, &session.id), session.heartbeat));
+            } else if session.state.worktree == project.worktree_id && !unexplained.is_empty() {
+                for path in Work::of(&session.entries).edited {
+                    unexplained.remove(&path);
+                }
             }
         }
+        if unexplained.is_empty() {
+            return Vec::new();
+        }
+        old.extend_from_slice(&self.unread);
+        old.sort_by_key(|&(_, heartbeat)| std::cmp::Reverse(heartbeat));
         let summaries = summaries_of(project, &old);
         let is_unsaved = |id: &String| {
             let summary = summaries

@@ -2,7 +2,7 @@ use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{exporting, saves_to};
-use crate::support::{Agent, TestRepo, assert_says, stable};
+use crate::support::{Agent, TestRepo, assert_says, files_below, stable};
 
 #[test]
 fn a_successor_goes_on_with_the_work_in_any_language() {
@@ -113,6 +113,45 @@ fn sharing_a_goal_takes_the_request_out_of_its_title_but_keeps_one_that_the_user
             &["harbour", "shared_title"],
         );
     }
+}
+
+#[test]
+fn a_busy_day_elsewhere_displaces_no_work_and_one_here_leaves_it_a_line() {
+    let repo = TestRepo::new();
+    let agent = repo
+        .agent("first")
+        .asked("Add a CSV export, with semicolons");
+    agent.write("writer.py", "rows");
+    agent.hit_limit();
+    let chores = |place: &TestRepo, name: &str| {
+        for n in 0..12 {
+            let id = format!("{name}{n}");
+            let agent = place.agent(&id).asked(&format!("Translate {id}"));
+            agent.write(&format!("{id}.po"), "");
+            agent.run(&format!("git add {id}.po; git commit -m {id}"), |repo| {
+                repo.git(["add", &format!("{id}.po")]);
+                repo.git(["commit", "-qm", &id]);
+                (0, String::new())
+            });
+            agent.stop("Done.");
+            agent.end();
+        }
+        // An hour later, none of them is live.
+        for trail in files_below(repo.project_data().join("trails")) {
+            let file = std::fs::File::options().write(true).open(trail).unwrap();
+            let heartbeat = file.metadata().unwrap().modified().unwrap();
+            file.set_modified(heartbeat - std::time::Duration::from_secs(3600))
+                .unwrap();
+        }
+    };
+    chores(&repo.worktree("other"), "there");
+    assert_says(
+        &repo.brief(),
+        &["Unsaved work", "semicolons", "writer.py"],
+        &[],
+    );
+    chores(&repo, "here");
+    assert_says(&repo.brief(), &["semicolons"], &[]);
 }
 
 #[test]

@@ -8,11 +8,10 @@ mod wordpiece;
 
 use std::{fs, io, mem};
 
-use tokenizers::Tokenizer;
-
 use self::bert::Bert;
 pub use self::files::{FetchError, ModelFiles, Progress, Source};
 use self::weights::Weights;
+use self::wordpiece::Tokenizer;
 use super::{EmbedError, Embedder};
 
 /// The model reads English. In another script it sees little but the script, and unrelated
@@ -37,10 +36,9 @@ impl LocalEmbedder {
             return Err(EmbedError::NotInstalled(files.folder().to_owned()));
         }
         let path = files.vocabulary();
-        let tokenizer = fs::read(&path)
-            .and_then(|bytes| {
-                wordpiece::tokenizer(&bytes, bert::VOCABULARY).map_err(io::Error::other)
-            })
+        let wrong = || io::Error::other("it is not the model's vocabulary");
+        let tokenizer = fs::read_to_string(&path)
+            .and_then(|text| Tokenizer::new(text, bert::VOCABULARY).ok_or_else(wrong))
             .map_err(|cause| EmbedError::Damaged { path, cause })?;
         let path = files.weights();
         let bert = Weights::open(&path)
@@ -51,9 +49,7 @@ impl LocalEmbedder {
 
     /// What the model sees of a text: at most 256 tokens.
     pub fn token_ids(&self, text: &str) -> Vec<u32> {
-        // Encoding fails only without `[UNK]` in the vocabulary, which `open` has ruled out.
-        let encoding = self.tokenizer.encode_fast(text, true).unwrap_or_default();
-        encoding.get_ids().to_vec()
+        self.tokenizer.ids(text)
     }
 }
 
