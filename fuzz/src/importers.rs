@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use crumbtrail_import::{FORMATS, ImportBatch, Source, Target};
+use crumbtrail_import::{FORMATS, ImportBatch, Source, Target, identify};
 use crumbtrail_model::doc::Doc;
 
 use crate::{fixtures, in_crates, parts, seed, with_crlf};
@@ -13,7 +13,7 @@ use crate::{fixtures, in_crates, parts, seed, with_crlf};
 struct Layout(&'static str, &'static str, &'static [&'static str]);
 
 const DATABASE: &str = "checkpoint-db";
-const LAYOUTS: [Layout; 6] = [
+const LAYOUTS: [Layout; 10] = [
     Layout(
         "progress-folder",
         "project-progress",
@@ -42,6 +42,14 @@ const LAYOUTS: [Layout; 6] = [
     Layout("project-list", "projects.json", &[]),
     Layout("export", "export.jsonl", &[]),
     Layout(DATABASE, "checkpoints.db", &[]),
+    Layout("markdown", "HANDOFF.md", &[]),
+    Layout("markdown", "task_plan.md", &[]),
+    Layout("beads", ".beads/issues.jsonl", &[]),
+    Layout(
+        "backlog-md",
+        "backlog",
+        &["tasks/a.md", "tasks/b.md", "decisions/c.md"],
+    ),
 ];
 
 pub fn check(input: &[u8]) {
@@ -93,7 +101,10 @@ fn import(Layout(format, name, files): &Layout, bytes: &[u8]) -> Option<ImportBa
             .filter(|(_, bytes)| !bytes.is_empty())
             .for_each(|(file, bytes)| write(&path.join(file), bytes)),
     }
-    let format = FORMATS.iter().find(|known| known.name == *format).unwrap();
+    // Several formats are Markdown, and a file's name tells them apart.
+    let by_name = identify(&path).pop().map(|source| source.format);
+    let first = FORMATS.iter().find(|known| known.name == *format);
+    let format = by_name.filter(|it| it.name == *format).or(first).unwrap();
     let folders = vec![root.clone(), "/srv/shop".into()];
     Source { format, path }.read(&Target { root, folders }).ok()
 }
@@ -149,5 +160,13 @@ pub fn seeds() -> Vec<Vec<u8>> {
          Pending steps:\n- Redeem\n\nLast assistant messages before compaction (raw context):\nA\n---\nB",
     ];
     seeds.push(seed(5, &[rows.join("\x01").replace('|', "\0").as_bytes()]));
+    let page = "# Plan: Cards\n\n**Next:** redeem\n\n## Phase 1\n- [x] T001 Schema\n  - [ ] Index\n\n\
+        ## Decisions\n| What | Why |\n|-|-|\n| Cents | Drift |\n\n## Done when\n- It sells\n";
+    seeds.extend([6, 7].map(|mode| seed(mode, &[page.as_bytes()])));
+    let issue = r#"{"id":"b-1.2","title":"A","status":"in_progress","notes":"x","acceptance_criteria":"- [ ] y","dependencies":[{"depends_on_id":"b-1","type":"blocks"}]}"#;
+    seeds.push(seed(8, &[issue.as_bytes()]));
+    let task =
+        "---\nid: task-1\ntitle: A\nstatus: To Do\n---\n\n## Acceptance Criteria\n- [ ] #1 y\n";
+    seeds.push(seed(9, &[task.as_bytes(); 3]));
     seeds
 }

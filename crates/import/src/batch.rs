@@ -8,7 +8,7 @@ pub(crate) use crumbtrail_model::goal::OUTCOME;
 use crumbtrail_model::note::{Note, Severity, Site};
 use crumbtrail_model::record;
 use crumbtrail_model::trail::Entry;
-use crumbtrail_model::{Card, Doc, Kind, text};
+use crumbtrail_model::{Card, Checkpoint, Doc, Goal, Kind, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,8 @@ pub struct Draft {
     pub seen: Option<SeenCode>,
     /// For a goal: it is what the other tool would offer here, whatever the branch.
     pub in_hand: bool,
+    /// For a goal: its source lists all its decisions and dead ends, so one that has left is over.
+    pub owns_cards: bool,
     /// Why its file may have been cut off. Such a file must not empty a part of the record.
     pub doubt: Option<String>,
 }
@@ -161,7 +163,7 @@ pub struct KnownProject {
 }
 
 impl Draft {
-    pub(crate) fn new(kind: Kind, id: String, doc: Doc, file: &Path) -> Self {
+    pub fn new(kind: Kind, id: String, doc: Doc, file: &Path) -> Self {
         Self {
             kind,
             id,
@@ -171,6 +173,7 @@ impl Draft {
             files: vec![file.to_owned()],
             seen: None,
             in_hand: false,
+            owns_cards: false,
             doubt: None,
         }
     }
@@ -231,6 +234,22 @@ impl Draft {
 }
 
 impl ImportBatch {
+    /// Remarks on a finished goal that still has work in it, which its source went on offering.
+    pub(crate) fn remark_if_unbriefed(&mut self, goal: &Goal, saved: &Checkpoint) {
+        let open = goal.tasks.iter().filter(|it| it.status.is_open()).count();
+        let tasks = (open > 0).then(|| text::count(open, "open task"));
+        let next = (!saved.next.is_empty()).then(|| "a next action".to_owned());
+        let work: Vec<_> = tasks.into_iter().chain(next).collect();
+        if !goal.status.is_open() && !work.is_empty() {
+            self.remarks.push(format!(
+                "its status is `{}`, so agents get no brief of it, though it has {}; `crumbs goal edit {} --status active` reopens it",
+                goal.status.word(),
+                work.join(" and "),
+                goal.id()
+            ));
+        }
+    }
+
     /// Adds a draft, numbering its id if that is taken, and returns the id.
     pub(crate) fn push(&mut self, mut draft: Draft) -> String {
         let wanted = draft.id.clone();

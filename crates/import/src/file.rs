@@ -74,6 +74,24 @@ pub(crate) fn child(folder: &Path, name: &str) -> Option<PathBuf> {
     Some(best.path())
 }
 
+/// What a path with `/` between its parts names below `folder`. A part `*` is any folder.
+pub(crate) fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
+    let step = |folder: &PathBuf, part: &str| {
+        if part != "*" {
+            return Vec::from_iter(child(folder, part));
+        }
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.sort();
+        paths
+    };
+    pattern
+        .split('/')
+        .fold(vec![folder.to_owned()], |found, part| {
+            found.iter().flat_map(|folder| step(folder, part)).collect()
+        })
+}
+
 pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
     matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
@@ -123,12 +141,22 @@ pub(crate) fn clean(raw: &str) -> String {
     mask::mask(&frame::strip(&text::printable(raw))).into_owned()
 }
 
-/// A Markdown file's masked text, with line feeds.
-pub(crate) fn markdown(path: &Path) -> Result<String> {
-    // What comes with a repository must not bring files from elsewhere into its records.
+/// What comes with a repository must not bring files from elsewhere into its records.
+pub(crate) fn refuse_link(path: &Path) -> Result<()> {
     if path.is_symlink() {
         return Err(Error::new(path, "a symbolic link, which is not followed"));
     }
+    Ok(())
+}
+
+pub(crate) fn is_markdown(path: &Path) -> bool {
+    let end = path.extension().unwrap_or_default();
+    end.eq_ignore_ascii_case("md") || end.eq_ignore_ascii_case("markdown")
+}
+
+/// A Markdown file's masked text, with line feeds.
+pub(crate) fn markdown(path: &Path) -> Result<String> {
+    refuse_link(path)?;
     let doc = Doc::parse(&decode(path, MAX_TEXT)?);
     if let Some(problem) = doc.problems().iter().find(|problem| problem.blocks_writes) {
         return Err(Error::new(path, &problem.message).on(problem.line));
@@ -178,6 +206,19 @@ pub(crate) fn below(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     Ok(files)
 }
 
+/// The Markdown files among those [`below`] a folder.
+pub(crate) fn markdown_below(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let mut files = below(folder)?;
+    files.retain(|(_, path)| is_markdown(path));
+    Ok(files)
+}
+
+/// The remark on a file that cannot be read, and that its source can do without.
+pub(crate) fn left_behind(name: &str, error: &Error) -> String {
+    let cause = error.cause.split(';').next().unwrap_or_default();
+    format!("{name} was left where it is: {cause}")
+}
+
 /// A file of no known meaning as an archived note. One that is not text stays behind.
 pub(crate) fn unknown(
     batch: &mut ImportBatch,
@@ -192,10 +233,7 @@ pub(crate) fn unknown(
             Some(Draft::kept(id, name, &text, path))
         }
         Err(error) => {
-            let cause = error.cause.split(';').next().unwrap_or_default();
-            batch
-                .remarks
-                .push(format!("{name} was left where it is: {cause}"));
+            batch.remarks.push(left_behind(name, &error));
             None
         }
     }

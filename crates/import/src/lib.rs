@@ -16,15 +16,19 @@ mod breadcrumbs;
 pub mod checkpoint_db;
 mod export;
 mod file;
+mod front;
 mod lists;
 mod markdown;
+mod page;
+mod plain;
 pub mod progress_folder;
 pub mod progressor;
 mod time;
+mod tracker;
 
 use std::path::{Path, PathBuf};
 
-use crumbtrail_model::text;
+use crumbtrail_model::{doc, text};
 
 pub use batch::*;
 pub use file::Error;
@@ -42,6 +46,14 @@ pub static FORMATS: &[Format] = &[
     checkpoint_db::FORMAT,
     lists::FORMAT,
     export::FORMAT,
+    tracker::beads::FORMAT,
+    tracker::backlog::FORMAT,
+    plain::MEMORY,
+    plain::MEMORY_BANK,
+    plain::SPEC_KIT,
+    plain::TASK_PLAN,
+    plain::HAND_OVER,
+    plain::ANY_FILE,
 ];
 
 #[derive(Debug)]
@@ -50,7 +62,7 @@ pub struct Format {
     pub name: &'static str,
     /// The tool that writes it.
     pub title: &'static str,
-    /// What its files or folders are called in the folder that holds them.
+    /// Where its files or folders lie in a project's folder. A part `*` is any folder.
     names: &'static [&'static str],
     /// Where else the tool may keep it.
     elsewhere: fn(&User) -> Vec<PathBuf>,
@@ -99,13 +111,20 @@ impl Target {
             Err(_) if self.is_known_as(holder) => Path::new(""),
             Err(_) => Path::new(holder.file_name().unwrap_or_default()),
         };
-        let name = name.to_string_lossy().replace('\\', "/");
+        let name = file::clean(&name.to_string_lossy().replace('\\', "/"));
         match text::slug(&name) {
             _ if name.is_empty() => String::new(),
             slug if slug.len() == name.len() => format!("{slug}-"),
             // Two names can have one slug, if it leaves out a part of them.
             slug => format!("{slug}{:.4}-", text::digest(&name)),
         }
+    }
+
+    /// A file's path from the project's top, or else its name.
+    fn name_of(&self, path: &Path) -> String {
+        let name = Path::new(path.file_name().unwrap_or_default());
+        let name = path.strip_prefix(&self.root).unwrap_or(name);
+        file::clean(&name.to_string_lossy().replace('\\', "/"))
     }
 
     /// Whether `folder` is the project's, or a copy of it by the look of its name.
@@ -122,7 +141,14 @@ pub struct Source {
 
 impl Source {
     pub fn read(&self, target: &Target) -> Result<ImportBatch> {
-        (self.format.read)(&self.path, target)
+        let batch = (self.format.read)(&self.path, target)?;
+        for draft in &batch.drafts {
+            if let Some(limit) = doc::over_limit(draft.doc.text().as_bytes()) {
+                let cause = format!("the record {} would be {limit}", draft.id);
+                return Err(Error::new(&self.path, cause));
+            }
+        }
+        Ok(batch)
     }
 
     /// Whether it tells of projects, and not of one project's work.
@@ -136,7 +162,10 @@ pub fn find(folders: &[&Path], user: &User) -> Vec<Source> {
     let mut sources: Vec<Source> = Vec::new();
     for format in FORMATS {
         let near = folders.iter().flat_map(|folder| format.within(folder));
-        for path in near.chain((format.elsewhere)(user)) {
+        let mut near: Vec<_> = near.collect();
+        // Of a file and a link to it, the file is the source.
+        near.sort_by_key(|path| path.is_symlink());
+        for path in near.into_iter().chain((format.elsewhere)(user)) {
             let is_same = |known: &Source| file::is_same(&known.path, &path);
             if format.is_at(&path) && !sources.iter().any(is_same) {
                 sources.push(Source { format, path });
@@ -146,30 +175,37 @@ pub fn find(folders: &[&Path], user: &User) -> Vec<Source> {
     sources
 }
 
-/// The source that `path` is or is a part of; failing that, those that lie directly in it.
+/// The source that `path` is or is a part of; failing that, those that lie in it.
 pub fn identify(path: &Path) -> Vec<Source> {
-    let source_at = |path: &Path| {
+    let by_content = |path: &Path| {
         let probe = Probe::of(path)?;
-        let by_content = FORMATS.iter().find(|format| (format.recognises)(&probe));
-        let format =
-            by_content.or_else(|| FORMATS.iter().find(|f| f.is_at(path) && f.names(path)))?;
+        let format = FORMATS.iter().find(|format| (format.recognises)(&probe))?;
         let path = path.to_owned();
         Some(Source { format, path })
     };
-    let is_markdown = |path: &&Path| {
-        path.extension()
-            .is_some_and(|e| e.eq_ignore_ascii_case("md"))
+    let by_name = FORMATS.iter().find(|it| it.names(path) && it.is_at(path));
+    let named = |format| {
+        let path = path.to_owned();
+        Source { format, path }
     };
-    let holders = Some(path).filter(is_markdown).into_iter();
-    let holders = holders.flat_map(|file| file.ancestors().skip(1).take(2));
-    if let Some(source) = [path].into_iter().chain(holders).find_map(source_at) {
+    let source = if file::is_markdown(path) && path.is_file() {
+        // Its own content does not count, since Markdown may quote any other format.
+        let holder = path.ancestors().skip(1).take(2).find_map(by_content);
+        holder.or_else(|| Some(named(by_name.unwrap_or(&plain::ANY_FILE))))
+    } else {
+        by_content(path).or(by_name.map(named))
+    };
+    if let Some(source) = source {
         return vec![source];
     }
     let nobody = User {
         home: None,
         var: |_| None,
     };
-    find(&[path], &nobody)
+    // `specs/*/tasks.md` lies in `specs` too, and in each folder below that.
+    let mut sources = find(&path.ancestors().take(3).collect::<Vec<_>>(), &nobody);
+    sources.retain(|source| source.path.starts_with(path));
+    sources
 }
 
 /// The folder that holds the source which a file is, or is in, by the look of its path. That has
@@ -190,20 +226,27 @@ impl Format {
     fn within(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
         self.names
             .iter()
-            .filter_map(|name| file::child(folder, name))
+            .flat_map(|name| file::matching(folder, name))
     }
 
     fn names(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default();
-        self.names.iter().any(|own| name.eq_ignore_ascii_case(own))
+        self.names.iter().any(|own| {
+            let mut parts = path.iter().rev();
+            own.rsplit('/').all(|own| {
+                (parts.next()).is_some_and(|part| own == "*" || part.eq_ignore_ascii_case(own))
+            })
+        })
     }
 
     /// A damaged file still counts by its name, so that the damage is reported. Anybody's file can
-    /// be called `projects.json`, though.
+    /// be called `projects.json`, though, and a script may have the name of a tool's folder.
     fn is_at(&self, path: &Path) -> bool {
         Probe::of(path).is_some_and(|probe| {
             (self.recognises)(&probe)
-                || (path.is_file() && self.names(path) && self.name != lists::FORMAT.name)
+                || (path.is_file()
+                    && path.extension().is_some()
+                    && self.names(path)
+                    && self.name != lists::FORMAT.name)
         })
     }
 }

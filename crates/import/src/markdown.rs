@@ -202,3 +202,17 @@ impl Entry {
             .to_owned()
     }
 }
+
+/// The cells of the table rows among `lines`, with the header and without the dashes below it.
+pub fn table<'a>(lines: &[Line<'a>]) -> Vec<Vec<&'a str>> {
+    let rows = lines.iter().filter(|line| !line.is_code);
+    let rows = rows.filter_map(|line| line.text.trim().strip_prefix('|'));
+    let rows = rows.filter(|row| row.contains(char::is_alphanumeric));
+    let cells = |row: &'a str| {
+        row.trim_end_matches('|')
+            .split('|')
+            .map(str::trim)
+            .collect()
+    };
+    rows.map(cells).collect()
+}

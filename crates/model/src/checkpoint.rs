@@ -130,7 +130,7 @@ impl Checkpoint {
         let key = |name| doc.get(name).map(str::to_owned);
         let files = doc.entries(FILES);
         let mut blockers = doc.entries(BLOCKERS);
-        blockers.retain(|blocker| !text::same_words(blocker.trim_end_matches('.'), "none"));
+        blockers.retain(|blocker| !says_there_is_none(blocker));
         Self {
             goal: record::linked_id(doc, "goal"),
             branch: key("branch"),
@@ -251,6 +251,49 @@ impl Checkpoint {
     }
 }
 
+/// Whether an entry under "Blockers" opens by saying that there are none, as "No known blockers.
+/// Two tests are skipped." does. "None of the tests pass" and "None, except the key" do not.
+fn says_there_is_none(entry: &str) -> bool {
+    const QUALIFIERS: [&str; 13] = [
+        "known",
+        "current",
+        "currently",
+        "active",
+        "open",
+        "major",
+        "hard",
+        "critical",
+        "at",
+        "for",
+        "so",
+        "right",
+        "yet",
+    ];
+    let entry = entry.to_lowercase().replace("n/a", "none");
+    let clause = entry
+        .split(['.', ';', '(', '—', '\n'])
+        .find(|it| it.contains(char::is_alphabetic));
+    let words = clause
+        .unwrap_or_default()
+        .split(|c: char| !c.is_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let is_qualifier = |word: &&str| QUALIFIERS.contains(word);
+    let start = words.iter().take_while(|word| is_qualifier(word)).count();
+    let says_none = match &words[start..] {
+        ["none" | "nothing"] | ["nothing", "blocking" | "blocks", ..] => true,
+        ["none", next, ..] => is_qualifier(next) || matches!(*next, "identified" | "blocking"),
+        ["no", rest @ ..] => {
+            let noun = rest.iter().find(|word| !is_qualifier(word));
+            matches!(noun, Some(&("blocker" | "blockers" | "blocking")))
+        }
+        _ => false,
+    };
+    says_none
+        && !words
+            .iter()
+            .any(|word| matches!(*word, "but" | "except" | "besides" | "apart" | "other"))
+}
+
 /// Agents repeat themselves: an entry that is there already is not added again.
 fn append<'a>(list: &mut Vec<String>, new: impl Iterator<Item = &'a str>) {
     for entry in new {
@@ -285,4 +328,28 @@ pub fn fold_done(doc: &mut Doc, keep: usize, archive: &mut Doc) -> usize {
         doc.remove_item(item);
     }
     old.len()
+}
+
+#[test]
+fn saying_that_there_is_no_blocker_is_no_blocker() {
+    let blockers =
+        |entry| Checkpoint::read(&Doc::parse(&format!("## Blockers\n\n- {entry}"))).blockers;
+    for entry in [
+        "None.",
+        "**None** at the moment",
+        "N/A",
+        "Currently none",
+        "None for this release. The port is put off on purpose.",
+        "No known blockers. Two tests are skipped.",
+    ] {
+        assert_eq!(blockers(entry), [""; 0]);
+    }
+    for entry in [
+        "None of the tests pass",
+        "None for now, except the missing key",
+        "No access to staging",
+        "Nothing builds on Windows",
+    ] {
+        assert_eq!(blockers(entry), [entry]);
+    }
 }

@@ -5,6 +5,7 @@
 
 mod export;
 mod losses;
+mod origin;
 mod past;
 mod pins;
 mod projects;
@@ -197,11 +198,20 @@ fn sources_found(project: &Project, import: &Import) -> (Vec<Source>, Vec<Source
         .map(|it| disk::resolve(it))
         .collect();
     let sources = crumbtrail_import::find(&folders, &user).into_iter();
-    sources.partition(|source| {
+    let (mut found, passed_over): (Vec<_>, _) = sources.partition(|source| {
         let path = disk::resolve(&source.path);
         users.iter().any(|it| disk::resolve(&it.path) == path)
             || (!source.is_list() && own.iter().any(|folder| path.starts_with(folder)))
-    })
+    });
+    if let Some(home) = user.home.filter(|_| !project.is_off()) {
+        let user = history::User {
+            home,
+            var: user.var,
+        };
+        let memory = history::claude_memory(&user, &project.main_root());
+        found.extend(crumbtrail_import::identify(&memory));
+    }
+    (found, passed_over)
 }
 
 /// Its own folder, and those of its other worktrees.
@@ -255,7 +265,7 @@ fn named(path: &Path) -> Result<(Vec<Source>, Vec<Transcript>)> {
         none if none.is_empty() => Err(Error::rejected(
             "UNKNOWN_FORMAT",
             format!(
-                "{} is not, and does not hold, any of: project-progress/, .breadcrumbs.json, .progressor/, checkpoints.db, a list of projects, a transcript, an export",
+                "{} is not, and does not hold, any of: a Markdown file, memory-bank/, backlog/, .beads/, project-progress/, .breadcrumbs.json, .progressor/, checkpoints.db, a list of projects, a transcript, an export",
                 path.display()
             ),
         )),

@@ -5,21 +5,21 @@
 //! the earlier draft from the journal as their base.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use crumbtrail_core::git::{Git, RecordChange};
-use crumbtrail_core::{Place, Result, Shelf, disk};
+use crumbtrail_core::{Place, Result, Shelf};
 use crumbtrail_core::{Record, Store, Visit};
 use crumbtrail_import::{Draft, ImportBatch, Operation, ShelfFile, Step};
 use crumbtrail_model::note::Note;
 use crumbtrail_model::{Doc, Kind};
 use crumbtrail_model::{mask, merge, text};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::IMPORTED;
 use super::losses::Losses;
+use super::origin::{kept_out_of_git, last_written};
 use super::pins::pin_drafts;
 use super::report::{Effect, ImportedRecord, ImportedSource};
 
@@ -36,22 +36,29 @@ pub fn take_drafts(
     if drafts.is_empty() {
         return Ok(());
     }
-    let written = last_written(&drafts).min(store.project.now());
-    let is_kept_out = kept_out_of_git(store, source);
     let project = store.project;
+    let files: HashSet<_> = drafts.iter().flat_map(|it| it.files.clone()).collect();
+    let written = last_written(project, source, &files);
+    let kept_out = kept_out_of_git(project, source, &files);
+    drafts.extend(retired_cards(store, &drafts, source)?);
     // A teammate's journal knows nothing of what commits removed.
     let history = LazyCell::new(|| Git::new(&project.root).shelf_history().unwrap_or_default());
     let count = drafts.len();
     let mut effects = Vec::new();
     for (draft, nth) in drafts.iter_mut().zip(0..) {
-        draft.private |= draft.files.iter().any(&is_kept_out);
+        draft.private |= draft.files.iter().any(|file| kept_out.contains(file));
         // A value that was masked alone can still give itself away by its key.
         draft.doc = Doc::parse(&mask::mask(&draft.doc.text()));
         let digest = text::digest(draft.doc.text());
         draft.doc.set(KEY, &digest);
         let removal = || history.removal_of(draft.kind, &draft.id).cloned();
         effects.push(effect_of(store, draft, removal, &mut report.remarks)?);
-        if draft.kind != Kind::Checkpoint && draft.doc.get("created").is_none() {
+        // These times are set after the digest, since a checkout or a copy changes them.
+        if draft.kind == Kind::Checkpoint {
+            if !draft.archived && draft.doc.get("saved").is_none() {
+                draft.doc.set("saved", &text::stamp(written));
+            }
+        } else if draft.doc.get("created").is_none() {
             // Records are listed by their age, so this keeps the order of the source.
             let in_order = written - SignedDuration::from_millis(count as i64 - nth);
             let known = store
@@ -70,6 +77,12 @@ pub fn take_drafts(
             .filter(|(_, effect)| effect.is_change());
         pin_drafts(store.project, changed.map(|(draft, _)| draft));
     }
+    let mut saves = HashMap::new();
+    for draft in &drafts {
+        let saved = draft.doc.get("saved").and_then(text::parse_time);
+        let latest = saves.entry(draft.doc.get("goal")).or_insert(saved);
+        *latest = saved.max(*latest);
+    }
     for (draft, effect) in drafts.iter().zip(effects) {
         let record = match (store.find(draft.kind, &draft.id).cloned(), effect) {
             (Some(old), Effect::Updated) => update_record(store, &old, draft, &mut batch.past)?,
@@ -78,12 +91,7 @@ pub fn take_drafts(
             (None, _) => Record::from_bytes(place_of(store, draft), &draft.doc.to_bytes(), written),
         };
         if draft.in_hand && effect.is_change() {
-            let own = drafts
-                .iter()
-                .filter(|other| other.doc.get("goal") == Some(&draft.id));
-            let saved = own
-                .filter_map(|other| text::parse_time(other.doc.get("saved")?))
-                .max();
+            let saved = saves.get(&Some(draft.id.as_str())).copied().flatten();
             store.sessions.visit(Visit {
                 goal: draft.id.clone(),
                 branch: store.project.branch.clone(),
@@ -97,20 +105,25 @@ pub fn take_drafts(
     Ok(())
 }
 
-/// Tells the files of `source` that were never meant for the repository: git ignores them, or
-/// a link leads from the project to them.
-fn kept_out_of_git(store: &Store, source: &Path) -> impl Fn(&PathBuf) -> bool + use<> {
-    let root = &store.project.root;
-    let is_linked = source.starts_with(root) && !disk::resolve(source).starts_with(root);
-    let (folder, name) = (
-        source.parent().unwrap_or(source),
-        source.file_name().unwrap_or_default(),
-    );
-    let ignored = Git::new(folder)
-        .ignored(&name.to_string_lossy())
-        .unwrap_or_default();
-    let ignored: HashSet<_> = ignored.iter().map(|path| folder.join(path)).collect();
-    move |file| is_linked || ignored.contains(file)
+/// The decisions and dead ends that an earlier import gave a goal, and that its source no longer
+/// lists, as drafts for the archive. Otherwise a reworded one would be in the brief twice.
+fn retired_cards(store: &Store, drafts: &[Draft], source: &Path) -> Result<Vec<Draft>> {
+    let listed: HashSet<_> = drafts.iter().map(|draft| draft.id.as_str()).collect();
+    let mut retired = Vec::new();
+    for goal in drafts.iter().filter(|draft| draft.owns_cards) {
+        for kind in [Kind::Decision, Kind::DeadEnd] {
+            for card in store.of_goal(kind, &goal.id) {
+                let doc = store.doc(&card.place)?;
+                if !card.place.archived && !listed.contains(card.id()) && doc.get(KEY).is_some() {
+                    retired.push(Draft {
+                        archived: true,
+                        ..Draft::new(kind, card.id().to_owned(), doc, source)
+                    });
+                }
+            }
+        }
+    }
+    Ok(retired)
 }
 
 /// `removal` looks up a commit that removed the record from the shared shelf.
@@ -296,14 +309,4 @@ fn as_base(store: &Store, place: &Place, draft: &Draft) -> Step {
             text: Some(draft.doc.text()),
         }],
     }
-}
-
-/// When the last of their files changed.
-fn last_written(drafts: &[Draft]) -> Timestamp {
-    let files: HashSet<_> = drafts.iter().flat_map(|draft| &draft.files).collect();
-    let times = files.into_iter().filter_map(|file| fs::metadata(file).ok());
-    times
-        .map(|metadata| disk::modified(&metadata))
-        .max()
-        .unwrap_or_default()
 }

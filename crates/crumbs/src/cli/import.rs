@@ -10,10 +10,12 @@ use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
 use crate::view::Imports;
 
-/// Bring in other tools' records, agents' earlier sessions or an export; shows them first
+/// Bring in plans, notes and agents' earlier sessions; shows them first
 ///
-/// It reads project-progress/, .breadcrumbs.json, .progressor/, checkpoints.db, and the transcripts
-/// of Claude Code, Codex and Gemini CLI. It never changes them, and can be run again.
+/// It looks for HANDOFF.md, task_plan.md, specs/*/tasks.md, memory-bank/, MEMORY.md, backlog/,
+/// .beads/, project-progress/, .breadcrumbs.json, .progressor/, checkpoints.db, and the transcripts
+/// of Claude Code, Codex and Gemini CLI. PATH may also be any Markdown file, or an export. It never
+/// changes them, and can be run again.
 #[derive(clap::Args)]
 pub struct Args {
     /// A file or folder to read; by default all are looked for in their usual places

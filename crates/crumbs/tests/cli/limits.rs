@@ -387,3 +387,32 @@ fn input_of_tiny_items_stays_within_twenty_times_its_size() {
     );
     assert!(repo.read(".crumbs/goals/large.md") == tasks);
 }
+
+#[test]
+fn plans_and_issues_are_imported_within_the_memory_that_their_size_allows() {
+    let import = |file: &str, text: String| {
+        let repo = TestRepo::initialised();
+        repo.write(file, &text);
+        repo.run(
+            &mut under_cap(&repo, cap_for(text.len()), r#"exec "$@" import --yes"#),
+            b"",
+        )
+    };
+    let issues = |count: usize, description: &str| {
+        let issue = |n| json!({"id": format!("b-{n}"), "title": "t", "description": description});
+        (0..count).map(|n| format!("{}\n", issue(n))).collect()
+    };
+    let beads = ".beads/issues.jsonl";
+    import(beads, issues(20, &"a\n".repeat(15_000))).success();
+    assert_refuses(
+        import(beads, issues(100, &"a\n".repeat(15_000))),
+        "lines for its size",
+    );
+    assert_refuses(import(beads, issues(19_000, "")), "lines for its size");
+    assert_refuses(import(beads, issues(20_001, "")), "20000 issues");
+    import("HANDOFF.md", "- [ ] a\n".repeat(9000)).success();
+    assert_refuses(
+        import("HANDOFF.md", "- [ ] a\n".repeat(19_000)),
+        "20000 lines",
+    );
+}

@@ -15,22 +15,31 @@ pub const ARCHIVE: Archive = Archive {
 
 /// A folder is named for where its sessions began, with a dash for all but letters and digits. So
 /// two places can share a name, and only the records tell them apart.
-fn files(user: &User, folders: &[PathBuf]) -> Vec<PathBuf> {
+fn name_of(folder: &Path) -> String {
     const MAX_NAME: usize = 200;
-    let name_of = |folder: &PathBuf| {
-        let path = folder.to_string_lossy().to_ascii_lowercase();
-        let units = path
-            .encode_utf16()
-            .map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric));
-        units
-            .map(|letter| letter.map_or('-', char::from))
-            .take(MAX_NAME)
-            .collect::<String>()
-    };
-    let names: Vec<_> = folders.iter().map(name_of).collect();
-    let top = user
-        .folder_in("CLAUDE_CONFIG_DIR")
-        .unwrap_or(user.home.join(".claude"));
+    let path = folder.to_string_lossy();
+    let units = path
+        .encode_utf16()
+        .map(|unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric));
+    units
+        .map(|letter| letter.map_or('-', char::from))
+        .take(MAX_NAME)
+        .collect()
+}
+
+fn projects(user: &User) -> PathBuf {
+    let top = user.folder_in("CLAUDE_CONFIG_DIR");
+    top.unwrap_or(user.home.join(".claude")).join("projects")
+}
+
+/// Where Claude Code keeps `MEMORY.md` for the repository whose main worktree is `root`.
+pub fn memory_folder(user: &User, root: &Path) -> PathBuf {
+    projects(user).join(name_of(root)).join("memory")
+}
+
+fn files(user: &User, folders: &[PathBuf]) -> Vec<PathBuf> {
+    let names = folders.iter().map(|it| name_of(it).to_ascii_lowercase());
+    let names: Vec<_> = names.collect();
     let is_ours = |folder: &PathBuf| {
         let name = folder
             .file_name()
@@ -39,7 +48,7 @@ fn files(user: &User, folders: &[PathBuf]) -> Vec<PathBuf> {
             .to_ascii_lowercase();
         names.iter().any(|own| name.starts_with(own))
     };
-    let files = entries(&top.join("projects"))
+    let files = entries(&projects(user))
         .filter(is_ours)
         .flat_map(|folder| files_below(&folder, 2));
     files

@@ -4,6 +4,8 @@ mod claude;
 mod codex;
 mod gemini;
 
+pub use claude::memory_folder as claude_memory;
+
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};

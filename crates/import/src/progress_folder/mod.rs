@@ -3,7 +3,6 @@
 //! The folder is one goal with one checkpoint, and the files beside `Progress.md` add tasks,
 //! decisions and archived notes to it.
 
-mod front;
 mod narrative;
 mod progress;
 mod siblings;
@@ -12,11 +11,10 @@ mod template;
 use std::path::{Path, PathBuf};
 
 use crumbtrail_model::doc::Mark;
-use crumbtrail_model::sensitivity::{KEYS, is_mark};
 
-use front::Front;
 pub use narrative::Narrative;
 
+use crate::front::Front;
 use crate::markdown::{self, Entry};
 use crate::{Error, Format, ImportBatch, Marks, Result, Target, file};
 
@@ -83,7 +81,7 @@ fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
     if main.body.trim().is_empty() && main.front.rest().next().is_none() {
         return Err(Error::new(&main.path, "the file is empty"));
     }
-    let (marks, is_private) = privacy(&mut main.front);
+    let privacy = main.front.take_privacy();
     let name = path.parent().and_then(Path::file_name).unwrap_or_default();
     folder.progress(main, &name.to_string_lossy())?;
     folder.decisions()?;
@@ -100,12 +98,9 @@ fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
         }
     }
     for draft in &mut batch.drafts {
-        draft.mark(marks);
-        if is_private {
-            draft.doc.set("sensitivity", "private");
-            draft.private = true;
-        }
+        privacy.apply(draft);
     }
+    let marks = privacy.marks;
     if marks != Marks::default() {
         batch.remarks.push("the commit guard covers this folder only at the project's top; elsewhere, remove it or have git ignore it".into());
     }
@@ -113,19 +108,6 @@ fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
         batch.marks = marks;
     }
     Ok(batch)
-}
-
-/// The marks that forbid a commit, and whether the folder is called private, which is only advice.
-fn privacy(front: &mut Front) -> (Marks, bool) {
-    let keys = KEYS.map(|key| (key, front.take(key).unwrap_or_default()));
-    let is_private = keys[0].1.eq_ignore_ascii_case("private");
-    let [level, uncommitted, flagged, private] = keys.map(|(key, value)| is_mark(key, &value));
-    let sensitive = level || flagged || private;
-    let marks = Marks {
-        sensitive,
-        uncommitted,
-    };
-    (marks, is_private)
 }
 
 /// The items or paragraphs of a section, each with whether it is ticked. `None.` has none.

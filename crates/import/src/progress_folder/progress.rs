@@ -104,8 +104,7 @@ impl Folder {
         goal.in_hand = true;
         goal.doubt.clone_from(&doubt);
         self.batch
-            .remarks
-            .extend(unbriefed(&Goal::read(&self.goal, &goal.doc), &saved));
+            .remark_if_unbriefed(&Goal::read(&self.goal, &goal.doc), &saved);
         let files = goal.files.clone();
         self.batch.push(goal);
         if !saved.statements().is_empty() {
@@ -163,26 +162,6 @@ impl Folder {
             GOAL_LAYOUT,
         );
     }
-}
-
-/// A remark on a finished goal that still has work in it, which the other tool went on offering.
-fn unbriefed(goal: &Goal, saved: &Checkpoint) -> Option<String> {
-    let open = goal
-        .tasks
-        .iter()
-        .filter(|task| task.status.is_open())
-        .count();
-    let tasks = (open > 0).then(|| text::count(open, "open task"));
-    let next = (!saved.next.is_empty()).then(|| "a next action".to_owned());
-    let work: Vec<_> = tasks.into_iter().chain(next).collect();
-    (!goal.status.is_open() && !work.is_empty()).then(|| {
-        format!(
-            "its status is `{}`, so agents get no brief of it, though it has {}; `crumbs goal edit {} --status active` reopens it",
-            goal.status.word(),
-            work.join(" and "),
-            goal.id()
-        )
-    })
 }
 
 /// The goal's title and tasks: `Tasks.md` as it is written, then the remaining work that it lacks.

@@ -151,6 +151,20 @@ impl Doc {
         (!value.trim().is_empty()).then_some(value)
     }
 
+    /// Every key with its value as one text. A nested value is given as it is written.
+    pub fn fields(&self) -> impl Iterator<Item = (String, String)> {
+        self.keys.iter().map(|key| {
+            let value = if key.values.is_empty() && !key.is_list {
+                let source = self.lines(key.lines.clone()).collect::<Vec<_>>().join("\n");
+                let (_, raw) = source.split_once(':').unwrap_or_default();
+                raw.trim().to_owned()
+            } else {
+                key.values.join(", ")
+            };
+            (key.name.clone(), value)
+        })
+    }
+
     /// A YAML list, or one text with commas.
     pub fn list(&self, name: &str) -> Vec<String> {
         match self.key(name) {

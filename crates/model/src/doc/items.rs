@@ -128,7 +128,8 @@ impl<'a> Head<'a> {
     }
 }
 
-fn checkbox(content: &str) -> Option<(Mark, &str)> {
+/// The checkbox that `content` starts with, and the rest.
+pub fn checkbox(content: &str) -> Option<(Mark, &str)> {
     let (inside, rest) = content.strip_prefix('[')?.split_once(']')?;
     let mark = match inside.trim() {
         "" | "?" | "!" => Mark::Pending,

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use encoding::{decode, text_of};
 pub(crate) use front::Key;
-pub use items::{Item, Mark};
+pub use items::{Item, Mark, checkbox};
 pub(crate) use scan::{Role, is_marker};
 pub use sections::Section;
 

@@ -6,9 +6,11 @@
 mod breadcrumbs;
 mod checkpoints;
 mod export;
+mod markdown;
 mod progress;
 mod progressor;
 mod promises;
+mod trackers;
 mod transcripts;
 mod variants;
 

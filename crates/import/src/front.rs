@@ -1,5 +1,28 @@
 //! Front matter that only looks like YAML: nothing in it is quoted or escaped.
 
+use crumbtrail_model::sensitivity::{KEYS, is_mark};
+
+use crate::{Draft, Marks};
+
+/// What a file says about who may see it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Privacy {
+    /// Those that forbid a commit.
+    pub marks: Marks,
+    /// It is called private, which is only advice.
+    is_private: bool,
+}
+
+impl Privacy {
+    pub fn apply(self, draft: &mut Draft) {
+        if self.is_private && draft.doc.get("sensitivity").is_none() {
+            draft.doc.set("sensitivity", "private");
+        }
+        draft.private |= self.is_private;
+        draft.mark(self.marks);
+    }
+}
+
 /// The keys that have not been taken yet, in their order.
 #[derive(Debug, Default)]
 pub struct Front(Vec<(String, String)>);
@@ -43,6 +66,17 @@ impl Front {
         };
         self.0.remove(at);
         read
+    }
+
+    pub fn take_privacy(&mut self) -> Privacy {
+        let keys = KEYS.map(|key| (key, self.take(key).unwrap_or_default()));
+        let is_private = keys[0].1.eq_ignore_ascii_case("private");
+        let [level, uncommitted, flagged, private] = keys.map(|(key, value)| is_mark(key, &value));
+        let marks = Marks {
+            sensitive: level || flagged || private,
+            uncommitted,
+        };
+        Privacy { marks, is_private }
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
