@@ -62,7 +62,7 @@ fn read(path: &Path, target: &Target) -> Result<ImportBatch> {
             }
             let Some(issue) = fields.into_issue(path) else {
                 let line = text[..stream.byte_offset()].lines().count();
-                return Err(Error::new(path, "an issue needs an `id` and a `title`").on(line));
+                return Err(Error::new(path, "an issue needs an `id`").on(line));
             };
             // Git's union merge leaves both sides' lines, and beads takes the later one.
             match places.get(&issue.id) {
@@ -182,7 +182,10 @@ impl Fields {
         issue.fields = rest.collect();
         issue.fields.retain(|(_, value)| !value.is_empty());
         (issue.created, issue.updated) = (issue.time("created_at"), issue.time("updated_at"));
-        (!issue.id.is_empty() && !issue.title.trim().is_empty()).then_some(issue)
+        if issue.title.trim().is_empty() {
+            issue.title.clone_from(&issue.id);
+        }
+        (!issue.id.is_empty()).then_some(issue)
     }
 }
 

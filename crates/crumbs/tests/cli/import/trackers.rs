@@ -148,7 +148,7 @@ fn other_ways_to_save_the_issues_give_the_same_records() {
 fn a_damaged_line_is_named_and_nothing_comes_in() {
     for (line, cause) in [
         ("{\"id\": \"bd-x\", \"tit", "issues.jsonl:8: bad JSON"),
-        ("{\"id\": \"bd-x\"}", "issues.jsonl:8: an issue needs"),
+        ("{\"title\": \"x\"}", "issues.jsonl:8: an issue needs"),
         ("<<<<<<< HEAD", "issues.jsonl:8: unresolved merge conflict"),
     ] {
         let repo = beads(&(lines(&shop()) + line));
