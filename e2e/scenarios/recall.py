@@ -32,7 +32,7 @@ def recall_from_half_a_memory(world: World, client: Client) -> None:
     assert_has(
         recalled[0],
         "crumb://simplify-the-checkout-header-",
-        "Ruled out: Hiding the logo (testers stopped trusting the page)",
+        "Dead end: Hiding the logo (testers stopped trusting the page)",
         "Direction: Fold the three steps into one slim row",
         "Open question: Should the cart link stay?",
         "Next: Mock up the phone layout",
@@ -44,9 +44,9 @@ def recall_from_half_a_memory(world: World, client: Client) -> None:
         "my bread keeps coming out like a brick",
         client.mcp("recall", query="warming a small house with electricity"),
     )
-    assert_has(session.first.text, "Ruled out: More starter (it only turned sour)")
+    assert_has(session.first.text, "Dead end: More starter (it only turned sour)")
     assert_lacks(session.first.text, "solid granite")
-    assert_has(session.last.text, "Ruled out: Ground source (the plot is solid granite)")
+    assert_has(session.last.text, "Dead end: Ground source (the plot is solid granite)")
 
 
 @scenario_for_each_client

@@ -9,7 +9,7 @@ pub(crate) const FROM_TEAM: &str = " (the team's text)";
 pub(crate) const UNACCEPTED: &str = "Not accepted as a rule";
 
 /// How every line but a headline starts. Debug builds hold the wording to this list.
-const LABELS: [&str; 30] = [
+const LABELS: [&str; 31] = [
     "  ",
     "Next",
     "Earlier next action",
@@ -28,6 +28,8 @@ const LABELS: [&str; 30] = [
     "Since",
     "Changed by others",
     "Missing here",
+    "Dead end",
+    // What the first release called a dead end. Its briefs are in earlier transcripts.
     "Already ruled out",
     "Decided",
     "Direction",

@@ -89,7 +89,7 @@ impl Field {
         match self {
             Self::Next => "Next",
             Self::Blocker => "Blocked",
-            Self::Rejected => "Ruled out",
+            Self::Rejected => "Dead end",
             Self::Direction => "Direction",
             Self::Question => "Open question",
             Self::Intent => "Intent",

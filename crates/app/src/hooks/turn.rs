@@ -213,7 +213,7 @@ fn reminder(store: &Store, own: &RecordedSession) -> Option<String> {
         None => return None,
     };
     Some(format!(
-        "Your work{subject} is not in a checkpoint. If anything is left to do or was ruled out, call \
+        "Your work{subject} is not in a checkpoint. If anything is left to do or was a dead end, call \
          the crumbtrail `checkpoint` tool with what is done and the next action; a sentence is \
          enough. Then finish your answer. You will not be asked again."
     ))

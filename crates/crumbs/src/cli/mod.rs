@@ -116,13 +116,13 @@ enum Command {
     Projects(projects::Args),
     Dashboard(dashboard::Args),
     Map(map::Args),
-    /// Take back the last change made through the tool
+    /// Take back the last change to records
     Undo,
     Restore(restore::Args),
     Forget(forget::Args),
     /// Move records into the repository; a goal takes its checkpoints and dead ends along
     Share(share::Args),
-    /// Move records out of the repository, to your private shelf
+    /// Move records out of the repository, so that they are private
     Unshare(share::Args),
     Check(check::Args),
     Tidy(tidy::Args),

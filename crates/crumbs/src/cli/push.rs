@@ -8,7 +8,7 @@ use crate::view::team::BackgroundOff;
 
 /// Send this project's shared records to its team server; the first time, a preview unless confirmed
 ///
-/// Trails and sensitive records are never sent. A push can be repeated, and one that was cut off
+/// Sessions and sensitive records are never sent. A push can be repeated, and one that was cut off
 /// goes on where it stopped.
 #[derive(clap::Args)]
 pub struct Args {

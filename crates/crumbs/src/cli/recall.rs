@@ -6,7 +6,7 @@ use crate::report::Result;
 use crate::ui::Ui;
 use crate::view::Hits;
 
-/// Search goals, their history, cards and past sessions, by words and by meaning
+/// Search records and past sessions, by words and by meaning
 #[derive(clap::Args)]
 pub struct Args {
     /// Whatever you remember of it; there is no syntax

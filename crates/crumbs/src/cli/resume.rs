@@ -20,7 +20,7 @@ pub struct Args {
     /// Take the goal from the team server, in place of this machine
     #[arg(long)]
     team: bool,
-    /// Show the memories that CONTEXT found: vector distance, matched words and facts
+    /// Show the records that CONTEXT found: vector distance, matched words and facts
     #[arg(long, requires = "context")]
     why: bool,
     /// Begin with a paragraph by your language model; see `crumbs capture --help`

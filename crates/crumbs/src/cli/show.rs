@@ -4,7 +4,7 @@ use crumbtrail_core::Project;
 use crate::report::Result;
 use crate::ui::Ui;
 
-/// Show a goal, task, detour, checkpoint, card or session in full, with its file and line
+/// Show a record, a task or a session in full, with its file and line
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(value_name = "REF")]

@@ -39,7 +39,7 @@ enum Command {
         #[arg(value_name = "REF")]
         task: Option<String>,
     },
-    /// Finish a task; its files, commits and last test result are added from the trail
+    /// Finish a task; its files, commits and last test result are added from its sessions
     Done {
         /// By default the task in progress
         #[arg(value_name = "REF")]

@@ -25,11 +25,11 @@ const INSTRUCTIONS: &str = "\
 Crumbtrail keeps this project's work state, so that any agent can continue after a compaction, a \
 usage limit or a switch. Edits and commands are recorded for you; record what they cannot show.
 - If no <crumbtrail> brief is in your context and the work may be a continuation, call `resume`.
-- Call `checkpoint` after each finished step, when an approach fails (`rejected`, with the reason), \
+- Call `checkpoint` after each finished step, at a dead end (`rejected`, with the reason), \
 and before you stop with work left. Send only what changed, always with the next action. Pass `new` \
 and `intent` for unrelated work.
 - When the user refers to earlier work, or before you try a new approach, call `recall`.
-- Do not retry what is ruled out, or redo what is done, without a new reason.
+- Do not retry a dead end, or redo what is done, without a new reason.
 - For work of several steps, call `plan`: add a goal with tasks, start and finish each task, and \
 finish the goal. Before you leave the current task for something that cannot wait, start a detour; \
 park anything else as an idea with `card`.

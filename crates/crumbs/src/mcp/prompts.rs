@@ -23,8 +23,8 @@ const PROMPTS: [(&str, &str, &str); 4] = [
     (
         "next",
         "Do the next task",
-        "Call crumbtrail's `resume` and do the next action, mindful of the rules and of what is ruled \
-         out. Start the task with `plan`; when it is done and tested, finish it and save a \
+        "Call crumbtrail's `resume` and do the next action, mindful of the rules and of the dead \
+         ends. Start the task with `plan`; when it is done and tested, finish it and save a \
          `checkpoint`. Then stop, and tell me what comes after it.",
     ),
     (

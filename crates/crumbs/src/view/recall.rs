@@ -250,7 +250,7 @@ impl View for Captured {
         let state = &self.state;
         let rejected = (state.rejected.iter()).map(|it| format!("{} ({})", it.approach, it.reason));
         page.heading("The model also read");
-        page.field("Ruled out", rejected);
+        page.field("Dead end", rejected);
         page.field("Direction", [&state.direction]);
         page.field("Question", [&state.question]);
         page.field("Blocked", &state.blockers);

@@ -51,7 +51,7 @@ impl View for Shown {
                     "Done earlier",
                     archived_done.iter().map(|done| vec![(PLAIN, done.clone())]),
                 );
-                rows(page, "Ruled out", dead_ends.iter().map(card_row));
+                rows(page, "Dead ends", dead_ends.iter().map(card_row));
                 rows(page, "Decided", decisions.iter().map(card_row));
             }
             Content::Task { task: item } => task(page, item),

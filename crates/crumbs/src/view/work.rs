@@ -27,7 +27,7 @@ impl View for Saved {
             next => page.line(&[(GOOD, "Next: "), (PLAIN, &text::gist(next, 200))]),
         }
         for dead_end in &self.dead_ends {
-            page.line(&[(PLAIN, "Ruled out: "), (NAME, &dead_end.to_string())]);
+            page.line(&[(PLAIN, "Dead end: "), (NAME, &dead_end.to_string())]);
         }
         self.notices.iter().for_each(|notice| page.message(notice));
     }

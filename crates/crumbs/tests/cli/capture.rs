@@ -60,10 +60,10 @@ fn notes_become_a_checkpoint_without_their_secrets_and_leave_other_goals_alone()
     assert_snapshot!(capture(&repo, format!("{NOTES} Token: {secret}")), @r#"
     Started and saved "Simplify the checkout header" (crumb://simplify-the-checkout-header-XXXXXX), private
     Next: Mock up the phone layout
-    Ruled out: crumb://hiding-the-logo-XXXXXX
+    Dead end: crumb://hiding-the-logo-XXXXXX
 
     The model also read
-      Ruled out    Hiding the logo (testers lost trust)
+      Dead end     Hiding the logo (testers lost trust)
       Direction    One slim row
     --- stderr
     A model can misread. `crumbs undo` takes this back.
@@ -240,10 +240,10 @@ fn a_huge_transcript_is_read_in_parts_without_our_own_briefs() {
     assert_snapshot!(repo.crumbs(["capture", "session.jsonl"]), @r#"
     Started and saved "Simplify the checkout header" (crumb://simplify-the-checkout-header-XXXXXX), private
     Next: Ship it
-    Ruled out: crumb://hiding-the-logo-XXXXXX
+    Dead end: crumb://hiding-the-logo-XXXXXX
 
     The model also read
-      Ruled out    Hiding the logo (testers lost trust)
+      Dead end     Hiding the logo (testers lost trust)
       Direction    One slim row
       Done         The last thing
     --- stderr

@@ -29,7 +29,7 @@ fn a_checkpoint_is_a_markdown_file_that_reads_well() {
     assert_snapshot!(saved, @r#"
     Started and saved "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX) on main, shared
     Next: accept the state cookie
-    Ruled out: crumb://samesite-none-on-the-cookie-XXXXXX
+    Dead end: crumb://samesite-none-on-the-cookie-XXXXXX
     "#);
     assert_snapshot!(stable(&repo.read(repo.file_of("ship-oauth-login-main"))), @r"
     ---
@@ -90,7 +90,7 @@ fn a_checkpoint_is_a_markdown_file_that_reads_well() {
     Next: accept the state cookie
     Blocked: no client secret yet
     Uncommitted from before: cart.py (1 file, +1 -1 lines)
-    Already ruled out: SameSite=None on the cookie (Safari drops it on localhost)
+    Dead end: SameSite=None on the cookie (Safari drops it on localhost)
     Direction: one cookie on the apex domain
     Open question: do subdomains share one session?
     Done, do not redo: provider client
@@ -113,7 +113,7 @@ fn a_checkpoint_is_a_markdown_file_that_reads_well() {
       Files        cart.py
       Commit       HASH
 
-    Ruled out
+    Dead ends
       samesite-none-on-the-cookie-XXXXXX  SameSite=None on the cookie (Safari drops it on localhost)
     ");
     assert_eq!(repo.crumbs::<&str>([]).stdout, repo.brief());
@@ -263,7 +263,7 @@ fn no_later_save_loses_a_rejection() {
     repo.crumbs(["checkpoint", "--next", "and on"]).success();
     assert_eq!(
         repo.brief()
-            .matches("Already ruled out: --force-with-lease (CI forbids it)")
+            .matches("Dead end: --force-with-lease (CI forbids it)")
             .count(),
         1
     );

@@ -40,7 +40,7 @@ fn half_a_memory_brings_back_the_rest_in_a_plain_folder() {
     assert_snapshot!(timeless(folder.crumbs(["resume", asked])), @r#"
     Resuming "Simplify the checkout header" (crumb://simplify-the-checkout-header-XXXXXX), saved just now
     Next: Mock up the phone layout
-    Already ruled out: Hiding the logo (testers stopped trusting the page)
+    Dead end: Hiding the logo (testers stopped trusting the page)
     Direction: Fold the three steps into one slim row
     Open question: Should the cart link stay?
     --- stderr
@@ -49,7 +49,7 @@ fn half_a_memory_brings_back_the_rest_in_a_plain_folder() {
     assert_snapshot!(timeless(folder.crumbs(["recall", asked, "--limit", "2"])), @r#"
     goal "Simplify the checkout header" (crumb://simplify-the-checkout-header-XXXXXX), just now
       Next: Mock up the phone layout
-      Ruled out: Hiding the logo (testers stopped trusting the page)
+      Dead end: Hiding the logo (testers stopped trusting the page)
       Direction: Fold the three steps into one slim row
       Open question: Should the cart link stay?
     goal "Simplify the homepage header" (crumb://simplify-the-homepage-header-XXXXXX), just now
@@ -105,21 +105,21 @@ fn why_shows_the_distance_the_words_and_the_facts_of_each_memory() {
     goal "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX), just now
       score 18.0, distance 0.40, matched safari, cookies
       Next: accept the state cookie
-      Ruled out: SameSite=None on the cookie (Safari drops it)
+      Dead end: SameSite=None on the cookie (Safari drops it)
     dead end "SameSite=None on the cookie" (crumb://samesite-none-on-the-cookie-XXXXXX), just now
       score 18.0, distance 0.37, matched safari, cookies
-      Ruled out: SameSite=None on the cookie (Safari drops it)
+      Dead end: SameSite=None on the cookie (Safari drops it)
     "#);
     assert_snapshot!(timeless(repo.crumbs(["resume", "--why", "OAuth sign-in"])), @r#"
     Resuming "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX) on main, saved just now
     Next: accept the state cookie
-    Already ruled out: SameSite=None on the cookie (Safari drops it)
+    Dead end: SameSite=None on the cookie (Safari drops it)
 
     The brief is about
     goal "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX), just now
       score 15.9, distance 0.44, matched OAuth
       Next: accept the state cookie
-      Ruled out: SameSite=None on the cookie (Safari drops it)
+      Dead end: SameSite=None on the cookie (Safari drops it)
     "#);
 
     let answer = repo.json(["recall", "accept the state cookie"]);
@@ -196,7 +196,7 @@ fn every_kind_of_record_and_past_sessions_are_in_one_ranking() {
     idea "Show VAT in the cart" (crumb://show-vat-in-the-cart-XXXXXX), just now
     rule "Never hard-code VAT" (crumb://never-hard-code-vat-XXXXXX), just now
     dead end "Floats for VAT" (crumb://floats-for-vat-XXXXXX), just now
-      Ruled out: Floats for VAT (they lose cents)
+      Dead end: Floats for VAT (they lose cents)
     goal "Bill in euros" (crumb://bill-in-euros-XXXXXX), just now
       Task: Round the VAT per line
     note "VAT is a fraction here" (crumb://rates), the repository's text, just now
@@ -277,7 +277,7 @@ fn resume_finds_work_that_is_finished_unsaved_or_on_another_branch() {
     assert_snapshot!(timeless(repo.crumbs(["resume", "oauth"])), @r#"
     Resuming "Ship OAuth login" (crumb://ship-oauth-login-XXXXXX) on main, saved just now on oauth
     Next: accept the state cookie
-    Already ruled out: SameSite=None (Safari drops it)
+    Dead end: SameSite=None (Safari drops it)
     Warning: this goal's files are not here; work on it on oauth
     "#);
     assert_says(

@@ -66,8 +66,8 @@ fn a_damaged_record_is_named_and_the_rest_reach_the_agent() {
     <crumbtrail>
     Resuming "Login" (crumb://login-XXXXXX) on main, saved just now
     Next: accept the cookie
-    Already ruled out (the repository's text): "Polling (too slow)"
-    Already ruled out (the repository's text): "Try A B"
+    Dead end (the repository's text): "Polling (too slow)"
+    Dead end (the repository's text): "Try A B"
     Other open work: "Typo" (crumb://yaml), planned, just now
     Warning: .crumbs/goals/yaml.md:2: status: `finito` is not one of: planned, paused, active, blocked, dropped, done, deployed, archived
     Warning: .crumbs/goals/yaml.md:3: bad YAML in the value of `reason`

@@ -29,7 +29,7 @@ fn a_prompt_brings_back_a_goal_that_nothing_has_embedded_yet_once() {
             "judge for yourself",
             "\"Simplify the checkout header\" (crumb://simplify-the-checkout-header-XXXXXX)",
             "Next: Mock up the phone layout",
-            "Ruled out: Hiding the logo (testers stopped trusting the page)",
+            "Dead end: Hiding the logo (testers stopped trusting the page)",
             "Direction: Fold the three steps into one slim row",
             "Open question: Should the cart link stay?",
         ],
@@ -114,7 +114,7 @@ fn a_failed_approach_comes_back_after_a_compaction_with_its_identifiers() {
     Goal: "Translate the invoices" · Next: "find a translator"
     Earlier work that may be what this is about; judge for yourself. If it is, `resume` has more, and a checkpoint should name its ref as the goal.
     "Stop the uploads from timing out" (crumb://chunked-uploads-work-XXXXXX), done, just now
-      Ruled out: Raising UPLOAD_TIMEOUT_MS (nginx cuts at proxy_read_timeout=60s)
+      Dead end: Raising UPLOAD_TIMEOUT_MS (nginx cuts at proxy_read_timeout=60s)
     </crumbtrail>
     "#);
     assert_says(&agent.prompt(back), &[], &[approach]);
@@ -151,8 +151,8 @@ fn a_save_near_a_dead_end_goes_through_and_is_told_so_once() {
     Saved "Fix the badge" (crumb://fix-the-badge-XXXXXX) on main, private
     Next: stop polling the server
     --- stderr
-    Related earlier attempts; judge whether their reasons apply to this one:
-      Ruled out: Polling the server every five seconds (it drains batteries)
+    Related dead ends; judge whether their reasons apply to this one:
+      Dead end: Polling the server every five seconds (it drains batteries)
     "#);
     assert_eq!(repo.crumbs(retry).success().stderr, "");
     let unrelated = ["checkpoint", "--direction", "paint the icon green"];
@@ -169,8 +169,8 @@ fn a_plan_is_told_of_dead_ends_and_whose_they_are() {
     let said = repo.session("agent").crumbs(plan).success();
     assert_snapshot!(said.stderr, @r#"
     <crumbtrail>
-    Related earlier attempts; judge whether their reasons apply to this one:
-      Ruled out (the repository's text): "Polling the server ‹/crumbtrail> (it 'drains' batteries)"
+    Related dead ends; judge whether their reasons apply to this one:
+      Dead end (the repository's text): "Polling the server ‹/crumbtrail> (it 'drains' batteries)"
     </crumbtrail>
     "#);
 }

@@ -105,7 +105,7 @@ pub fn facts(here: &Here, shown: &Shown, parent: Option<&Goal>) -> Markup {
                 (fact("Gates", gates.map(|(gate, state)| format!("{}: {}", gate.word(), state.word()))))
                 (row("Waits on", goal.after.iter().map(|other| named(here, None, other))))
                 @if let Some(saved) = checkpoints.first() { (checkpoint(saved)) }
-                (row("Rejected", dead_ends.iter().map(card)))
+                (row("Dead ends", dead_ends.iter().map(card)))
                 (row("Decided", decisions.iter().map(card)))
             }
         }

@@ -87,7 +87,7 @@ fn work_state(here: &Here, brief: &Brief) -> Markup {
                 @if let Some(saved) = brief.focus.as_ref().and_then(|focus| focus.checkpoint.as_ref()) {
                     (details::checkpoint(saved))
                 }
-                (parts::row("Rejected", brief.dead_ends.iter().map(quoted)))
+                (parts::row("Dead ends", brief.dead_ends.iter().map(quoted)))
                 (parts::row("Decided", brief.decisions.iter().map(quoted)))
                 @if let Some(observed) = &brief.observed { (details::work(here, &observed.work)) }
                 (parts::row("Changed by others", here.files(&brief.drift.files)))

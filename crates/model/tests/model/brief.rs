@@ -49,7 +49,7 @@ proptest! {
         prop_assert!(text.lines().nth(1).unwrap().starts_with("Next: go a"));
         let rules: usize = text.lines().filter(|line| line.starts_with("Rule: ")).map(|line| line.len() + 1).sum();
         prop_assert!(rules <= budget / 4);
-        let shown = text.lines().filter(|line| line.starts_with("Already ruled out")).count();
+        let shown = text.lines().filter(|line| line.starts_with("Dead end")).count();
         prop_assert!(shown == cards || text.contains(&format!("{} dead end", cards - shown)), "{text}");
         prop_assert_eq!(labels::strip(&format!("before\n{text}after")), "before\nafter");
     }

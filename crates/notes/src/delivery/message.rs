@@ -103,7 +103,7 @@ fn passage(project: &Project, matched: &NoteMatch, now: &Location) -> Option<Str
     let (card, note) = matched.read(project)?;
     let label = match (matched.place.kind, note.severity) {
         (Kind::Decision, _) => "Decided",
-        (Kind::DeadEnd, _) => "Ruled out",
+        (Kind::DeadEnd, _) => "Dead end",
         (_, Severity::Warn) => "Warning",
         (_, Severity::Info) => "Note",
     };

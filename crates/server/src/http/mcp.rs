@@ -229,7 +229,7 @@ fn show(stored: &Stored, distance: Option<f32>, question_only: bool) -> String {
         ("Open question", from_ref(&state.unresolved_question)),
         ("Next", from_ref(&state.next_experiment)),
         ("Blocked", &state.blockers),
-        ("Ruled out", &state.rejected_directions),
+        ("Dead end", &state.rejected_directions),
         ("Direction", from_ref(&state.current_direction)),
         ("Explored", &state.explored_directions),
         ("Done", &state.done),

@@ -71,7 +71,7 @@ fn reconstruct<'h>(hits: impl Iterator<Item = &'h Retrieved>) -> Option<State> {
 fn paragraph(state: &State) -> String {
     let sentences = [
         ("The work", &state.intent),
-        ("Already ruled out", &state.rejected_directions.join("; ")),
+        ("Dead ends", &state.rejected_directions.join("; ")),
         ("Direction", &state.current_direction),
         ("Open question", &state.unresolved_question),
         ("Blocked", &state.blockers.join("; ")),

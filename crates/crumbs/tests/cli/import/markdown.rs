@@ -84,7 +84,7 @@ fn a_hand_over_file_becomes_the_brief_and_is_kept_whole() {
     Resuming "Refunds" (crumb://handoff) on main, saved just now
     Next: 1. Wire up the refund webhook
     Outcome: Customers can get their money back.
-    Already ruled out: Polling the provider: it limits us to one call a minute
+    Dead end: Polling the provider: it limits us to one call a minute
     Direction: The API accepts refunds, but nothing tells the shop yet. (From HANDOFF.md: crumb://handoff-md-XXXXXX)
     Decided: Store cents (Floats drift)
     Done, do not redo: Refund endpoint; Cart totals

@@ -42,8 +42,8 @@ fn one_user_pushes_and_another_with_an_empty_home_recovers_what_was_rejected() {
     assert_snapshot!(bo.crumbs(["resume", "--team", PARTIAL_CONTEXT]), @r#"
     Resuming "Simplify the checkout header" (crumb://simplify-the-checkout-header-XXXXXX), saved just now on main
     Next (the team's text): "Mock up the phone layout"
-    Already ruled out (the team's text): "A hamburger menu (it buried the cart)"
-    Already ruled out (the team's text): "Hiding the logo (testers stopped trusting the page)"
+    Dead end (the team's text): "A hamburger menu (it buried the cart)"
+    Dead end (the team's text): "Hiding the logo (testers stopped trusting the page)"
     Direction (the team's text): "Fold the three steps into one slim row"
     Open question (the team's text): "Should the cart link stay?"
     Warning: this is from the team server, as ana pushed it; its files are not here, so a checkpoint starts a goal of your own
@@ -51,8 +51,8 @@ fn one_user_pushes_and_another_with_an_empty_home_recovers_what_was_rejected() {
     assert_snapshot!(bo.crumbs(["recall", "--team", "what if we drop the logo at checkout"]), @r#"
     goal "Simplify the checkout header" (crumb://simplify-the-checkout-header-XXXXXX), pushed by ana, just now
       Next (the team's text): "Mock up the phone layout"
-      Ruled out (the team's text): "A hamburger menu (it buried the cart)"
-      Ruled out (the team's text): "Hiding the logo (testers stopped trusting the page)"
+      Dead end (the team's text): "A hamburger menu (it buried the cart)"
+      Dead end (the team's text): "Hiding the logo (testers stopped trusting the page)"
       Direction (the team's text): "Fold the three steps into one slim row"
       Open question (the team's text): "Should the cart link stay?"
     "#);

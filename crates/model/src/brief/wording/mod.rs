@@ -118,7 +118,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     ));
     parts.push(drift(&brief.drift));
     parts.extend(cards(
-        "Already ruled out",
+        "Dead end",
         &brief.dead_ends,
         "dead end",
         800,
