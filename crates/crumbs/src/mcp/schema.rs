@@ -36,6 +36,19 @@ pub fn object<const N: usize>(properties: [(&str, Value); N], required: &[&str])
     schema
 }
 
+/// A tool's parameters, each with its name, its schema and its description.
+pub fn parameters<const N: usize>(all: [(&str, Value, &str); N], required: &[&str]) -> Value {
+    object(
+        all.map(|(name, schema, about)| (name, described(schema, about))),
+        required,
+    )
+}
+
+pub fn described(mut schema: Value, description: &str) -> Value {
+    schema["description"] = description.into();
+    schema
+}
+
 /// A list for which a model may send its one element alone.
 #[derive(Debug)]
 pub struct List<T>(pub Vec<T>);

@@ -20,7 +20,7 @@ fn the_surface_is_small_annotated_and_explained() {
             .len(),
     );
     assert!(
-        tools.len() <= 8 && bytes <= 6000,
+        tools.len() <= 8 && bytes <= 7500,
         "{} tools in {bytes} bytes",
         tools.len()
     );
@@ -32,7 +32,19 @@ fn the_surface_is_small_annotated_and_explained() {
                 && hints["openWorldHint"] == false
         );
         assert!(tool["inputSchema"]["properties"]["project"].is_object());
+        for (name, schema) in tool["inputSchema"]["properties"].as_object().unwrap() {
+            assert!(
+                schema["description"].is_string(),
+                "{}: {name}",
+                tool["name"]
+            );
+        }
     }
+    let plan = tools.iter().find(|tool| tool["name"] == "plan").unwrap();
+    let changes = &plan["inputSchema"]["properties"]["changes"];
+    let fields = changes["items"]["properties"].as_object().unwrap().keys();
+    let fields: Vec<_> = fields.map(String::as_str).collect();
+    assert_says(changes["description"].as_str().unwrap(), &fields, &[]);
 }
 
 #[test]

@@ -3,25 +3,29 @@ use crumbtrail_model::{Kind, Text};
 use crumbtrail_work::{CardEdit, NewCard, add_card, edit_card, list_cards, remove_card};
 
 use super::{Call, Tool, answer, edited};
-use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use crate::mcp::schema::{List, flag, given, list, one_of, parameters, text};
 use crate::view::{CardChanged, Cards};
 
 pub const TOOL: Tool = Tool {
     name: "card",
-    description: "Keep lasting knowledge. op defaults to add; others need ref. at: as in `note`.",
+    description: "Keep a decision, dead end, idea or rule",
     read_only: false,
     schema: || {
         let properties = [
-            ("kind", one_of(&["decision", "dead-end", "idea", "rule"])),
-            ("op", one_of(&["add", "edit", "rm", "ls"])),
-            ("text", text()),
-            ("reason", text()),
-            ("supersedes", list(text())),
-            ("at", text()),
-            ("ref", text()),
-            ("private", flag()),
+            (
+                "kind",
+                one_of(&["decision", "dead-end", "idea", "rule"]),
+                "What it is",
+            ),
+            ("op", one_of(&["add", "edit", "rm", "ls"]), "Default: add"),
+            ("text", text(), "Its words"),
+            ("reason", text(), "Why"),
+            ("supersedes", list(text()), "Refs it replaces"),
+            ("at", text(), "As in note"),
+            ("ref", text(), "For edit, rm"),
+            ("private", flag(), "Keep out of git"),
         ];
-        object(properties, &["kind"])
+        parameters(properties, &["kind"])
     },
     run,
 };

@@ -5,12 +5,11 @@ use crumbtrail_model::checkpoint::{Rejection, Update};
 use crumbtrail_work::{Save, SaveTo};
 
 use super::{Call, Tool, answer};
-use crate::mcp::schema::{List, flag, given, list, object, text};
+use crate::mcp::schema::{List, flag, given, list, object, parameters, text};
 
 pub const TOOL: Tool = Tool {
     name: "checkpoint",
-    description: "Save where the work stands. done, explored and rejected append; other fields \
-        replace, carry over if left out, and are cleared by \"\". `undone` takes back done items. `new` starts a goal titled by `intent`.",
+    description: "Save progress. Omitted fields stay; \"\" clears",
     read_only: false,
     schema: || {
         let rejection = object(
@@ -18,20 +17,20 @@ pub const TOOL: Tool = Tool {
             &["approach", "reason"],
         );
         let properties = [
-            ("next", text()),
-            ("done", list(text())),
-            ("undone", list(text())),
-            ("rejected", list(rejection)),
-            ("intent", text()),
-            ("explored", list(text())),
-            ("direction", text()),
-            ("question", text()),
-            ("blockers", list(text())),
-            ("goal", text()),
-            ("new", flag()),
-            ("private", flag()),
+            ("next", text(), "Next action"),
+            ("done", list(text()), "Adds done items"),
+            ("undone", list(text()), "Takes some back"),
+            ("rejected", list(rejection), "Adds dead ends"),
+            ("intent", text(), "Aim of the work"),
+            ("explored", list(text()), "Adds findings"),
+            ("direction", text(), "Current approach"),
+            ("question", text(), "Still open"),
+            ("blockers", list(text()), "Replaces all"),
+            ("goal", text(), "Default: yours"),
+            ("new", flag(), "Start a goal titled by intent"),
+            ("private", flag(), "Keep out of git"),
         ];
-        object(properties, &[])
+        parameters(properties, &[])
     },
     run,
 };

@@ -89,7 +89,8 @@ impl Tool {
     /// run them without asking.
     pub fn describe(&self) -> rmcp::model::Tool {
         let mut schema = (self.schema)();
-        schema["properties"]["project"] = schema::text();
+        schema["properties"]["project"] =
+            schema::described(schema::text(), "Another's name or path");
         let schema = schema.as_object().cloned().unwrap_or_default();
         let hints = ToolAnnotations::new()
             .read_only(self.read_only)

@@ -7,37 +7,35 @@ use crumbtrail_notes::{
 };
 
 use super::{Call, Tool, answer, edited};
-use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use crate::mcp::schema::{List, flag, given, list, one_of, parameters, text};
 use crate::view::notes::{
     Added, Checked, Covered, Edited, Found, Notes, Pruned, Removed, Verified,
 };
 
 pub const TOOL: Tool = Tool {
     name: "note",
-    description: "Notes that follow code. at: file, dir, glob, file:6-8 or file#Type::name. \
-        evidence: [input, expected, if changed]. expires: date or 7d. text: message or query. \
-        diff: git base to check. update: verify accepts the code as it is.",
+    description: "Notes that follow code",
     read_only: false,
     schema: || {
         let ops = [
             "add", "edit", "rm", "check", "search", "ls", "verify", "coverage", "status", "prune",
         ];
         let properties = [
-            ("op", one_of(&ops)),
-            ("at", text()),
-            ("text", text()),
-            ("ref", text()),
-            ("severity", one_of(&["warn", "info"])),
-            ("expires", text()),
-            ("evidence", list(text())),
-            ("diff", text()),
-            ("update", flag()),
-            ("private", flag()),
-            ("regex", flag()),
-            ("expired", flag()),
-            ("dry_run", flag()),
+            ("op", one_of(&ops), "Default: add"),
+            ("at", text(), "file, dir, glob, file:6-8, file#Type::name"),
+            ("text", text(), "Note or query"),
+            ("ref", text(), "For edit, rm"),
+            ("severity", one_of(&["warn", "info"]), "Default: warn"),
+            ("expires", text(), "Date or 7d"),
+            ("evidence", list(text()), "input, expected, if changed"),
+            ("diff", text(), "check: git base"),
+            ("update", flag(), "verify: accept code"),
+            ("private", flag(), "Keep out of git"),
+            ("regex", flag(), "For search"),
+            ("expired", flag(), "ls: these too"),
+            ("dry_run", flag(), "For prune"),
         ];
-        object(properties, &[])
+        parameters(properties, &[])
     },
     run,
 };

@@ -10,18 +10,24 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Call, Tool, answer};
-use crate::mcp::schema::{List, flag, given, list, object, one_of, text};
+use crate::mcp::schema::{List, flag, given, list, object, one_of, parameters, text};
 
 pub const TOOL: Tool = Tool {
     name: "plan",
-    description: "Change plans; all changes apply or none. `goal` defaults to the last one named, else \
-        yours; `task` (ref, title or number) to the next or current. Drops and detours need `reason`. \
-        Endings: merge; return (may add tasks); recalibrate (tasks replace the unfinished). gates: \
-        {implementation|tests|review|deploy: not-started|in-progress|done|failing|blocked}.",
+    description: "Change plans, all or nothing",
     read_only: false,
     schema,
     run,
 };
+
+/// The fields of a change are described here and not one by one, which would not fit the list's limit.
+const FIELDS_BY_OP: &str = "Fields by op. Any: goal (default: last named, or yours). \
+    add_goal, edit_goal: title outcome criteria waits_on status reason milestone deployment \
+    gates ({implementation|tests|review|deploy: not-started|in-progress|done|failing|blocked}); \
+    add_goal also tasks private. claim: takeover. move_goal: before|after. \
+    *_task: task (ref, title or number; default: current or next); add, edit, finish also title \
+    summary files waits_on. drop_*: reason. start_detour: title reason. end_detour: ending \
+    (merge|return|recalibrate) tasks (return adds, recalibrate replaces). idea_*: idea";
 
 fn schema() -> Value {
     let ops = [
@@ -72,7 +78,8 @@ fn schema() -> Value {
         ("takeover", flag()),
         ("private", flag()),
     ];
-    object([("changes", list(object(change, &["op"])))], &["changes"])
+    let changes = list(object(change, &["op"]));
+    parameters([("changes", changes, FIELDS_BY_OP)], &["changes"])
 }
 
 #[derive(Deserialize)]

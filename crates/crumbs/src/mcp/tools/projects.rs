@@ -4,14 +4,22 @@ use crumbtrail_app::{list_projects, scan_for_projects};
 use crumbtrail_core::Result;
 
 use super::{Call, Tool, answer};
-use crate::mcp::schema::{List, list, object, text};
+use crate::mcp::schema::{List, list, parameters, text};
 use crate::view::Projects;
 
 pub const TOOL: Tool = Tool {
     name: "projects",
-    description: "List projects with their status. `scan`: folders to search first.",
+    description: "List projects",
     read_only: true,
-    schema: || object([("status", text()), ("scan", list(text()))], &[]),
+    schema: || {
+        parameters(
+            [
+                ("status", text(), "Only these"),
+                ("scan", list(text()), "Folders to search"),
+            ],
+            &[],
+        )
+    },
     run,
 };
 

@@ -2,24 +2,23 @@ use crumbtrail_core::Result;
 use crumbtrail_model::frame;
 use crumbtrail_recall::{Recall, search};
 use crumbtrail_team::recall_from_team;
-use serde_json::json;
 
 use super::{Call, Tool, answer};
-use crate::mcp::schema::{flag, object, text};
+use crate::mcp::schema::{flag, number, parameters, text};
 use crate::view::Hits;
 
 pub const TOOL: Tool = Tool {
     name: "recall",
-    description: "Search past records and conversations by meaning or words. `team`: on its server.",
+    description: "Search past records and sessions",
     read_only: true,
     schema: || {
-        object(
+        parameters(
             [
-                ("query", text()),
-                ("all_projects", flag()),
-                ("team", flag()),
-                ("why", flag()),
-                ("limit", json!({"type": "integer"})),
+                ("query", text(), "Words or meaning"),
+                ("all_projects", flag(), "Everywhere"),
+                ("team", flag(), "On team server"),
+                ("why", flag(), "Explain hits"),
+                ("limit", number(), "Most hits"),
             ],
             &["query"],
         )

@@ -5,17 +5,20 @@ use crumbtrail_work::resume;
 
 use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
-use crate::mcp::schema::{flag, object, text};
+use crate::mcp::schema::{flag, parameters, text};
 use crate::view::{Hits, Resumed, Returned};
 
 pub const TOOL: Tool = Tool {
     name: "resume",
-    description: "Get the brief: next action, rules, what happened, what is ruled out. \
-        `context` finds the goal from a description. Every tool takes `project`, another project's name or path.",
+    description: "Get the brief: next action, rules, dead ends",
     read_only: true,
     schema: || {
-        object(
-            [("goal", text()), ("context", text()), ("why", flag())],
+        parameters(
+            [
+                ("goal", text(), "Goal ref"),
+                ("context", text(), "Or describe the work"),
+                ("why", flag(), "Explain match"),
+            ],
             &[],
         )
     },

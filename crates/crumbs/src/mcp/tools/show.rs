@@ -6,25 +6,25 @@ use crumbtrail_work::list_goals;
 
 use super::{Call, Tool, answer};
 use crate::dashboard::with_link;
-use crate::mcp::schema::{flag, number, object, text};
+use crate::mcp::schema::{flag, number, parameters, text};
 use crate::view::{Goals, Log};
 
 pub const TOOL: Tool = Tool {
     name: "show",
-    description: "Show a ref, or else the goals. history: its log. turns: what was said. pr: as a pull request. why: FILE:LINE or commit. since: stand-up.",
+    description: "Show in full",
     read_only: true,
     schema: || {
-        object(
+        parameters(
             [
-                ("ref", text()),
-                ("history", flag()),
-                ("turns", flag()),
-                ("page", number()),
-                ("at", text()),
-                ("pr", flag()),
-                ("why", text()),
-                ("since", text()),
-                ("all_projects", flag()),
+                ("ref", text(), "Default: all goals"),
+                ("history", flag(), "Its log"),
+                ("turns", flag(), "What was said"),
+                ("page", number(), "Of turns"),
+                ("at", text(), "Turns at this time"),
+                ("pr", flag(), "As a pull request"),
+                ("why", text(), "FILE:LINE or commit"),
+                ("since", text(), "Stand-up: date, 3d"),
+                ("all_projects", flag(), "For since"),
             ],
             &[],
         )
