@@ -8,6 +8,7 @@ use crumbtrail_core::{Result, Shelf, failures, files};
 use crumbtrail_hosts::Reply;
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::conversation::{self, Message};
+use crumbtrail_model::observed::{Todo, TodoState};
 use crumbtrail_model::trail::Event;
 use crumbtrail_model::{Kind, excerpt, frame, text};
 use crumbtrail_recall::{attempts_near_proposal, recall_for_prompt};
@@ -20,11 +21,10 @@ use jiff::Timestamp;
 
 use super::call::{Call, context};
 
-/// One file is often a quick fix.
-const FILES_OF_REAL_WORK: usize = 2;
-const INVITATION: &str = "This project's Crumbtrail records are private to this machine. At the end \
-    of your answer, ask the user whether they should live in the repository, where teammates and \
-    other clones get them. Only on a yes, run `crumbs init`. You will not be told again.";
+const INVITATION: &str = "This project's Crumbtrail records are private to this machine. If your \
+    answer leaves nothing unfinished, end it by asking the user whether they should live in the \
+    repository, where teammates and other clones get them. Only on a yes, run `crumbs init`. You will \
+    not be told again.";
 
 impl Call<'_> {
     pub(super) fn prompt(&self, raw: &str) -> Result<Reply> {
@@ -54,13 +54,14 @@ impl Call<'_> {
         let mut store = Store::open(self.project)?;
         let mut lines = self.status(&mut store)?;
         let own = store.own_goal().map(|goal| goal.id().to_owned());
+        let is_mid_plan = (store.own_goal()).is_some_and(|goal| !goal.summary.line.is_empty());
         drop(store);
         match recall_for_prompt(self.project, &text, own.as_deref()) {
             Ok(recalled) => lines.extend(recalled),
             // The status is still worth giving.
             Err(error) => failures::record(&self.project.env, self.host.name(), &error.to_string()),
         }
-        lines.extend(self.invitation_to_share(own.is_some()));
+        lines.extend(self.invitation_to_share(is_mid_plan));
         let said = (!lines.is_empty()).then(|| frame::wrap(&lines.join("\n")));
         // Most hosts end the turn with their plan, and this prompt is the answer to it.
         let plan = own_trail(self.project).conversation().open_plan();
@@ -93,19 +94,23 @@ impl Call<'_> {
 
     /// Has the agent ask, once for each project, whether records should live in the repository.
     ///
-    /// It comes with a prompt that follows real work, and not as a held stop: a second prompt shows
+    /// It waits until the session has committed its work and has no task or todo left, so that it
+    /// interrupts nothing. It comes with the next prompt, and not as a held stop: that prompt shows
     /// that somebody is there to answer, and a script's one-off run keeps its last answer.
-    fn invitation_to_share(&self, has_goal: bool) -> Option<String> {
+    fn invitation_to_share(&self, is_mid_plan: bool) -> Option<String> {
         let project = self.project;
         let mark = project.data.join(files::INVITED);
-        if project.worktree.is_none() || project.is_initialised() || mark.exists() {
+        if is_mid_plan || project.worktree.is_none() || project.is_initialised() || mark.exists() {
             return None;
         }
-        let work = Work::of(&own_trail(project).entries_with(&["edited", "committed"]));
-        let files_needed = if has_goal { 1 } else { FILES_OF_REAL_WORK };
-        let is_real = work.edited.len() >= files_needed || !work.commits.is_empty();
+        let work = Work::of(&own_trail(project).entries_with(&["edited", "committed", "todos"]));
+        let is_open =
+            |todo: &Todo| matches!(todo.state, TodoState::Pending | TodoState::InProgress);
+        let is_quiet = work.last_commit_at.is_some()
+            && work.last_commit_at >= work.changed_at
+            && !work.todos.iter().any(is_open);
         // Of several sessions only one can create the mark. Without a mark nobody is asked.
-        (is_real && File::create_new(mark).is_ok()).then(|| INVITATION.to_owned())
+        (is_quiet && File::create_new(mark).is_ok()).then(|| INVITATION.to_owned())
     }
 
     /// Where the claimed goal stands, or that it has been lost.

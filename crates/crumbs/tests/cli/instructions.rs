@@ -7,7 +7,7 @@ use crate::support::{TestRepo, assert_says};
 const ADD: [&str; 2] = ["init", "--instructions"];
 const REMOVE: [&str; 2] = ["init", "--remove-instructions"];
 const BEGIN: &str = "<!-- crumbtrail:begin -->";
-const INVITED: &str = "ask the user whether they should live in the repository";
+const INVITED: &str = "asking the user whether they should live in the repository";
 
 #[test]
 fn the_block_is_added_only_on_request_and_its_own_file_goes_with_it() {
@@ -133,13 +133,25 @@ fn the_skills_commands_run_as_written() {
 }
 
 #[test]
-fn the_agent_is_invited_once_and_only_after_real_work() {
+fn the_agent_is_invited_once_and_only_when_its_work_is_wrapped_up() {
     let repo = TestRepo::new();
     let first = repo.agent("s1").asked("Fix the typo");
     first.write("a.py", "1");
     assert_eq!(first.stop("Fixed.") + &first.prompt("Now the totals"), "");
     first.write("b.py", "2");
-    assert_eq!(first.stop("Done."), "");
+    assert_eq!(first.stop("Done.") + &first.prompt("Commit that"), "");
+    first.commit("Totals");
+    first.write("c.py", "3");
+    assert_eq!(first.prompt("That too"), "");
+    first
+        .shell
+        .crumbs(["goal", "add", "Totals", "--task", "Round"])
+        .success();
+    first.shell.crumbs(["task", "start"]).success();
+    first.commit("More totals");
+    assert_says(&first.prompt("Go on"), &[], &[INVITED]);
+    first.shell.crumbs(["task", "done"]).success();
+    first.shell.crumbs(["goal", "done"]).success();
     assert_says(&first.prompt("Thanks"), &[INVITED, "crumbs init"], &[]);
     assert_says(&first.compact(), &[], &[INVITED]);
     assert_eq!(first.prompt("And the docs"), "");
@@ -155,7 +167,7 @@ fn nobody_is_invited_after_init_or_without_a_repository() {
     for repo in [TestRepo::initialised(), TestRepo::plain()] {
         let agent = repo.agent("s1").asked("Work");
         agent.write("a.py", "1");
-        agent.write("b.py", "2");
+        agent.run("git commit -m Work", |_| (0, "[main 31f1bf7] Work".into()));
         assert_says(&agent.prompt("More"), &[], &[INVITED]);
     }
 }
