@@ -36,7 +36,7 @@ main() {
     "Linux aarch64" | "Linux arm64") target=aarch64-unknown-linux-gnu ;;
     "Darwin x86_64") target=x86_64-apple-darwin ;;
     "Darwin arm64") target=aarch64-apple-darwin ;;
-    *) fail "there is no build for $(uname -sm); use: cargo install crumbtrail" ;;
+    *) fail "there is no build for $(uname -sm); build it from a checkout, with scripts/quickstart" ;;
     esac
     work=$(mktemp -d)
     trap 'rm -rf "$work"' EXIT

@@ -27,6 +27,8 @@ VERSION: str = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["pa
 SUMMARY: str = tomllib.loads((ROOT / "crates/crumbs/Cargo.toml").read_text())["package"][
     "description"
 ]
+# On PyPI, "crumbtrail" is an unrelated package.
+WHEEL = "crumbtrail-cli"
 COMPLETIONS = {
     "bash": "crumbs.bash",
     "zsh": "_crumbs",
@@ -115,13 +117,14 @@ def pack_archive(target: str, binary: Path, work: Path, out: Path) -> None:
 def pack_wheel(target: str, binary: Path, work: Path, out: Path) -> None:
     """The binary is the wheel's script, so no Python stands between an agent and it."""
     platform, folder = PLATFORMS[target], work / f"wheel-{target}"
-    info, data = (folder / f"crumbtrail-{VERSION}.{part}" for part in ("dist-info", "data"))
+    stem = f"{WHEEL.replace('-', '_')}-{VERSION}"
+    info, data = folder / f"{stem}.dist-info", folder / f"{stem}.data"
     put(binary, data / "scripts" / platform.program, 0o755)
     shutil.copytree(work / "documents/man", data / "data/share/man/man1")
     put(ROOT / "LICENSE", info / "licenses/LICENSE")
     put(work / f"crumbtrail-{target}" / notices.FILE, info / "licenses" / notices.FILE)
     metadata = (
-        f"Metadata-Version: 2.4\nName: crumbtrail\nVersion: {VERSION}\nSummary: {SUMMARY}\n"
+        f"Metadata-Version: 2.4\nName: {WHEEL}\nVersion: {VERSION}\nSummary: {SUMMARY}\n"
         f"License-Expression: MIT\nLicense-File: LICENSE\nLicense-File: {notices.FILE}\n"
         "Description-Content-Type: text/markdown\n"
     )

@@ -63,7 +63,7 @@ def is_native(program: Path) -> bool:
 
 
 def wheel(machine: Machine) -> None:
-    machine.run([f"{TOOLS}/bin/uv", "tool", "install", *FROM_WHEELS, "crumbtrail"])
+    machine.run([f"{TOOLS}/bin/uv", "tool", "install", *FROM_WHEELS, "crumbtrail-cli"])
     machine.env["PATH"] += f":{LOCAL.parent}"
     assert is_native(LOCAL)
     machine.main_job(LOCAL)
@@ -78,7 +78,7 @@ def from_a_cache(machine: Machine, cache: Path) -> None:
 
 
 def uvx(machine: Machine) -> None:
-    machine.command = [f"{TOOLS}/bin/uvx", *FROM_WHEELS, "--from", "crumbtrail", "crumbs"]
+    machine.command = [f"{TOOLS}/bin/uvx", *FROM_WHEELS, "--from", "crumbtrail-cli", "crumbs"]
     from_a_cache(machine, HOME / ".cache/uv")
 
 
@@ -137,7 +137,7 @@ def cargo(machine: Machine) -> None:
 
 
 def pre_commit(machine: Machine) -> None:
-    machine.run([f"{TOOLS}/bin/uv", "tool", "install", *FROM_WHEELS, "crumbtrail"])
+    machine.run([f"{TOOLS}/bin/uv", "tool", "install", *FROM_WHEELS, "crumbtrail-cli"])
     machine.env |= {"PATH": f"{machine.env['PATH']}:{LOCAL.parent}", "PYTHONPATH": str(TOOLS)}
     machine.shell("cd /srv/hooks && git init -q && git add . && git commit -qm Hooks && git tag v1")
     config = {"repos": [{"repo": "/srv/hooks", "rev": "v1", "hooks": [{"id": "crumbs-check"}]}]}

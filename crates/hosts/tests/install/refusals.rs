@@ -159,7 +159,7 @@ fn our_package_behind_a_runner_is_no_clash_and_keeps_its_own_arguments() {
         (
             "codex",
             CODEX_CONFIG,
-            "[mcp_servers.crumbtrail]\ncommand = 'uvx'\nargs = ['--from', 'crumbtrail==0.1.0', 'crumbs', 'mcp', '--compat=progress']\n",
+            "[mcp_servers.crumbtrail]\ncommand = 'uvx'\nargs = ['--from', 'crumbtrail-cli==0.1.0', 'crumbs', 'mcp', '--compat=progress']\n",
         ),
         (
             "hermes",

@@ -24,7 +24,7 @@ pub(super) fn recognise(
     let is_ours = match &args[..args.iter().position(|arg| arg == SUBCOMMAND)?] {
         [] => current.is_kin(program.as_str()),
         [.., package] if is_our_package(package) => program.is_runner(),
-        // As in `uvx --from crumbtrail crumbs mcp`.
+        // As in `uvx --from crumbtrail-cli crumbs mcp`.
         [.., package, binary] => {
             program.is_runner() && is_our_package(package) && current.is_kin(binary)
         }
@@ -39,7 +39,8 @@ pub(super) fn own_args(args: &[String]) -> &[String] {
     &args[start.unwrap_or_default()..]
 }
 
-/// With or without a version.
+/// The npm package or the wheel, with or without a version.
 fn is_our_package(word: &str) -> bool {
-    word.split(['@', '=']).next() == Some(SERVER_NAME)
+    let name = word.split(['@', '=']).next().unwrap_or_default();
+    name.strip_suffix("-cli").unwrap_or(name) == SERVER_NAME
 }
