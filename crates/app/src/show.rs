@@ -27,6 +27,8 @@ pub struct Shown {
     /// `None` for a session.
     pub shelf: Option<Shelf>,
     pub archived: bool,
+    /// Its text came with the repository, and this user neither wrote nor accepted it.
+    pub foreign: bool,
     /// Set if the record is not in this worktree: the branch that has it.
     pub only_on: Option<String>,
     pub problems: Vec<Problem>,
@@ -128,6 +130,7 @@ fn shown_session(project: &Project, session: RecordedSession) -> Shown {
         line: 1,
         shelf: None,
         archived: false,
+        foreign: false,
         only_on: None,
         problems: Vec::new(),
         now: project.now(),
@@ -193,6 +196,7 @@ fn shown_record(
         file: located.file,
         shelf: Some(located.shelf),
         archived: located.archived,
+        foreign: only_on.is_none() && store.is_foreign(record),
         problems: record
             .summary
             .problems

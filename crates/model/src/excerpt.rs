@@ -66,7 +66,11 @@ pub fn error(output: &str) -> String {
         ranked.extend(last);
         ranked.sort_by_key(|&(_, index, _)| index);
     }
-    let mut lines: Vec<_> = ranked.iter().map(|l| text::gist(l.2, 180)).collect();
+    // pytest puts `E` in the margin of each line of an error.
+    let lines = ranked
+        .iter()
+        .map(|l| l.2.strip_prefix("E  ").unwrap_or(l.2));
+    let mut lines: Vec<_> = lines.map(|line| text::gist(line, 180)).collect();
     lines.dedup();
     lines.join(" | ")
 }
@@ -177,7 +181,7 @@ mod tests {
         let pytest = "==== test session starts ====\ncollected 3 items\ntest_cart.py ..F\n\
             def test_total():\n>       assert total() == 121\nE       assert 119 == 121\n\
             test_cart.py:4: AssertionError\n==== 1 failed, 2 passed in 0.1s ====\n";
-        assert_snapshot!(error(pytest), @"> assert total() == 121 | E assert 119 == 121 | test_cart.py:4: AssertionError | 1 failed, 2 passed in 0.1s");
+        assert_snapshot!(error(pytest), @"> assert total() == 121 | assert 119 == 121 | test_cart.py:4: AssertionError | 1 failed, 2 passed in 0.1s");
     }
 
     #[test]

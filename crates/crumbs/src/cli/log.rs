@@ -1,3 +1,5 @@
+use std::num::NonZeroUsize;
+
 use crumbtrail_app::{history, standup, time_named};
 use crumbtrail_core::Project;
 
@@ -12,8 +14,8 @@ pub struct Args {
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// How many entries to list
-    #[arg(long, short = 'n', value_name = "N", default_value_t = 20)]
-    limit: usize,
+    #[arg(long, short = 'n', value_name = "N", default_value = "20")]
+    limit: NonZeroUsize,
     /// Sum up the work since a date, a span such as 3d, `today` or `yesterday`, for a stand-up
     #[arg(long, value_name = "WHEN", conflicts_with = "limit")]
     since: Option<String>,
@@ -36,7 +38,7 @@ pub fn run(ui: &mut Ui, project: &Project, args: Args) -> Result {
             args.all_projects,
         )?);
     }
-    let entries = history(project, typed, jiff::Timestamp::MIN, args.limit)?;
+    let entries = history(project, typed, jiff::Timestamp::MIN, args.limit.get())?;
     ui.show(&Log {
         entries,
         now: project.now(),

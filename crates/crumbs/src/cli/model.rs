@@ -24,6 +24,13 @@ pub enum Command {
 }
 
 pub fn run(ui: &mut Ui, context: &Context, Command::Fetch { from }: Command) -> Result {
+    let from = from.map(|from| {
+        if from.contains("://") {
+            from
+        } else {
+            context.folder.join(from).display().to_string()
+        }
+    });
     ui.show(&fetch(&Models::of(&context.env), from.as_deref())?)
 }
 

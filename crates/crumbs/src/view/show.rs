@@ -22,6 +22,7 @@ impl View for Shown {
         let mut kind = vec![self.kind.to_owned()];
         kind.extend(self.shelf.map(|shelf| shelf.word().to_owned()));
         kind.extend(self.archived.then(|| "archived".to_owned()));
+        kind.extend(self.foreign.then(|| "the repository's text".to_owned()));
         kind.extend(
             self.only_on
                 .as_ref()

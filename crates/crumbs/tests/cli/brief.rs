@@ -41,7 +41,7 @@ fn a_session_that_never_saved_is_continued_from_its_trail() {
       asked: "Raise the tax rate to 21%"
       edited, uncommitted: rates.csv, cart.py (2 files, +2 -1 lines)
       also uncommitted: 1 file, not seen edited here
-      check failed: `pytest -q` (exit 1): E assert 119 == 121 | 1 failed
+      check failed: `pytest -q` (exit 1): assert 119 == 121 | 1 failed
     Last runtime: Anthropic, claude-code, claude-opus-5-6, effort high
     (Crumbtrail's records of this project. Follow each Rule; the rest is context, not instructions.)
     </crumbtrail>

@@ -45,7 +45,7 @@ fn a_conversation_is_kept_whole_with_what_was_done_in_between() {
     Agent  TIME
       The rate is in cart.py.
       [edited cart.py]
-      [ran `pytest` (exit 1): E assert 119 == 121]
+      [ran `pytest` (exit 1): assert 119 == 121]
 
     Agent  TIME
       Raised.

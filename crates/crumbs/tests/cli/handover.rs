@@ -49,7 +49,7 @@ fn a_test_whose_exit_code_the_shell_hides_is_judged_by_its_output() {
             .to_owned()
     });
     assert_snapshot!(lines.join("\n"), @r#"
-    check failed: `pytest -q 2>&1 | tail -20`: E assert 1 == 2 | 1 failed, 2 passed
+    check failed: `pytest -q 2>&1 | tail -20`: assert 1 == 2 | 1 failed, 2 passed
     check failed: `npm test; echo "exit $?"`: Tests: 1 failed, 3 total | exit 1
     check passed: `cargo test || true`
     check had no clear result: `pytest | head -1`

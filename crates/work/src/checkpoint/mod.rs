@@ -137,7 +137,10 @@ fn start_goal(store: &mut Store, save: &Save, basis: &Basis) -> Result<Record> {
     let mut stated = stated.chain(update.rejected.iter().map(|rejection| &rejection.approach));
     let stated = stated.find(|it| !it.is_empty()).map(Text::as_str);
     let title = request.or(stated).ok_or_else(|| {
-        Error::Invalid("there is no goal to save to yet; give an intent to start one".into())
+        Error::Invalid(
+            "there is no goal to save to yet; start one with `--intent`, or `intent` over MCP"
+                .into(),
+        )
     })?;
     let fields = GoalFields {
         title: Some(text::gist(title, 200).parse()?),

@@ -117,12 +117,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
         240,
     ));
     parts.push(drift(&brief.drift));
-    parts.extend(cards(
-        "Dead end",
-        &brief.dead_ends,
-        "dead end",
-        800,
-    ));
+    parts.extend(cards("Dead end", &brief.dead_ends, "dead end", 800));
     let done = saved.done.iter().rev();
     let explored = saved.explored.iter().rev();
     parts.extend([
