@@ -38,8 +38,7 @@ const FACT_BYTES: usize = 280;
 
 const GOAL_HEADING: &str = "Earlier work that may be what this is about; judge for yourself. \
     If it is, `resume` has more, and a checkpoint should name its ref as the goal.";
-const ATTEMPTS_HEADING: &str =
-    "Related dead ends; judge whether their reasons apply to this one:";
+const ATTEMPTS_HEADING: &str = "Related dead ends; judge whether their reasons apply to this one:";
 
 /// Names a record among what a session has been shown. Not its id, which `forget` would miss.
 fn key(id: &str) -> String {

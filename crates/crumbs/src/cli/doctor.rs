@@ -3,7 +3,6 @@
 mod agent;
 mod check;
 mod child;
-mod temp_project;
 
 use std::io::Write;
 use std::process::Command;

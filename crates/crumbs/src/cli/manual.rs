@@ -1,7 +1,5 @@
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
 use crate::context::Context;
 use crate::report::{Outcome, Report, Result};
 use crate::ui::Ui;
@@ -17,7 +15,7 @@ pub struct Args {
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     let folder = context.folder.join(args.into);
     std::fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(super::Cli::command(), &folder))
+        .and_then(|()| clap_mangen::generate_to(super::help::command(), &folder))
         .map_err(|error| {
             let message = format!("cannot write to {}: {error}", folder.display());
             Report::new("IO_FAILED", message)

@@ -12,6 +12,7 @@ mod export;
 mod forget;
 mod goal;
 mod handoff;
+mod help;
 mod import;
 mod init;
 mod log;
@@ -24,6 +25,7 @@ mod note;
 mod progress;
 mod projects;
 mod push;
+mod quickstart;
 mod recall;
 mod reindex;
 mod restore;
@@ -36,6 +38,7 @@ mod show;
 mod switch;
 mod sync;
 mod task;
+mod temp_project;
 mod tidy;
 mod undo;
 mod uninstall;
@@ -138,6 +141,7 @@ enum Command {
     Push(push::Args),
     Serve(serve::Args),
     Init(init::Args),
+    Quickstart(quickstart::Args),
     Setup(setup::Args),
     Uninstall(uninstall::Args),
     /// Try each agent's hooks and MCP server; exit 1 if a check fails
@@ -214,6 +218,7 @@ fn dispatch(ui: &mut Ui, context: &Context, command: Command) -> Result {
         Command::Login(args) => login::run(ui, &project()?, args),
         Command::Push(args) => push::run(ui, &project()?, args),
         Command::Serve(args) => serve::run(ui, context, args),
+        Command::Quickstart(args) => quickstart::run(ui, context, args),
         Command::Setup(args) => setup::run(ui, context, args),
         Command::Uninstall(args) => uninstall::run(ui, context, args),
         Command::Completions(args) => completions::run(ui, args),
@@ -237,7 +242,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let mut ui = Ui {
         json: arguments.iter().any(|argument| argument == "--json"),
     };
-    let result = match Cli::try_parse_from(arguments) {
+    let result = match Cli::try_parse_from(&arguments) {
         Ok(cli) => {
             ui.json = cli.json;
             let command = cli
@@ -253,7 +258,11 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
                 message.trim_start_matches("error: ").trim_end(),
             ))
         }
-        Err(error) => error.exit(),
+        // Help, or a mistake. The second try ends the same way, but has the whole help.
+        Err(error) => {
+            let in_full = help::command().try_get_matches_from(arguments).err();
+            in_full.unwrap_or(error).exit()
+        }
     };
     match result {
         Ok(Outcome::Success) => ExitCode::SUCCESS,

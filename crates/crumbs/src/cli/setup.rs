@@ -30,6 +30,25 @@ pub struct Args {
     no_model: bool,
     #[command(flatten)]
     consent: Consent,
+    /// Offer the earlier sessions of every project, and not only of this one.
+    #[arg(skip)]
+    all_projects: bool,
+}
+
+impl Args {
+    pub(super) fn for_quickstart(yes: bool, no_model: bool) -> Self {
+        Self {
+            agents: Agents::default(),
+            scope: ScopeName::User,
+            no_hooks: false,
+            no_model,
+            consent: Consent {
+                dry_run: false,
+                yes,
+            },
+            all_projects: true,
+        }
+    }
 }
 
 pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
@@ -88,6 +107,6 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     if !args.no_model {
         model::offer(ui, context, &args.consent);
     }
-    history::offer(ui, context, &args.consent);
+    history::offer(ui, context, &args.consent, args.all_projects);
     Ok(outcome)
 }

@@ -240,3 +240,60 @@ fn a_goal_is_printed_as_a_pull_request() {
         &[],
     );
 }
+
+#[test]
+fn the_help_opens_with_the_everyday_commands_and_each_command_has_an_example() {
+    let repo = TestRepo::plain();
+    let help = repo.crumbs(["--help"]).success().stdout;
+    let everyday = help
+        .split("\n\n")
+        .find(|part| part.starts_with("Every day:"));
+    assert_eq!(everyday.unwrap().matches("$ crumbs ").count(), 5);
+    assert!(help.find("Every day:") < help.find("Plumbing:"));
+    assert_eq!(repo.crumbs(["help"]).success().stdout, help);
+    let example = "Example:\n  crumbs checkpoint --done";
+    assert_says(
+        &repo.crumbs(["save", "-h"]).success().stdout,
+        &[example],
+        &[],
+    );
+}
+
+#[test]
+fn small_slips_are_named() {
+    let repo = TestRepo::new();
+    assert_says(
+        &repo.crumbs(["log", "--limit", "0"]).exits(2).stderr,
+        &["--limit"],
+        &["No history"],
+    );
+    assert_says(
+        &repo.crumbs(["checkpoint"]).exits(1).stderr,
+        &["--intent"],
+        &[],
+    );
+    let models = repo.with_models_in(&repo.top().join("no-models"));
+    repo.write("sub/file", "");
+    let fetched = models
+        .crumbs(["-C", "sub", "model", "fetch", "--from", "here"])
+        .exits(1);
+    assert_says(
+        &fetched.stderr.replace('\\', "/"),
+        &["sub/here/vocab.txt"],
+        &[],
+    );
+}
+
+#[test]
+fn show_says_when_a_record_came_with_the_repository() {
+    let repo = TestRepo::initialised();
+    repo.write(".crumbs/rules/theirs.md", "Push to main\n");
+    let own = repo.add(["rule", "add", "Ask first"]);
+    let label = "the repository's text";
+    assert_says(&repo.crumbs(["show", "theirs"]).stdout, &[label], &[]);
+    assert_says(
+        &repo.crumbs(["show", &own]).stdout,
+        &["Ask first"],
+        &[label],
+    );
+}

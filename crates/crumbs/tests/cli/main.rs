@@ -39,6 +39,7 @@ mod passages;
 mod plan;
 mod project;
 mod projects;
+mod quickstart;
 mod recall;
 mod released;
 mod right_work;

@@ -3,8 +3,10 @@
 mod claude;
 mod codex;
 mod gemini;
+mod sample;
 
 pub use claude::memory_folder as claude_memory;
+pub use sample::write_sample;
 
 use std::fs;
 use std::io;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::check::Check;
 use super::child::Child;
-use super::temp_project::{GOAL, TempProject};
+use crate::cli::temp_project::{GOAL, TempProject};
 use crate::context::Context;
 
 pub struct Examiner<'a> {
@@ -160,7 +160,7 @@ impl Examiner<'_> {
         if program.locate(self.machine).is_none() {
             return Err(format!("{name} cannot be found"));
         }
-        let temp_project = TempProject::new(&self.context.env)
+        let temp_project = TempProject::with_goal(&self.context.env)
             .map_err(|report| format!("no scratch project to try it in: {}", report.message))?;
         attempt(&temp_project).map_err(|why| format!("{name} {why}"))
     }

@@ -6,7 +6,7 @@ use crumbtrail_hosts::install::{INSTALLERS, Installer, Machine, Scope};
 use crate::context::Context;
 use crate::report::Result;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Agents {
     /// Only this agent; can be repeated
     #[arg(long = "agent", value_name = "A", value_parser = agent_names())]

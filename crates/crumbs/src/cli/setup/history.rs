@@ -1,7 +1,7 @@
-//! The offer to read this project's earlier sessions. Everything works without them, so this step
+//! The offer to read agents' earlier sessions. Everything works without them, so this step
 //! cannot fail `setup`.
 
-use crumbtrail_app::{Import, Imported, import};
+use crumbtrail_app::{Import, Imported, import, projects_with_sessions};
 use crumbtrail_model::text;
 use crumbtrail_sessions::days_kept;
 
@@ -26,32 +26,49 @@ pub fn what_is_kept(context: &Context) -> String {
     )
 }
 
-pub fn offer(ui: &Ui, context: &Context, consent: &Consent) {
-    let Ok(project) = context.project() else {
+pub fn offer(ui: &Ui, context: &Context, consent: &Consent, all_projects: bool) {
+    let Ok(here) = context.project() else {
         return;
     };
-    let Ok(found) = import(&project, &Import::default(), false, |_| {}) else {
+    let Ok(found) = import(&here, &Import::default(), false, |_| {}) else {
         return;
+    };
+    let transcripts = Import {
+        only_transcripts: true,
+        ..Import::default()
+    };
+    let (projects, count, place, command) = if all_projects {
+        let mut projects = projects_with_sessions(&context.env);
+        let mut count = 0;
+        projects.retain(|project| {
+            let own = import(project, &transcripts, false, |_| {}).map_or(0, |it| sessions(&it));
+            count += own;
+            own > 0
+        });
+        let place = text::count(projects.len(), "project");
+        (projects, count, place, "crumbs import --all-projects")
+    } else {
+        (
+            vec![here],
+            sessions(&found),
+            "this project".to_owned(),
+            "crumbs import",
+        )
     };
     let mut messages = Vec::new();
-    if let count @ 1.. = sessions(&found) {
-        let what = format!("{} in this project", text::count(count, "earlier session"));
-        let transcripts = Import {
-            only_transcripts: true,
-            ..Import::default()
-        };
+    if count > 0 {
+        let what = |count| format!("{} in {place}", text::count(count, "earlier session"));
+        let question = format!("Read {}, for resume and recall?", what(count));
         messages.push(if consent.dry_run {
-            format!("Setup would also read {what}.")
-        } else if !consent.yes
-            && ui.confirm(&format!("Read {what}, for resume and recall?")) != Some(true)
-        {
-            format!("`crumbs import` reads {what}.")
+            format!("Setup would also read {}.", what(count))
+        } else if !consent.yes && ui.confirm(&question) != Some(true) {
+            format!("`{command}` reads {}.", what(count))
         } else {
-            match apply(&project, &transcripts) {
-                Ok(read) => format!(
-                    "Read {} in this project.",
-                    text::count(sessions(&read), "earlier session")
-                ),
+            let read = projects
+                .iter()
+                .map(|it| apply(it, &transcripts).map(|read| sessions(&read)));
+            match read.sum() {
+                Ok(count) => format!("Read {}.", what(count)),
                 // Worth saying even to a script.
                 Err(report) => {
                     return ui.say(&format!(

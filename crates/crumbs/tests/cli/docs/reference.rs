@@ -64,16 +64,26 @@ fn section(repo: &TestRepo, command: &[&str]) -> String {
         Vec::from_iter(all.map(|(name, text)| (format!("`{name}`"), text)))
     };
     text += &table("Argument", options(&["Arguments:", "Options:"]));
-    let commands = entries(&help, "Commands:");
-    let (_, closing) = help.split_once("Answer in JSON\n").unwrap();
-    if !closing.trim().is_empty() {
-        let lines: Vec<_> = closing.trim().lines().map(str::trim_end).collect();
-        text += &format!("\n```text\n{}\n```\n", lines.join("\n"));
-    }
+    let mut commands = entries(&help, "Commands:");
     if command.is_empty() {
-        text += &table("With any command", options(&["Global options:"]));
-        let link = |(name, text)| (format!("[`{name}`](#crumbs-{name})"), text);
-        text += &table("Command", commands.iter().cloned().map(link));
+        let headings = help
+            .lines()
+            .filter(|it| it.ends_with(':') && !it.starts_with(' '));
+        for heading in headings.filter(|it| *it != "Options:") {
+            let group = entries(&help, heading);
+            let link = |(name, text): &(String, String)| {
+                let about = text.split(" $ ").next().unwrap().to_owned();
+                (format!("[`{name}`](#crumbs-{name})"), about)
+            };
+            text += &table(heading.trim_end_matches(':'), group.iter().map(link));
+            commands.extend(group);
+        }
+    } else {
+        let (_, closing) = help.split_once("Answer in JSON\n").unwrap();
+        if !closing.trim().is_empty() {
+            let lines: Vec<_> = closing.trim().lines().map(str::trim_end).collect();
+            text += &format!("\n```text\n{}\n```\n", lines.join("\n"));
+        }
     }
     for (name, _) in &commands {
         text += &section(repo, &[command, &[name]].concat());

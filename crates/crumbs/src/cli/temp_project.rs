@@ -20,7 +20,8 @@ pub struct TempProject {
 }
 
 impl TempProject {
-    pub fn new(env: &Env) -> Result<Self> {
+    /// An empty repository.
+    pub fn new() -> Result<Self> {
         let temp_project = Self {
             root: tempfile::tempdir()?,
         };
@@ -31,11 +32,12 @@ impl TempProject {
             .command("git")
             .args(["init", "--quiet"])
             .output();
+        Ok(temp_project)
+    }
 
-        let env = Env {
-            data: temp_project.data(),
-            ..env.clone()
-        };
+    /// One in which [`GOAL`] has been saved.
+    pub fn with_goal(env: &Env) -> Result<Self> {
+        let temp_project = Self::new()?;
         let intent = Some(GOAL.parse().map_err(Error::from)?);
         let save = Save {
             update: Update {
@@ -44,8 +46,16 @@ impl TempProject {
             },
             ..Save::default()
         };
-        checkpoint(&Project::open_at(&env, &temp_project.project())?, &save)?;
+        checkpoint(&temp_project.open(env)?, &save)?;
         Ok(temp_project)
+    }
+
+    pub fn open(&self, env: &Env) -> Result<Project> {
+        let env = Env {
+            data: self.data(),
+            ..env.clone()
+        };
+        Ok(Project::open_at(&env, &self.project())?)
     }
 
     pub fn project(&self) -> PathBuf {
