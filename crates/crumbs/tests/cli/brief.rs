@@ -422,7 +422,7 @@ fn thousands_of_records_and_a_huge_field_stay_within_the_budget() {
     let shown = |label| 2500 - brief.lines().filter(|line| line.starts_with(label)).count();
     let counted = format!(
         "Not shown: {} dead ends, {} other open items; see `crumbs show",
-        shown("Already"),
+        shown("Dead end"),
         shown("Other open")
     );
     assert_says(&brief, &[&counted], &[]);

@@ -98,7 +98,7 @@ fn a_decision_supersedes_another() {
     );
     assert_snapshot!(repo.crumbs(["show", "decisions/floats.md"]), @r"
     Prices are floats  crumb://floats
-      Kind         decision, shared
+      Kind         decision, shared, the repository's text
       File         .crumbs/decisions/floats.md:1
       Text         # Prices are floats
                    

@@ -274,7 +274,7 @@ fn bad_input_is_named_and_changes_nothing() {
     let repo = TestRepo::new();
     assert_snapshot!(repo.crumbs(["checkpoint"]), @r"
     --- stderr
-    error: there is no goal to save to yet; give an intent to start one
+    error: there is no goal to save to yet; start one with `--intent`, or `intent` over MCP
     --- exit 1
     ");
     assert_snapshot!(repo.crumbs(["checkpoint", "--intent", "x", "--rejected", "a", ""]), @r"

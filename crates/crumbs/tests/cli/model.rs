@@ -18,7 +18,7 @@ fn the_model_is_fetched_from_a_folder_and_a_wrong_file_is_refused() {
     repo.write("wrong/vocab.txt", "hello");
     assert_snapshot!(repo.crumbs(["model", "fetch", "--from", "wrong"]), @r"
     --- stderr
-    error: wrong/vocab.txt is not the expected file: its SHA-256 should be 07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3
+    error: $TMP/shop/wrong/vocab.txt is not the expected file: its SHA-256 should be 07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3
     hint: try `crumbs model fetch` again, or give it a mirror or a folder with --from
     --- exit 1
     ");

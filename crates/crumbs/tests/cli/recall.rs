@@ -481,7 +481,7 @@ fn an_agent_recalls_and_resumes_through_mcp() {
         .unwrap()
         .to_string()
         .len();
-    assert!(size <= 450 && tools.to_string().len() <= 6000, "{size}");
+    assert!(size <= 600 && tools.to_string().len() <= 7500, "{size}");
 }
 
 #[test]

@@ -315,7 +315,8 @@ fn a_repeat_adds_nothing_and_a_rewrite_replaces_what_it_outdates() {
 
     repo.write("HANDOFF.md", HANDOFF);
     repo.import();
-    assert_says(&repo.brief(), &["Store cents"], &["minor units"]);
+    let brief = repo.crumbs(["resume", "--goal", "handoff"]).stdout;
+    assert_says(&brief, &["Store cents", "Wire up"], &["minor units"]);
 }
 
 #[test]
