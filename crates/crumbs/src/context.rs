@@ -39,7 +39,8 @@ pub fn env() -> Result<Env> {
         models: path_in("CRUMBS_MODELS").unwrap_or_else(|| data.join(files::MODELS)),
         program: path_in("CRUMBS_PROGRAM").unwrap_or_else(|| stable_path::path(&data)),
         data,
-        home: dirs::home_dir(),
+        // As the agents find it, which on Windows is by `USERPROFILE`.
+        home: std::env::home_dir(),
         clock: jiff::Timestamp::now,
         var,
         proxy: crumbtrail_embed::Proxy::try_from_env,

@@ -4,8 +4,9 @@ use std::fs;
 
 use crumbtrail_model::text;
 use crumbtrail_model::trail::Process;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-/// The host above this process: the pid it `announced`, or on Linux the nearest ancestor that runs
+/// The host above this process: the pid it `announced`, or the nearest ancestor that runs
 /// a program of its `name`.
 pub fn of_host(name: &str, announced: Option<u32>) -> Option<Process> {
     let pid = announced.or_else(|| ancestor_named(name))?;
@@ -27,43 +28,50 @@ fn scope() -> String {
 }
 
 fn ancestor_named(name: &str) -> Option<u32> {
-    let ancestors = std::iter::successors(parent("self"), |pid| parent(&pid.to_string()));
+    let ancestors = std::iter::successors(parent_of(std::process::id()), |&pid| parent_of(pid));
     ancestors.take(4).find(|pid| {
         // A shell's `-c 'crumbs hook --agent codex'` names the host too, but not as a program.
         let arguments = arguments_of(*pid);
         let mut programs = arguments.iter().filter(|it| !it.starts_with('-')).take(2);
-        programs.any(|program| program.rsplit('/').next() == Some(name))
+        programs.any(|program| {
+            program.trim_end_matches(".exe").rsplit(['/', '\\']).next() == Some(name)
+        })
     })
 }
 
-/// A process's command line. Empty except on Linux.
+/// A process's command line.
 pub fn arguments_of(pid: u32) -> Vec<String> {
-    let line = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    String::from_utf8_lossy(&line)
-        .split_terminator('\0')
-        .map(str::to_owned)
-        .collect()
+    let words = |it: &sysinfo::Process| {
+        it.cmd()
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect()
+    };
+    look_up(pid, words).unwrap_or_default()
 }
 
-/// The fields of `/proc/<pid>/stat` after the program's name.
-fn stat(pid: &str) -> Option<String> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    Some(stat.rsplit_once(") ")?.1.to_owned())
+pub fn parent_of(pid: u32) -> Option<u32> {
+    Some(look_up(pid, sysinfo::Process::parent)??.as_u32())
 }
 
-fn parent(pid: &str) -> Option<u32> {
-    stat(pid)?.split(' ').nth(1)?.parse().ok()
+fn look_up<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
+    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cmd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, details);
+    system.process(pid).map(read)
 }
 
+/// A sandbox may hide a process from the list, but not from a signal.
 #[cfg(unix)]
-fn exists(pid: u32) -> Option<bool> {
-    use rustix::process::{Pid, test_kill_process};
-    let is_zombie = stat(&pid.to_string()).is_some_and(|stat| stat.starts_with('Z'));
-    let pid = Pid::from_raw(pid.try_into().ok()?)?;
-    Some(!is_zombie && test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+pub fn exists(pid: u32) -> Option<bool> {
+    let is_zombie = look_up(pid, sysinfo::Process::status) == Some(sysinfo::ProcessStatus::Zombie);
+    let pid = rustix::process::Pid::from_raw(pid.try_into().ok()?)?;
+    Some(!is_zombie && rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
 }
 
 #[cfg(not(unix))]
-fn exists(_pid: u32) -> Option<bool> {
-    None
+pub fn exists(pid: u32) -> Option<bool> {
+    Some(look_up(pid, |_| ()).is_some())
 }

@@ -8,6 +8,7 @@ mod schema;
 mod standby;
 mod tools;
 
+use crumbtrail_sessions::process;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
     CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse, Implementation,
@@ -175,15 +176,13 @@ fn serve(server: impl ServerHandler) -> Result {
 /// The end of input is the usual sign that the host is gone. It does not come if one of the host's
 /// other children has inherited the pipe.
 fn exit_with_parent() {
-    #[cfg(unix)]
-    {
-        let parent = std::os::unix::process::parent_id;
-        let host = parent();
-        std::thread::spawn(move || {
-            while parent() == host {
-                std::thread::sleep(std::time::Duration::from_millis(500));
-            }
-            std::process::exit(0);
-        });
-    }
+    let Some(host) = process::parent_of(std::process::id()) else {
+        return;
+    };
+    std::thread::spawn(move || {
+        while process::exists(host) != Some(false) {
+            std::thread::sleep(std::time::Duration::from_secs(1));
+        }
+        std::process::exit(0);
+    });
 }

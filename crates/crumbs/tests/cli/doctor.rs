@@ -1,5 +1,3 @@
-#![cfg(unix)]
-
 use std::fs;
 
 use insta::assert_snapshot;
@@ -95,6 +93,7 @@ fn a_moved_binary_is_found_out_and_setup_repairs_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_program_that_crashes_or_says_nothing_fails() {
     let mut desk = with_gemini_set_up();
     desk.replace_binary("echo 'libc too old' >&2; exit 3");
@@ -212,6 +211,7 @@ fn a_server_behind_npx_is_not_started_and_setup_repairs_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_program_that_only_a_repository_names_is_not_run() {
     use std::os::unix::fs::PermissionsExt;
     let desk = Desk::with_agents();

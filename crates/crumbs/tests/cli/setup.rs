@@ -1,6 +1,3 @@
-//! Unix only: on Windows no variable keeps the program out of the real home folder.
-#![cfg(unix)]
-
 pub mod desk;
 
 use insta::assert_snapshot;
@@ -220,6 +217,7 @@ fn the_other_four_agents_are_found_set_up_examined_and_removed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn project_scope_writes_at_the_top_and_warns_of_a_path_in_the_files() {
     let mut desk = Desk::new();
     let top = desk.repo.clone();

@@ -10,15 +10,15 @@ mod world;
 
 use world::{Fault, World, Write};
 
-/// Every call by which a write reaches the disk.
+/// Every call by which a write reaches the disk. Arm has only `mkdirat` and the like, so those are patterns.
 const STEPS: [&str; 8] = [
-    "mkdir",
+    "/^mkdir",
     "write",
     "pwrite64",
     "fsync",
     "ftruncate",
-    "rename",
-    "unlink",
+    "/^rename",
+    "/^unlink",
     "flock",
 ];
 const KILL: &str = "signal=KILL";

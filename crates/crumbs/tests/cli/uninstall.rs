@@ -1,5 +1,3 @@
-#![cfg(unix)]
-
 use insta::assert_snapshot;
 
 use crate::setup::desk::Desk;
@@ -92,6 +90,7 @@ fn it_covers_a_project_that_this_user_set_up() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_teams_committed_settings_go_only_when_named() {
     let desk = Desk::new();
     desk.put_crumbs_on_path();

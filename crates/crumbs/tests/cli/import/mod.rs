@@ -1,7 +1,4 @@
 //! `crumbs import` and `crumbs mcp --compat`, against each sample's `expected.json`.
-//!
-//! Unix only: on Windows no variable keeps the program out of the real home folder.
-#![cfg(unix)]
 
 mod breadcrumbs;
 mod checkpoints;

@@ -270,6 +270,7 @@ fn nothing_comes_into_a_project_that_is_off() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_brings_no_file_from_elsewhere_into_the_records() {
     let repo = TestRepo::holding("progress-folder/shop");
     repo.write(repo.home.join("diary"), "Dear diary");
@@ -287,6 +288,7 @@ fn a_link_brings_no_file_from_elsewhere_into_the_records() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_source_that_links_out_of_the_project_is_read_only_by_name() {
     let (repo, other) = (TestRepo::new(), TestRepo::holding("progress-folder/shop"));
     let [theirs, ours] = [&other, &repo].map(|repo| repo.root.join("project-progress"));
