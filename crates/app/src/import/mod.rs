@@ -65,11 +65,19 @@ pub fn import(
         root: project.root.clone(),
         folders: project_folders(project),
     };
+    // On Windows, a folder of another system such as `/srv/shop` must not get a drive.
+    let earlier = |folder: &PathBuf| {
+        if folder.has_root() {
+            folder.clone()
+        } else {
+            project.cwd.join(folder)
+        }
+    };
     target.folders.extend(
         import
             .moved_from
             .iter()
-            .map(|folder| disk::normalise(&project.cwd.join(folder))),
+            .map(|folder| disk::normalise(&earlier(folder))),
     );
     let (found, passed_over) = sources_found(project, import);
     let (sources, mut transcripts) = match &import.path {

@@ -62,7 +62,7 @@ fn the_same_command_in_another_folder_is_another_check() {
     assert_says(&results(&repo), &["expected 119"], &[]);
     passes(
         &agent,
-        &format!("cd {} && npm test", repo.root.join("web").display()),
+        &format!("cd '{}' && npm test", repo.root.join("web").display()),
     );
     assert_says(&results(&repo), &[], &["expected 119"]);
 }

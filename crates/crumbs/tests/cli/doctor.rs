@@ -1,9 +1,10 @@
+#[cfg(unix)]
 use std::fs;
 
 use insta::assert_snapshot;
 
 use crate::setup::desk::Desk;
-use crate::support::{assert_says, files_below};
+use crate::support::{assert_says, files_below, unix_paths};
 
 /// The checks that did not pass.
 fn findings(desk: &Desk, exit: i32) -> String {
@@ -19,9 +20,11 @@ fn findings(desk: &Desk, exit: i32) -> String {
         .filter(|check| check["status"] != "ok")
         .map(line)
         .collect();
-    lines
-        .join("\n")
-        .replace(desk.home.root.to_str().unwrap(), "~")
+    unix_paths(
+        &lines
+            .join("\n")
+            .replace(desk.home.root.to_str().unwrap(), "~"),
+    )
 }
 
 fn with_gemini_set_up() -> Desk {
@@ -126,6 +129,7 @@ fn settings_that_keep_the_hooks_from_running_fail() {
 }
 
 #[test]
+#[cfg(unix)] // the messages are the system's
 fn missing_git_and_an_unusable_data_folder_fail() {
     let desk = with_gemini_set_up();
     fs::remove_file(desk.bin.join("git")).unwrap();
@@ -164,7 +168,11 @@ fn a_server_that_is_switched_off_fails() {
         "\"enabled\": false, \"type\"",
     );
     home.edit(
-        ".hermes/config.yaml",
+        if cfg!(windows) {
+            "AppData/Local/hermes/config.yaml"
+        } else {
+            ".hermes/config.yaml"
+        },
         "    command:",
         "    enabled: false\n    command:",
     );
@@ -223,4 +231,16 @@ fn a_program_that_only_a_repository_names_is_not_run() {
     desk.repo.write(".mcp.json", server.to_string());
     assert_says(&desk.crumbs("doctor").stdout, &["not tried"], &[]);
     assert!(!program.with_extension("ran").exists());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_missing_shell_is_named() {
+    let desk = with_gemini_set_up();
+    fs::remove_file(desk.bin.join("bash")).unwrap();
+    assert_says(
+        &findings(&desk, 1),
+        &["is run by bash, which cannot be started"],
+        &[],
+    );
 }

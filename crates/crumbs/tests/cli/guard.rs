@@ -3,7 +3,9 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::support::{CRUMBS, TestRepo, assert_says, stable};
+#[cfg(unix)]
+use crate::support::CRUMBS;
+use crate::support::{TestRepo, assert_says, stable};
 
 const DECISION: &str = ".crumbs/decisions/vendor.md";
 const MARKED: &str = "---\nsensitivity: sensitive\n---\nWe leave the vendor in March.\n";

@@ -248,6 +248,7 @@ fn old_trails_are_removed_after_the_retention_period() {
 }
 
 #[test]
+#[cfg(unix)] // on Windows a move leaves a file's times as they are
 fn files_deleted_or_moved_through_the_shell_are_work_too() {
     let repo = TestRepo::new();
     for name in ["gone-before", "deleted", "moved"] {

@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{CRUMBS, TestRepo, assert_says, files_below};
+#[cfg(unix)]
+use crate::support::CRUMBS;
+use crate::support::{TestRepo, assert_says, files_below};
 
 #[test]
 #[cfg(unix)]

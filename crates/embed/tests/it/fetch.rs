@@ -1,8 +1,6 @@
 use std::fs;
 
-use crumbtrail_embed::{
-    EmbedError, Embedder, FetchError, LocalEmbedder, ModelFiles, Network, Source,
-};
+use crumbtrail_embed::{EmbedError, FetchError, LocalEmbedder, ModelFiles, Network, Source};
 use tempfile::TempDir;
 
 use crate::FILES;
@@ -136,6 +134,7 @@ fn a_repair_leaves_an_open_model_as_it_was() {
     let mut weights = real("model.safetensors");
     weights[60 << 20..][..1 << 20].fill(0);
     fs::write(files.folder().join("model.safetensors"), weights).unwrap();
+    use crumbtrail_embed::Embedder;
     let embed = |model: &LocalEmbedder| model.embed(&["Cache the feed"]).unwrap();
     let open = LocalEmbedder::open(&files).unwrap();
     let before = embed(&open);

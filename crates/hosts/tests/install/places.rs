@@ -1,6 +1,6 @@
 //! Which files each host reads, and what goes into them.
 
-use crumbtrail_hosts::install::{INSTALLERS, Scope};
+use crumbtrail_hosts::install::Scope;
 use insta::assert_snapshot;
 
 use crate::home::{CLAUDE, CODEX_CONFIG, CODEX_HOOKS, GEMINI, HOSTS, Home};
@@ -49,7 +49,7 @@ fn a_host_is_found_by_its_folder_or_its_program() {
     let mut home = Home::with(".codex/history", "");
     home.script("bin/gemini", "");
     home.set_var("PATH", home.path("bin"));
-    let found = INSTALLERS
+    let found = crumbtrail_hosts::install::INSTALLERS
         .iter()
         .filter(|host| host.is_present(&home.machine));
     assert_eq!(

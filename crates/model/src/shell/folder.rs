@@ -37,6 +37,8 @@ impl Folder {
         if word.expands || matches!(path, "" | "-") {
             return None;
         }
+        let respelled = cfg!(windows).then(|| with_drive(path)).flatten();
+        let path = respelled.as_deref().unwrap_or(path);
         let is_absolute =
             path.starts_with(['/', '\\']) || matches!(path.get(1..3), Some(":\\" | ":/"));
         let base = if is_absolute { "" } else { self.0.as_deref()? };
@@ -55,4 +57,17 @@ impl Folder {
         };
         Some(format!("{root}{}", steps.join("/")))
     }
+}
+
+/// Git for Windows' shell spells `C:/shop` as `/c/shop`.
+fn with_drive(path: &str) -> Option<String> {
+    let (drive, rest) = path.strip_prefix('/')?.split_once('/')?;
+    let is_drive = matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic());
+    is_drive.then(|| format!("{}:/{rest}", drive.to_ascii_uppercase()))
+}
+
+#[test]
+fn a_path_of_git_bash_gets_its_drive() {
+    assert_eq!(with_drive("/c/Users/ana").as_deref(), Some("C:/Users/ana"));
+    assert_eq!(with_drive("/srv/shop"), None);
 }

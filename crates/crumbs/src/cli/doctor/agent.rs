@@ -107,7 +107,15 @@ impl Examiner<'_> {
                 .sample_start("doctor", &temp_project.project().to_string_lossy());
             let mut command = temp_project.command(&hook.invocation.program);
             command.args(&hook.invocation.args);
-            let answer = Child::start(&mut command)?.output_for(&payload)?;
+            let shell = &hook.invocation.program;
+            let child = Child::start(&mut command).map_err(|why| {
+                if shell == hook.program.as_str() {
+                    why
+                } else {
+                    format!("is run by {shell}, which {why}")
+                }
+            });
+            let answer = child?.output_for(&payload)?;
             answer
                 .contains(GOAL)
                 .then_some(())

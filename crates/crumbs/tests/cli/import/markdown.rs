@@ -374,6 +374,7 @@ fn secrets_are_masked_and_what_was_private_stays_so() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_brings_in_nothing_from_elsewhere() {
     let repo = holding(&[
         ("docs/HANDOFF.md", HANDOFF),

@@ -434,7 +434,10 @@ fn a_source_in_a_subfolder_is_pointed_out() {
     let said = repo.crumbs(["import"]).success().stderr;
     assert_says(
         &said,
-        &["has a/project-progress", "`crumbs import` in a."],
+        &[
+            &format!("has a{}project-progress", std::path::MAIN_SEPARATOR),
+            "`crumbs import` in a.",
+        ],
         &["b/"],
     );
     assert_eq!(effects(&below.import()), ["new"]);

@@ -31,7 +31,8 @@ impl TestRepo {
         self.write(
             &path,
             recorded
-                .replace("/srv/shop", self.root.to_str().unwrap())
+                // A backslash would need an escape for each level of JSON.
+                .replace("/srv/shop", &self.root.to_str().unwrap().replace('\\', "/"))
                 .replace("2026-12-25T08", &hour),
         );
         path

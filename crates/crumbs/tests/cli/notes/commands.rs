@@ -151,18 +151,17 @@ fn every_spelling_of_a_path_finds_its_notes() {
     repo.at("app")
         .add(["note", "add", "./[id]/page.tsx", "Rendered on the server."]);
     let absolute = repo.root.join("app/[id]/page.tsx");
-    let mut spellings = vec![
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("app", repo.root.join("link")).unwrap();
+    let spellings = [
+        #[cfg(unix)]
+        "link/[id]/page.tsx",
         "app/[id]/page.tsx",
         "./app/[id]/page.tsx",
         r"app\[id]\page.tsx",
         "src/../app/[id]/page.tsx",
         absolute.to_str().unwrap(),
     ];
-    #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink("app", repo.root.join("link")).unwrap();
-        spellings.push("link/[id]/page.tsx");
-    }
     for (nth, spelling) in spellings.into_iter().enumerate() {
         assert_eq!(
             places(&repo, spelling),

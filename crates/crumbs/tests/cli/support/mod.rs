@@ -313,10 +313,19 @@ impl std::fmt::Display for Output {
         if self.code != Some(0) {
             text += &format!("--- exit {}\n", self.code.unwrap_or(-1));
         }
-        f.write_str(&stable(
-            &text.replace(&*self.scratch.to_string_lossy(), "$TMP"),
-        ))
+        let text = text.replace(&*self.scratch.to_string_lossy(), "$TMP");
+        f.write_str(&stable(&unix_paths(&text)))
     }
+}
+
+/// Spells the paths that begin with `~` or `$TMP` as Unix does, so that one snapshot suits all systems.
+pub fn unix_paths(text: &str) -> String {
+    if cfg!(unix) {
+        return text.to_owned();
+    }
+    let path = regex_lite::Regex::new(r"(~|\$TMP)\\.*").unwrap();
+    let respell = |found: &regex_lite::Captures| found[0].replace('\\', "/").replace(".exe", "");
+    path.replace_all(text, respell).into_owned()
 }
 
 /// Replaces random ids, hashes and times by placeholders of the same width.
