@@ -260,7 +260,7 @@ pub fn run(ui: &mut Ui, project: &Project, command: Command) -> Result {
                     update,
                 },
             )?;
-            let needs_attention = verified.tally.needs_attention();
+            let needs_attention = verified.needs_attention;
             ui.show(&Verified::from(verified))?;
             Ok(Outcome::finding_if(needs_attention))
         }

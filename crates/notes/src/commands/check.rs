@@ -101,7 +101,7 @@ pub fn check_notes(project: &Project, check: &NoteCheck) -> Result<NotesChecked>
         notes,
         updated: check
             .verify
-            .then(|| anchor_anew(store, &matches))
+            .then(|| anchor_anew(store, &matches).map(|places| places.len()))
             .transpose()?,
     })
 }

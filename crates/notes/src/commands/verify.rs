@@ -1,6 +1,8 @@
 //! Judging notes against the code, and anchoring them on it anew.
 
-use crumbtrail_core::{Project, Result};
+use std::collections::BTreeSet;
+
+use crumbtrail_core::{Place, Project, Result};
 use crumbtrail_core::{Store, Undo};
 use crumbtrail_model::note::{Note, Reach, Site, is_within};
 use crumbtrail_model::text;
@@ -27,6 +29,8 @@ pub struct NotesVerified {
     pub tally: Tally,
     pub notes: Vec<ListedNote>,
     pub updated: Option<usize>,
+    /// Whether any is still stale or missing, after the update if there was one.
+    pub needs_attention: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -79,18 +83,21 @@ pub fn verify_notes(project: &Project, verify: &NoteVerify) -> Result<NotesVerif
     if verify.stale_only {
         chosen.retain(|located| Tally::of([located.now().staleness]).needs_attention());
     }
+    let notes = listed_notes(&store, chosen.iter().copied());
+    let updated = verify.update.then(|| anchor_anew(store, &chosen));
+    let updated = updated.transpose()?;
+    let anchored: BTreeSet<_> = updated.iter().flatten().collect();
+    chosen.retain(|located| !anchored.contains(&located.record.place));
     Ok(NotesVerified {
+        needs_attention: Tally::of(chosen.iter().map(|it| it.now().staleness)).needs_attention(),
+        updated: updated.as_ref().map(Vec::len),
         tally,
-        notes: listed_notes(&store, chosen.iter().copied()),
-        updated: verify
-            .update
-            .then(|| anchor_anew(store, &chosen))
-            .transpose()?,
+        notes,
     })
 }
 
-/// Rewrites the cards whose code was found, and counts them. The others stay as they are.
-pub fn anchor_anew(mut store: Store, cards: &[&LocatedNote]) -> Result<usize> {
+/// Rewrites the cards whose code was found, and returns their places. The others stay as they are.
+pub fn anchor_anew(mut store: Store, cards: &[&LocatedNote]) -> Result<Vec<Place>> {
     let project = store.project;
     let (mut drafts, mut pinnings) = (Vec::new(), Vec::new());
     for located in cards {
@@ -115,7 +122,7 @@ pub fn anchor_anew(mut store: Store, cards: &[&LocatedNote]) -> Result<usize> {
         project,
         drafts.iter_mut().map(|(_, _, note)| note).zip(pinnings),
     );
-    let count = drafts.len();
+    let places: Vec<_> = drafts.iter().map(|it| it.0.record.place.clone()).collect();
     // The journal would take a decision that this user rewrote to be in this user's words.
     let (borrowed, own): (Vec<_>, Vec<_>) = (drafts.into_iter())
         .partition(|(located, ..)| located.is_foreign() && located.record.place.kind != Kind::Note);
@@ -126,10 +133,10 @@ pub fn anchor_anew(mut store: Store, cards: &[&LocatedNote]) -> Result<usize> {
         }
     };
     put(&mut store, own);
-    let summary = format!("anchored {} anew", text::count(count, "note"));
+    let summary = format!("anchored {} anew", text::count(places.len(), "note"));
     store.commit(&summary, Undo::Allowed)?;
     put(&mut store, borrowed);
     store.commit_unremembered()?;
     CacheUpdate::begin(&mut store).finish(&store);
-    Ok(count)
+    Ok(places)
 }

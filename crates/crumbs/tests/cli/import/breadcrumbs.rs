@@ -198,7 +198,7 @@ fn a_stale_note_follows_its_code_and_stays_stale_until_it_is_verified() {
         (&json!("stale"), &json!({"start": 2}))
     );
     repo.crumbs(["note", "verify", "--update", "b_702UCy"])
-        .exits(1);
+        .success();
     repo.import();
     assert_eq!(stale()["staleness"], "verified");
     // A note that the other tool has changed since keeps the fingerprint that was taken here.

@@ -191,7 +191,7 @@ fn changes_answer_in_the_same_shape() {
     let stale = json!([{"id": "*", "path": "src/money.js", "staleness": "stale", "message": "*", "stored_hash": "*", "current_hash": "*"}]);
     let verified =
         json!({"verified": 1, "stale": 1, "unknown": 5, "breadcrumbs": stale, "updated": 1});
-    assert_holds(&note(&repo, "verify --stale-only --update", 1), &verified);
+    assert_holds(&note(&repo, "verify --stale-only --update", 0), &verified);
     assert_holds(
         &note(&repo, "verify src", 0),
         &json!({"verified": 1, "stale": 0}),

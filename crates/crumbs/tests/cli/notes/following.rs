@@ -74,7 +74,7 @@ fn changed_code_is_stale_until_its_note_is_updated() {
       Change       -   return Math.ceil(exactAmount);
                    +   return Math.round(exactAmount);
     ");
-    repo.crumbs(["note", "verify", "--update"]).exits(1);
+    repo.crumbs(["note", "verify", "--update"]).success();
     assert_snapshot!(repo.crumbs(["note", "verify"]), @r"1 verified, 0 stale, 0 missing, 0 unknown");
 }
 

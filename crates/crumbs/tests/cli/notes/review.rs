@@ -33,7 +33,7 @@ fn a_review_lists_the_notes_that_the_change_touches() {
     ");
 
     // Accepting the new code in the same change does not hide it from the review.
-    repo.crumbs(["note", "verify", "--update"]).exits(1);
+    repo.crumbs(["note", "verify", "--update"]).success();
     assert_snapshot!(repo.crumbs(["note", "check", "src", "--diff", "main"]), @r"
     warn  src/cents.js:7-10 (vat)  vat-rounds-up-on-purpose-XXXXXX
       VAT rounds up on purpose.
