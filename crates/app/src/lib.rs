@@ -16,6 +16,8 @@ mod log;
 mod lookup;
 mod marks;
 mod merge_driver;
+mod needs;
+mod overview;
 mod past_saves;
 mod projects;
 mod pull_request;
@@ -46,19 +48,22 @@ pub use init::{Init, Initialised, init, left_by_init, switch};
 pub use instructions::{Instructions, remove_instructions};
 pub use log::{LogEntry, LogKind, history};
 pub use merge_driver::{merge_files, register_merge_driver};
+pub use needs::{Need, NeedKind, as_argument, command_in, handoff_command};
+pub use overview::{ProjectStatus, WorkStatus, latest_state, overview};
 pub use past_saves::{PastSave, goal_file, past_saves};
-pub use projects::{ProjectStatus, list_projects, scan_for_projects};
+pub use projects::{list_projects, scan_for_projects};
 pub use pull_request::{PullRequest, pull_request};
 pub use save::{change_plan, checkpoint};
-pub use show::{Content, Shown, show};
+pub use show::{Content, Shown, show, show_record, show_save};
 pub use standup::{Standup, WorkDone, standup, time_named};
 pub use sync::sync;
-pub use timeline::{SessionSpan, TimelineEntry, timeline};
-pub use turns::{Turn, TurnKind, Turns, WhichPage, page_of_turns};
+pub use timeline::{SessionSpan, TimelineEntry, list_sessions, timeline};
+pub use turns::{Part, Reading, Turn, TurnKind, Turns, WhichPage, page_of_turns, read_session};
 pub use undo::{restore, undo};
 pub use upgrade::mask_stored_text;
 pub use watch::{
-    Watched, all_checkouts, annotated_code, change_stamp, current_checkout, existing_file,
-    folders_to_watch, look_into, overview, serves_dashboard, stamp_of_records, watched_projects,
+    Absence, Watched, absence_of, all_checkouts, annotated_code, change_stamp, current_checkout,
+    existing_file, folders_to_watch, look_into, problems_of, serves_dashboard, stamp_of_records,
+    watched_projects,
 };
 pub use why::{Link, Why, why};

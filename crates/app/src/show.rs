@@ -80,15 +80,7 @@ pub enum Content {
 pub fn show(project: &Project, typed: &str) -> Result<Shown> {
     let mut store = Store::open(project)?;
     if let Some(target) = store.target(typed)? {
-        let doc = store.doc(&target.record.place)?;
-        let shown = shown_record(&store, &target, &doc, None);
-        let mut shown = shown.ok_or_else(|| not_found("record", typed))?;
-        if let (Content::Card { note, .. }, Some(_)) =
-            (&mut shown.content, &target.record.summary.about)
-        {
-            *note = note_now(&mut store, &target.record).ok().map(Box::new);
-        }
-        return Ok(shown);
+        return shown_here(&mut store, &target)?.ok_or_else(|| not_found("record", typed));
     }
     let Ref { id, item } = Ref::typed(typed);
     let far = Kind::ALL.into_iter().flat_map(|kind| store.elsewhere(kind));
@@ -115,6 +107,39 @@ pub fn show(project: &Project, typed: &str) -> Result<Shown> {
         project,
         session.ok_or_else(|| not_found("record", typed))?,
     ))
+}
+
+/// As [`show`], where records of different kinds may share the id.
+pub fn show_record(project: &Project, kind: Kind, id: &str) -> Result<Shown> {
+    let mut store = Store::open(project)?;
+    let Some(record) = store.find(kind, id).cloned() else {
+        return show(project, id);
+    };
+    let shown = shown_here(&mut store, &Target { record, item: None })?;
+    shown.ok_or_else(|| not_found(kind.noun(), id))
+}
+
+/// A checkpoint as one save left it. `number` is a [`LogEntry::version`](crate::LogEntry::version).
+pub fn show_save(project: &Project, number: i64) -> Result<Shown> {
+    let store = Store::open(project)?;
+    let version = store.journal.version(number)?;
+    let save = version.filter(|it| it.place.kind == Kind::Checkpoint);
+    let shown = save.and_then(|save| {
+        let (record, doc) = (save.record()?, Doc::from_bytes(save.content.as_ref()?));
+        shown_record(&store, &Target { record, item: None }, &doc, None)
+    });
+    shown.ok_or_else(|| not_found("checkpoint", &number.to_string()))
+}
+
+fn shown_here(store: &mut Store, target: &Target) -> Result<Option<Shown>> {
+    let doc = store.doc(&target.record.place)?;
+    let mut shown = shown_record(store, target, &doc, None);
+    if let Some(Content::Card { note, .. }) = shown.as_mut().map(|shown| &mut shown.content)
+        && target.record.summary.about.is_some()
+    {
+        *note = note_now(store, &target.record).ok().map(Box::new);
+    }
+    Ok(shown)
 }
 
 fn shown_session(project: &Project, session: RecordedSession) -> Shown {

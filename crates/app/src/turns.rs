@@ -4,18 +4,23 @@ use std::fs;
 
 use crumbtrail_core::{Error, Mode, Project, Record, Result, Store, losses, not_found};
 use crumbtrail_model::Ref;
-use crumbtrail_model::conversation::Kind;
+use crumbtrail_model::conversation::{Kind, Said};
 use crumbtrail_model::record;
-use crumbtrail_model::trail::Event;
+use crumbtrail_model::trail::{Entry, Event};
 use crumbtrail_sessions::{
-    RecordedSession, catch_up_with, conversation_of, session_named, trail_of,
+    RecordedSession, catch_up_with, conversation_of, end_of_conversation, session_named, trail_of,
 };
 use crumbtrail_work::{Selector, stretches_of};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::timeline::SessionSpan;
+
 /// Under what agents take from one command or tool call.
 const PAGE_BYTES: usize = 24_000;
+/// How much of a conversation's file, and of a trail, holds the latest turns.
+const TAIL_BYTES: u64 = 128 * 1024;
+const TAIL_ENTRIES: usize = 400;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Turns {
@@ -54,6 +59,33 @@ pub enum WhichPage {
     At(Timestamp),
 }
 
+/// A part of one session's conversation.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub span: SessionSpan,
+    pub turns: Vec<Turn>,
+    pub part: Part,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    /// With the time of the turn before them, if there is one.
+    Latest {
+        earlier: Option<Timestamp>,
+    },
+    Page {
+        number: usize,
+        of: usize,
+    },
+}
+
+impl Turn {
+    /// With its heading.
+    fn bytes(&self) -> usize {
+        self.text.len() + 40
+    }
+}
+
 impl WhichPage {
     pub fn of(number: Option<usize>, at: Option<Timestamp>) -> Self {
         at.map_or(Self::Number(number.unwrap_or(1)), Self::At)
@@ -77,12 +109,55 @@ pub fn page_of_turns(project: &Project, typed: &str, page: WhichPage) -> Result<
             return Err(Error::Invalid(message.into()));
         }
         None => {
-            let session = session_named(project, typed)?.and_then(|id| catch_up_with(project, &id));
-            let session = session.ok_or_else(|| not_found("session", typed))?;
+            let session = named(project, typed)?;
             settle_missed(project, &session);
             (Ref::to(&session.id), turns_of(project, &session))
         }
     };
+    page_of(reference, turns, page)
+}
+
+/// A session with one page of its conversation, or without `page` its latest turns. Only the end of
+/// its files is read for those, so a long session opens as fast as a short one.
+pub fn read_session(project: &Project, typed: &str, page: Option<WhichPage>) -> Result<Reading> {
+    let session = named(project, typed)?;
+    let span = SessionSpan::of(&Store::open(project)?, &session);
+    if let Some(page) = page {
+        let read = page_of(span.reference.clone(), turns_of(project, &session), page)?;
+        let part = Part::Page {
+            number: read.page,
+            of: read.pages,
+        };
+        let turns = read.turns;
+        return Ok(Reading { span, turns, part });
+    }
+    let (said, is_all) = end_of_conversation(project, &session, TAIL_BYTES);
+    let known_since = (!is_all).then(|| said.first().map_or(session.heartbeat, |first| first.at));
+    let entries = session.entries.iter().rev().take(TAIL_ENTRIES).rev();
+    let mut turns = interleaved(&session, said, entries.cloned());
+    // Before either tail begins, the other would be only half of what happened.
+    let skipped = session.entries.iter().rev().nth(TAIL_ENTRIES);
+    let known_since = known_since.max(skipped.map(|entry| entry.at));
+    let mut size = 0;
+    let fits = |turn: &&Turn| {
+        let has_room = size < PAGE_BYTES;
+        size += turn.bytes();
+        has_room && Some(turn.at) >= known_since
+    };
+    let first = turns.len() - turns.iter().rev().take_while(fits).count();
+    let earlier = turns.drain(..first).next_back().map(|turn| turn.at);
+    let part = Part::Latest {
+        earlier: earlier.or(known_since),
+    };
+    Ok(Reading { span, turns, part })
+}
+
+fn named(project: &Project, typed: &str) -> Result<RecordedSession> {
+    let session = session_named(project, typed)?.and_then(|id| catch_up_with(project, &id));
+    session.ok_or_else(|| not_found("session", typed))
+}
+
+fn page_of(reference: Ref, turns: Vec<Turn>, page: WhichPage) -> Result<Turns> {
     let mut pages = paged(turns);
     let count = pages.len();
     let page = match page {
@@ -136,9 +211,16 @@ pub(crate) fn for_each_session_on(
 }
 
 fn turns_of(project: &Project, session: &RecordedSession) -> Vec<Turn> {
-    let said = conversation_of(project, session).into_iter();
-    let said = said.map(|said| (said.at, TurnKind::Said(said.kind), said.text));
     let entries = trail_of(project, &session.id).all_entries().into_iter();
+    interleaved(session, conversation_of(project, session), entries)
+}
+
+fn interleaved(
+    session: &RecordedSession,
+    said: Vec<Said>,
+    entries: impl Iterator<Item = Entry>,
+) -> Vec<Turn> {
+    let said = (said.into_iter()).map(|said| (said.at, TurnKind::Said(said.kind), said.text));
     let done = entries.flat_map(|entry| {
         entry.events.into_iter().filter_map(move |event| {
             let (kind, text) = match event {
@@ -170,7 +252,7 @@ fn turns_of(project: &Project, session: &RecordedSession) -> Vec<Turn> {
 fn paged(turns: Vec<Turn>) -> Vec<Vec<Turn>> {
     let (mut pages, mut page, mut size) = (Vec::new(), Vec::new(), 0);
     for turn in turns {
-        let bytes = turn.text.len() + 40;
+        let bytes = turn.bytes();
         if size > 0 && size + bytes > PAGE_BYTES {
             pages.push(std::mem::take(&mut page));
             size = 0;

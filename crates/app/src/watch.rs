@@ -3,7 +3,7 @@
 //! A read-only [`Project`] may see an operation half done. The rest of that operation changes the
 //! [`change_stamp`], so the dashboard reads it again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -12,12 +12,11 @@ use crumbtrail_core::config::ConfigFile;
 use crumbtrail_core::git::Worktree;
 use crumbtrail_core::registry::Registration;
 use crumbtrail_core::stamp::Stamp;
-use crumbtrail_core::{Env, Project, Result, SHELF, Shelf, files};
-use crumbtrail_model::text;
-use crumbtrail_notes::{NoteFilter, list_notes};
+use crumbtrail_core::{Env, Project, Result, SHELF, Shelf, Store, files};
+use crumbtrail_model::doc::Problem;
+use crumbtrail_model::{Kind, text};
+use crumbtrail_notes::{NoteVerify, verify_notes};
 use toml_edit::Item;
-
-use crate::projects::{ProjectStatus, describe_project};
 
 /// A shelf's deepest files are `archive/<kind>/<id>.md`.
 const SHELF_DEPTH: usize = 3;
@@ -27,6 +26,7 @@ const SHELF_DEPTH: usize = 3;
 pub struct Watched {
     /// The same for all of its worktrees, and after a move.
     pub id: String,
+    /// Where two share a name, with the folder that tells them apart: `api (work)`.
     pub name: String,
     pub project: Project,
 }
@@ -51,8 +51,40 @@ pub fn watched_projects(env: &Env) -> Vec<Watched> {
         })
     };
     let mut all: Vec<_> = (Registration::all(env).into_iter().filter_map(open)).collect();
-    all.sort_by_cached_key(|watched| (watched.name.to_lowercase(), watched.id.clone()));
+    all.sort_by_cached_key(|it| (it.name.to_lowercase(), it.project.root.clone()));
+    for namesakes in all.chunk_by_mut(|a, b| text::same_words(&a.name, &b.name)) {
+        let roots: Vec<_> = namesakes.iter().map(|it| it.project.root.clone()).collect();
+        for watched in namesakes.iter_mut().filter(|_| roots.len() > 1) {
+            let folder = telling_folder(&watched.project.root, &roots);
+            watched.name = format!("{} ({})", watched.name, folder.display());
+        }
+    }
     all
+}
+
+/// The innermost folder's name that is in `root` and in none of the others, or else all of `root`.
+fn telling_folder<'p>(root: &'p Path, all: &[PathBuf]) -> &'p Path {
+    let others = || all.iter().filter(|other| *other != root);
+    let mut names = root.iter().rev();
+    let own = names.find(|name| !others().any(|other| other.iter().any(|it| it == *name)));
+    own.map_or(root, Path::new)
+}
+
+/// Why a project is not among the [`watched_projects`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absence {
+    NothingRecorded,
+    Off,
+    FolderGone,
+}
+
+pub fn absence_of(env: &Env, id: &str) -> Absence {
+    let mut all = Registration::all(env).into_iter();
+    match all.find(|(data, _)| data.file_name().is_some_and(|name| name == id)) {
+        Some((data, known)) if known.open(env, &data).is_some() => Absence::Off,
+        Some(_) => Absence::FolderGone,
+        None => Absence::NothingRecorded,
+    }
 }
 
 /// Whether the user's configuration lets MCP servers serve the dashboard. A repository has no say.
@@ -91,15 +123,13 @@ pub fn look_into(project: &Project, key: &str) -> Option<Project> {
     (there.data == project.data).then(|| there.read_only())
 }
 
-/// Its line in [`list_projects`].
-pub fn overview(project: &Project) -> Result<ProjectStatus> {
-    let mut status = ProjectStatus {
-        name: project.name(),
-        path: project.root.clone(),
-        ..ProjectStatus::default()
-    };
-    describe_project(project, &mut status)?;
-    Ok(status)
+/// What is wrong with the files of one kind of record, by id.
+pub fn problems_of(project: &Project, kind: Kind) -> Result<HashMap<String, Vec<Problem>>> {
+    let store = Store::open(project)?;
+    let records = store.records(kind).iter();
+    let damaged = records.filter(|record| !record.summary.problems.is_empty());
+    let problems = damaged.map(|it| (it.id().to_owned(), it.summary.problems.clone()));
+    Ok(problems.collect())
 }
 
 /// Where the file that a record names is, if that is in the project and exists.
@@ -133,9 +163,9 @@ pub fn stamp_of_records(project: &Project) -> u64 {
     hasher.finish()
 }
 
-/// A stamp of the files that notes are on, and the folders that hold them.
+/// A stamp of the files that notes, decisions and dead ends are on, and the folders that hold them.
 pub fn annotated_code(project: &Project) -> (u64, BTreeSet<PathBuf>) {
-    let notes = list_notes(project, &NoteFilter::default()).unwrap_or_default();
+    let notes = verify_notes(project, &NoteVerify::default()).map_or(Vec::new(), |it| it.notes);
     let (mut hasher, mut folders) = (DefaultHasher::new(), BTreeSet::new());
     for file in notes.iter().filter_map(|note| project.file(&note.path)) {
         stamp_tree(&file, 0, &mut hasher);

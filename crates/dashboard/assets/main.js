@@ -1,22 +1,27 @@
 // Keeps the page equal to what the server would render for its address, and handles clicks and keys.
 
+import { listen, setOutage } from "./live.js";
 import { fit, settle, wantedColumns, zoomBy } from "./map.js";
 import { patch } from "./patch.js";
+import { changeEntry, focus, following, here, restorePlace, reveal } from "./place.js";
 import { bindDialog, mark, personalise, save, settings } from "./settings.js";
 import { keepToken, withToken } from "./token.js";
 
 /** "3 min ago" grows old, and agents fall silent, without any file changing. */
 const AGEING_MS = 30_000;
+/** How long a filter waits for the next key. */
+const TYPING_MS = 120;
+const DOUBLE_CLICK_MS = 900;
+/** The parts of an address that make another page of it. The others change a view, a list or the details. */
+const PAGE = ["project", "worktree", "page", "goal", "q", "session", "at", "part", "why"];
 
 const app = /** @type {HTMLElement} */ (document.getElementById("app"));
 const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("settings"));
 
 /** The page as the server last rendered it. */
 let rendered = /** @type {HTMLElement} */ (app.cloneNode(true));
-/** What is on screen, apart from the details: while it stays the same, so do scroll and zoom. */
-let scene = "";
-/** @type {EventSource | undefined} */
-let changes;
+/** What is on screen: while these stay the same, so do scroll and zoom. */
+let [page, view] = ["", ""];
 /** @type {AbortController | undefined} */
 let loading;
 let isStale = false;
@@ -28,19 +33,28 @@ function draw(columns) {
   const fresh = /** @type {HTMLElement} */ (rendered.cloneNode(true));
   const shown = new URL(fresh.dataset.address ?? "/", location.href).searchParams;
   personalise(fresh, shown);
-  patch(app, fresh);
-  const before = scene;
-  scene = ["project", "worktree", "page", "goal", "view", "q"].map((name) => shown.get(name)).join();
-  if (scene !== before) {
-    for (const box of app.querySelectorAll("#main, #checklist")) box.scrollTo(0, 0);
-    const [list, here] = ["#checklist", "#checklist > :is(.current, .open)"].map((part) => app.querySelector(part));
-    if (list && here) {
-      const [frame, row] = [list.getBoundingClientRect(), here.getBoundingClientRect()];
-      if (row.bottom > frame.bottom) list.scrollBy(0, row.top - frame.top - frame.height / 2);
-    }
-    if (document.activeElement !== recallBox()) recallBox()?.form?.reset();
+  const before = { page, view };
+  [page, view] = [PAGE.map((name) => shown.get(name)).join(), shown.get("view") ?? ""];
+  const isNew = page !== before.page || view !== before.view;
+  following(() => {
+    patch(app, fresh);
+    settle(isNew, columns);
+  });
+  if (page !== before.page) {
+    document.getElementById("main")?.scrollTo(0, 0);
+    resetBoxes();
   }
-  settle(scene !== before, columns);
+  if (isNew && !app.querySelector("#map")) {
+    app.querySelector("#main [data-scrolls]")?.scrollTo(0, 0);
+    reveal(here());
+  }
+}
+
+/** Makes the text boxes say what the address says. */
+function resetBoxes() {
+  for (const box of app.querySelectorAll("#recall, #why, #filter")) {
+    if (box instanceof HTMLInputElement) box.value = box.defaultValue;
+  }
 }
 
 function recallBox() {
@@ -62,7 +76,7 @@ function completed(href) {
   return url;
 }
 
-/** Fetches the page at the present address. A later call wins. */
+/** Fetches the page at the present address, and tells whether it was drawn. A later call wins. */
 async function load() {
   loading?.abort();
   const own = new AbortController();
@@ -71,21 +85,43 @@ async function load() {
     const [url, columns] = [withToken(location.href), wantedColumns()];
     url.searchParams.set("columns", String(columns));
     const response = await fetch(url, { signal: own.signal });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const fresh = page.getElementById("app");
-    // Refused, or served by another release: this script is no longer the right one.
-    if (!fresh || fresh.dataset.version !== app.dataset.version) return location.reload();
-    history.replaceState(null, "", fresh.dataset.address);
-    document.title = page.title;
+    if (response.status === 401) {
+      setOutage("refused");
+      return false;
+    }
+    const answer = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = answer.getElementById("app");
+    // Served by another release: this script is no longer the right one.
+    if (!fresh || fresh.dataset.version !== app.dataset.version) {
+      location.reload();
+      return false;
+    }
+    history.replaceState(history.state, "", fresh.dataset.address);
+    document.title = answer.title;
     rendered = fresh;
     draw(columns);
+    return true;
   } catch (error) {
     // The server is gone, or the reader has moved on. The stream speaks up when it is back.
     if (!(error instanceof TypeError || own.signal.aborted)) throw error;
+    return false;
   } finally {
-    if (loading === own) loading = undefined;
+    if (loading === own) {
+      loading = undefined;
+      setBusy(false);
+      if (isStale) refresh();
+    }
   }
-  if (isStale) refresh();
+}
+
+/**
+ * Shows that the reader's own request is under way. A search may have to load its model first.
+ * @param {boolean} isBusy
+ */
+function setBusy(isBusy) {
+  document.body.classList.toggle("is-busy", isBusy);
+  const isSearch = isBusy && address().get("page") === "recall" && !address().has("item");
+  document.getElementById("progress")?.replaceChildren(isSearch ? "Searching…" : "");
 }
 
 /** Loads again, but never cuts a load short: a slow page under a busy agent would never arrive. */
@@ -94,37 +130,44 @@ function refresh() {
   else if (!document.hidden) load();
 }
 
-addEventListener("reflow", refresh);
+let typingTimer = 0;
 
-/** A browser has few connections for each server, so a tab out of sight gives up its own. */
-function listen() {
-  const watched = withToken("/changes");
-  for (const [name, value] of address()) {
-    if (name === "project" || name === "worktree" || (name === "page" && value === "notes")) {
-      watched.searchParams.set(name, value);
-    }
-  }
-  if (!document.hidden && changes?.url === watched.href && changes.readyState !== EventSource.CLOSED) return;
-  changes?.close();
-  if (document.hidden) return;
-  changes = new EventSource(watched);
-  changes.onmessage = refresh;
-  changes.onopen = () => document.body.classList.remove("is-offline");
-  changes.onerror = () => document.body.classList.add("is-offline");
+/** Loads the history entry that has just become the present one. */
+function arrive() {
+  clearTimeout(typingTimer);
+  changeEntry();
+  toggleMenu(false);
+  document.getElementById("switcher")?.removeAttribute("open");
+  listen();
+  setBusy(true);
+  return load();
 }
 
 /** @param {string} href */
 async function go(href) {
-  const closing = document.querySelector(".chosen");
-  const hadDetails = address().has("item");
+  const [left, closing] = [page, address().has("item") ? document.querySelector(".chosen") : null];
   history.pushState(null, "", completed(href));
-  toggleMenu(false);
-  document.getElementById("switcher")?.removeAttribute("open");
-  listen();
-  await load();
-  document.getElementById("details")?.scrollTo(0, 0);
-  const focus = address().has("item") ? document.getElementById("details") : hadDetails && closing;
-  if (focus instanceof HTMLElement || focus instanceof SVGElement) focus.focus({ preventScroll: true });
+  if (!(await arrive())) return;
+  const details = document.getElementById("details");
+  details?.scrollTo(0, 0);
+  if (details) focus(details);
+  else if (page === left && closing?.isConnected) focus(closing);
+  else if (page !== left || document.activeElement === document.body) focusPage();
+}
+
+/** On the box that scrolls, so that the arrow keys do. */
+function focusPage() {
+  focus(document.getElementById("turns") ?? document.getElementById("main"));
+}
+
+/** @param {string} words */
+function filterBy(words) {
+  const url = new URL(location.href);
+  url.searchParams.delete("limit");
+  if (words.trim()) url.searchParams.set("filter", words);
+  else url.searchParams.delete("filter");
+  history.replaceState(history.state, "", url);
+  load();
 }
 
 /** @param {boolean} [isOpen] */
@@ -151,8 +194,13 @@ const ACTIONS = {
   fit,
   hide(button) {
     const goal = `${address().get("project")}/${button.parentElement?.dataset.goal}`;
+    const [entry, list] = [button.closest("li"), button.closest("ul")];
+    const neighbour = (entry?.nextElementSibling ?? entry?.previousElementSibling)?.id;
+    const group = list?.id === "roadmap" ? "#hidden-goals summary" : `#${CSS.escape(entry?.id ?? "")} button`;
     mark("hidden", goal, !settings.hidden.includes(goal));
     draw();
+    focus(app.querySelector(neighbour ? `#${CSS.escape(neighbour)} button` : group));
+    if (document.activeElement === document.body) focusPage();
   },
   menu: () => toggleMenu(),
   settings: () => dialog.showModal(),
@@ -217,9 +265,18 @@ function onKey(press) {
   press.preventDefault();
 }
 
+/** @type {MouseEvent | undefined} */
+let hiding;
+
 /** @param {MouseEvent} click */
 function onClick(click) {
   if (!(click.target instanceof Element) || click.defaultPrevented) return;
+  // The second half of a double click would hit whatever has moved into the hidden goal's place.
+  // It is told by its place and time, since not every browser counts it in `detail`.
+  const isEcho = (/** @type {MouseEvent} */ first) =>
+    click.timeStamp - first.timeStamp < DOUBLE_CLICK_MS && Math.hypot(click.x - first.x, click.y - first.y) < 8;
+  if (hiding && click.detail > 0 && isEcho(hiding)) return click.preventDefault();
+  hiding = click.target.closest('[data-action="hide"]') ? click : undefined;
   if (!click.target.closest("#switcher")) document.getElementById("switcher")?.removeAttribute("open");
   if (!click.target.closest("#sidebar, .topbar")) toggleMenu(false);
   const control = click.target.closest("a, [data-action]");
@@ -234,16 +291,26 @@ app.addEventListener("submit", (submit) => {
   const fields = [...new FormData(/** @type {HTMLFormElement} */ (submit.target))];
   go(`/?${new URLSearchParams(fields.map(([name, value]) => [name, String(value)]))}`);
 });
-addEventListener("popstate", () => {
-  listen();
-  load();
+app.addEventListener("input", ({ target }) => {
+  if (!(target instanceof HTMLInputElement)) return;
+  if (target.id === "goal-filter") draw();
+  if (target.id !== "filter") return;
+  clearTimeout(typingTimer);
+  typingTimer = window.setTimeout(() => filterBy(target.value), TYPING_MS);
 });
-document.addEventListener("visibilitychange", listen);
+addEventListener("popstate", async () => {
+  if (!(await arrive())) return;
+  resetBoxes();
+  restorePlace();
+  if (document.activeElement === document.body) focusPage();
+});
+addEventListener("stale", refresh);
 setInterval(refresh, AGEING_MS);
 
 keepToken();
 // This also takes the token out of the address. The stream's first word then loads the usual view.
 history.replaceState(null, "", completed(app.dataset.address ?? "/"));
+changeEntry();
 bindDialog(draw);
 draw();
 listen();

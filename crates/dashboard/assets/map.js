@@ -1,6 +1,8 @@
 // Zooming, panning and pulling at the map. It sits in an ordinary scrolling box, so wheels, touch and
 // arrow keys pan it without help; zooming only changes its width.
 
+import { here, reveal } from "./place.js";
+
 const [MIN_ZOOM, MAX_ZOOM] = [0.05, 3];
 /** A map opens no smaller than can be read, and is never blown up to fill a large screen. */
 const [READABLE, LARGEST_FIT] = [0.72, 1.15];
@@ -83,7 +85,7 @@ const resizes = new ResizeObserver(() => {
   const fitting = Math.max(2, Math.min(COLUMNS, Math.floor((box.offsetWidth / READABLE - EDGES) / CELL)));
   if (fitting === columns) return;
   [columns, isReflowed] = [fitting, true];
-  dispatchEvent(new Event("reflow"));
+  dispatchEvent(new Event("stale"));
 });
 
 /**
@@ -105,17 +107,7 @@ export function settle(isNew, drawnFor) {
   resizes.observe(box, { box: "border-box" });
   setZoom(comfortable());
   box.scrollTo(0, 0);
-  const here = (map.querySelector(".chosen") ?? map.querySelector(".here"))?.getBoundingClientRect();
-  const frame = box.getBoundingClientRect();
-  /** @type {(start: number, end: number, from: number, to: number) => number} */
-  const toCentre = (start, end, from, to) =>
-    end > to ? Math.min((start + end - from - to) / 2, start - from - 16) : 0;
-  if (here) {
-    box.scrollBy(
-      toCentre(here.left, here.right, frame.left, frame.right),
-      toCentre(here.top, here.bottom, frame.top, frame.bottom),
-    );
-  }
+  reveal(map.querySelector(".chosen") ?? here());
 }
 
 /**

@@ -2,6 +2,9 @@
 
 const KEY = "crumbs";
 
+const IN_FULL = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "short" });
+const TIME_OF_DAY = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
+
 const DEFAULTS = {
   theme: "system",
   /** A URL template, "custom" for `template`, or empty for the server's default. */
@@ -20,7 +23,9 @@ export let settings = load();
 /** @returns {typeof DEFAULTS} */
 function load() {
   try {
-    return { ...DEFAULTS, ...JSON.parse(localStorage.getItem(KEY) ?? "{}") };
+    const kept = { ...DEFAULTS, ...JSON.parse(localStorage.getItem(KEY) ?? "{}") };
+    // The first release kept a JetBrains IDE as a template that counted lines from 1.
+    return { ...kept, editor: kept.editor.replace(/^(jetbrains:.*)\{line\}$/, "$1{line0}") };
   } catch {
     return DEFAULTS;
   }
@@ -58,6 +63,9 @@ export function bindDialog(changed) {
     for (const name of /** @type {const} */ (["theme", "editor", "template"])) form[name].value = settings[name];
     form.shortcuts.checked = settings.shortcuts;
     form.querySelector("#custom")?.toggleAttribute("hidden", settings.editor !== "custom");
+    const template = editorTemplate();
+    form.querySelector("#bad-template")?.toggleAttribute("hidden", isUrl(template));
+    form.querySelector("#bad-template code")?.replaceChildren(template || "an empty template");
     document.documentElement.dataset.theme = settings.theme;
   };
   form.addEventListener("input", () => {
@@ -81,26 +89,46 @@ export function bindDialog(changed) {
  */
 export function personalise(app, address) {
   for (const link of app.querySelectorAll("a[data-path]")) {
-    if (link instanceof HTMLAnchorElement) link.href = editorUrl(link.dataset);
+    if (!(link instanceof HTMLAnchorElement)) continue;
+    // Without a usable template the link leads to the settings, which say what is wrong.
+    if (isUrl(editorTemplate())) link.href = editorUrl(link.dataset);
+    else [link.href, link.dataset.action] = ["#settings", "settings"];
+  }
+  for (const time of app.querySelectorAll("time")) {
+    const date = new Date(time.dateTime);
+    time.title = IN_FULL.format(date);
+    if (time.matches(".clock")) time.textContent = TIME_OF_DAY.format(date);
   }
   for (const link of app.querySelectorAll("[data-item]")) {
-    const item = new URL(link.getAttribute("href") ?? "", location.href).searchParams.get("item");
-    if (item && item === address.get("item")) link.classList.add("chosen");
+    const own = new URL(link.getAttribute("href") ?? "", location.href).searchParams;
+    const isSame = (/** @type {string} */ name) => own.get(name) === address.get(name);
+    if (own.has("item") && ["item", "kind", "version"].every(isSame)) link.classList.add("chosen");
   }
   sortGoals(app, address.get("project") ?? "");
 }
 
-/** @param {DOMStringMap} file */
-function editorUrl(file) {
-  const chosen = settings.editor === "custom" ? settings.template.trim() : settings.editor;
-  const template = /^[a-z][\w+.-]*:/i.test(chosen) ? chosen : form.editor.dataset.default;
+/** @returns {string} */
+function editorTemplate() {
+  return settings.editor === "custom" ? settings.template.trim() : settings.editor || form.editor.dataset.default;
+}
+
+/**
+ * One letter and a colon is a drive, and no scheme.
+ * @param {string} template
+ */
+const isUrl = (template) => /^[a-z][\w+.-]+:.*\{(path|relPath)\}/i.test(template);
+
+/** @param {DOMStringMap} place */
+function editorUrl(place) {
+  /** @type {DOMStringMap} */
+  const file = { ...place, line0: String(Number(place.line) - 1) };
   /** @type {(whole: string, slash: string, name: string) => string} */
   const fill = (_, slash, name) => {
     // Slashes and a drive's colon are part of a path's shape.
     const value = encodeURIComponent(file[name] ?? "").replace(/%2F|%3A/g, decodeURIComponent);
     return value.startsWith("/") ? value : slash + value;
   };
-  return template.replace(/(\/?)\{(path|relPath|project|line)\}/g, fill);
+  return editorTemplate().replace(/(\/?)\{(path|relPath|project|line0?)\}/g, fill);
 }
 
 /**
@@ -109,7 +137,14 @@ function editorUrl(file) {
  * @param {string} project
  */
 function sortGoals(app, project) {
+  const filter = document.getElementById("goal-filter");
+  const words = filter instanceof HTMLInputElement ? filter.value.toLowerCase().split(/\s+/) : [];
   for (const entry of app.querySelectorAll("#roadmap > li")) {
+    const text = entry.textContent.toLowerCase();
+    if (app.querySelector("#goal-filter") && !words.every((word) => text.includes(word))) {
+      entry.remove();
+      continue;
+    }
     const goal = `${project}/${entry.getAttribute("data-goal")}`;
     const stage = entry.getAttribute("data-stage");
     const isCurrent = entry.querySelector("[aria-current]") !== null;

@@ -3,11 +3,17 @@
 const KEY = "crumbs-token";
 
 let token = "";
-try {
-  token = localStorage.getItem(KEY) ?? "";
-} catch {
-  // Storage is switched off, so the token lasts as long as the page.
+
+function readToken() {
+  try {
+    token = localStorage.getItem(KEY) ?? token;
+  } catch {
+    // Storage is switched off, so the token lasts as long as the page.
+  }
 }
+
+readToken();
+addEventListener("storage", readToken);
 
 export const hasToken = () => token !== "";
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use crumbtrail_app::current_checkout;
 use crumbtrail_core::Project;
-use crumbtrail_model::Ref;
+use crumbtrail_model::{Kind, Ref};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// The query of `/`. Without a project it is the home page.
@@ -21,8 +22,21 @@ pub struct Address {
     pub detours: Option<Detours>,
     /// What to recall.
     pub q: Option<String>,
+    /// The session whose conversation is open: at the turn of that time, at that page, or else at its end.
+    pub session: Option<String>,
+    pub at: Option<Timestamp>,
+    pub part: Option<usize>,
+    /// The commit, or the line of a file, whose request is looked for.
+    pub why: Option<String>,
+    /// The words that a list's entries must have, and how many of those it shows.
+    pub filter: Option<String>,
+    pub limit: Option<usize>,
     /// The ref whose details are open.
     pub item: Option<String>,
+    /// The item's, since a rule and a decision may share an id.
+    pub kind: Option<Kind>,
+    /// Set to see the item, a goal, as one of its checkpoints had it.
+    pub version: Option<i64>,
     /// How many stops fit the reader's window. The script adds it to each request.
     #[serde(skip_serializing)]
     pub columns: Option<usize>,
@@ -32,6 +46,7 @@ pub struct Address {
 #[serde(rename_all = "kebab-case")]
 pub enum Page {
     Resume,
+    Sessions,
     Notes,
     Rules,
     Decisions,
@@ -88,10 +103,35 @@ impl Address {
         Self { goal, ..self.top() }
     }
 
+    pub fn session(&self, session: &Ref) -> Self {
+        Self {
+            session: Some(session.id.clone()),
+            ..self.page(Page::Sessions)
+        }
+    }
+
+    /// A session's conversation, at what was said then.
+    pub fn passage(&self, session: &Ref, at: Timestamp) -> Self {
+        Self {
+            at: Some(at),
+            ..self.session(session)
+        }
+    }
+
+    /// Whether each word of the filter is in one of `texts`, in any letter case.
+    pub fn matches<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> bool {
+        self.filter.as_ref().is_none_or(|filter| {
+            let text = Vec::from_iter(texts).join("\n").to_lowercase();
+            (filter.to_lowercase().split_whitespace()).all(|word| text.contains(word))
+        })
+    }
+
     /// The same page, with the details of `item` open, or with none.
     pub fn showing(&self, item: Option<&Ref>) -> Self {
         Self {
             item: item.map(Ref::bare),
+            kind: None,
+            version: None,
             ..self.clone()
         }
     }

@@ -1,6 +1,6 @@
 //! The editors that a link can open, and which of them the environment suggests.
 
-/// An editor, as a URL with `{path}`, `{relPath}`, `{project}` and `{line}` for the script to fill.
+/// An editor, as a URL with `{path}`, `{relPath}`, `{project}`, `{line}` and `{line0}` for the script to fill.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Editor {
     pub(crate) name: &'static str,
@@ -34,7 +34,9 @@ const JETBRAINS: [Known; 9] = [
 fn known() -> impl Iterator<Item = (Known, Editor)> {
     let by_scheme = BY_SCHEME.map(|known| (known, format!("{}://file/{{path}}:{{line}}", known.0)));
     let jetbrains = JETBRAINS.map(|known| {
-        let query = "project={project}&path={relPath}:{line}";
+        // These IDEs count lines from 0. They take an absolute path too, which `{relPath}` is
+        // for a file outside the project.
+        let query = "project={project}&path={relPath}:{line0}";
         let template = format!("jetbrains://{}/navigate/reference?{query}", known.0);
         (known, template)
     });
@@ -53,7 +55,10 @@ impl Editor {
     /// `CRUMBS_EDITOR`, a name or a template; else `VISUAL`, `EDITOR`, or the editor whose terminal
     /// this is; else VS Code.
     pub fn from_environment(var: &dyn Fn(&str) -> Option<String>) -> Self {
-        if let Some(template) = var("CRUMBS_EDITOR").filter(|value| value.contains("://")) {
+        // The page says so if this is no URL either.
+        let is_template = |value: &String| value.contains("://") || Self::named_in(value).is_none();
+        if let Some(template) = var("CRUMBS_EDITOR").filter(|it| !it.is_empty() && is_template(it))
+        {
             let name = "CRUMBS_EDITOR";
             return Self { name, template };
         }

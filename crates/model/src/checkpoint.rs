@@ -303,6 +303,10 @@ fn append<'a>(list: &mut Vec<String>, new: impl Iterator<Item = &'a str>) {
     }
 }
 
+pub fn clear_blockers(doc: &mut Doc) {
+    doc.set_entries(BLOCKERS, &[], LAYOUT);
+}
+
 pub fn clear_done(doc: &mut Doc) {
     doc.set_entries(DONE, &[], LAYOUT);
 }

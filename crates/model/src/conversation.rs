@@ -157,6 +157,12 @@ impl Line {
     }
 }
 
+pub fn ends_with_question(text: &str) -> bool {
+    // Agents like to set their question in bold.
+    let text = text.trim_end().trim_end_matches('*');
+    text.ends_with(['?', '？'])
+}
+
 /// The conversation as it stands after all `lines`. Its times never go back.
 pub fn messages(lines: impl IntoIterator<Item = Line>) -> Vec<Said> {
     let log = Log::of(lines);

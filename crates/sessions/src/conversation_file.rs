@@ -58,12 +58,21 @@ impl TrailFile {
 
 impl ConversationFile<'_> {
     pub fn lines(&self) -> Vec<Line> {
-        let bytes = fs::read(&self.path).unwrap_or_default();
+        self.parsed(&fs::read(&self.path).unwrap_or_default())
+    }
+
+    /// The lines in its last `bytes`, and whether those are all.
+    pub fn last_lines(&self, bytes: u64) -> (Vec<Line>, bool) {
+        let tail = disk::tail(&self.path, bytes).unwrap_or_default();
+        (self.parsed(&tail), (tail.len() as u64) < bytes)
+    }
+
+    fn parsed(&self, bytes: &[u8]) -> Vec<Line> {
         let in_past = |line: Line| Line {
             at: self.trail.clock.in_past(line.at),
             ..line
         };
-        lines(&bytes).filter_map(Line::parse).map(in_past).collect()
+        lines(bytes).filter_map(Line::parse).map(in_past).collect()
     }
 
     /// `None` before the first append.

@@ -13,6 +13,7 @@ mod home;
 mod limits;
 mod masking;
 pub mod process;
+mod question;
 mod recorded;
 mod retention;
 mod shell;
@@ -35,8 +36,9 @@ pub use home::{
     home_for_hook, home_of, leave_visit, other_holder_of, projects_holding, remove_old_homes,
     settle_in, visitors,
 };
-pub use limits::{limits, note_limit};
+pub use limits::{free_agent, limits, note_limit};
 pub use masking::mask_json_lines;
+pub use question::open_question;
 pub use recorded::{RecordedSession, SILENCE, is_recent};
 pub use retention::{
     all_forgotten, days_kept, forget_session, forgotten_at, has_expired, leave_unread,
@@ -49,5 +51,7 @@ pub use summaries::summaries_of;
 pub use trail_file::{
     Tail, TrailFile, last_compaction, new_entry, own_trail, session_named, trail_files, trail_of,
 };
-pub use transcript::{Followed, conversation_of, follow_transcript, masked, without_rewound};
+pub use transcript::{
+    Followed, conversation_of, end_of_conversation, follow_transcript, masked, without_rewound,
+};
 pub use transfer::SessionCopy;

@@ -73,6 +73,15 @@ pub fn limits(env: &Env) -> Vec<Limit> {
     limits.filter(|limit| limit.until() > env.now()).collect()
 }
 
+/// The agent that was last heard of, among those that are not at their limits.
+pub fn free_agent(env: &Env) -> Option<&'static str> {
+    let limits = limits(env);
+    let names = HOSTS.iter().map(|host| host.name());
+    let free = names.filter(|&name| limits.iter().all(|limit| limit.agent != name));
+    let heard_of = free.filter_map(|name| Some((heard(env, name)?.at, name)));
+    heard_of.max().map(|(_, name)| name)
+}
+
 fn heard(env: &Env, host: &str) -> Option<Heard> {
     serde_json::from_slice(&fs::read(path(env, host)).ok()?).ok()
 }

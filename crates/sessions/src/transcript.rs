@@ -68,7 +68,23 @@ pub fn follow_transcript(project: &Project, session: &Followed) -> Vec<Event> {
 /// All that was said in a session, also where its file cannot be brought up to date.
 pub fn conversation_of(project: &Project, session: &RecordedSession) -> Vec<Said> {
     let trail = trail_of(project, &session.id);
-    let mut lines = trail.conversation().lines();
+    with_unread(project, session, trail.conversation().lines())
+}
+
+/// What was said in the last `bytes` of a session's conversation and since, and whether that is all.
+/// Turns that were taken back remain if the rewind went further back than that.
+pub fn end_of_conversation(
+    project: &Project,
+    session: &RecordedSession,
+    bytes: u64,
+) -> (Vec<Said>, bool) {
+    let trail = trail_of(project, &session.id);
+    let (lines, is_all) = trail.conversation().last_lines(bytes);
+    (with_unread(project, session, lines), is_all)
+}
+
+fn with_unread(project: &Project, session: &RecordedSession, mut lines: Vec<Line>) -> Vec<Said> {
+    let trail = trail_of(project, &session.id);
     let cursor = lines.iter().rev().find_map(Cursor::in_line);
     read_on(
         project,

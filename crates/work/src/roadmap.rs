@@ -2,7 +2,8 @@
 
 use crumbtrail_core::{Claim, Located, Record, Store};
 use crumbtrail_core::{Project, Result};
-use crumbtrail_model::brief::Holder;
+use crumbtrail_model::brief::{Focus, Holder};
+use crumbtrail_model::doc::Problem;
 use crumbtrail_model::{Doc, Goal, Kind, Ref, Status};
 use crumbtrail_model::{frame, text};
 use crumbtrail_sessions::claimant;
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::focus::focus_on;
+use crate::latest::newest_checkpoint;
 use crate::select::Selector;
 
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +28,12 @@ pub struct ListedGoal {
     /// Set if the goal is not in this worktree: the branch that has it.
     pub only_on: Option<String>,
     pub updated: Timestamp,
+    /// As a brief about it has it. Without a checkpoint here, with that of another branch.
+    #[serde(skip)]
+    pub focus: Focus,
+    /// What is wrong with its file.
+    #[serde(skip)]
+    pub problems: Vec<Problem>,
 }
 
 /// The roadmap, with the goals that only other branches have. Finished ones only with `all`.
@@ -45,14 +53,14 @@ pub fn list_goals(project: &Project, all: bool) -> Result<Vec<ListedGoal>> {
         });
     let mut goals: Vec<_> = near.chain(far).collect();
     goals.sort_by(|a, b| a.0.order().total_cmp(&b.0.order()));
+    let far_checkpoints = store.elsewhere(Kind::Checkpoint);
     let list = |(record, doc, only_on): (&Record, Doc, Option<String>)| {
-        let saved = selector.checkpoints_here(record.id()).into_iter().next();
-        let focus = focus_on(
-            &store,
-            Goal::read(record.id(), &doc),
-            record,
-            saved.as_slice(),
-        );
+        let checkpoints = selector.checkpoints_here(record.id());
+        let mut focus = focus_on(&store, Goal::read(record.id(), &doc), record, &checkpoints);
+        let saved = checkpoints.first();
+        if saved.is_none() && !far_checkpoints.is_empty() {
+            focus.checkpoint = newest_checkpoint(&store, record.id(), &far_checkpoints);
+        }
         let next = if record.is_open() {
             focus.next_action()
         } else {
@@ -79,9 +87,18 @@ pub fn list_goals(project: &Project, all: bool) -> Result<Vec<ListedGoal>> {
             tasks_done,
             tasks,
             only_on,
+            problems: record.summary.problems.clone(),
+            focus,
         }
     };
     Ok(goals.into_iter().map(list).collect())
+}
+
+/// The goal that a new session here would be offered.
+pub fn goal_on_offer(project: &Project) -> Result<Option<Ref>> {
+    let store = Store::open(project)?;
+    let selector = Selector::catch_up(&store);
+    Ok(selector.latest().goal.map(Record::reference))
 }
 
 pub fn goals_in_order<'s>(store: &'s Store) -> Vec<&'s Record> {

@@ -54,9 +54,11 @@ impl Store<'_> {
                    )
                    SELECT path, version, shelf, present, branch FROM shelves CROSS JOIN seen
                    WHERE shelf = key AND path BETWEEN ?1 || '/' AND ?1 || '0'
-                       AND NOT (shelf = ?2 AND present)
+                       AND NOT (shelf = ?2 AND present AND branch IS ?3)
                    ORDER BY version DESC";
-        let rows = self.journal.rows(sql, [kind.folder(), &own], |row| {
+        // A read-only store cannot note what a switch of branch has taken away.
+        let values = (kind.folder(), &own, &self.project.branch);
+        let rows = self.journal.rows(sql, values, |row| {
             Ok((
                 row.get(0)?,
                 row.get(1)?,

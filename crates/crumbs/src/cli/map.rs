@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use crumbtrail_app::{Content, show};
 use crumbtrail_core::{Error, Project};
 use crumbtrail_dashboard::map::{self, Direction, Options};
+use crumbtrail_work::list_goals;
 use serde_json::json;
 
 use crate::report::{Outcome, Report, Result};
@@ -26,11 +27,10 @@ pub struct Args {
 }
 
 pub fn run(ui: &mut Ui, project: &Project, folder: &Path, args: Args) -> Result {
-    let mut shown = show(project, &args.goal)?;
-    if shown.reference.item.is_some() {
-        shown = show(project, &shown.reference.id)?;
-    }
-    let Content::Goal { goal, .. } = &shown.content else {
+    let shown = show(project, &args.goal)?;
+    let is_part = matches!(shown.content, Content::Goal { .. }) || shown.reference.item.is_some();
+    let mut goals = list_goals(project, true)?.into_iter().map(|it| it.focus);
+    let Some(focus) = goals.find(|it| is_part && it.goal.id() == shown.reference.id) else {
         let message = format!(
             "{} is not a goal, and only a goal has a map",
             shown.reference
@@ -46,7 +46,7 @@ pub fn run(ui: &mut Ui, project: &Project, folder: &Path, args: Args) -> Result 
         },
         hide_detours: args.no_detours,
     };
-    let svg = map::standalone(goal, options);
+    let (svg, goal) = (map::standalone(&focus, options), &focus.goal);
     let Some(file) = args.output.map(|file| folder.join(file)) else {
         return if ui.json {
             ui.show_verbatim(&format!("{}\n", json!({"ref": goal.reference, "svg": svg})))

@@ -55,7 +55,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
 /// The README has this run in Crumbtrail's own checkout, where the user has no work.
 fn show_first_brief(ui: &mut Ui, context: &Context) -> Result {
     let latest = list_projects(&context.env, None)?.into_iter();
-    let latest = latest.filter_map(|it| Project::open(&context.env, &it.path).ok());
+    let latest = latest.filter_map(|it| Project::open(&context.env, &it.latest.path).ok());
     for project in [context.project()?].into_iter().chain(latest) {
         if project.is_off() || project.is_gone() {
             continue;

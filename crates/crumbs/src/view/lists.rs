@@ -195,9 +195,13 @@ pub struct Projects {
 
 impl View for Projects {
     fn write(&self, page: &mut Page) {
-        let row = |project: &ProjectStatus| {
+        let row = |ProjectStatus {
+                       name,
+                       latest: project,
+                       ..
+                   }: &ProjectStatus| {
             vec![
-                (STRONG, project.name.clone()),
+                (STRONG, name.clone()),
                 (
                     project.status.parse().map_or(FAINT, status_style),
                     project.status.to_owned(),
@@ -226,6 +230,18 @@ impl View for Projects {
             ]
         };
         page.table("", self.projects.iter().map(row));
+        for project in &self.projects {
+            for need in &project.needs {
+                let (title, state) = (gist(&need.title, 60), need.kind.words());
+                let agent = need.agent.iter().map(|agent| format!(" ({agent})"));
+                let mut line = format!("{}: \"{title}\"", project.name);
+                line.extend(agent.chain([format!(", {state}")]));
+                if !need.reasons.is_empty() {
+                    line += &format!(": {}", gist(&need.reasons.join("; "), 160));
+                }
+                page.line(&[(NOTICE, &line)]);
+            }
+        }
         for limit in &self.limits {
             page.line(&[(NOTICE, &limit.in_words(self.now))]);
         }

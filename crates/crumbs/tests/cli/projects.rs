@@ -30,17 +30,65 @@ fn projects_lists_the_work_everywhere() {
         .agent("agent")
         .asked("Rewrite the intro")
         .write("intro.md", "x");
-    assert_snapshot!(shop.crumbs(["projects"]), @r"
+    assert_snapshot!(shop.crumbs(["projects"]), @r#"
     docs  active   just now  $TMP/docs  Rewrite the intro  working: Claude Code
     blog  blocked  just now  $TMP/blog  Comments           next: Moderation
     shop  active   just now  $TMP/shop  Login              next: accept the cookie
     gone  missing            $TMP/gone
-    ");
+    blog: "Comments", blocked
+    "#);
     let blocked = shop
         .mcp()
         .call("projects", json!({"status": "blocked"}))
         .unwrap();
     assert_says(&blocked, &["Moderation"], &["Login"]);
+}
+
+#[test]
+fn a_goal_that_is_blocked_on_another_branch_counts_until_it_is_unblocked() {
+    let shop = TestRepo::initialised();
+    let goal = shop.add(["goal", "add", "Gift cards", "--task", "Schema"]);
+    shop.commit("Plan");
+    let linked = shop.worktree("cards");
+    linked
+        .crumbs(["checkpoint", "--goal", &goal, "--blocker", "No key"])
+        .success();
+    linked
+        .crumbs([
+            "goal", "edit", &goal, "--status", "blocked", "--reason", "Legal",
+        ])
+        .success();
+    shop.crumbs([
+        "checkpoint",
+        "--new",
+        "--intent",
+        "Login",
+        "--next",
+        "go on",
+    ])
+    .success();
+    let blocked = ["projects", "--status", "blocked"];
+    assert_snapshot!(shop.crumbs(blocked), @r#"
+    shop  active  just now  $TMP/shop  Login  next: go on
+    shop: "Gift cards", blocked: No key; Legal
+    "#);
+    let need = || shop.json(blocked)["projects"][0]["needs"][0].clone();
+    assert_eq!(need()["path"], json!(linked.root));
+
+    // Without its worktree, the branch still has it.
+    linked.commit("Blocked");
+    shop.git(["worktree", "remove", linked.root.to_str().unwrap()]);
+    assert_eq!(need()["reasons"], json!(["No key", "Legal"]));
+    assert_says(need()["command"].as_str().unwrap(), &["switch cards"], &[]);
+
+    shop.git(["switch", "-q", "cards"]);
+    let unblocked = shop.crumbs(["goal", "edit", &goal, "--status", "active"]);
+    assert_says(&unblocked.to_string(), &["Cleared 1 blocker"], &[]);
+    assert_eq!(shop.json(blocked)["projects"], json!([]));
+    let brief = shop.crumbs(["resume", "--goal", &goal]).success().stdout;
+    assert_says(&brief, &["Gift cards"], &["Blocked"]);
+    shop.crumbs(["undo"]).success();
+    assert_eq!(need()["reasons"], json!(["No key", "Legal"]));
 }
 
 #[test]

@@ -107,9 +107,7 @@ impl<'g> Map<'g> {
             }
             Direction::Down => map.place_down(route),
         };
-        if route.goal.status.is_open()
-            && let Some(here) = route.here()
-        {
+        if let Some(here) = route.here() {
             map.stops[here].is_here = true;
         }
         let branches = route.branches.iter().map(|branch| track_of(branch, &cells));

@@ -8,7 +8,8 @@ mod label;
 mod layout;
 mod route;
 
-use crumbtrail_model::{Goal, Ref};
+use crumbtrail_model::Ref;
+use crumbtrail_model::brief::Focus;
 use maud::Markup;
 
 pub(crate) use draw::marker_alone;
@@ -35,15 +36,15 @@ pub struct Options {
 
 /// The map as an SVG file, with the goal's title. It refers to nothing outside itself, and is light
 /// or dark as its reader prefers.
-pub fn standalone(goal: &Goal, options: Options) -> String {
-    let route = Route::of(goal, options.hide_detours);
-    draw::standalone(goal, &layout::Map::of(&route, options)).into_string() + "\n"
+pub fn standalone(focus: &Focus, options: Options) -> String {
+    let route = Route::of_focus(focus, options.hide_detours);
+    draw::standalone(&focus.goal, &layout::Map::of(&route, options)).into_string() + "\n"
 }
 
 /// The map within a page, each stop a link.
-pub(crate) fn embedded(goal: &Goal, options: Options, link: &dyn Fn(&Ref) -> String) -> Markup {
-    let route = Route::of(goal, options.hide_detours);
-    draw::embedded(goal, &layout::Map::of(&route, options), link)
+pub(crate) fn embedded(focus: &Focus, options: Options, link: &dyn Fn(&Ref) -> String) -> Markup {
+    let route = Route::of_focus(focus, options.hide_detours);
+    draw::embedded(&focus.goal, &layout::Map::of(&route, options), link)
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crumbtrail_model::brief::Focus;
 use crumbtrail_model::doc::Mark;
 use crumbtrail_model::goal::{Detour, Ending, Task};
 use crumbtrail_model::{Goal, Ref};
@@ -28,6 +29,8 @@ pub struct Route<'g> {
     pub goal: &'g Goal,
     pub stops: Vec<Stop<'g>>,
     pub branches: Vec<Branch<'g>>,
+    /// The task to start next, which need not be the first that is still to do.
+    next: Option<&'g Ref>,
 }
 
 impl<'g> Stop<'g> {
@@ -99,6 +102,15 @@ impl<'g> Route<'g> {
             goal,
             stops,
             branches,
+            next: None,
+        }
+    }
+
+    /// With the next task as the brief has it.
+    pub fn of_focus(focus: &'g Focus, hide_detours: bool) -> Self {
+        Self {
+            next: focus.next_task.as_ref().map(|task| &task.reference),
+            ..Self::of(&focus.goal, hide_detours)
         }
     }
 
@@ -117,7 +129,9 @@ impl<'g> Route<'g> {
     /// The stop at which work is going on: an open detour, else the task in progress, else the next.
     pub fn here(&self) -> Option<usize> {
         let first = |state| self.stops.iter().position(|stop| stop.state() == state);
-        ["open", "current", "pending"].into_iter().find_map(first)
+        let next = || (self.stops.iter()).position(|stop| Some(stop.reference()) == self.next);
+        let here = first("open").or_else(|| first("current")).or_else(next);
+        here.filter(|_| self.goal.status.is_open())
     }
 }
 

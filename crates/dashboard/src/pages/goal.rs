@@ -1,12 +1,13 @@
 //! A goal: its banner, and its plan as a map or a checklist.
 
-use crumbtrail_app::{Content, current_checkout, show};
-use crumbtrail_core::{Error, Result};
-use crumbtrail_model::{Checkpoint, Goal, Ref, Status};
+use crumbtrail_app::show_record;
+use crumbtrail_core::{Result, not_found};
+use crumbtrail_model::brief::Focus;
+use crumbtrail_model::{Goal, Kind, Ref};
 use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, details, parts};
+use super::{Body, Here, Icon, banner, details, lists, parts};
 use crate::address::{Address, Detours, View};
 use crate::map::{self, Direction, Route, Stop};
 use crate::stored;
@@ -17,34 +18,15 @@ const VIEWS: [(View, Icon, &str); 3] = [
     (View::Checklist, Icon::Checklist, "Checklist"),
 ];
 
-/// The goal to show of a project: one being worked on, else the one last touched, else the first
-/// that is planned.
-pub fn foremost(goals: &[ListedGoal]) -> Option<&Ref> {
-    let open = || (goals.iter()).filter(|goal| goal.status.is_open() && !goal.located.archived);
-    let begun = open().filter(|goal| goal.status != Status::Planned);
-    let goal = begun.max_by_key(|goal| (goal.claimed_by.is_some(), goal.updated));
-    Some(&goal.or_else(|| open().next())?.located.reference)
-}
-
 pub fn page(here: &Here, id: &str) -> Result<Body> {
-    let gone = || Error::NotFound {
-        what: "goal",
-        typed: id.to_owned(),
-    };
-    let (listed, shown) = (here.listed(id).ok_or_else(gone)?, show(here.project, id)?);
-    let Content::Goal {
-        goal, checkpoints, ..
-    } = &shown.content
-    else {
-        return Err(gone());
-    };
-    let branch = current_checkout(here.project).branch;
-    let saved = checkpoints.iter().find(|saved| saved.branch == branch);
+    let listed = here.listed(id).ok_or_else(|| not_found("goal", id))?;
+    let shown = show_record(here.project, Kind::Goal, id)?;
+    let (focus, goal) = (&listed.focus, &listed.focus.goal);
     let hide_detours = here.address.detours == Some(Detours::Hidden);
     let metro = |direction| {
         metro(
             here,
-            goal,
+            focus,
             map::Options {
                 direction,
                 hide_detours,
@@ -56,11 +38,12 @@ pub fn page(here: &Here, id: &str) -> Result<Body> {
         div.goal {
             (heading(here, goal, listed))
             (parts::problems(&shown.problems))
-            (banner(here, goal, listed, saved.or(checkpoints.first())))
+            @if let Some(news) = banner::news_from_elsewhere(here, focus) { (news) }
+            (banner::banner(here, focus))
             section.plan aria-label="Plan" {
                 @let is_unplanned = goal.tasks.is_empty() && goal.detours.is_empty();
-                @if is_unplanned && !checkpoints.is_empty() {
-                    dl.facts #work-state tabindex="0" { (details::facts(here, &shown, None)) }
+                @if is_unplanned && focus.checkpoint.is_some() {
+                    dl.facts #work-state tabindex="0" { (details::of_goal(here, &shown, html! {})) }
                 } @else if is_unplanned {
                     (parts::empty(
                         "No tasks yet",
@@ -72,7 +55,7 @@ pub fn page(here: &Here, id: &str) -> Result<Body> {
                     @match here.address.view.unwrap_or_default() {
                         View::Across => (metro(Direction::Across)),
                         View::Down => (metro(Direction::Down)),
-                        View::Checklist => (checklist(here, &Route::of(goal, hide_detours))),
+                        View::Checklist => (checklist(here, &Route::of_focus(focus, hide_detours))),
                     }
                 }
             }
@@ -87,7 +70,7 @@ fn heading(here: &Here, goal: &Goal, listed: &ListedGoal) -> Markup {
     html! {
         header.heading {
             div {
-                h1 { (here.item(&goal.reference, parts::rich(&goal.title))) }
+                h1 { (here.record(Kind::Goal, &goal.reference, parts::title(&goal.title))) }
                 @if !goal.outcome.is_empty() { p.lead { (parts::rich(&goal.outcome)) } }
             }
             div.standing {
@@ -101,71 +84,6 @@ fn heading(here: &Here, goal: &Goal, listed: &ListedGoal) -> Markup {
                 @if tasks > 0 {
                     span.meter { (parts::progress(done, tasks)) span { (done) " of " (tasks) " done" } }
                 }
-            }
-        }
-    }
-}
-
-/// Where the work is at this moment.
-fn banner(here: &Here, goal: &Goal, listed: &ListedGoal, saved: Option<&Checkpoint>) -> Markup {
-    let link = |reference, title| here.item(reference, parts::rich(title));
-    let numbered = |task| format!("task {} of {}", goal.position(task), goal.progress().1);
-    let next = goal.next_task(&|other| here.listed(&other.id).is_some_and(|g| g.status.is_open()));
-    let (class, label, what, why) = match (goal.open_detour(), goal.current_task(), next) {
-        _ if !goal.status.is_open() => {
-            let words = format!("This goal is {}", goal.status.word());
-            (
-                "over",
-                "End of the line".to_owned(),
-                Some(html! { (words) }),
-                None,
-            )
-        }
-        (Some(detour), ..) => {
-            let what = link(&detour.reference, &detour.title);
-            (
-                "open",
-                "On a detour".to_owned(),
-                Some(what),
-                detour.reason.as_ref(),
-            )
-        }
-        (_, Some(task), _) => {
-            let what = link(&task.reference, &task.title);
-            (
-                "current",
-                format!("Now · {}", numbered(task)),
-                Some(what),
-                None,
-            )
-        }
-        (.., Some(task)) => {
-            let what = link(&task.reference, &task.title);
-            (
-                "pending",
-                format!("Up next · {}", numbered(task)),
-                Some(what),
-                None,
-            )
-        }
-        _ if goal.tasks.is_empty() && saved.is_some() => {
-            ("current", "Last checkpoint".to_owned(), None, None)
-        }
-        _ => ("pending", "No task in progress".to_owned(), None, None),
-    };
-    let saved = if goal.status.is_open() { saved } else { None };
-    let awaited = listed
-        .waits_on
-        .iter()
-        .filter_map(|other| here.listed(&other.id));
-    html! {
-        section class={ "banner " (class) } aria-label="Where the work stands" {
-            div { p.label { (label) } @if let Some(what) = what { p.what { (what) } } }
-            dl.facts {
-                (parts::fact("Why", why.or(goal.reason.as_ref())))
-                (parts::fact("Next", saved.map(|saved| &saved.next)))
-                (parts::blockers(saved.map_or(&[], |saved| &saved.blockers)))
-                (parts::fact("Waits on", awaited.map(|other| &other.located.title)))
             }
         }
     }
@@ -194,7 +112,7 @@ fn toolbar(address: &Address, goal: &Goal) -> Markup {
                     (Icon::Branch) @if is_hidden { "Show detours" } @else { "Hide detours" }
                 }
             }
-            @if shown != View::Checklist {
+            @if shown == View::Checklist { (lists::filter(address, "tasks", goal.tasks.len())) } @else {
                 div.zoom role="group" aria-label="Zoom" {
                     button.plain data-action="zoom-out" data-key="-" aria-label="Zoom out" title="Zoom out" { (Icon::Minus) }
                     button.plain data-action="zoom-in" data-key="+" aria-label="Zoom in" title="Zoom in" { (Icon::Plus) }
@@ -205,32 +123,40 @@ fn toolbar(address: &Address, goal: &Goal) -> Markup {
     }
 }
 
-fn metro(here: &Here, goal: &Goal, options: map::Options) -> Markup {
+fn metro(here: &Here, focus: &Focus, options: map::Options) -> Markup {
     let link = |item: &Ref| here.address.showing(Some(item)).to_string();
     html! {
-        div #viewport tabindex="0" role="group" aria-label="Map; arrow keys pan it" {
-            (map::embedded(goal, options, &link))
+        div #viewport data-scrolls tabindex="0" role="group" aria-label="Map; arrow keys pan it" {
+            (map::embedded(focus, options, &link))
         }
     }
 }
 
 fn checklist(here: &Here, route: &Route) -> Markup {
+    let current = route.here().map(|at| route.stops[at].reference());
+    let stops = route.stops.iter().copied();
+    let stops = stops.filter(|stop| here.address.matches([stop.title(), stop.words()]));
+    let stops: Vec<_> = stops.collect();
     html! {
-        ol #checklist {
-            @for &stop in &route.stops {
+        @if stops.is_empty() { (lists::no_match()) }
+        ol #checklist data-scrolls {
+            @for stop in stops {
                 @let (note, files) = match stop {
                     Stop::Task(task, _) => (task.reason.as_ref().or(task.summary.as_ref()), &task.files[..]),
                     Stop::Detour(detour) => (detour.reason.as_ref(), &[][..]),
                 };
                 @let kind = if matches!(stop, Stop::Detour(_)) { "detour" } else { "task" };
-                li id={ "row-" (stop.reference().bare()) } class={ (kind) " " (stop.state()) } {
+                @let is_here = current == Some(stop.reference());
+                li id={ "row-" (stop.reference().bare()) } class={ (kind) " " (stop.state()) @if is_here { " here" } }
+                    aria-current=[is_here.then_some("step")] {
                     (map::marker_alone(stop))
                     div {
                         p.name { (here.item(stop.reference(), parts::rich(stop.title()))) }
                         @if let Some(note) = note { p.faint { (parts::rich(note)) } }
                         @if let Some(files) = here.files(files) { (files) }
                     }
-                    (parts::badge(stop.state(), stop.words()))
+                    @if is_here && stop.state() == "pending" { (parts::badge("current", "up next")) }
+                    @else { (parts::badge(stop.state(), stop.words())) }
                 }
             }
         }

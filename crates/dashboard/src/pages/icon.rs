@@ -9,11 +9,13 @@ pub enum Icon {
     Checklist,
     Chevron,
     Close,
+    Commit,
     Copy,
     DeadEnd,
     Decision,
     Down,
     Editor,
+    Filter,
     Fit,
     Hide,
     Home,
@@ -25,6 +27,7 @@ pub enum Icon {
     Resume,
     Rule,
     Search,
+    Session,
     Settings,
 }
 
@@ -36,11 +39,13 @@ impl Render for Icon {
             Self::Checklist => "M3 5.5l1.5 1.5 2.5-3M10 6h7M3 13.5l1.5 1.5 2.5-3M10 14h7",
             Self::Chevron => "M6 8l4 4 4-4",
             Self::Close => "M5 5l10 10M15 5L5 15",
+            Self::Commit => "M2.5 10H7M13 10h4.5M13 10a3 3 0 1 0 0 .01",
             Self::Copy => "M7.5 7.5h9v9h-9zM12.5 4.5v-1h-9v9h1",
             Self::DeadEnd => "M17 10a7 7 0 1 0 0 .01M5 5l10 10",
             Self::Decision => "M10 17v-6L5 5M10 11l5-6M4.5 8.5v-4h4M15.5 8.5v-4h-4",
             Self::Down => "M10 7v6M12.2 4.8a2.2 2.2 0 1 0 0 .01M12.2 15.2a2.2 2.2 0 1 0 0 .01",
             Self::Editor => "M7 6l-4 4 4 4M13 6l4 4-4 4",
+            Self::Filter => "M3.5 5.5h13M6 10h8M8.5 14.5h3",
             Self::Fit => "M3.5 7.5v-4h4M12.5 3.5h4v4M16.5 12.5v4h-4M7.5 16.5h-4v-4",
             Self::Hide => "M2.5 10c4-6.5 11-6.5 15 0-4 6.5-11 6.5-15 0M4 16L16 4",
             Self::Home => "M3.5 3.5h5v5h-5zM11.5 3.5h5v5h-5zM3.5 11.5h5v5h-5zM11.5 11.5h5v5h-5z",
@@ -52,6 +57,7 @@ impl Render for Icon {
             Self::Resume => "M6 4l10 6-10 6z",
             Self::Rule => "M10 2.5l6 2.5v5c0 4-3 6.2-6 7.5-3-1.3-6-3.5-6-7.5V5z",
             Self::Search => "M14 9a5 5 0 1 0 0 .01M13 13l4 4",
+            Self::Session => "M3.5 4h13v9.5H9L5.5 17v-3.5h-2z",
             Self::Settings => {
                 "M3 6h7M14 6h3M3 14h3M10 14h7M14 6a2 2 0 1 0 0 .01M10 14a2 2 0 1 0 0 .01"
             }

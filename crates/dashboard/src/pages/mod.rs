@@ -1,24 +1,29 @@
 //! The pages, one file each, and the way from an address to one of them.
 
+mod banner;
 mod cards;
+mod conversation;
 mod details;
 mod goal;
 mod home;
 mod icon;
+mod lists;
 mod notes;
+mod overviews;
 mod parts;
 mod prompt;
 mod recall;
 mod resume;
+mod sessions;
 mod settings;
 mod shell;
 mod sidebar;
 
-use crumbtrail_app::{Watched, current_checkout, look_into, watched_projects};
+use crumbtrail_app::{Absence, Watched, absence_of, current_checkout, look_into, watched_projects};
 use crumbtrail_core::{Env, Project, Result};
 use crumbtrail_model::Kind;
-use crumbtrail_work::{ListedGoal, list_goals};
-use maud::{Markup, html};
+use crumbtrail_work::{ListedGoal, goal_on_offer, list_goals};
+use maud::Markup;
 
 use crate::address::{Address, Page};
 use crate::{Editor, stored};
@@ -31,7 +36,7 @@ pub use shell::{locked, nowhere, redirect};
 pub struct Site {
     pub env: Env,
     editor: Editor,
-    overviews: home::Overviews,
+    overviews: overviews::Overviews,
     last_recall: recall::LastAnswer,
 }
 
@@ -49,7 +54,7 @@ impl Site {
         Self {
             env,
             editor,
-            overviews: home::Overviews::default(),
+            overviews: overviews::Overviews::default(),
             last_recall: recall::LastAnswer::default(),
         }
     }
@@ -58,11 +63,24 @@ impl Site {
     pub fn render(&self, address: Address) -> Markup {
         let all = watched_projects(&self.env);
         let Some(id) = &address.project else {
-            return self.without_project(&all, &address, home::page(self, &all));
+            return self.without_project(&all, &address, home::page(self, &all, &address));
         };
         let Some(watched) = all.iter().find(|watched| watched.id == *id) else {
-            let why = html! { "It may have been moved, forgotten or switched off." };
-            let body = Body::notice("This project is not here", why);
+            let (title, why) = match absence_of(&self.env, id) {
+                Absence::NothingRecorded => (
+                    "Nothing is recorded here yet",
+                    "This page fills as soon as an agent works in the project, or you save something there.",
+                ),
+                Absence::Off => (
+                    "This project is switched off",
+                    "To switch it on, run `crumbs on` in its folder.",
+                ),
+                Absence::FolderGone => (
+                    "This project's folder is gone",
+                    "If it has moved, run `crumbs projects --scan .` in its new place.",
+                ),
+            };
+            let body = Body::notice(title, parts::rich(why));
             return self.without_project(&all, &address, body);
         };
         let linked = (address.worktree.as_ref()).and_then(|key| look_into(&watched.project, key));
@@ -80,6 +98,7 @@ impl Site {
             Body::notice("This cannot be shown", parts::rich(&error.to_string()))
         });
         let shell = Shell {
+            place: &here.name,
             sidebar: sidebar::of_project(&all, &here),
             details: (here.address.item.as_ref()).map(|item| details::panel(&here, item)),
             address: &here.address,
@@ -93,6 +112,7 @@ impl Site {
 
     fn without_project(&self, all: &[Watched], address: &Address, body: Body) -> Markup {
         let shell = Shell {
+            place: "Crumbtrail",
             sidebar: sidebar::of_home(all),
             details: None,
             editor: &self.editor,
@@ -108,7 +128,7 @@ impl Here<'_> {
         self.goals = list_goals(self.project, true)?;
         let address = &mut self.address;
         if address.page.is_none() && address.goal.is_none() {
-            address.goal = goal::foremost(&self.goals).map(|goal| goal.id.clone());
+            address.goal = goal_on_offer(self.project)?.map(|goal| goal.id);
         }
         match (address.page, address.goal.clone()) {
             (None, Some(id)) => goal::page(self, &id),
@@ -116,6 +136,10 @@ impl Here<'_> {
                 address.page = Some(Page::Resume);
                 resume::page(self)
             }
+            (Some(Page::Sessions), _) => match address.session.clone() {
+                Some(id) => conversation::page(self, &id),
+                None => sessions::page(self),
+            },
             (Some(Page::Rules), _) => cards::page(self, Kind::Rule),
             (Some(Page::Decisions), _) => cards::page(self, Kind::Decision),
             (Some(Page::DeadEnds), _) => cards::page(self, Kind::DeadEnd),

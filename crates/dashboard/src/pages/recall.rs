@@ -9,7 +9,7 @@ use crumbtrail_recall::{Memory, Recall, Recalled, search};
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, parts};
+use super::{Body, Here, Icon, lists, parts};
 use crate::address::Address;
 use crate::stored;
 
@@ -45,7 +45,7 @@ impl LastAnswer {
             here.project,
             &Recall {
                 query: query.to_owned(),
-                limit: Recall::DEFAULT_LIMIT,
+                limit: lists::wanted(&here.address, Recall::DEFAULT_LIMIT),
                 all_projects: false,
             },
         )?);
@@ -72,7 +72,9 @@ pub fn page(here: &Here, last: &LastAnswer) -> Result<Body> {
         ));
     }
     let recalled = last.to(here, query)?;
-    let (weak, strong): (Vec<_>, Vec<_>) = recalled.hits.iter().partition(|hit| hit.weak);
+    let mut hits: Vec<_> = recalled.hits.iter().collect();
+    let more = lists::cut(&here.address, &mut hits, Recall::DEFAULT_LIMIT, "Show more");
+    let (weak, strong): (Vec<_>, Vec<_>) = hits.into_iter().partition(|hit| hit.weak);
     let list =
         |hits: &[&Memory]| html! { ol.card.rows { @for hit in hits { (entry(here, hit)) } } };
     let content = html! {
@@ -86,6 +88,7 @@ pub fn page(here: &Here, last: &LastAnswer) -> Result<Body> {
         @if !weak.is_empty() {
             details #weak-hits .more { summary { (Icon::Chevron) "Weak matches: " (weak.len()) } (list(&weak)) }
         }
+        (more)
         @for notice in &recalled.notices { p.faint.aside { (parts::rich(notice)) } }
     };
     Ok(Body::sheet(
@@ -100,13 +103,20 @@ fn entry(here: &Here, hit: &Memory) -> Markup {
     let matched =
         html! { span.chips { @for word in &hit.matched { span.chip { (stored::line(word)) } } } };
     html! {
-        li id={ "hit-" (hit.reference.id) } {
+        li id={ "hit-" (hit.kind.map_or("session", Kind::folder)) "-" (hit.reference.id) } {
             p.meta {
                 span.label { (hit.kind.map_or("session", Kind::noun)) }
                 @if let Some(label) = &hit.label { (parts::badge("idle", &stored::line(label))) }
                 (parts::ago(hit.at, here.project.now()))
             }
-            p.name { (here.item(&hit.reference, parts::rich(&hit.title))) }
+            p.name {
+                @let title = parts::title(&hit.title);
+                @match (hit.kind, &hit.passage) {
+                    (Some(kind), _) => (here.record(kind, &hit.reference, title)),
+                    (None, Some(passage)) => a href=(here.address.passage(&hit.reference, passage.at)) data-item { (title) },
+                    (None, None) => a href=(here.address.session(&hit.reference)) data-item { (title) },
+                }
+            }
             @if let Some(fact) = gist.next() { p.reason { (fact.field.label()) ": " (parts::rich(&fact.text)) } }
             @if let Some(passage) = hit.passage.as_ref().filter(|_| hit.facts.is_empty()) {
                 p.reason { @if passage.kind.is_from_user() { "You" } @else { (passage.agent) } ": " (parts::rich(&passage.text)) }

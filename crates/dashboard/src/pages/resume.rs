@@ -2,19 +2,21 @@
 
 use crumbtrail_app::{LogEntry, SessionSpan, TimelineEntry, timeline};
 use crumbtrail_core::Result;
-use crumbtrail_model::brief::{Brief, Quoted, Standing};
-use crumbtrail_model::text;
+use crumbtrail_model::brief::{Brief, Quoted};
+use crumbtrail_model::{Kind, text};
 use crumbtrail_work::resume;
 use maud::{Markup, html};
 
-use super::{Body, Here, Icon, details, parts};
+use super::{Body, Here, Icon, details, lists, parts, sessions};
+use crate::address::Address;
 use crate::stored;
 
-const TIMELINE: usize = 40;
+const TIMELINE: usize = 20;
 
 pub fn page(here: &Here) -> Result<Body> {
     let (brief, budget) = (resume(here.project, None)?, here.project.brief_budget());
-    let entries = timeline(here.project, TIMELINE)?;
+    let mut entries = timeline(here.project, lists::wanted(&here.address, TIMELINE))?;
+    let more = lists::cut(&here.address, &mut entries, TIMELINE, "Show earlier events");
     let content = html! {
         div.columns {
             div {
@@ -34,11 +36,12 @@ pub fn page(here: &Here) -> Result<Body> {
                     ol.timeline {
                         @for entry in &entries {
                             @match entry {
-                                TimelineEntry::Session(span) => (session(here, span)),
+                                TimelineEntry::Session { span, took_over_from } => (session(here, span, took_over_from.as_deref())),
                                 TimelineEntry::Checkpoint(entry) => (checkpoint(here, entry)),
                             }
                         }
                     }
+                    (more)
                 }
             }
         }
@@ -62,7 +65,7 @@ fn letter(text: &str, budget: usize) -> Markup {
                 }
                 button.plain data-action="copy" data-copy=(text) aria-label="Copy the brief" title="Copy" { (Icon::Copy) }
             }
-            pre #brief {
+            pre #brief tabindex="0" {
                 @for line in text.split_inclusive('\n') {
                     @match line.find(": ").filter(|&at| at < 28) {
                         Some(at) => { b { (line[..=at]) } (line[at + 1..]) },
@@ -75,7 +78,7 @@ fn letter(text: &str, budget: usize) -> Markup {
 }
 
 fn work_state(here: &Here, brief: &Brief) -> Markup {
-    let quoted = |card: &Quoted| here.item(&card.reference, parts::rich(&card.text));
+    let quoted = |kind, card: &Quoted| here.record(kind, &card.reference, parts::rich(&card.text));
     let goal = brief.focus.as_ref().map(|focus| {
         html! { a href=(here.address.goal(&focus.goal.reference)) { (parts::rich(&focus.goal.title)) } }
     });
@@ -84,11 +87,12 @@ fn work_state(here: &Here, brief: &Brief) -> Markup {
             header { h2 #work-state { "Work state" } }
             dl.facts {
                 (parts::row("Goal", goal))
-                @if let Some(saved) = brief.focus.as_ref().and_then(|focus| focus.checkpoint.as_ref()) {
-                    (details::checkpoint(saved))
+                @if let Some(focus) = &brief.focus {
+                    (details::next_step(focus))
+                    @if let Some(saved) = &focus.checkpoint { (details::background(saved)) }
                 }
-                (parts::row("Dead ends", brief.dead_ends.iter().map(quoted)))
-                (parts::row("Decided", brief.decisions.iter().map(quoted)))
+                (parts::row("Dead ends", brief.dead_ends.iter().map(|it| quoted(Kind::DeadEnd, it))))
+                (parts::row("Decided", brief.decisions.iter().map(|it| quoted(Kind::Decision, it))))
                 @if let Some(observed) = &brief.observed { (details::work(here, &observed.work)) }
                 (parts::row("Changed by others", here.files(&brief.drift.files)))
             }
@@ -96,40 +100,31 @@ fn work_state(here: &Here, brief: &Brief) -> Markup {
     }
 }
 
-fn session(here: &Here, span: &SessionSpan) -> Markup {
-    let class = match span.standing {
-        Standing::Live | Standing::Own => "live",
-        Standing::Stopped => "stopped",
-        _ => "cut-off",
-    };
-    let counts = [
-        (span.work.edited.len(), "file"),
-        (span.work.commits.len(), "commit"),
-    ];
+fn session(here: &Here, span: &SessionSpan, took_over_from: Option<&str>) -> Markup {
+    let (state, words) = parts::standing_of(span);
     html! {
-        li id={ "session-" (span.reference.id) } class={ "session " (class) } {
+        li id={ "session-" (span.reference.id) } class={ "session " (state) } {
             p.name {
-                (here.item(&span.reference, html! { (stored::line(&span.agent)) }))
-                (parts::standing(span.standing))
+                a href=(here.address.session(&span.reference)) data-item { (stored::line(&span.agent)) }
+                (parts::badge(state, words))
             }
-            @if let Some(ask) = span.work.asked.first() { p { "“" (parts::rich(&text::clip(ask, 200))) "”" } }
-            p.meta {
-                (parts::ago(span.started, here.project.now()))
-                @if let Some(model) = &span.runtime.model { span { (stored::line(model)) } }
-                @for (count, noun) in counts { @if count > 0 { span { (text::count(count, noun)) } } }
-                (parts::branch(span.branch.as_ref()))
+            @if let Some(before) = took_over_from {
+                p.handover { "Agent changed: " (stored::line(before)) " → " (stored::line(&span.agent)) }
             }
-        }
-        @if let Some(before) = &span.took_over_from {
-            li.handover { "Agent changed: " (stored::line(before)) " → " (stored::line(&span.agent)) }
+            @if !span.title.is_empty() { p { (parts::title(&text::clip(&span.title, 200))) } }
+            p.meta { (sessions::facts(here, span)) }
         }
     }
 }
 
 fn checkpoint(here: &Here, entry: &LogEntry) -> Markup {
+    let address = Address {
+        version: entry.version,
+        ..here.address.showing(Some(&entry.reference))
+    };
     html! {
-        li.checkpoint {
-            p.name { (here.item(&entry.reference, html! { "Checkpoint of " (parts::rich(&entry.summary)) })) }
+        li.checkpoint id=[entry.version.map(|number| format!("save-{number}"))] {
+            p.name { a href=(address) data-item { "Checkpoint of " (parts::rich(&entry.summary)) } }
             @for done in &entry.done { p { span.faint { "Done: " } (parts::rich(done)) } }
             @if let Some(next) = &entry.next { p { span.faint { "Next: " } (parts::rich(next)) } }
             p.meta {

@@ -42,7 +42,10 @@ pub fn dialog(default: &Editor) -> Markup {
                     label for="template" { "URL template" }
                     input #template name="template" type="text" spellcheck="false"
                         placeholder="myeditor://open?file={path}&line={line}";
-                    p.faint { "It may use {path}, {relPath}, {project} and {line}." }
+                    p.faint { "It may use {path}, {relPath}, {project}, {line}, and {line0} for a line counted from 0." }
+                }
+                p #bad-template .problem role="alert" hidden {
+                    "Files cannot be opened: " code {} " is not a URL with {path} or {relPath} in it."
                 }
                 label.switch { input #shortcuts name="shortcuts" type="checkbox"; "Keyboard shortcuts" }
                 dl.keys {

@@ -37,6 +37,8 @@ impl Body {
 pub struct Shell<'a> {
     pub address: &'a Address,
     pub editor: &'a Editor,
+    /// What a narrow window's bar says: the project's name, or the product's.
+    pub place: &'a str,
     pub sidebar: Markup,
     pub details: Option<Markup>,
 }
@@ -46,16 +48,21 @@ impl Shell<'_> {
     pub fn around(self, body: Body) -> Markup {
         let content = html! {
             a.skip href="#main" { "Skip to the page" }
+            div #outage role="alert" {
+                p.is-stopped hidden { "The dashboard has stopped, so this page may be out of date. To start it, run " code { "crumbs dashboard" } "." }
+                p.is-refused hidden { "The dashboard's token has changed, so this page may be out of date. Run " code { "crumbs dashboard" } " to let this browser in again." }
+            }
             div #app data-address=(self.address) data-version=(env!("CARGO_PKG_VERSION")) {
                 header.topbar {
                     button.plain data-action="menu" aria-label="Menu" aria-controls="sidebar" { (Icon::Menu) }
-                    span { "Crumbtrail" }
+                    span.clip { (self.place) }
                 }
                 nav #sidebar aria-label="Projects and roadmap" { (self.sidebar) }
-                main #main tabindex="0" { (body.main) }
+                main #main data-scrolls tabindex="0" { (body.main) }
                 @if let Some(details) = self.details { (details) }
             }
             (settings::dialog(self.editor))
+            p #progress role="status" {}
             p #toast role="status" {}
             script type="module" src="/main.js" {}
         };
@@ -63,10 +70,15 @@ impl Shell<'_> {
     }
 }
 
-/// For a browser without the token.
-pub fn locked() -> Markup {
-    let how = html! { "Run " code { "crumbs dashboard" } " once to let it in. After that, links like this one just work." };
-    let Body { title, main } = Body::notice("This browser is new here", how);
+/// For a browser without the token, or with one that no longer holds.
+pub fn locked(has_token: bool) -> Markup {
+    let title = if has_token {
+        "The dashboard's token has changed"
+    } else {
+        "This browser is new here"
+    };
+    let how = html! { "Run " code { "crumbs dashboard" } " once to let this browser in. After that, links like this one just work." };
+    let Body { title, main } = Body::notice(title, how);
     let content = html! {
         main hidden { (main) }
         script type="module" src="/enter.js" {}

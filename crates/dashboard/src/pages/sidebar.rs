@@ -5,12 +5,13 @@ use crumbtrail_model::Status;
 use crumbtrail_work::ListedGoal;
 use maud::{Markup, html};
 
-use super::{Here, Icon, parts};
+use super::{Here, Icon, lists, parts};
 use crate::address::{Address, Page};
 use crate::stored;
 
-const PAGES: [(Page, Icon, &str); 6] = [
+const PAGES: [(Page, Icon, &str); 7] = [
     (Page::Resume, Icon::Resume, "Resume"),
+    (Page::Sessions, Icon::Session, "Sessions"),
     (Page::Notes, Icon::Note, "Notes"),
     (Page::Rules, Icon::Rule, "Rules"),
     (Page::Decisions, Icon::Decision, "Decisions"),
@@ -37,9 +38,7 @@ pub fn of_project(all: &[Watched], here: &Here) -> Markup {
     frame(html! {
         (switcher(all, here))
         form.search role="search" action="/" {
-            input type="hidden" name="project" value=[&address.project];
-            @if let Some(key) = &address.worktree { input type="hidden" name="worktree" value=(key); }
-            input type="hidden" name="page" value="recall";
+            (parts::form_fields(address, "recall"))
             (Icon::Search)
             input #recall type="search" name="q" value=[&address.q] placeholder="Recall…"
                 aria-label="Recall" autocomplete="off";
@@ -61,7 +60,7 @@ fn frame(content: Markup) -> Markup {
         a.brand href="/" { img src="/icon.svg" alt="" width="24" height="24"; "Crumbtrail" }
         (content)
         footer {
-            span.connection { span.online { "Live" } span.offline { "Reconnecting…" } }
+            span.connection { span.online { "Live" } span.offline { "Not live" } }
             button.plain data-action="settings" aria-label="Settings" title="Settings" { (Icon::Settings) }
         }
     }
@@ -127,6 +126,12 @@ fn roadmap(here: &Here) -> Markup {
         @if here.goals.is_empty() {
             p.faint { "No goals yet. Ask your agent to plan the work, and it shows up here." }
         }
+        @if here.goals.len() >= lists::LONG {
+            label.search.filter {
+                (Icon::Filter)
+                input #goal-filter type="search" placeholder="Filter…" aria-label="Filter the goals" autocomplete="off";
+            }
+        }
         ul #roadmap .goals { @for goal in &here.goals { (entry(here, goal)) } }
         @for (id, name) in [("done", "Done"), ("hidden", "Hidden")] {
             details id={ (id) "-goals" } .group hidden {
@@ -157,11 +162,12 @@ fn entry(here: &Here, goal: &ListedGoal) -> Markup {
                         (parts::progress(goal.tasks_done, goal.tasks))
                         span { (goal.tasks_done) "/" (goal.tasks) }
                     } @else { span { "no tasks" } }
-                    @if goal.claimed_by.is_some() { (parts::badge("live", "live")) }
+                    @if goal.claimed_by.is_some() && goal.status != Status::Blocked { (parts::badge("live", "live")) }
                     @else if stage == "finished" { (parts::badge("fresh", "finished")) }
                     @else if goal.status != Status::Active { span { (goal.status.word()) } }
                 }
                 (parts::branch(goal.only_on.as_ref()))
+                @if !goal.problems.is_empty() { span { (parts::badges(parts::damage(&goal.problems))) } }
             }
             button.plain data-action="hide" aria-pressed="false" aria-label={ "Hide " (title) } title="Hide or show" { (Icon::Hide) }
         }

@@ -83,7 +83,10 @@ impl Look {
             if address.project.as_ref().is_none_or(|id| *id == watched.id) {
                 change_stamp(&watched.project).hash(&mut hasher);
                 folders.extend(folders_to_watch(&watched.project));
-                if address.page == Some(Page::Notes) {
+                if matches!(
+                    address.page,
+                    Some(Page::Notes | Page::Decisions | Page::DeadEnds)
+                ) {
                     let linked = address
                         .worktree
                         .as_ref()

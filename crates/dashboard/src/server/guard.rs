@@ -49,14 +49,16 @@ impl Guard {
 
     /// The time taken says nothing of how near a guess came.
     fn is_in(&self, query: &str) -> bool {
-        let mut guesses = query
-            .split('&')
-            .filter_map(|pair| pair.strip_prefix("token="));
-        guesses.any(|guess| {
+        tokens_in(query).any(|guess| {
             let differences = guess.bytes().zip(self.token.bytes()).map(|(a, b)| a ^ b);
             guess.len() == self.token.len() && differences.fold(0, |all, one| all | one) == 0
         })
     }
+}
+
+fn tokens_in(query: &str) -> impl Iterator<Item = &str> {
+    let pairs = query.split('&');
+    pairs.filter_map(|pair| pair.strip_prefix("token="))
 }
 
 /// Refuses a foreign `Host` or `Origin`, and confines whatever is answered.
@@ -78,9 +80,11 @@ pub async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Nex
 /// Asks for the token in the address. A cookie would go to every other server on 127.0.0.1, so the
 /// page's script keeps the token in the storage of this port alone.
 pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    if guard.is_in(request.uri().query().unwrap_or_default()) {
+    let query = request.uri().query().unwrap_or_default();
+    if guard.is_in(query) {
         next.run(request).await
     } else {
-        (StatusCode::UNAUTHORIZED, Html(pages::locked().0)).into_response()
+        let page = pages::locked(tokens_in(query).next().is_some());
+        (StatusCode::UNAUTHORIZED, Html(page.0)).into_response()
     }
 }

@@ -19,23 +19,31 @@ use crate::address::Address;
 use crate::pages::{self, Site};
 use guard::Guard;
 
+macro_rules! script {
+    ($name:literal) => {
+        (
+            concat!("/", $name),
+            SCRIPT,
+            include_str!(concat!("../../assets/", $name)),
+        )
+    };
+}
+
 /// Path, type and content. They hold nothing of the user's, so they need no token: the page that
 /// asks for one uses them too.
-const ASSETS: [(&str, &str, &str); 11] = [
+const ASSETS: [(&str, &str, &str); 13] = [
     ("/theme.css", CSS, crate::map::THEME),
     ("/map.css", CSS, crate::map::STYLE),
     ("/pages.css", CSS, PAGE_STYLES),
-    ("/main.js", SCRIPT, include_str!("../../assets/main.js")),
-    ("/token.js", SCRIPT, include_str!("../../assets/token.js")),
-    ("/enter.js", SCRIPT, include_str!("../../assets/enter.js")),
-    ("/patch.js", SCRIPT, include_str!("../../assets/patch.js")),
-    ("/map.js", SCRIPT, include_str!("../../assets/map.js")),
-    (
-        "/settings.js",
-        SCRIPT,
-        include_str!("../../assets/settings.js"),
-    ),
-    ("/theme.js", SCRIPT, include_str!("../../assets/theme.js")),
+    script!("main.js"),
+    script!("token.js"),
+    script!("enter.js"),
+    script!("live.js"),
+    script!("patch.js"),
+    script!("place.js"),
+    script!("map.js"),
+    script!("settings.js"),
+    script!("theme.js"),
     (
         "/icon.svg",
         "image/svg+xml",
@@ -46,6 +54,8 @@ const PAGE_STYLES: &str = concat!(
     include_str!("../../assets/base.css"),
     include_str!("../../assets/frame.css"),
     include_str!("../../assets/pages.css"),
+    include_str!("../../assets/home.css"),
+    include_str!("../../assets/sessions.css"),
     include_str!("../../assets/narrow.css")
 );
 const CSS: &str = "text/css; charset=utf-8";

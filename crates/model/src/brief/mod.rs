@@ -14,7 +14,7 @@ use crate::checkpoint::Checkpoint;
 use crate::checks::Check;
 use crate::conversation::Said;
 use crate::frame;
-use crate::goal::{Detour, Goal, Task};
+use crate::goal::{Detour, Goal, Status, Task};
 use crate::observed::Runtime;
 use crate::record::Ref;
 use crate::trail::Run;
@@ -227,6 +227,10 @@ pub enum Standing {
 }
 
 impl Standing {
+    pub fn is_cut_off(self) -> bool {
+        matches!(self, Self::UsageLimit | Self::ApiError | Self::CutOff)
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Own => "this session",
@@ -294,6 +298,11 @@ impl Brief {
         (!text.is_empty()).then(|| frame::wrap(&format!("{text}{FOOTER}")))
     }
 
+    /// The accepted rules that a brief of this size has room for.
+    pub fn rules_that_fit(&self, budget: usize) -> Vec<&Ref> {
+        wording::rules_in(self, &self.text(budget))
+    }
+
     /// Whether all that is known of the goal is done and committed.
     fn is_settled(&self) -> bool {
         let is_done = |focus: &Focus| match (focus.lead(), &focus.checkpoint) {
@@ -340,6 +349,23 @@ impl Focus {
             Lead::Task(task) => Some(&task.title),
             Lead::Finish => self.saved_next(),
         }
+    }
+
+    /// The checkpoint's next action, while it still holds.
+    pub fn saved_action(&self) -> Option<&str> {
+        (self.saved_next()).filter(|&next| self.lead() == Some(Lead::Saved(next)))
+    }
+
+    /// The checkpoint's next action, once the plan has moved on.
+    pub fn outdated_action(&self) -> Option<&str> {
+        self.saved_next().filter(|_| self.saved_action().is_none())
+    }
+
+    /// The checkpoint's blockers, and the reason for which the goal is blocked.
+    pub fn blockers(&self) -> impl Iterator<Item = &String> {
+        let saved = self.checkpoint.iter().flat_map(|saved| &saved.blockers);
+        let is_blocked = self.goal.status == Status::Blocked;
+        saved.chain(self.goal.reason.iter().filter(move |_| is_blocked))
     }
 
     fn saved_next(&self) -> Option<&str> {

@@ -47,6 +47,9 @@ pub struct Problem {
     pub blocks_writes: bool,
 }
 
+/// The message of a [`Problem`] that is the markers of a conflict.
+pub const CONFLICT: &str = "unresolved merge conflict";
+
 impl Problem {
     pub fn at(index: usize, message: impl Into<String>) -> Self {
         Self {

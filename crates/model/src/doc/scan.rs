@@ -125,7 +125,7 @@ fn mark_conflicts(lines: &[&str], roles: &mut [Role], problems: &mut Vec<Problem
         let closes = is_marker(line, '>') && (inside || roles[index] != Role::Code);
         let divides = inside && is_marker(line, '=');
         if opens || (closes && !inside) {
-            problems.push(Problem::at(index, "unresolved merge conflict").blocking());
+            problems.push(Problem::at(index, super::CONFLICT).blocking());
         }
         in_base = inside && !divides && !closes && (in_base || is_marker(line, '|'));
         inside = (inside || opens) && !closes;

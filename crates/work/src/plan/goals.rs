@@ -3,8 +3,8 @@
 use crumbtrail_core::{Claim, Record, titled};
 use crumbtrail_core::{Error, Result, Shelf};
 use crumbtrail_model::plan::{GoalFields, Plan, PlanError, TaskFields};
-use crumbtrail_model::text;
-use crumbtrail_model::{Card, Kind, Status};
+use crumbtrail_model::{Card, Checkpoint, Kind, Status};
+use crumbtrail_model::{checkpoint, text};
 use crumbtrail_sessions::{other_holder, refuse_if_claimed, release_all, take_goal};
 
 use super::Batch;
@@ -71,6 +71,8 @@ impl Batch<'_, '_> {
         if closes {
             refuse_if_claimed(self.store, goal)?;
         }
+        let unblocks = goal.summary.status == Some(Status::Blocked)
+            && matches!(edit.status, Some(Status::Active | Status::Planned));
         let goal = if edit.status.is_some_and(Status::is_open) {
             unarchive(self.store, goal)?
         } else {
@@ -85,6 +87,9 @@ impl Batch<'_, '_> {
         if let Some(after) = &edit.after {
             self.wait(&goal, None, after)?;
         }
+        if unblocks {
+            self.clear_blockers(&goal)?;
+        }
         if closes {
             release_all(self.store, goal.id());
             // What the closing session did until now was this goal's, unless it has another.
@@ -97,6 +102,27 @@ impl Batch<'_, '_> {
             Some(Status::Dropped) => step("dropped", &goal),
             _ => step("edited", &goal),
         })
+    }
+
+    /// Otherwise the brief would go on saying that the goal is blocked, and each save would carry that forward.
+    fn clear_blockers(&mut self, goal: &Record) -> Result {
+        let checkpoints = self.store.of_goal(Kind::Checkpoint, goal.id());
+        let places: Vec<_> = checkpoints.iter().map(|it| it.place.clone()).collect();
+        let mut cleared = 0;
+        for place in places.iter().filter(|place| !place.archived) {
+            let blockers = Checkpoint::read(&self.store.doc(place)?).blockers.len();
+            if blockers > 0 {
+                let mut doc = self.store.doc_to_edit(place)?;
+                checkpoint::clear_blockers(&mut doc);
+                self.store.put(place, &doc);
+                cleared += blockers;
+            }
+        }
+        if cleared > 0 {
+            let blockers = text::count(cleared, "blocker");
+            self.notices.push(format!("Cleared {blockers}."));
+        }
+        Ok(())
     }
 
     /// Only the moved goal's file changes, unless its new neighbours leave no room between them.

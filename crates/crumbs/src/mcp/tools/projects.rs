@@ -41,7 +41,7 @@ fn run(mut call: Call) -> Result<String> {
     scan_for_projects(env, &roots)?;
     let mut projects = list_projects(env, status.as_deref().filter(|status| !status.is_empty()))?;
     // The user has asked that agents be told nothing about these.
-    projects.retain(|project| project.status != "off");
+    projects.retain(|project| project.latest.status != "off");
     answer(&Projects {
         limits: crumbtrail_sessions::limits(&call.context.env),
         projects,

@@ -16,12 +16,15 @@ use super::{
     Brief, LOST, LastSession, Limit, OtherWork, SKIPPED, SPARSE, Standing, TAKEN_BACK, WAITING,
 };
 use crate::checkpoint::Checkpoint;
+use crate::conversation::ends_with_question;
 use crate::frame::quote;
 use crate::labels::{FOREIGN, FROM_TEAM, LAST_SESSION, UNACCEPTED};
+use crate::record::Ref;
 use crate::text::ago;
 
 /// Finished work gets one part in so many of the room.
 const FINISHED_SHARE: usize = 12;
+const RULE: &str = "Rule";
 
 /// The conversation takes the room that the other parts leave, and at least two fifths of it.
 pub(super) fn parts(brief: &Brief, room: usize) -> Vec<Part> {
@@ -68,7 +71,7 @@ fn parts_around(brief: &Brief, talk: Talk, room: usize) -> Vec<Part> {
     let mut parts = Vec::new();
     if let Some(focus) = focus {
         parts.push(line("", headline(brief, focus), 360));
-        parts.extend(next_step(brief, focus, saved));
+        parts.extend(next_step(brief, focus));
         parts.extend(skipped.take());
         parts.extend(rules(brief, room));
         parts.extend(plan(focus, saved));
@@ -195,7 +198,7 @@ pub(super) fn way_to_more(brief: &Brief) -> String {
 
 /// Together they take a quarter of the room at most, accepted ones first.
 fn rules(brief: &Brief, room: usize) -> [Part; 2] {
-    let [own, _] = cards("Rule", &brief.rules, "rule", room / 4);
+    let [own, _] = cards(RULE, &brief.rules, "rule", room / 4);
     let taken: usize = own
         .entries
         .iter()
@@ -212,15 +215,21 @@ fn rules(brief: &Brief, room: usize) -> [Part; 2] {
     ]
 }
 
+/// The accepted rules that are in a brief's `text`. Each is there whole, on a line of its own, or not at all.
+pub(super) fn rules_in<'b>(brief: &'b Brief, text: &str) -> Vec<&'b Ref> {
+    let stated = |line| str::strip_prefix(line, RULE)?.strip_prefix(": ");
+    let stated: Vec<_> = text.lines().filter_map(stated).collect();
+    let accepted = brief.rules.iter().filter(|rule| !rule.foreign);
+    let shown = accepted.filter(|rule| stated.contains(&quote(&rule.text).as_str()));
+    shown.map(|rule| &rule.reference).collect()
+}
+
 /// Finished work gets its first request and the end of its last answer. An investigation gets more,
 /// since no commit holds what it found.
 fn last_session(brief: &Brief, last: &LastSession, room: usize) -> Vec<Part> {
     let (agent, when) = (quote(&last.agent), ago(last.active, brief.now));
-    let last_words = last.conversation.last().map(|said| said.text.trim_end());
-    let (state, room) = match (
-        last.finished,
-        last_words.is_some_and(|it| it.ends_with(['?', '？'])),
-    ) {
+    let last_words = last.conversation.last().map(|said| said.text.as_str());
+    let (state, room) = match (last.finished, last_words.is_some_and(ends_with_question)) {
         (true, false) => ("finished and committed its work", room / FINISHED_SHARE),
         (true, true) => ("committed its work, and asked a question", room / 6),
         (false, _) => ("ended with talk, and left no edits", room / 5),

@@ -68,12 +68,7 @@ pub(super) fn headline(brief: &Brief, focus: &Focus) -> String {
     line
 }
 
-pub(super) fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Part; 4] {
-    let goal = &focus.goal;
-    let reason = match goal.status {
-        Status::Blocked => goal.reason.as_ref(),
-        _ => None,
-    };
+pub(super) fn next_step(brief: &Brief, focus: &Focus) -> [Part; 4] {
     let holder = focus.claimed_by.as_ref().map(|holder| {
         let (name, when) = (quote(&holder.name), ago(holder.active, brief.now));
         format!("{name}, which may still be running (active {when})")
@@ -90,13 +85,7 @@ pub(super) fn next_step(brief: &Brief, focus: &Focus, saved: &Checkpoint) -> [Pa
     let awaited = focus.waits_on.iter().map(|title| said(title, 100));
     [
         of_goal("Next", next, &focus.foreign, 700),
-        of_goal(
-            "Blocked",
-            saved.blockers.iter().chain(reason),
-            &focus.foreign,
-            400,
-        )
-        .of("blocker"),
+        of_goal("Blocked", focus.blockers(), &focus.foreign, 400).of("blocker"),
         part("Waits on: ", awaited.collect(), 200).joined(", "),
         line("Claimed by ", holder.unwrap_or_default(), 160),
     ]
@@ -129,7 +118,7 @@ pub(super) fn plan(focus: &Focus, saved: &Checkpoint) -> Vec<Part> {
         let unsaid = task.filter(|&task| lead != Some(Lead::Task(task)));
         unsaid.map(describe)
     };
-    let outdated = Some(&saved.next).filter(|&next| lead != Some(Lead::Saved(next)));
+    let outdated = focus.outdated_action();
     let intent = Some(&saved.intent).filter(|intent| !same_words(intent, &goal.title));
     vec![
         of_goal("Intent", intent, foreign, 240),

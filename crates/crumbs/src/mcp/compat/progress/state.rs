@@ -127,10 +127,10 @@ impl Progress {
 /// The projects that are there and switched on, each with its progress.
 pub fn all(env: &Env) -> Result<Vec<(Project, Progress)>> {
     let mut known = list_projects(env, None)?;
-    known.retain(|project| !matches!(project.status, "off" | "missing"));
+    known.retain(|project| !matches!(project.latest.status, "off" | "missing"));
     let opened = known
         .iter()
-        .filter_map(|known| Project::open_at(env, &known.path).ok());
+        .filter_map(|known| Project::open_at(env, &known.latest.path).ok());
     let with_progress = |project: Project| {
         Progress::of(&project)
             .ok()?
