@@ -22,6 +22,9 @@ const GOALS: usize = 5;
 const ROUNDS: usize = 40;
 const IDLE: Duration = Duration::from_secs(20);
 const MAX_CALLS: f64 = 5.0;
+/// How much longer a long session's page may take than a short one's.
+const MAX_FOR_LONG: f64 = 1.5;
+const TURNS: usize = 5000;
 const MAX_IDLE_PERCENT: f64 = 0.5;
 
 /// Goals with tasks, checkpoints and dead ends, and a session that has ended.
@@ -51,6 +54,33 @@ fn fill(scratch: &Scratch, folder: &str) {
     }
 }
 
+/// A session of Claude Code, whose transcript has `turns` requests and answers.
+fn converse(scratch: &Scratch, session: &str, turns: usize) {
+    let transcript = scratch.root.join(format!("../{session}.jsonl"));
+    let fire = |event| {
+        let payload = json!({
+            "hook_event_name": event, "session_id": session, "cwd": scratch.root,
+            "transcript_path": transcript, "prompt": "Move the tables",
+        });
+        let hook = ["hook", "--agent", "claude"];
+        scratch.run(CRUMBS, &hook, payload.to_string().as_bytes());
+    };
+    fire("UserPromptSubmit");
+    let answer = "The rows are copied and the index is built again. ".repeat(20);
+    let records = (0..turns).flat_map(|turn| {
+        let ask = format!("Move table {turn}");
+        [("user", ask), ("assistant", format!("{turn}: {answer}"))].map(|(role, text)| {
+            let at = jiff::Timestamp::now();
+            json!({"type": role, "timestamp": at, "message": {"content": text}}).to_string() + "\n"
+        })
+    });
+    std::fs::write(&transcript, records.collect::<String>()).unwrap();
+    // A hook reads only as much as it has time for.
+    fire("Stop");
+    fire("SessionEnd");
+    scratch.run(CRUMBS, &["show", session], b"");
+}
+
 /// The time that a process and its children have been on a processor. Only Linux tells.
 fn processor_time(pid: u32) -> Option<Duration> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
@@ -62,6 +92,7 @@ fn processor_time(pid: u32) -> Option<Duration> {
 fn main() -> ExitCode {
     let scratch = Scratch::new();
     fill(&scratch, ".");
+    scratch.run(CRUMBS, &["rule", "add", "Ask first"], b"");
     (1..PROJECTS).for_each(|n| fill(&scratch, &format!("../project-{n}")));
     let dashboard = Dashboard::start(scratch.command(CRUMBS), &[]);
     let fetch = |query: &str, shows: &str| {
@@ -88,6 +119,12 @@ fn main() -> ExitCode {
         ),
         ("resume", format!("{project}&page=resume"), "carry on"),
         ("dead ends", format!("{project}&page=dead-ends"), "too slow"),
+        ("rules", format!("{project}&page=rules"), "Ask first"),
+        (
+            "sessions",
+            format!("{project}&page=sessions"),
+            "Claude Code",
+        ),
     ] {
         let round = |_| {
             (
@@ -100,9 +137,47 @@ fn main() -> ExitCode {
         met &= page / call <= MAX_CALLS;
         println!("{name:<18} {page:>7.2} {call:>7.2} {:>6.2}", page / call);
     }
+    let git = |arguments: &[&str]| scratch.run("git", arguments, b"");
+    git(&["add", "-A"]);
+    git(&[
+        "-c",
+        "user.name=Dev",
+        "-c",
+        "user.email=dev@example.com",
+        "commit",
+        "-qm",
+        "Plan",
+    ]);
+    for folder in ["../second", "../third", "../fourth"] {
+        git(&["worktree", "add", "-q", folder]);
+    }
+    let round = |nth: usize| {
+        scratch.run(CRUMBS, &["idea", "add", &format!("Idea {nth}")], b"");
+        (fetch("", &all), scratch.run(CRUMBS, &["resume"], b"").1)
+    };
+    let (page, call): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
+    let changed = median(page) / median(call);
+    met &= changed <= MAX_CALLS;
+    println!("\nThe home page after a change in a project of four worktrees: {changed:.2} times.");
     let ratio = first / listing;
-    println!("\nThe very first home page: {first:.0} ms, {ratio:.2} times `crumbs projects`.");
+    println!("The very first home page: {first:.0} ms, {ratio:.2} times `crumbs projects`.");
 
+    converse(&scratch, "short", 25);
+    converse(&scratch, "long", TURNS);
+    let open = |session, last: usize| {
+        let query = format!("{project}&page=sessions&session={session}");
+        fetch(&query, &format!("Move table {last}"))
+    };
+    let round = |_| (open("long", TURNS - 1), open("short", 24));
+    let (long, short): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
+    let (long, short) = (median(long), median(short));
+    met &= long / short <= MAX_FOR_LONG;
+    println!(
+        "A session of {TURNS} turns: {long:.1} ms, {:.2} times one of 25. Target: {MAX_FOR_LONG}.",
+        long / short
+    );
+
+    fetch("", &all);
     let changes = format!("/changes?token={}", dashboard.token);
     let mut events = BufReader::new(dashboard.send("GET", &changes, &[&dashboard.host()])).lines();
     let mut next_change = || {

@@ -1,126 +1,23 @@
-// The dashboard in Chromium. Any console error fails the test in which it happens.
+// The maps, live updates, settings and escaping.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
-import { neighbours, storefront, stressGoal } from "./demo.js";
-import { firstLine, launchBrowser, stop, World } from "./world.js";
+import { neighbours, storefront, stressGoal, troubles } from "./demo.js";
+import { arrival, assertSays, boxOf, follow, inAddress, inBoth, recall, serve, stopOf, stopTimers } from "./rig.js";
+import { firstLine, stop, World } from "./world.js";
 
-/** @import { BrowserContextOptions, Locator, Page } from "playwright-core" */
-/** @import { TestContext } from "node:test" */
+/** @import { Page } from "playwright-core" */
 
-const world = new World();
-world.env.VISUAL = "zed --wait";
+const { world, url, visit, visitProject } = await serve({ VISUAL: "zed --wait" });
 const { shop, goal } = storefront(world);
 neighbours(world);
+troubles(world);
 const monolith = world.project("monolith");
 stressGoal(monolith);
-const { url } = await world.dashboard();
-const browser = await launchBrowser();
-after(async () => {
-  await browser.close();
-  await world.close();
-});
-
-/**
- * A page in a browser of its own, which has come in with the token and is at the home page.
- * @param {TestContext} t
- * @param {BrowserContextOptions & { entrance?: string, expected?: RegExp }} options
- */
-async function visit(t, { entrance = url, expected, ...options } = {}) {
-  const permissions = ["clipboard-read", "clipboard-write"];
-  const context = await browser.newContext({ viewport: { width: 1440, height: 860 }, permissions, ...options });
-  const page = await context.newPage();
-  /** @type {string[]} */
-  const errors = [];
-  // A reload sends no token, and is refused. The page that says so then tries the one that the browser has kept.
-  const withoutToken = new Set();
-  page.on("request", (request) => {
-    if (request.isNavigationRequest() && !request.url().includes("token=")) withoutToken.add(request.url());
-  });
-  page.on("console", (message) => {
-    const isFirstTry = message.text().includes("401") && withoutToken.has(message.location().url.split("#")[0]);
-    if (message.type() === "error" && !isFirstTry) errors.push(message.text());
-  });
-  page.on("pageerror", (error) => errors.push(String(error)));
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(
-      errors.filter((error) => !expected?.test(error)),
-      [],
-    );
-  });
-  await page.goto(entrance);
-  return page;
-}
-
-/**
- * Follows a link, and waits for the page that it leads to.
- * @param {Page} page
- * @param {string} within
- * @param {string | RegExp} name
- */
-async function follow(page, within, name) {
-  await page.locator(within).getByRole("link", { name }).first().click();
-  await arrival(page);
-}
-
-/** @param {Page} page */
-async function arrival(page) {
-  // Not `waitForFunction`, which the content security policy would refuse.
-  await page.evaluate(async () => {
-    const isThere = () => document.getElementById("app")?.dataset.address === location.pathname + location.search;
-    while (!isThere()) await new Promise(requestAnimationFrame);
-  });
-}
-
-/**
- * @param {TestContext} t
- * @param {string} project
- * @param {Parameters<typeof visit>[1]} [options]
- */
-async function visitProject(t, project, options) {
-  const page = await visit(t, options);
-  await follow(page, "main", project);
-  return page;
-}
-
-/** @type {(page: Page, name: string) => string | null} */
-const inAddress = (page, name) => new URL(page.url()).searchParams.get(name);
-
-/** @param {Locator} locator */
-async function boxOf(locator) {
-  return (await locator.boundingBox()) ?? assert.fail(`${locator} is not visible`);
-}
-
-/** @type {(locator: Locator, ...parts: string[]) => Promise<void>} */
-async function assertSays(locator, ...parts) {
-  const text = (await locator.textContent()) ?? "";
-  for (const part of parts) assert.ok(text.includes(part), `"${part}" is missing from: ${text}`);
-}
-
-/** @type {(page: Page, title: string) => Locator} */
-const stopOf = (page, title) => page.locator("#map a", { hasText: new RegExp(`^${title}`) }).locator(".body");
-
-/**
- * After this, only the server's word can make the page look again.
- * @param {Page} page
- */
-function stopTimers(page) {
-  return page.evaluate(() => {
-    for (let timer = window.setTimeout(() => {}); timer > 0; timer--) clearInterval(timer);
-  });
-}
-
-/** @type {(page: Page, query: string) => Promise<void>} */
-async function recall(page, query) {
-  await page.keyboard.press("/");
-  await page.keyboard.type(`${query}\n`);
-  await arrival(page);
-}
 
 /**
  * Zoom and scroll.
@@ -204,21 +101,24 @@ test("fitting a plan of 200 tasks shows its width, at a size that can be read", 
   assert.ok(width <= viewport.width && width / drawn >= 0.5, `${width} of ${drawn}`);
 });
 
-test("a command and a hand edit show at once, keeping scroll and zoom", async (t) => {
+inBoth("a command and a hand edit show at once, keeping scroll and zoom", async (t, own) => {
   const page = await visitProject(t, "monolith");
   await stopTimers(page);
   await page.getByRole("button", { name: "Zoom in" }).click();
   const before = await camera(page);
   assert.ok(before.every((value) => Number(value) > 0));
-  monolith.crumbs("task", "add", "Added by a command");
-  await stopOf(page, "Added by a command").waitFor({ state: "attached" });
-  monolith.edit(".crumbs/goals/stress.md", "Added by a command", "Changed by hand");
-  await stopOf(page, "Changed by hand").waitFor({ state: "attached" });
+  monolith.crumbs("task", "add", `Added in ${own}`);
+  await stopOf(page, `Added in ${own}`).waitFor({ state: "attached" });
+  monolith.edit(".crumbs/goals/stress.md", `Added in ${own}`, `Changed in ${own}`);
+  await stopOf(page, `Changed in ${own}`).waitFor({ state: "attached" });
   assert.deepEqual(await camera(page), before);
 
   await page.keyboard.press("h");
-  world.project("newcomer").agent("claude", "n1", "Say hello");
-  await page.locator(".project", { hasText: "Say hello" }).getByText("Claude Code").waitFor();
+  world.project(`newcomer-${own}`).agent("claude", `n-${own}`, `Greet ${own}`);
+  await page
+    .locator(".project", { hasText: `Greet ${own}` })
+    .getByText("Claude Code")
+    .waitFor();
 });
 
 test("an item's details copy it as a prompt", async (t) => {
@@ -241,34 +141,6 @@ test("an item's details copy it as a prompt", async (t) => {
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), `${expected.join("\n")}\n`);
 });
 
-test("editor links follow the environment, the chosen editor, or a template", async (t) => {
-  const project = world.project("a b&c");
-  project.write(".crumbs/goals/计划.md", "# Plan\n\n- [ ] Only task\n");
-  const page = await visitProject(t, "a b&c");
-  await stopOf(page, "Only task").click();
-  const href = () => page.locator("#details a", { hasText: "Open in editor" }).getAttribute("href");
-  const relative = ".crumbs/goals/%E8%AE%A1%E5%88%92.md";
-  const absolute = `${world.home}/code/a%20b%26c/${relative}`;
-  assert.equal(await href(), `zed://file${absolute}:3`);
-  await page.getByRole("button", { name: "Settings" }).click();
-  const expected = {
-    "VS Code": `vscode://file${absolute}:3`,
-    "VS Code Insiders": `vscode-insiders://file${absolute}:3`,
-    VSCodium: `vscodium://file${absolute}:3`,
-    Cursor: `cursor://file${absolute}:3`,
-    Windsurf: `windsurf://file${absolute}:3`,
-    PyCharm: `jetbrains://pycharm/navigate/reference?project=a%20b%26c&path=${relative}:3`,
-  };
-  for (const [label, link] of Object.entries(expected)) {
-    await page.locator("#editor").selectOption({ label });
-    assert.equal(await href(), link);
-  }
-  await page.locator("#editor").selectOption("custom");
-  await page.locator("#template").fill("mine://{project}/{relPath}?at={line}&full={path}");
-  await page.reload();
-  assert.equal(await href(), `mine://a%20b%26c/${relative}?at=3&full=${absolute}`);
-});
-
 test("the theme and the view are kept in the browser", async (t) => {
   const page = await visitProject(t, "storefront", { colorScheme: "dark" });
   const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -278,7 +150,7 @@ test("the theme and the view are kept in the browser", async (t) => {
   await page.locator("#theme").selectOption("light");
   await page.goto(new URL("/", url).href);
   assert.notEqual(await ground(), dark);
-  await follow(page, "main", "billing-api");
+  await follow(page, "#work", "billing-api");
   assert.equal(await page.locator("#checklist li").count(), 2);
   await page.getByRole("button", { name: "Settings" }).click();
   await page.locator("#theme").selectOption("system");
@@ -380,7 +252,7 @@ test("the keyboard alone gets to a stop, its details and back", async (t) => {
 test("a narrow window has a menu, and no page is wider than it", async (t) => {
   const page = await visitProject(t, "storefront", { viewport: { width: 380, height: 760 } });
   assert.equal(inAddress(page, "view"), "down");
-  for (const name of ["Resume", "Notes", "Dead ends", /Speed up/]) {
+  for (const name of ["Resume", "Sessions", "Notes", "Dead ends", /Speed up/]) {
     await page.getByRole("button", { name: "Menu" }).click();
     await follow(page, "#sidebar", name);
     assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth), 380);
@@ -466,7 +338,7 @@ test("when its owner is killed an MCP server takes over, and an open page carrie
   server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params })}\n`);
   assert.equal(JSON.parse(await firstLine(server)).id, 1);
   // The browser itself logs the broken connection.
-  const page = await visitProject(t, "relay", { entrance: owner.url, expected: /net::ERR_/ });
+  const page = await visitProject(t, "relay", { entrance: owner.url, expected: /net::ERR_|connection to/ });
   await stop(owner.child);
   project.crumbs("task", "add", "After");
   await stopOf(page, "After").waitFor({ timeout: 20_000 });
@@ -490,9 +362,10 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
       assert.deepEqual(found, [], page.url());
     };
     await audit();
-    const inMain = ["storefront", "Link accounts", "Down", "Checklist"].map((name) => ["main", name]);
-    const inSidebar = ["Resume", "Notes", "Rules", "Dead ends"].map((name) => ["#sidebar", name]);
-    for (const [within = "", name = ""] of [...inMain, ...inSidebar]) {
+    const inMain = ["Link accounts", "Down", "Checklist"].map((name) => ["main", name]);
+    const inSidebar = ["Resume", "Notes", "Rules", "Dead ends", "Sessions"].map((name) => ["#sidebar", name]);
+    const route = [["#work", "storefront"], ...inMain, ...inSidebar, ["main", "Add sign-in"]];
+    for (const [within = "", name = ""] of route) {
       await follow(page, within, name);
       await audit();
     }

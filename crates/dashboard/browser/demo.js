@@ -192,3 +192,21 @@ export function stressGoal(project) {
   project.write(".crumbs/goals/stress.md", text);
   return "stress";
 }
+
+/**
+ * Projects that need the user: a question, and work that a usage limit cut off in a worktree.
+ * @param {World} world
+ */
+export function troubles(world) {
+  const search = world.project("search-service", { "src/index.py": "def build():\n    pass\n" });
+  const claude = search.agent("claude", "c41d9e20", "Rebuild the index without downtime");
+  claude.writes("src/index.py", "def build(alias):\n    swap(alias)\n");
+  claude.runs("git commit -qam 'Swap the index behind an alias'");
+  claude.answers(
+    "The index is now built under a new name, and `swap` moves the alias:\n\n```py\ndef build(alias):\n    swap(alias)\n```\n\nShould I delete the old index at once, or keep it for a day?",
+  );
+  search.agent("codex", "0b5e77aa", "What does the build do?").answers("It writes the index.");
+  const ranking = search.worktree("ranking").agent("claude", "9a77b3f1", "Boost recent documents in the ranking");
+  ranking.writes("src/rank.py", "HALF_LIFE = 30\n");
+  ranking.hitsLimit(new Date(Date.now() + 2 * 3_600_000));
+}

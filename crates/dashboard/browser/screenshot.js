@@ -15,7 +15,7 @@ try {
     colorScheme: "dark",
   });
   await page.goto(url);
-  await page.locator("main").getByRole("link", { name: "storefront" }).click();
+  await page.locator("#work").getByRole("link", { name: "storefront" }).click();
   await page.locator("#map").waitFor();
   await page.mouse.move(0, 0);
   await page.screenshot({ path: path.join(import.meta.dirname, "../../../docs/dashboard.png") });
