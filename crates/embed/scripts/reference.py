@@ -2,7 +2,7 @@
 
 Usage: reference.py model.onnx tokenizer.json > tests/fixtures/reference.jsonl
 
-Both files are all-MiniLM-L6-v2's; docs/models.md says where to get them.
+Both files are all-MiniLM-L6-v2's; docs/internals/models.md says where to get them.
 Needs numpy, onnxruntime and tokenizers<1.
 """
 

@@ -5,7 +5,7 @@
 //!     REPO [--commits N] [--sample N] [--seed N] [--verbose]
 //! ```
 //!
-//! `docs/anchors.md` describes the method.
+//! `docs/internals/anchors.md` describes the method.
 
 mod git;
 mod oracle;

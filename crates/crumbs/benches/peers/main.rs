@@ -5,7 +5,7 @@
 //! ```
 //!
 //! It installs the peers under `target/`, exits with 1 if a target is missed, and panics if a run
-//! did not do its work. `docs/performance.md` describes each job.
+//! did not do its work. `docs/internals/performance.md` describes each job.
 
 #![allow(clippy::unwrap_used)]
 

@@ -1,4 +1,4 @@
-//! What `docs/limits.md` says. The binary runs with so little memory and processor time that it is
+//! What `docs/reference/limits.md` says. The binary runs with so little memory and processor time that it is
 //! killed if it takes in what it should refuse.
 
 #![cfg(target_os = "linux")] // elsewhere the limit on data does not cover mapped memory

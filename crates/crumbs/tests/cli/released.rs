@@ -196,7 +196,7 @@ fn mcp_schemas() {
 #[test]
 fn the_command_reference_is_the_help() {
     let page = reference::page();
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/commands.md");
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/commands.md");
     if std::env::var_os("CRUMBS_WRITE_DOCS").is_some() {
         fs::write(&file, &page).unwrap();
     }

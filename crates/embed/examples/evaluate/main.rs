@@ -1,6 +1,6 @@
 //! Measures the shipped ranking, and exits with 1 if it misses a target.
 //!
-//! Usage: `evaluate EVAL_FOLDER MODEL_CACHE`. `docs/ranking.md` describes the folder.
+//! Usage: `evaluate EVAL_FOLDER MODEL_CACHE`. `docs/internals/ranking.md` describes the folder.
 
 mod bar;
 mod cache;

@@ -1,4 +1,4 @@
-//! The ranking. `docs/ranking.md` explains it and has its figures.
+//! The ranking. `docs/internals/ranking.md` explains it and has its figures.
 //!
 //! A score is a sum of log-odds: from meaning, from words, and from the document's prior. Fusing
 //! ranks instead would give a list that shares one stray word with the query as much say as a list

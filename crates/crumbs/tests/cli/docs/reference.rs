@@ -1,4 +1,4 @@
-//! Makes `docs/commands.md` from `--help`, with each list of options as a table.
+//! Makes `docs/reference/commands.md` from `--help`, with each list of options as a table.
 
 use crate::support::TestRepo;
 

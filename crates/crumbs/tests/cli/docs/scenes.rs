@@ -17,11 +17,12 @@ pub fn before(page: &str) -> TestRepo {
     repo.commit("Add money");
     match page {
         "README.md" => cut_off_by_a_limit(&repo),
-        "docs/import.md" => {
+        "docs/guides/import.md" => {
             let repo = repo.with_sample("breadcrumbs-json/shop");
             return repo.with_sample("progressor/shop");
         }
-        "docs/recall.md" => return left_long_ago(),
+        "docs/one-day.md" => export_cut_off(&repo),
+"docs/guides/find.md" => return left_long_ago(),
         _ => {}
     }
     repo
@@ -55,6 +56,21 @@ fn cut_off_by_a_limit(repo: &TestRepo) {
     agent.run("npm test -- callback", |_| {
         (1, "expected 302, got 500".into())
     });
+    agent.hit_limit();
+}
+
+fn export_cut_off(repo: &TestRepo) {
+    let agent = repo.agent("first").asked("Add a CSV export of all orders");
+    agent.write("export.py", "BOM = True\n");
+    agent.commit("Add the export's query");
+    crumbs(
+        &agent.shell,
+        "save --intent 'CSV export' --done 'the query' --next 'quote the fields' \
+         --rejected 'Building the file in memory' 'runs out of memory at 2 million rows'",
+    );
+    agent.prompt("use semicolons, our accountant is German");
+    agent.write("export.py", "BOM = True\nSEPARATOR = ';'\n");
+    agent.run("pytest", |_| (1, "FAILED test_export.py::test_quotes".into()));
     agent.hit_limit();
 }
 
