@@ -32,15 +32,15 @@ impl Sessions {
                 .args(arguments)
                 .output()
                 .unwrap();
-            assert!(output.status.success(), "{git:?} failed");
-            String::from_utf8_lossy(&output.stdout).into_owned()
+            let text = String::from_utf8_lossy(&output.stdout).into_owned();
+            output.status.success().then_some(text)
         };
+        let paths = git(&["ls-tree", "-r", "--name-only", BRANCH])
+            .expect("the repository has no such branch");
         let mut sessions = BTreeMap::<String, String>::new();
-        for path in git(&["ls-tree", "-r", "--name-only", BRANCH])
-            .lines()
-            .filter(|it| it.ends_with("full.jsonl"))
-        {
-            let text = git(&["show", &format!("{BRANCH}:{path}")]);
+        for path in paths.lines().filter(|it| it.ends_with("full.jsonl")) {
+            // A partial clone lacks the largest.
+            let text = git(&["show", &format!("{BRANCH}:{path}")]).unwrap_or_default();
             let records = text
                 .lines()
                 .rev()

@@ -41,7 +41,10 @@ fn objection(repo: &TestRepo, arguments: &[String]) -> Option<String> {
 #[test]
 fn every_command_and_flag_that_a_page_mentions_exists() {
     let (repo, mut objections) = (TestRepo::plain(), Vec::new());
-    for page in pages().iter().filter(|it| it.name != "docs/reference/commands.md") {
+    for page in pages()
+        .iter()
+        .filter(|it| it.name != "docs/reference/commands.md")
+    {
         for arguments in mentioned(page) {
             let command = format!("{}: crumbs {}", page.name, arguments.join(" "));
             objections.extend(objection(&repo, &arguments).map(|why| format!("{command}: {why}")));

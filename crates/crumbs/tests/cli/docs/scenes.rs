@@ -22,7 +22,7 @@ pub fn before(page: &str) -> TestRepo {
             return repo.with_sample("progressor/shop");
         }
         "docs/one-day.md" => export_cut_off(&repo),
-"docs/guides/find.md" => return left_long_ago(),
+        "docs/guides/find.md" => return left_long_ago(),
         _ => {}
     }
     repo
@@ -70,7 +70,9 @@ fn export_cut_off(repo: &TestRepo) {
     );
     agent.prompt("use semicolons, our accountant is German");
     agent.write("export.py", "BOM = True\nSEPARATOR = ';'\n");
-    agent.run("pytest", |_| (1, "FAILED test_export.py::test_quotes".into()));
+    agent.run("pytest", |_| {
+        (1, "FAILED test_export.py::test_quotes".into())
+    });
     agent.hit_limit();
 }
 
