@@ -162,7 +162,7 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
     }
     store.commit_unremembered()?;
     purge_journal(&store, &pasts, &sessions, everything)?;
-    // Windows cannot remove a file that is open.
+    // Closed, since its file is about to go.
     store.index = Index::default();
     purge_data_folder(project, goal, &sessions)?;
     purge_recall(&store, everything)?;
@@ -193,8 +193,6 @@ fn hand_on_marks(store: &mut Store, going: &BTreeSet<Place>) -> Result {
 }
 
 fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String]) -> Result {
-    let remove =
-        |path: &std::path::Path| disk::remove_if_present(path).map_err(Error::io("remove", path));
     for (trail, _) in trail_files(project) {
         if sessions.contains(&trail.id) {
             forget_session(project, &trail)?;
@@ -238,7 +236,7 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
     {
         let name = file.file_name().to_string_lossy().into_owned();
         if disk::is_temporary(&name) || name.starts_with(files::INDEX) {
-            remove(&file.path())?;
+            disk::discard(&file.path()).map_err(Error::io("remove", &file.path()))?;
         } else if name.starts_with(files::CORRUPT_JOURNAL) {
             // Its name still tells of the loss.
             fs::write(file.path(), "").map_err(Error::io("empty", &file.path()))?;

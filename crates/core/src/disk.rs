@@ -113,6 +113,11 @@ pub fn remove_if_present(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Gets rid of a cache. Windows cannot remove a file that another process has open, but can empty it.
+pub fn discard(path: &Path) -> io::Result<()> {
+    remove_if_present(path).or_else(|_| fs::write(path, []))
+}
+
 /// Makes a rename in `path` last. Windows has no such call, and some file systems refuse it.
 pub fn sync_dir(path: &Path) -> io::Result<()> {
     if cfg!(windows) {

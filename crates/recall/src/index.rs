@@ -108,8 +108,8 @@ impl RecallIndex {
     }
 
     pub fn remove(data: &Path) -> std::io::Result<()> {
-        disk::remove_if_present(&data.join(files::RECALL_INDEX))?;
-        disk::remove_if_present(&data.join(format!("{}-journal", files::RECALL_INDEX)))
+        disk::discard(&data.join(files::RECALL_INDEX))?;
+        disk::discard(&data.join(format!("{}-journal", files::RECALL_INDEX)))
     }
 
     fn copy(path: &Path) -> Result<Connection> {

@@ -90,7 +90,7 @@ impl Index {
         let path = data.join(files::INDEX);
         let opened = CACHE.open(&path, writable).or_else(|error| {
             if writable {
-                disk::remove_if_present(&path)
+                disk::discard(&path)
                     .map_err(|_| error)
                     .and_then(|()| CACHE.open(&path, true))
             } else {

@@ -161,7 +161,7 @@ impl Journal {
             // the index goes too, so that every file is remembered afresh.
             let aside = data.join(format!("{}-{}", files::CORRUPT_JOURNAL, now.as_second()));
             fs::rename(&path, aside).map_err(Error::io("set aside", &path))?;
-            let _ = disk::remove_if_present(&data.join(files::INDEX));
+            let _ = disk::discard(&data.join(files::INDEX));
             let _ = disk::remove_if_present(&corruption_notice);
             opened = db::open(&path, MIGRATIONS, true);
         }

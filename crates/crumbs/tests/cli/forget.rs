@@ -61,6 +61,24 @@ fn a_session_or_everything_can_be_forgotten() {
     repo.crumbs(["forget"]).exits(2);
 }
 
+/// Windows removes no file that is open.
+#[test]
+fn forget_leaves_no_trace_while_another_process_has_the_caches_open() {
+    for what in ["zebra", "--all"] {
+        let repo = TestRepo::new();
+        repo.crumbs(["idea", "add", "a zebra"]).success();
+        assert_eq!(repo.recall("zebra"), ["a zebra"]);
+        let _open = ["index.db", "recall.db"].map(|name| {
+            let db = rusqlite::Connection::open(repo.project_data().join(name)).unwrap();
+            let tables = db.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get(0));
+            assert!(tables.is_ok_and(|count: i64| count > 0));
+            db
+        });
+        repo.crumbs(["forget", what, "--yes"]).success();
+        assert!(repo.files_holding("zebra").is_empty());
+    }
+}
+
 fn key() -> String {
     ["sk-ant-", "api03-", "Zx81Qk7Lm2Vb9Rt4Yw6Hn3Jd5Fg0Pc"].concat()
 }
