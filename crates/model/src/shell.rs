@@ -61,6 +61,8 @@ pub struct Analysis {
     pub moves_head: bool,
     /// Some part renames files, as `mv` does.
     pub renames: bool,
+    /// The files and folders that it deletes, as `reads` names them.
+    pub removes: Vec<String>,
     /// Some part searches files, as `grep` does, and may print their paths.
     pub searches: bool,
     /// The folder that the last `cd` led to, from the one it starts in. Empty if that is unknown.
@@ -188,6 +190,9 @@ impl Analysis {
                 self.only_ours &= reads.is_empty();
                 self.add_reads(folder, reads);
                 self.renames |= matches!(program, "mv" | "Move-Item" | "Rename-Item");
+                if matches!(program, "rm" | "Remove-Item") {
+                    self.add_removals(folder, args);
+                }
                 self.searches |= matches!(program, "rg" | "grep" | "egrep" | "fgrep");
                 self.drops_lines |= ran_check && matches!(program, "grep" | "rg" | "sed" | "awk");
                 if ran_check && program == "head" {
@@ -261,6 +266,9 @@ impl Analysis {
         self.moves_head |= git.moves_head();
         self.stash = git.stash(!self.checks.is_empty()).or(self.stash);
         self.renames |= git.subcommand == "mv";
+        if git.subcommand == "rm" {
+            self.add_removals(&folder, git.args);
+        }
         self.searches |= git.subcommand == "grep";
         let mut action = git.action();
         if let Some(GitAction::Add {
@@ -282,6 +290,11 @@ impl Analysis {
             let pattern = path.pattern().and_then(|pattern| folder.resolve(&pattern));
             self.read_patterns.extend(pattern);
         }
+    }
+
+    fn add_removals(&mut self, folder: &Folder, args: &[Word]) {
+        let paths = options::operands(args, &[]).filter_map(|path| folder.resolve(path));
+        self.removes.extend(paths);
     }
 
     /// Notes a part that does, or might do, more than look.

@@ -18,7 +18,7 @@ pub enum Stash {
 
 pub(super) struct Call<'a> {
     pub subcommand: &'a str,
-    args: &'a [Word],
+    pub args: &'a [Word],
 }
 
 impl<'a> Call<'a> {

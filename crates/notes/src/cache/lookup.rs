@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
+use std::path::Path;
 
 use crumbtrail_core::stamp::Stamp;
 use crumbtrail_core::{Index, Journal, Record, Superseded};
@@ -162,6 +163,24 @@ pub fn notes_on(project: &Project, paths: &[String]) -> Vec<NoteMatch> {
         })
     });
     matched.collect()
+}
+
+/// The files and folders with cards that the last update saw at or below any of `paths`.
+pub fn annotated_below(project: &Project, paths: &[String]) -> BTreeSet<String> {
+    if paths.is_empty() {
+        return BTreeSet::new();
+    }
+    let index = Index::open(&project.data, false);
+    let table = Table::new(project, &index);
+    let below = |path: &String| {
+        let rows = table.below(path);
+        let seen = rows.values().filter_map(CachedNote::of).map(|it| it.now);
+        seen.filter(|now| !now.is_missing() && now.site.reach != Reach::Glob)
+            .map(|now| now.site.stem().to_owned())
+            .filter(|site| Path::new(site).starts_with(path))
+            .collect::<Vec<_>>()
+    };
+    paths.iter().flat_map(below).collect()
 }
 
 fn find_candidates(project: &Project, paths: &[String]) -> Candidates {

@@ -14,7 +14,7 @@ mod update;
 pub use entry::stamp_of;
 pub use folders::card_folders;
 pub use locate::{LocatedNote, locate_new};
-pub use lookup::{NoteMatch, locate_matches, notes_on};
+pub use lookup::{NoteMatch, annotated_below, locate_matches, notes_on};
 pub use update::{
     CacheUpdate, commit, locate_all, open_with_notes, update_cache, update_cache_if_behind,
 };

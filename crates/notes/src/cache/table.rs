@@ -95,6 +95,18 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// The cards that name `path` or something below it, or whose code has moved there.
+    pub fn below(&self, path: &str) -> Rows {
+        const BY_KEY: [&str; 2] = [
+            "notes INDEXED BY notes_written WHERE worktree = ? AND written_key >= ? AND written_key < ?",
+            "notes INDEXED BY notes_found WHERE worktree = ? AND found_key >= ? AND found_key < ?",
+        ];
+        // `0` is the character after `/`.
+        let range = [self.worktree, &format!("{path}/"), &format!("{path}0")];
+        let rows = BY_KEY.map(|source| self.index.attempt(|db| select(db, source, range)));
+        rows.into_iter().flatten().flatten().collect()
+    }
+
     /// The shared cards with one of the keys that only other worktrees have, each with such a one.
     pub fn look_elsewhere(&self, keys: &BTreeSet<String>) -> Vec<(String, Rows)> {
         const OTHERS: &str = "SELECT DISTINCT worktree FROM notes INDEXED BY notes_written

@@ -8,7 +8,7 @@ use crumbtrail_model::shell;
 use crumbtrail_sessions::projects_holding;
 
 /// A call that names more files than this is not about any one of them.
-const MAX_FILES: usize = 64;
+pub const MAX_FILES: usize = 64;
 
 /// One call of a tool, as a hook reports it.
 #[derive(Clone, Copy)]
@@ -30,6 +30,8 @@ pub struct Files {
     pub read: Vec<PathBuf>,
     /// For a command or an MCP tool, those that it names and so may edit.
     pub edited: Vec<PathBuf>,
+    /// The files and folders that a command has deleted.
+    pub removed: Vec<PathBuf>,
     /// A command may have renamed files, or replaced them through git.
     pub were_moved: bool,
 }
@@ -58,6 +60,10 @@ impl Files {
         let were_moved = !analysis.read_only && (analysis.moves_head || analysis.renames);
         Self {
             read,
+            removed: match hook.tool {
+                Tool::Shell(call) => removed_by(project, call, analysis),
+                _ => Vec::new(),
+            },
             were_moved,
             ..Self::before(hook)
         }
@@ -65,7 +71,10 @@ impl Files {
 
     /// The projects other than `home` that hold some of them.
     pub fn other_projects(&self, home: &Project) -> Vec<Project> {
-        projects_holding(home, &[&self.edited[..], &self.read].concat())
+        projects_holding(
+            home,
+            &[&self.edited[..], &self.read, &self.removed].concat(),
+        )
     }
 }
 
@@ -80,6 +89,13 @@ fn read_by(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> V
     let mut read = resolved(project, read);
     read.retain(|path| path.exists());
     read
+}
+
+fn removed_by(project: &Project, call: &ShellCall, analysis: &shell::Analysis) -> Vec<PathBuf> {
+    let start = call.dir.clone().unwrap_or_default();
+    let mut removed = resolved(project, analysis.removes.iter().map(|it| start.join(it)));
+    removed.retain(|path| !path.exists());
+    removed
 }
 
 fn resolved(project: &Project, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {

@@ -19,10 +19,10 @@ use crumbtrail_model::text;
 use crumbtrail_model::trail::Event;
 use crumbtrail_sessions::AlreadyShown;
 
-use self::files::{Files, within};
+use self::files::{Files, MAX_FILES, within};
 use self::message::NoteMessage;
 use self::watch::{Change, changed_since_stamping, effect_on, stamping, watching};
-use crate::cache::{NoteMatch, locate_matches, notes_on, update_cache};
+use crate::cache::{NoteMatch, annotated_below, locate_matches, notes_on, update_cache};
 
 /// The notes on the files that a tool is about to edit. Unless the host `can_deliver` text at this
 /// point, they wait for the hook after the tool.
@@ -52,10 +52,12 @@ pub fn notes_after(call: &ToolCall, is_moving: bool, brief: &str) -> Option<Stri
     let files = Files::after(call);
     in_each_project(call, &files, brief, |call, said| {
         let (project, edited) = (call.project, within(call.project, &files.edited));
+        let removed = annotated_below(project, &within(project, &files.removed));
+        let removed = Vec::from_iter(removed.into_iter().take(MAX_FILES));
         if files.were_moved || (is_moving && !edited.is_empty()) {
             update_cache(project);
         }
-        let mut effect = effect_on(call, &edited);
+        let mut effect = effect_on(call, &edited, &removed);
         effect
             .matched
             .extend(notes_on(project, &within(project, &files.read)));

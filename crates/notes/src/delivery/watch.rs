@@ -119,17 +119,19 @@ fn state_before(call: &ToolCall, paths: &[String]) -> Option<Before> {
     })
 }
 
-/// What the call did to `paths`. For a command, their stamps tell which it changed.
-pub fn effect_on(call: &ToolCall, paths: &[String]) -> Effect {
+/// What the call did to the files that it `named`, and to those that it is known to have `removed`.
+/// For a command, the stamps of the named ones tell which it changed.
+pub fn effect_on(call: &ToolCall, named: &[String], removed: &[String]) -> Effect {
+    let paths = &[named, removed].concat();
     let (project, is_edit) = (call.project, matches!(call.tool, Tool::Edit(_)));
     let mut matched = notes_on(project, paths);
     if matched.is_empty() {
         return Effect::default();
     }
-    let before = state_before(call, paths).unwrap_or_default();
+    let before = state_before(call, named).unwrap_or_default();
     let has_changed = |path: &&String| {
         let differs = |stamp| stamp != stamp_of(project, path).digest();
-        is_edit || before.state(path).is_some_and(differs)
+        is_edit || removed.contains(path) || before.state(path).is_some_and(differs)
     };
     let mut changed: Vec<_> = paths.iter().filter(has_changed).cloned().collect();
     if changed.len() < paths.len() {

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{ROUNDING, shop, shop_with_warning, vat};
-use crate::support::{Agent, assert_says, stable};
+use crate::support::{Agent, TestRepo, assert_says, stable};
 
 const CHANGED: &str = "You have just changed code that is under a warning";
 
@@ -62,6 +62,21 @@ fn an_edit_through_the_shell_is_reported_too() {
         (0, String::new())
     });
     assert_says(&said, &[CHANGED, "+ return Math.floor"], &[]);
+}
+
+#[test]
+fn deleting_the_folder_around_a_warning_is_reported() {
+    let remove = |repo: &TestRepo| {
+        std::fs::remove_dir_all(repo.root.join("src")).unwrap();
+        (0, String::new())
+    };
+    for command in ["rm -rf src", "git rm -rq src/", "cd src && rm -r ../src"] {
+        let agent = shop_with_warning().agent("a");
+        assert_eq!(agent.run("rm -rf sr src2", |_| (0, String::new())), "");
+        assert_eq!(agent.run(command, |_| (1, "Permission denied".into())), "");
+        assert_says(&agent.run(command, remove), &[CHANGED, ROUNDING], &[]);
+        assert_eq!(agent.run(command, |_| (0, String::new())), "");
+    }
 }
 
 #[test]
