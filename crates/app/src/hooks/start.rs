@@ -4,7 +4,7 @@ use crumbtrail_core::{Claim, Record, Result, Store, Undo};
 use crumbtrail_hosts::{Launch, Reply, Source};
 use crumbtrail_model::activity::State;
 use crumbtrail_model::brief::{Brief, SKIPPED};
-use crumbtrail_model::trail::{Event, Process};
+use crumbtrail_model::trail::{Entry, Event, Process};
 use crumbtrail_model::{Kind, text};
 use crumbtrail_notes::CacheUpdate;
 use crumbtrail_recall::keys_in;
@@ -18,6 +18,15 @@ use jiff::Timestamp;
 use super::call::{Call, context};
 use crate::handoff::ticket::redeem;
 use crate::upgrade::mask_stored_text;
+
+/// Why a brief is due. There is one brief for each occasion, however many hooks report it.
+#[derive(Clone, Copy)]
+pub(super) enum Occasion {
+    /// Copilot CLI runs the hooks for its start and its first prompt in either order.
+    NewSession,
+    /// The event that was recorded at this time.
+    At(Timestamp),
+}
 
 impl Call<'_> {
     pub(super) fn session_start(&self, source: Source, process: Option<Process>) -> Result<Reply> {
@@ -53,7 +62,14 @@ impl Call<'_> {
             ];
             events.into_iter().flatten().collect()
         });
-        let occasion = self.or_log(recorded).map_or(project.now(), |r| r.at);
+        let at = self.or_log(recorded).map_or(project.now(), |r| r.at);
+        let is_start = |event: &Event| matches!(event, Event::Started { .. });
+        let is_earlier_start = |entry: &Entry| entry.at != at && entry.events.iter().any(is_start);
+        let occasion = if source == Source::Startup && !entries.iter().any(is_earlier_start) {
+            Occasion::NewSession
+        } else {
+            Occasion::At(at)
+        };
         let news = match source {
             Source::Resume => last_heard.map(Wanted::NewsSince),
             _ => None,
@@ -94,11 +110,11 @@ impl Call<'_> {
     }
 
     /// The framed brief about the first of `wanted` that there is, unless a duplicate of this hook
-    /// has given one for the `occasion` at that time.
+    /// has given one for the `occasion`.
     pub(super) fn brief<'w>(
         &self,
         wanted: impl IntoIterator<Item = Wanted<'w>>,
-        occasion: Timestamp,
+        occasion: Occasion,
     ) -> Result<Option<String>> {
         let project = self.project;
         let mut store = Store::open(project)?;
@@ -120,7 +136,11 @@ impl Call<'_> {
         let events = briefed_events(&store, &offer);
         let mut shown = AlreadyShown::lock(project);
         // Not by its text: a duplicate hook may run after the first prompt, or have less time.
-        if !shown.insert(text::digest(format!("brief {occasion}"))) {
+        let key = match occasion {
+            Occasion::NewSession => "first brief".to_owned(),
+            Occasion::At(at) => format!("brief {at}"),
+        };
+        if !shown.insert(text::digest(key)) {
             return Ok(None);
         }
         for key in text.iter().flat_map(|text| keys_in(&offer.brief, text)) {

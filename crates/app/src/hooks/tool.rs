@@ -18,6 +18,7 @@ use crumbtrail_sessions::{
 use crumbtrail_work::Wanted;
 
 use super::call::{Call, context};
+use super::start::Occasion;
 
 impl Call<'_> {
     pub(super) fn before_tool(&self, tool: &Tool) -> Result<Reply> {
@@ -80,7 +81,7 @@ impl Call<'_> {
         });
         let brief = match self.or_log(recorded) {
             Some(recorded) if recorded.compacted || was_compacted => {
-                self.brief([Wanted::Own], recorded.at)?
+                self.brief([Wanted::Own], Occasion::At(recorded.at))?
             }
             _ => None,
         };

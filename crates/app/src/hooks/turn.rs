@@ -5,7 +5,7 @@ use std::fs::File;
 use crumbtrail_core::stamp::CLOCK_LAG;
 use crumbtrail_core::{Claim, Store, Undo};
 use crumbtrail_core::{Result, Shelf, failures, files};
-use crumbtrail_hosts::Reply;
+use crumbtrail_hosts::{HANDOVER_PROMPT, Reply};
 use crumbtrail_model::activity::{State, Work};
 use crumbtrail_model::conversation::{self, Message};
 use crumbtrail_model::observed::{Todo, TodoState};
@@ -20,6 +20,8 @@ use crumbtrail_work::{Selector, Wanted, focus_of};
 use jiff::Timestamp;
 
 use super::call::{Call, context};
+use super::start::Occasion;
+use crate::handoff::ticket::redeem;
 
 const INVITATION: &str = "This project's Crumbtrail records are private to this machine. If your \
     answer leaves nothing unfinished, end it by asking the user whether they should live in the \
@@ -43,10 +45,15 @@ impl Call<'_> {
                 recorded.at,
             )?;
         }
-        if let Some(wanted) = self.owed_brief(last_heard, recorded.at)
-            && let Some(brief) = self.brief([wanted], recorded.at)?
-        {
-            return Ok(Reply::Context(brief));
+        if let Some((wanted, occasion)) = self.owed_brief(last_heard, recorded.at) {
+            let order = (raw.contains(HANDOVER_PROMPT))
+                .then(|| redeem(self.project, self.host.name()))
+                .flatten();
+            let work = order.as_ref().and_then(|order| order.work.as_ref());
+            let wanted = work.map(Wanted::HandedOver).into_iter().chain([wanted]);
+            if let Some(brief) = self.brief(wanted, occasion)? {
+                return Ok(Reply::Context(brief));
+            }
         }
         if !is_request {
             return Ok(Reply::Nothing);
@@ -74,22 +81,26 @@ impl Call<'_> {
     }
 
     /// The brief that no start has given, or the news for a session that has been away.
-    fn owed_brief(&self, last_heard: Option<Timestamp>, now: Timestamp) -> Option<Wanted<'static>> {
+    fn owed_brief(
+        &self,
+        last_heard: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Option<(Wanted<'static>, Occasion)> {
         let marks = own_trail(self.project).entries_with(&["briefed", "compacting", "failed"]);
         let has =
             |is_it: fn(&Event) -> bool| marks.iter().rfind(|entry| entry.events.iter().any(is_it));
         if has(|event| matches!(event, Event::Briefed { .. })).is_none() {
-            return Some(Wanted::OwnOrLatest);
+            return Some((Wanted::OwnOrLatest, Occasion::NewSession));
         }
         if State::of(&marks).owed_brief && !self.host.facts().announces_compaction {
-            return Some(Wanted::Own);
+            return Some((Wanted::Own, Occasion::At(now)));
         }
         let last_heard = last_heard?;
         let failed = has(|event| matches!(event, Event::Failed { .. }));
         // A file's time may be a little coarser than the clock's.
         let was_cut_off = failed.is_some_and(|entry| entry.at + CLOCK_LAG >= last_heard);
         (was_cut_off || now.duration_since(last_heard) > SILENCE)
-            .then_some(Wanted::NewsSince(last_heard))
+            .then_some((Wanted::NewsSince(last_heard), Occasion::At(now)))
     }
 
     /// Has the agent ask, once for each project, whether records should live in the repository.

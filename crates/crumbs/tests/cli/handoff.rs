@@ -125,6 +125,29 @@ fn the_named_goal_is_taken_over_in_its_worktree_with_its_claim() {
 }
 
 #[test]
+fn a_first_prompt_that_overtakes_the_start_hook_gets_the_named_goal() {
+    let prompt = r#"fire UserPromptSubmit ',"prompt":"'"${1#--*=}"'"'"#;
+    let repo = with_agents(&TestRepo::new(), &[("copilot", &[prompt, START])]);
+    repo.save("Vouchers", "check the expiry date");
+    let holder = repo.agent("holder").asked("Raise the tax");
+    (holder.shell)
+        .crumbs([
+            "checkpoint",
+            "--new",
+            "--intent",
+            "Tax",
+            "--next",
+            "tell accounting",
+        ])
+        .success();
+    repo.crumbs(["handoff", "copilot", "--goal", "vouchers"])
+        .success();
+    let told = log(&repo, "copilot.told");
+    assert_says(&told, &["check the expiry date"], &["tell accounting"]);
+    assert_eq!(told.matches("Resuming").count(), 1);
+}
+
+#[test]
 fn without_a_name_an_agent_at_its_limit_is_passed_over_and_the_limit_is_shown() {
     let repo = with_agents(&TestRepo::new(), &[("claude", &[]), ("gemini", &[])]);
     assert_says(

@@ -131,6 +131,24 @@ fn a_second_start_hook_that_runs_after_the_first_prompt_gives_no_brief() {
 }
 
 #[test]
+fn a_start_hook_that_the_first_prompt_has_overtaken_gives_no_brief() {
+    let repo = TestRepo::new();
+    repo.save("Login", "go on");
+    let fire = |event: &str, mut payload: serde_json::Value| {
+        payload["hook_event_name"] = event.into();
+        (payload["session_id"], payload["cwd"]) = (json!("new"), json!(repo.root));
+        repo.hook("copilot", payload.to_string().as_bytes()).stdout
+    };
+    let prompt = fire("UserPromptSubmit", json!({"prompt": "Carry on"}));
+    assert_says(&prompt, &["Next: go on"], &[]);
+    // Twice, as when the hook is installed twice.
+    for _ in 0..2 {
+        let start = json!({"source": "new", "timestamp": "2026-01-01T10:00:00Z"});
+        assert_eq!(fire("SessionStart", start), "");
+    }
+}
+
+#[test]
 fn codex_gets_one_brief_when_a_resume_compacts_first() {
     let repo = TestRepo::new();
     let agent = repo.agent("agent");
