@@ -19,6 +19,8 @@ pub struct Library {
     pub model: String,
     /// Stands in for those vectors, if the library is to be searched for one query alone.
     pub cosines: Option<Cosines>,
+    /// For each catalogue's subjects, whether [`Library::among`] has left them out.
+    hidden: Vec<Vec<bool>>,
 }
 
 impl Library {
@@ -27,17 +29,24 @@ impl Library {
             catalogues,
             model: String::new(),
             cosines: None,
+            hidden: Vec::new(),
         }
     }
 
     pub fn documents(&self) -> impl Iterator<Item = (Id, Row, &Subject)> {
         let catalogues = self.catalogues.iter().enumerate();
-        catalogues.flat_map(|(nth, catalogue)| {
+        catalogues.flat_map(move |(nth, catalogue)| {
             let documents = catalogue.documents.iter().enumerate();
-            documents.map(move |(place, &(row, subject))| {
-                ((nth, place), row, &catalogue.subjects[subject])
-            })
+            documents
+                .filter(move |(_, (_, subject))| !self.is_hidden(nth, *subject))
+                .map(move |(place, &(row, subject))| {
+                    ((nth, place), row, &catalogue.subjects[subject])
+                })
         })
+    }
+
+    fn is_hidden(&self, catalogue: usize, subject: usize) -> bool {
+        (self.hidden.get(catalogue)).is_some_and(|hidden| hidden[subject])
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,16 +69,10 @@ impl Library {
         keep: impl Fn(&Subject) -> bool,
         search: impl FnOnce(&Self) -> T,
     ) -> T {
-        let all: Vec<_> = self
-            .catalogues
-            .iter()
-            .map(|c| c.documents.clone())
-            .collect();
-        self.retain(keep);
+        let hidden_in = |it: &Catalogue| it.subjects.iter().map(|it| !keep(it)).collect();
+        self.hidden = self.catalogues.iter().map(hidden_in).collect();
         let found = search(self);
-        for (catalogue, documents) in self.catalogues.iter_mut().zip(all) {
-            catalogue.documents = documents;
-        }
+        self.hidden.clear();
         found
     }
 
@@ -90,11 +93,13 @@ impl Corpus for Library {
 
     fn size(&self) -> rusqlite::Result<CorpusSize> {
         // What is part of a goal has been counted with it.
-        let documents = || self.documents().filter(|(.., it)| it.part_of.is_none());
-        Ok(CorpusSize {
-            documents: documents().count() as u64,
-            total_length: documents().map(|(_, row, _)| u64::from(row.length)).sum(),
-        })
+        let mut size = CorpusSize::default();
+        let documents = self.documents().filter(|(.., it)| it.part_of.is_none());
+        documents.for_each(|(_, row, _)| {
+            size.documents += 1;
+            size.total_length += u64::from(row.length);
+        });
+        Ok(size)
     }
 
     fn postings(&self, term: &str) -> rusqlite::Result<Vec<Posting<Id>>> {
@@ -102,7 +107,9 @@ impl Corpus for Library {
         for (nth, catalogue) in self.catalogues.iter().enumerate() {
             let documents = &catalogue.documents;
             catalogue.index.postings(term, |document, count| {
-                if let Ok(place) = documents.binary_search_by_key(&document, |(row, _)| row.id) {
+                if let Ok(place) = documents.binary_search_by_key(&document, |(row, _)| row.id)
+                    && !self.is_hidden(nth, documents[place].1)
+                {
                     let (_, row, subject) = self.get((nth, place));
                     postings.push(Posting {
                         id: (nth, place),
@@ -118,8 +125,10 @@ impl Corpus for Library {
 
     fn embeddings(&self, mut visit: impl FnMut(Id, Prior, &[u8])) -> rusqlite::Result<()> {
         for (nth, catalogue) in self.catalogues.iter().enumerate() {
-            let hashes = catalogue.documents.iter().map(|(row, _)| row.hash);
-            let mut by_hash: Vec<(i64, usize)> = hashes.zip(0..).collect();
+            let own = self
+                .documents()
+                .filter(|(id, row, _)| id.0 == nth && row.is_to_be_embedded());
+            let mut by_hash: Vec<_> = own.map(|((_, place), row, _)| (row.hash, place)).collect();
             by_hash.sort_unstable();
             catalogue.index.vectors(&self.model, |hash, embedding| {
                 let from = by_hash.partition_point(|&(other, _)| other < hash);
@@ -143,11 +152,14 @@ impl Corpus for Library {
                 }
             });
         };
-        for (id, row, subject) in self.documents() {
+        let embedded = self
+            .documents()
+            .filter(|(_, row, _)| row.is_to_be_embedded());
+        embedded.for_each(|(id, row, subject)| {
             if let Some(&cosine) = cosines.get(&row.hash) {
                 visit(id, subject.prior, cosine);
             }
-        }
+        });
         Ok(())
     }
 }

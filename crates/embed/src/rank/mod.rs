@@ -128,6 +128,7 @@ fn match_words<C: Corpus>(
         let having = postings.len() as f32;
         let weight = ((documents.max(having) + 1.0) / (having + 0.5)).ln();
         total_weight += weight;
+        found.reserve(postings.len());
         for posting in postings {
             let (count, length) = (posting.count as f32, posting.length as f32 / mean_length);
             let evidence = found.entry(posting.id).or_default();
