@@ -247,12 +247,12 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
 
 fn things_named(store: &Store, typed: &str) -> Result<(Vec<Record>, Vec<String>)> {
     match store.target(typed)? {
-        Some(Target { record, item: None }) => Ok((store.family(&record), Vec::new())),
+        Some(Target { record, item: None }) => Ok((with_its_own(store, &record), Vec::new())),
         Some(_) => Err(Error::Invalid(
             "a task or detour cannot be forgotten alone; drop it, or forget its goal".into(),
         )),
         None => match remembered_record(store, typed)? {
-            Some(record) => Ok((store.family(&record), Vec::new())),
+            Some(record) => Ok((with_its_own(store, &record), Vec::new())),
             None => {
                 let session = session_named(store.project, typed)?;
                 Ok((
@@ -262,6 +262,16 @@ fn things_named(store: &Store, typed: &str) -> Result<(Vec<Record>, Vec<String>)
             }
         },
     }
+}
+
+/// A record and, if it is a goal, its family and the archived notes that keep the files it was imported from.
+fn with_its_own(store: &Store, record: &Record) -> Vec<Record> {
+    let mut records = store.family(record);
+    if record.place.kind == Kind::Goal {
+        let notes = store.of_goal(Kind::Note, record.id()).into_iter();
+        records.extend(notes.filter(|it| it.place.archived).cloned());
+    }
+    records
 }
 
 /// The `records` under the names that their files had before.

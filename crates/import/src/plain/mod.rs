@@ -98,17 +98,17 @@ fn read_file(
         pages: &[&page],
         original: &note_id(&id, path),
     };
-    work.add_to(&mut batch);
-    batch.push(page.archived(note_id(&id, path), &name));
+    let mut notes = vec![page.archived(note_id(&id, path), &name)];
     let folder = path.parent().unwrap_or(path);
     for path in siblings.iter().filter_map(|name| file::child(folder, name)) {
         let name = target.name_of(&path);
         if let Some(sibling) = Page::read_optional(&path, &name, &mut batch) {
             let mut note = sibling.archived(note_id(&id, &path), &name);
             page.protect(&mut note);
-            batch.push(note);
+            notes.push(note);
         }
     }
+    work.add_to(&mut batch, notes);
     Ok(batch)
 }
 
@@ -141,7 +141,7 @@ fn read_memory_bank(path: &Path, target: &Target) -> Result<ImportBatch> {
             pages: &work.iter().map(|(.., page)| page).collect::<Vec<_>>(),
             original,
         };
-        work.add_to(&mut batch);
+        work.add_to(&mut batch, std::mem::take(&mut notes));
     }
     for note in notes {
         batch.push(note);

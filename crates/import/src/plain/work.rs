@@ -42,7 +42,19 @@ pub struct Work<'a> {
 }
 
 impl Work<'_> {
-    pub fn add_to(&self, batch: &mut ImportBatch) {
+    /// Adds the goal, if the pages make one, and the `notes` that keep their text.
+    pub fn add_to(&self, batch: &mut ImportBatch, notes: Vec<Draft>) {
+        let has_goal = self.add_goal(batch);
+        for mut note in notes {
+            // So that `forget` takes them with the goal.
+            if has_goal && note.archived {
+                note.doc.set("goal", self.id);
+            }
+            batch.push(note);
+        }
+    }
+
+    fn add_goal(&self, batch: &mut ImportBatch) -> bool {
         let texts = self
             .pages
             .iter()
@@ -59,7 +71,7 @@ impl Work<'_> {
         let title = title(&sections, &outcome).unwrap_or_else(|| self.name.to_owned());
         // A title like "[Brief Description]" shows that nobody has filled the template in.
         if !is_work || !says_something(&title) {
-            return;
+            return false;
         }
         let path = &self.pages[0].path;
         let doc = record_of(&format!("# {title}\n\n## Tasks\n{plan}"));
@@ -94,6 +106,7 @@ impl Work<'_> {
             self.pages.iter().for_each(|page| page.protect(&mut draft));
             batch.push(draft);
         }
+        true
     }
 
     fn checkpoint(&self, sections: &Sections, next: String) -> Checkpoint {

@@ -422,3 +422,15 @@ fn other_ways_to_save_or_type_a_file_give_the_same_brief() {
         assert_eq!(brief(variant), clean);
     }
 }
+
+#[test]
+fn forgetting_an_imported_goal_takes_the_copy_of_its_file_along() {
+    let repo = TestRepo::new();
+    repo.write("HANDOFF.md", HANDOFF);
+    repo.write("task_plan.md", TASK_PLAN);
+    repo.crumbs(["import", "--yes"]).success();
+    assert!(!repo.files_holding("make burrow").is_empty());
+    repo.crumbs(["forget", "refunds", "--yes"]).success();
+    assert_eq!(repo.files_holding("make burrow"), Vec::<PathBuf>::new());
+    assert!(!repo.files_holding("Task Plan: Gift cards").is_empty());
+}
