@@ -108,9 +108,7 @@ impl Link<'_> {
         if state.machine.is_empty() {
             (state.machine, state.reference) = (disk::random_id(10)?, reference.clone());
             if !is_preview {
-                if self.is_key_new {
-                    self.key.keep(&project.env)?;
-                }
+                self.key.keep_if_first(&project.env)?;
                 state.write(&self.state_file)?;
             }
         }

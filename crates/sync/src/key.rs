@@ -24,7 +24,7 @@ pub fn key_to_show(env: &Env) -> Result<String> {
         Some(key) => key,
         None => {
             let key = Key::generate();
-            key.keep(env)?;
+            key.keep_if_first(env)?;
             key
         }
     };
@@ -66,7 +66,8 @@ impl Key {
         Ok(Some(Self::of(identity)))
     }
 
-    pub fn keep(&self, env: &Env) -> Result {
+    /// Stores it, unless this machine has a key already.
+    pub fn keep_if_first(&self, env: &Env) -> Result {
         let (path, private) = (
             env.data.join(files::SYNC_KEY),
             disk::Replace {
@@ -74,6 +75,9 @@ impl Key {
                 modified: None,
             },
         );
+        if path.exists() {
+            return Ok(());
+        }
         let text = format!("{}\n", self.identity.to_string().expose_secret());
         let written = disk::create_private_dir(&env.data)
             .and_then(|()| private.write(&path, text.as_bytes()));

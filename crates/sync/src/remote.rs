@@ -40,7 +40,9 @@ pub fn address(project: &Project, typed: &str) -> Result<String> {
         _ if url.contains(':') && !url.starts_with('-') => Ok(url),
         _ => Err(Error::rejected(
             "NOT_FOUND",
-            format!("`{url}` is not a remote of this repository, an address or a folder"),
+            format!(
+                "this repository has no remote named `{url}`. Name one of its remotes, an address or a folder"
+            ),
         )),
     }
 }

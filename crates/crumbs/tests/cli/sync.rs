@@ -65,6 +65,17 @@ fn work_unsaved(machine: &TestRepo) {
 }
 
 #[test]
+fn a_second_machine_needs_the_key_only_once() {
+    let (desk, laptop, _remote) = machines();
+    desk.save("Refunds", "wire up the webhook");
+    in_turn(sync, [&desk, &laptop]);
+    let next_day = laptop.with_variables([("CRUMBS_SYNC_KEY", "")]);
+    sync(&next_day);
+    let [first, second] = [desk, next_day].map(|it| it.crumbs(["sync", "key"]).stdout);
+    assert_eq!(first, second);
+}
+
+#[test]
 fn unsaved_work_goes_on_elsewhere_and_only_apply_touches_the_work_tree() {
     let (desk, laptop, remote) = machines();
     work_unsaved(&desk);
