@@ -13,6 +13,7 @@ use super::{FAINT, NAME, NOTICE, PLAIN, Page, Resumed, STRONG, View, on};
 
 /// Of one memory. `show` has the rest.
 const MAX_FACTS: usize = 12;
+const MAX_PARTIAL: usize = 3;
 
 #[derive(Serialize)]
 pub struct Hits {
@@ -54,7 +55,20 @@ impl View for Hits {
             passage(page, hit);
         }
         if hits.iter().all(|hit| hit.weak) {
-            page.message(Self::NOTHING);
+            // By words alone, a record that has only one word of a loose description may be the one.
+            let is_possible = |hit: &&Memory| hit.distance.is_none() && hit.kind.is_some();
+            let possible: Vec<_> = hits.iter().filter(is_possible).take(MAX_PARTIAL).collect();
+            if possible.is_empty() {
+                page.message(Self::NOTHING);
+            } else {
+                page.line(&[(
+                    NOTICE,
+                    "Nothing matches well. These have some of the words:",
+                )]);
+            }
+            possible
+                .iter()
+                .for_each(|hit| headline(page, hit, self.now));
         }
         notices.iter().for_each(|notice| page.message(notice));
     }
@@ -114,6 +128,12 @@ impl View for Returned {
 fn headline(page: &mut Page, memory: &Memory, now: Timestamp) {
     let kind = memory.kind.map_or("session", Kind::noun);
     let title = text::clip(&frame::quote(&memory.title), 120).replace('"', "'");
+    // A session that was handed its work has no request to go by.
+    let title = if title.is_empty() {
+        "without a request".to_owned()
+    } else {
+        format!("\"{title}\"")
+    };
     let detail = |text: &str| format!(", {}", frame::quote(text));
     let project = memory.project.as_ref();
     let project = project.map(|folder| detail(&format!("in {}", folder.display())));
@@ -124,7 +144,7 @@ fn headline(page: &mut Page, memory: &Memory, now: Timestamp) {
     };
     page.line(&[
         (FAINT, &format!("{kind} ")),
-        (STRONG, &format!("\"{title}\"")),
+        (STRONG, &title),
         (
             NAME,
             &format!(" ({})", frame::quote(&memory.reference.to_string())),

@@ -545,3 +545,12 @@ fn a_context_that_names_no_work_gets_the_usual_brief() {
     let hits = mcp.call("recall", json!({"query": "export CSV", "limit": 1}));
     assert_eq!(hits.unwrap().matches("as CSV").count(), 1);
 }
+
+#[test]
+fn without_the_model_a_loose_description_still_shows_what_has_some_of_its_words() {
+    let repo = TestRepo::new();
+    repo.save("Login", "accept the state cookie");
+    let found = repo.crumbs(["search", "that cookie problem"]).success();
+    assert_says(&found.stdout, &["some of the words", "goal \"Login\""], &[]);
+    assert_eq!(repo.crumbs(["search", "parrot"]).success().stdout, "");
+}
