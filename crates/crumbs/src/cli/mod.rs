@@ -134,7 +134,7 @@ enum Command {
     Export,
     /// Rebuild recall's index, and embed all that is not embedded yet
     Reindex,
-    /// The model that lets recall search by meaning
+    /// The model for searching by meaning
     #[command(subcommand)]
     Model(model::Command),
     Login(login::Args),

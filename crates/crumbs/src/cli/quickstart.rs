@@ -21,7 +21,7 @@ pub struct Args {
     /// Only show the sample hand-over, and change nothing
     #[arg(long, conflicts_with_all = ["yes", "no_model"])]
     sample: bool,
-    /// Do not download the model that lets recall search by meaning
+    /// Do not download the model for searching by meaning
     #[arg(long)]
     no_model: bool,
     /// Do it without asking
@@ -48,6 +48,7 @@ pub fn run(ui: &mut Ui, context: &Context, args: Args) -> Result {
     if !ui.json {
         ui.say("");
         show_first_brief(ui, context)?;
+        ui.say("\nNow restart your agents, and trust the new hooks if one asks. `crumbs doctor` checks each connection.");
     }
     Ok(outcome)
 }

@@ -25,7 +25,7 @@ pub struct Args {
     /// Only add the MCP server
     #[arg(long)]
     no_hooks: bool,
-    /// Do not download the model that lets recall search by meaning
+    /// Do not download the model for searching by meaning
     #[arg(long)]
     no_model: bool,
     #[command(flatten)]

@@ -53,7 +53,9 @@ impl Batch<'_, '_> {
             return Ok((
                 record,
                 task.ok_or_else(|| {
-                    Error::Refused(format!("{title} has no task {lack}; name one"))
+                    Error::Refused(format!(
+                        "{title} has no task {lack}; name one, or another goal"
+                    ))
                 })?,
             ));
         };

@@ -58,7 +58,7 @@ pub fn offer(ui: &Ui, context: &Context, consent: &Consent, all_projects: bool) 
     let mut messages = Vec::new();
     if count > 0 {
         let what = |count| format!("{} in {place}", text::count(count, "earlier session"));
-        let question = format!("Read {}, for resume and recall?", what(count));
+        let question = format!("Read {}, for briefs and searches?", what(count));
         messages.push(if consent.dry_run {
             format!("Setup would also read {}.", what(count))
         } else if !consent.yes && ui.confirm(&question) != Some(true) {

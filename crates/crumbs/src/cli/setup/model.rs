@@ -7,7 +7,7 @@ use crate::cli::model::fetch;
 use crate::context::Context;
 use crate::ui::Ui;
 
-const WHAT: &str = "the model that lets recall search by meaning (91 MB)";
+const WHAT: &str = "the model for searching by meaning (91 MB)";
 
 pub fn offer(ui: &Ui, context: &Context, consent: &Consent) {
     let models = Models::of(&context.env);
