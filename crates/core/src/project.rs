@@ -327,8 +327,8 @@ impl Project {
 
     /// `path` as messages give it: from the top, if it is in the project.
     pub fn shorten(&self, path: &Path) -> String {
-        let short = path.strip_prefix(&self.root).unwrap_or(path);
-        short.display().to_string()
+        self.relative_resolved(path)
+            .unwrap_or_else(|| path.display().to_string())
     }
 
     /// Keeps what a killed writer leaves behind out of `git status`.
