@@ -158,7 +158,12 @@ fn a_clash_stops_every_agent_before_any_change() {
 
 #[test]
 fn the_other_four_agents_are_found_set_up_examined_and_removed() {
-    let desk = Desk::new();
+    let mut desk = Desk::new();
+    // There its own folder is under AppData.
+    if cfg!(windows) {
+        let hermes = desk.home.root.join(".hermes");
+        desk.repo = (desk.repo).with_variables([("HERMES_HOME", hermes.to_str().unwrap())]);
+    }
     for folder in [".cursor", ".copilot", ".config/opencode", ".hermes"] {
         desk.home.write(format!("{folder}/history"), "");
     }
