@@ -217,7 +217,8 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
         .chain([project.data.join(files::HANDOVERS)])
     {
         if folder.exists() {
-            fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
+            // Git's objects are read-only, and on some drives of Windows that stops `std`.
+            remove_dir_all::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
         }
     }
     // The index is rebuilt from what is left. A journal that was set aside cannot be searched,
