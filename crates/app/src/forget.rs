@@ -236,11 +236,14 @@ fn purge_data_folder(project: &Project, goal: Option<&str>, sessions: &[String])
         .flatten()
     {
         let name = file.file_name().to_string_lossy().into_owned();
-        if disk::is_temporary(&name) || name.starts_with(files::INDEX) {
-            disk::discard(&file.path()).map_err(Error::io("remove", &file.path()))?;
+        let path = file.path();
+        if path == project.data.join(files::INDEX) {
+            disk::discard(&path).map_err(Error::io("remove", &path))?;
+        } else if disk::is_temporary(&name) || name.starts_with(files::INDEX) {
+            disk::remove_if_present(&path).map_err(Error::io("remove", &path))?;
         } else if name.starts_with(files::CORRUPT_JOURNAL) {
             // Its name still tells of the loss.
-            fs::write(file.path(), "").map_err(Error::io("empty", &file.path()))?;
+            fs::write(&path, "").map_err(Error::io("empty", &path))?;
         }
     }
     Ok(())
