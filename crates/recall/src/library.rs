@@ -125,10 +125,11 @@ impl Corpus for Library {
 
     fn embeddings(&self, mut visit: impl FnMut(Id, Prior, &[u8])) -> rusqlite::Result<()> {
         for (nth, catalogue) in self.catalogues.iter().enumerate() {
-            let own = self
-                .documents()
-                .filter(|(id, row, _)| id.0 == nth && row.is_to_be_embedded());
-            let mut by_hash: Vec<_> = own.map(|((_, place), row, _)| (row.hash, place)).collect();
+            let documents = catalogue.documents.iter().enumerate();
+            let own = documents.filter(|(_, (row, subject))| {
+                row.is_to_be_embedded() && !self.is_hidden(nth, *subject)
+            });
+            let mut by_hash: Vec<_> = own.map(|(place, (row, _))| (row.hash, place)).collect();
             by_hash.sort_unstable();
             catalogue.index.vectors(&self.model, |hash, embedding| {
                 let from = by_hash.partition_point(|&(other, _)| other < hash);
