@@ -6,12 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
-use std::path::Path;
 
 use crumbtrail_core::stamp::Stamp;
 use crumbtrail_core::{Index, Journal, Record, Superseded};
 use crumbtrail_core::{Place, Project, Shelf, ShelfFolder};
-use crumbtrail_model::note::{About, Note, Reach, Site};
+use crumbtrail_model::note::{About, Note, Reach, Site, is_within};
 use crumbtrail_model::{Card, Doc, text};
 
 use super::entry::{CachedNote, stamp_of};
@@ -167,7 +166,7 @@ pub fn notes_on(project: &Project, paths: &[String]) -> Vec<NoteMatch> {
 
 /// The files and folders with cards that the last update saw at or below any of `paths`.
 pub fn annotated_below(project: &Project, paths: &[String]) -> BTreeSet<String> {
-    if paths.is_empty() {
+    if paths.is_empty() || card_folders(project).is_empty() {
         return BTreeSet::new();
     }
     let index = Index::open(&project.data, false);
@@ -177,7 +176,7 @@ pub fn annotated_below(project: &Project, paths: &[String]) -> BTreeSet<String> 
         let seen = rows.values().filter_map(CachedNote::of).map(|it| it.now);
         seen.filter(|now| !now.is_missing() && now.site.reach != Reach::Glob)
             .map(|now| now.site.stem().to_owned())
-            .filter(|site| Path::new(site).starts_with(path))
+            .filter(|site| is_within(site, path))
             .collect::<Vec<_>>()
     };
     paths.iter().flat_map(below).collect()
