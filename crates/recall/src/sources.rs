@@ -208,21 +208,21 @@ fn history_sources<'s>(store: &Store, work: &[Source]) -> Result<Vec<Source<'s>>
     let goals = subjects.filter(|subject| subject.kind == Some(Kind::Goal));
     let goals: HashMap<&str, &Subject> = goals.map(|goal| (goal.id.as_str(), goal)).collect();
     // A record with one version has no history, and an index tells that without reading it.
-    let sql = "SELECT number, id, iif(path GLOB '*goals/*', id, goal), at FROM versions
+    let sql = "SELECT number, id, iif(path GLOB '*goals/*', id, goal), at, hash FROM versions
                WHERE id IN (SELECT id FROM versions GROUP BY id HAVING count(*) > 1)
                    AND (path GLOB '*goals/*' OR path GLOB '*checkpoints/*') AND hash != ''
                ORDER BY number";
     let versions = store.journal.rows(sql, [], |row| {
         let at = time(row, 3)?;
-        Ok((row.get(0)?, row.get(1)?, row.get(2)?, at))
+        Ok((row.get(0)?, row.get(1)?, row.get(2)?, at, row.get(4)?))
     })?;
-    let mut latest: HashMap<String, (i64, Timestamp)> = HashMap::new();
-    let step = |(new, id, goal, at): (i64, String, Option<String>, Timestamp)| {
-        let (old, at) = latest.insert(id, (new, at))?;
+    let mut latest: HashMap<String, (i64, Timestamp, String)> = HashMap::new();
+    let step = |(new, id, goal, at, hash): (i64, String, Option<String>, Timestamp, String)| {
+        let (old, at, old_hash) = latest.insert(id, (new, at, hash.clone()))?;
         let goal = goals.get(goal?.as_str())?;
         Some(Source {
-            // Numbers start over in a journal that replaces a corrupt one.
-            stamp: format!("versions/{old}/{new}/{}", at.as_microsecond()),
+            // Numbers start over in a journal that replaces a corrupt one, and `forget` can change a version.
+            stamp: format!("versions/{new}/{old_hash}/{hash}"),
             subject: Subject {
                 id: goal.id.clone(),
                 kind: Some(Kind::Goal),

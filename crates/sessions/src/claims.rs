@@ -1,6 +1,6 @@
 //! Claims. The store's lock covers all worktrees, so of many sessions that race, one wins.
 
-use crumbtrail_core::{Claim, Record, Row, Store, Visit};
+use crumbtrail_core::{Claim, Record, Row, Store, Visit, titled};
 use crumbtrail_core::{Error, Result};
 use crumbtrail_model::brief::Holder;
 use crumbtrail_model::text;
@@ -86,9 +86,9 @@ pub fn take_goal(store: &mut Store, goal: &Record, claim: Claim) {
         .to_owned();
     if claim != Claim::None {
         if let Some(loser) = other_holder(store, goal.id()) {
-            let (title, reference) = (&goal.summary.title, goal.reference());
+            let (title, reference) = (titled(&goal.summary.title), goal.reference());
             store.sessions.row_mut(&loser.session).notice = Some(format!(
-                "{name} has taken over \"{title}\" ({reference}). Leave it to them unless the user says otherwise."
+                "{name} has taken over {title} ({reference}). Leave it to them unless the user says otherwise."
             ));
         }
         release_all(store, goal.id());

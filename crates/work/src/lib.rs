@@ -39,6 +39,7 @@ pub use latest::{LatestGoal, latest_goals};
 pub use plan::{
     Change, GoalEdit, PlanChanged, Position, Step, TaskEdit, WhichTask, apply_changes, plan_of,
 };
+pub use quoted_title::RequestTitles;
 pub use roadmap::{ListedGoal, goal_on_offer, list_goals};
 pub use select::{Choice, Pinned, Selector};
 pub use share::{Chosen, count_unshareable, move_to};

@@ -3,12 +3,12 @@
 
 use std::io::{self, Read, Write};
 
-use crumbtrail_model::{Doc, mask};
+use crumbtrail_model::{Doc, Kind, mask, text};
 use rusqlite::{Row, ffi, params};
 
 use super::journal::{Journal, Whole};
 use crate::error::Result;
-use crate::shelf::Place;
+use crate::shelf::{Place, ShelfFolder};
 
 /// Compressing a smaller record would save next to nothing.
 const MIN_BYTES: usize = 512;
@@ -128,16 +128,44 @@ impl Journal {
     /// Masks all of its texts by today's rules, and leaves nothing of the old ones in the file.
     pub fn mask_again(&self) -> Result {
         self.write(|| {
-            let sql = "SELECT DISTINCT id, shelf, path FROM versions";
-            let file = |row: &Row| Ok([row.get(0)?, row.get(1)?, row.get(2)?]);
-            for file in self.rows(sql, [], file)? {
-                self.mask_file(&file)?;
+            for file in self.files("*", "*")? {
+                self.rewrite_file(&file, |_, bytes| {
+                    let doc = Doc::from_bytes(bytes);
+                    Ok((!mask::find(&doc.text()).is_empty()).then(|| doc.masked_bytes()))
+                })?;
             }
             self.mask_column("operations", "summary")?;
             self.mask_column("sessions", "notice")
         })?;
-        self.last_read.take();
         Ok(self.db.execute_batch("VACUUM")?)
+    }
+
+    /// Changes the past of the private records of a kind. `change` gets each version with its
+    /// record's id, and what it returns counts as what the file held then.
+    pub fn amend_private(
+        &self,
+        kind: Kind,
+        mut change: impl FnMut(&str, &[u8]) -> Option<Vec<u8>>,
+    ) -> rusqlite::Result<()> {
+        for file in self.files(ShelfFolder::PRIVATE, &format!("*{}/*", kind.folder()))? {
+            self.rewrite_file(&file, |number, bytes| {
+                let changed = change(&file[0], bytes);
+                if let Some(bytes) = &changed {
+                    let sql = "UPDATE versions SET hash = ? WHERE number = ?";
+                    self.execute(sql, params![text::digest(bytes), number])?;
+                }
+                Ok(changed)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The id, shelf and path of each file whose shelf and path match these patterns.
+    fn files(&self, shelves: &str, paths: &str) -> rusqlite::Result<Vec<[String; 3]>> {
+        let sql =
+            "SELECT DISTINCT id, shelf, path FROM versions WHERE shelf GLOB ? AND path GLOB ?";
+        let file = |row: &Row| Ok([row.get(0)?, row.get(1)?, row.get(2)?]);
+        self.rows(sql, [shelves, paths], file)
     }
 
     fn mask_column(&self, table: &str, column: &str) -> rusqlite::Result<()> {
@@ -152,26 +180,27 @@ impl Journal {
         Ok(())
     }
 
-    fn mask_file(&self, [id, shelf, path]: &[String; 3]) -> rusqlite::Result<()> {
+    /// `change` gets each version with its number, and returns `None` to keep it.
+    fn rewrite_file(
+        &self,
+        [id, shelf, path]: &[String; 3],
+        mut change: impl FnMut(i64, &[u8]) -> rusqlite::Result<Option<Vec<u8>>>,
+    ) -> rusqlite::Result<()> {
+        self.last_read.take();
         let sql = format!(
             "{} {OF_FILE} AND number < ?4 ORDER BY number DESC LIMIT 1",
             Stored::COLUMNS
         );
-        let (mut end, mut next, mut next_masked) = (i64::MAX, Vec::new(), None);
+        let (mut end, mut next, mut next_changed) = (i64::MAX, Vec::new(), None);
         while let Some(stored) = self
             .rows(&sql, params![id, shelf, path, end], Stored::read)?
             .pop()
         {
             end = stored.number;
             next = self.watch(stored.whole(&next))?;
-            let doc = Doc::from_bytes(&next);
-            let masked = if mask::find(&doc.text()).is_empty() {
-                next.clone()
-            } else {
-                doc.masked_bytes()
-            };
-            self.rewrite(end, &masked, next_masked.as_deref())?;
-            next_masked = Some(masked);
+            let changed = change(end, &next)?.unwrap_or_else(|| next.clone());
+            self.rewrite(end, &changed, next_changed.as_deref())?;
+            next_changed = Some(changed);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Which files were moved, brought back, forgotten or tidied.
 
 use crumbtrail_app::Forgotten;
-use crumbtrail_core::{Changed, Located};
+use crumbtrail_core::{Changed, Located, titled};
 use crumbtrail_model::text;
 use crumbtrail_work::Tidied;
 
@@ -48,6 +48,13 @@ impl View for Forgotten {
             .iter()
             .map(|session| vec![(FAINT, "session".to_owned()), (PLAIN, session.to_string())]);
         page.table("  ", self.records.iter().map(record_row).chain(sessions));
+        for goal in &self.retitled {
+            let line = format!(
+                "A request gave {} its title, which becomes ",
+                goal.reference
+            );
+            page.line(&[(PLAIN, &line), (PLAIN, &titled(&goal.title))]);
+        }
         if self.in_git_history {
             page.line(&[(
                 NOTICE,

@@ -61,6 +61,50 @@ fn a_session_or_everything_can_be_forgotten() {
     repo.crumbs(["forget"]).exits(2);
 }
 
+#[test]
+fn a_forgotten_request_leaves_the_title_of_its_goal_and_the_history_stays() {
+    let short = "[Image #1] The zebra\ncomplains #".to_owned();
+    let long = format!("The zebra {}", "complains again and ".repeat(200));
+    for (request, renamed) in [(&short, None), (&long, None), (&short, Some("Totals"))] {
+        let repo = TestRepo::new();
+        let other = repo.agent("other").asked("Feed the okapi");
+        let other = other.shell.add(["checkpoint", "--next", "buy leaves"]);
+        let agent = repo.agent("3f2a9c1e").asked(request);
+        let goal = agent.shell.add(["checkpoint", "--next", "fix the total"]);
+        if let Some(title) = renamed {
+            repo.json(["goal", "edit", &goal, "--title", title]);
+        }
+        for task in ["Round it", "Print it"] {
+            repo.json(["task", "add", task, "--goal", &goal]);
+        }
+        repo.recall("zebra");
+        let history = || {
+            let log = repo.json(["log", &goal]);
+            let entries = log["entries"].as_array().unwrap().iter();
+            entries.filter(|it| it["kind"] != "session").count()
+        };
+        let (before, title) = (history(), renamed.unwrap_or("fix the total"));
+
+        let preview = repo.crumbs(["forget", "3f2a"]).stdout;
+        assert_eq!(
+            preview.contains("becomes \"fix the total\""),
+            renamed.is_none()
+        );
+        assert!(!repo.files_holding("zebra").is_empty());
+        repo.crumbs(["forget", "3f2a", "--yes"]).success();
+        assert_eq!(repo.files_holding("zebra"), [] as [std::path::PathBuf; 0]);
+        assert_eq!(history(), before);
+        repo.crumbs(["undo"]).success();
+        let shown = repo.crumbs(["show", &goal]).stdout;
+        assert_says(&shown, &[title, "Round it"], &["zebra", "Print it"]);
+        assert_says(
+            &repo.crumbs(["show", &other]).stdout,
+            &["Feed the okapi"],
+            &[],
+        );
+    }
+}
+
 /// Windows removes no file that is open.
 #[test]
 fn forget_leaves_no_trace_while_another_process_has_the_caches_open() {

@@ -143,7 +143,7 @@ fn start_goal(store: &mut Store, save: &Save, basis: &Basis) -> Result<Record> {
         )
     })?;
     let fields = GoalFields {
-        title: Some(text::gist(title, 200).parse()?),
+        title: Some(quoted_title::title_from(title).parse()?),
         ..GoalFields::default()
     };
     let stated = stated.unwrap_or("Work");

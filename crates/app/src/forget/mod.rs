@@ -1,6 +1,8 @@
 //! Removing something for good: from the shelves, the sessions, the journal, the index and the
 //! team server.
 
+mod titles;
+
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -9,8 +11,9 @@ use crumbtrail_core::{Index, Located, Record, Sensitive, Store, Target};
 use crumbtrail_model::trail::Event;
 use crumbtrail_model::{Kind, Ref, text};
 use crumbtrail_recall::purge_recall;
-use crumbtrail_sessions::{forget_session, mark_forgotten, session_named, trail_files};
+use crumbtrail_sessions::{forget_session, mark_forgotten, session_named, trail_files, trail_of};
 use crumbtrail_team::{TeamForgetting, plan_team_forgetting, tell_team_to_forget};
+use crumbtrail_work::RequestTitles;
 use serde::Serialize;
 
 use crate::capture::forget_kept_notes;
@@ -32,6 +35,8 @@ pub struct Forgotten {
     pub forgotten: bool,
     pub records: Vec<Located>,
     pub sessions: Vec<Ref>,
+    /// Goals that one of the sessions' requests had titled, with their new titles.
+    pub retitled: Vec<Located>,
     /// How many remembered versions go with them.
     pub versions: usize,
     /// Whether a commit holds one of the files. Git's history is never rewritten.
@@ -116,19 +121,27 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
     let copies = siblings
         .iter()
         .flat_map(|shelf| shared.iter().map(|place| shelf.root.join(place.path())));
+    let other_copies = copies
+        .filter(|path| path.exists())
+        .map(|path| path.display().to_string())
+        .collect();
+    let requests = (!everything && !sessions.is_empty())
+        .then(|| RequestTitles::of(sessions.iter().map(|id| trail_of(project, id))));
+    let mut retitled = Vec::new();
+    if let Some(requests) = &requests {
+        retitled = titles::retitle_goals(&mut store, requests)?;
+    }
     let mut report = Forgotten {
         forgotten: confirmed,
         records: records.iter().map(|record| store.locate(record)).collect(),
         sessions: sessions.iter().map(|id| Ref::to(id)).collect(),
+        retitled,
         versions: versions.len(),
         in_git_history: project
             .git()
             .and_then(|git| git.history_has(&paths))
             .unwrap_or(false),
-        other_copies: copies
-            .filter(|path| path.exists())
-            .map(|path| path.display().to_string())
-            .collect(),
+        other_copies,
         team: plan_team_forgetting(
             project,
             &store,
@@ -161,6 +174,9 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
         }
     }
     store.commit_unremembered()?;
+    if let Some(requests) = &requests {
+        titles::retitle_history(&store, requests)?;
+    }
     purge_journal(&store, &pasts, &sessions, everything)?;
     // Closed, since its file is about to go.
     store.index = Index::default();
