@@ -289,6 +289,31 @@ fn forgetting_travels_and_leaves_the_history_of_the_ref() {
 }
 
 #[test]
+fn a_forgotten_request_leaves_its_goal_on_each_machine() {
+    let (desk, laptop, _remote) = machines();
+    let agent = desk.agent("first").asked("Sue the harbour");
+    agent.shell.add(["checkpoint", "--next", "call a lawyer"]);
+    agent.end();
+    in_turn(sync, [&desk, &laptop]);
+    assert_says(&laptop.brief(), &["Resuming \"Sue the harbour\""], &[]);
+    desk.json(["forget", "first", "--yes"]);
+    in_turn(sync, [&desk, &laptop, &desk]);
+    for machine in [&desk, &laptop] {
+        assert_says(&machine.brief(), &["Resuming \"call a lawyer\""], &[]);
+        assert!(machine.files_holding("harbour").is_empty());
+    }
+}
+
+#[test]
+fn what_was_just_applied_does_not_count_as_sent() {
+    let (desk, laptop, _remote) = machines();
+    work_unsaved(&desk);
+    sync(&desk);
+    laptop.write("own.txt", "only here");
+    assert_eq!(apply(&laptop)["sent"]["files"], 1);
+}
+
+#[test]
 fn sensitive_records_and_their_sessions_stay_at_home() {
     let (desk, laptop, _) = machines();
     desk.crumbs(["init"]).success();
