@@ -73,7 +73,7 @@ fn a_crash_or_a_full_disk_at_each_step_of_a_save_loses_nothing() {
 fn a_crash_or_a_full_disk_at_each_step_of_a_move_between_shelves_loses_nothing() {
     for private in [false, true] {
         at_each_step(
-            &["write", "fsync", "rename", "unlink"],
+            &["write", "fsync", "/^rename", "/^unlink"],
             |world, _, fault| world.add_and_move(private, fault),
         );
     }
