@@ -40,7 +40,10 @@ impl Sessions {
         let mut sessions = BTreeMap::<String, String>::new();
         for path in paths.lines().filter(|it| it.ends_with("full.jsonl")) {
             // A partial clone lacks the largest.
-            let text = git(&["show", &format!("{BRANCH}:{path}")]).unwrap_or_default();
+            let Some(text) = git(&["show", &format!("{BRANCH}:{path}")]) else {
+                eprintln!("left out {path}, which git cannot show");
+                continue;
+            };
             let records = text
                 .lines()
                 .rev()

@@ -131,7 +131,7 @@ fn write_source(source: &ImportedSource, page: &mut Page) {
         .collect();
     if !shelves.is_empty() {
         page.line(&[
-            (FAINT, &format!("  {:<14}", "shelves")),
+            (FAINT, &format!("  {:<14}", "kept as")),
             (PLAIN, &shelves.join(", ")),
         ]);
     }

@@ -51,7 +51,7 @@ fn it_tries_each_hook_and_server_and_leaves_no_trace() {
     ok      Claude Code hooks       10 events; $TMP/home/Ana Gómez's/crumbs gave a brief
     ok      Claude Code MCP server  $TMP/home/Ana Gómez's/crumbs listed …
     ok      Codex hooks             8 events; $TMP/home/Ana Gómez's/crumbs gave a brief
-    failed  Codex trust             not trusted or switched off, going by config.toml: all hooks
+    failed  Codex trust             not trusted or switched off, according to config.toml: all hooks
                                     hint: start `codex` and accept them in `/hooks`
     ok      Codex MCP server        $TMP/home/Ana Gómez's/crumbs listed …
     ok      Gemini CLI hooks        6 events; $TMP/home/Ana Gómez's/crumbs gave a brief

@@ -65,7 +65,7 @@ impl Examiner<'_> {
                 == Some(false)
         };
         let check = match tried {
-            Ok(()) if is_distrusted() => Check::failed("its hooks are not trusted, says Codex")
+            Ok(()) if is_distrusted() => Check::failed("Codex does not trust its hooks")
                 .hint("start `codex` and accept them in `/hooks`"),
             Ok(()) => Check::ok("installed; the crumbs on PATH gave a brief"),
             Err(why) => Check::failed(why).hint("put `crumbs` on your PATH"),
@@ -192,9 +192,9 @@ impl Examiner<'_> {
         let answered =
             answer.and_then(|answer| codex_trust::skipped_by_answer(site, hooks, &answer));
         let source = if answered.is_some() {
-            "says Codex"
+            "according to Codex"
         } else {
-            "going by config.toml"
+            "according to config.toml"
         };
         let skipped = match answered.map_or_else(|| codex_trust::skipped_by_record(site, hooks), Ok)
         {

@@ -24,14 +24,14 @@ fn a_preview_changes_nothing_and_a_script_must_say_yes() {
     assert_snapshot!(repo.at("src").crumbs(["import", "--dry-run", "--yes"]), @"
     Breadcrumbs  project-progress
       new           1 goal, 1 checkpoint, 2 decisions, 2 archived records
-      shelves       6 shared
+      kept as       6 shared
         crumb://project-progress  Sock Shop
     Breadcrumb CLI  .breadcrumbs.json
       new           19 notes
-      shelves       19 shared
+      kept as       19 shared
     Progressor  .progressor
       new           5 goals, 2 rules, 3 ideas
-      shelves       10 shared
+      kept as       10 shared
         crumb://catalogue-layout  Catalogue layout
         crumb://sell-gift-cards   Sell gift cards
         crumb://search            Faster search: phase 1

@@ -210,7 +210,7 @@ fn backlog_tasks_become_goals_and_their_criteria_tasks() {
     assert_snapshot!(repo.crumbs(["import", "--yes"]), @"
     Backlog.md  backlog
       new           4 goals, 1 checkpoint, 1 decision, 1 archived record
-      shelves       7 shared
+      kept as       7 shared
         crumb://task-2          Form: redeem
         crumb://task-3          Mail
         crumb://task-1          Schema
