@@ -176,10 +176,11 @@ fn search_offline(
         // Work that was saved a moment ago, with no server running, has no vectors yet.
         let backlog = Backlog::new(&library, &embedder, queries.first())?;
         let mut backlog = backlog.in_small_steps();
-        for query in &mut queries {
+        // A hook that went on with the model on a slow machine would lose its whole answer.
+        for query in queries.iter_mut().take_while(|_| !project.is_late()) {
             query.add_meaning(&embedder)?;
         }
-        if library.catalogues.iter().all(|c| c.index.is_lasting()) {
+        if !project.is_late() && library.catalogues.iter().all(|c| c.index.is_lasting()) {
             // The next search tries again, and this one still has the words.
             let _ = backlog.work(|_| Instant::now() < until);
         }

@@ -67,7 +67,7 @@ pub fn run(request: Request) -> ExitCode {
     }));
     let (late_env, agent) = (env.clone(), request.agent.clone());
     let watchdog = Deadline::start(WAIT_FOR_PAYLOAD, move || {
-        let message = "gave up waiting, for the payload or for the disk";
+        let message = "gave up waiting: the agent sent no input, or the machine is too busy";
         failures::record(&late_env, &agent, message);
     });
     if let Err(error) = handle(&env, &request, &watchdog) {

@@ -1,9 +1,12 @@
 //! What recall says without being asked.
 
+use std::time::{Duration, Instant};
+
+use crumbtrail_core::{Env, Mode, Project};
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::support::{Agent, TestRepo, assert_says, stable};
+use crate::support::{Agent, MODEL, TestRepo, assert_says, stable};
 
 const ERROR: &str = "cart.py:12: KeyError: 'reduced_rate'\n1 failed, 7 passed in 0.31s";
 
@@ -58,6 +61,30 @@ fn a_paraphrase_finds_a_goal_saved_a_moment_ago_and_small_talk_finds_nothing() {
       Next: bake two loaves
     </crumbtrail>
     "#);
+}
+
+/// Only a call of the library can set a hook's deadline.
+#[test]
+fn a_hook_that_is_late_searches_by_words_alone() {
+    let repo = TestRepo::plain().with_model();
+    repo.save("Find why the sourdough is dense", "bake two loaves");
+    repo.save("Ship OAuth login", "accept the state cookie");
+    repo.crumbs(["reindex"]).success();
+    let env = Env {
+        models: MODEL.folder().parent().unwrap().into(),
+        ..Env::in_folder(&repo.data())
+    };
+    let told = |prompt, seconds| {
+        let mut project = Project::open(&env, &repo.root).unwrap();
+        let deadline = Instant::now() + Duration::from_secs(seconds);
+        project.mode = Mode::Hook { deadline };
+        let lines = crumbtrail_recall::recall_for_prompt(&project, prompt, None);
+        lines.unwrap().join("\n")
+    };
+    let paraphrase = "my bread comes out like a brick";
+    assert_eq!(told(paraphrase, 0), "");
+    assert_says(&told("ship the OAuth login", 0), &["state cookie"], &[]);
+    assert_says(&told(paraphrase, 600), &["sourdough"], &[]);
 }
 
 #[test]
