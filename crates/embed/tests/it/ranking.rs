@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use crumbtrail_embed::{
     EmbedError, Embedder, Embedding, Hit, MemoryCorpus, Prior, Query, Rejection, WorkState, rank,
 };
@@ -274,9 +276,15 @@ proptest! {
 
     #[test]
     fn damaged_vectors_do_no_harm(tail in prop::collection::vec(any::<u8>(), 0..1000)) {
-        let tag = Embedding::of(&*MODEL, &["x"]).unwrap()[0].as_bytes()[..8].to_vec();
+        static TAG_AND_QUERY: LazyLock<(Vec<u8>, Query)> = LazyLock::new(|| {
+            let mut query = Query::new("backup");
+            query.add_meaning(&*MODEL).unwrap();
+            (Embedding::of(&*MODEL, &["x"]).unwrap()[0].as_bytes()[..8].to_vec(), query)
+        });
+        let (tag, query) = &*TAG_AND_QUERY;
         let mut corpus = MemoryCorpus::default();
-        corpus.add("backup", Prior::Current, Some(Embedding::from_bytes([tag, tail].concat())));
-        prop_assert!(search(&corpus, "backup", real())[0].score.is_finite());
+        corpus.add("backup", Prior::Current, Some(Embedding::from_bytes([&tag[..], &tail].concat())));
+        let Ok(hits) = rank(&corpus, query, 10);
+        prop_assert!(hits[0].score.is_finite());
     }
 }
