@@ -434,10 +434,7 @@ fn a_source_in_a_subfolder_is_pointed_out() {
     let said = repo.crumbs(["import"]).success().stderr;
     assert_says(
         &said,
-        &[
-            &format!("has a{}project-progress", std::path::MAIN_SEPARATOR),
-            "`crumbs import` in a.",
-        ],
+        &["has a/project-progress", "`crumbs import` in a."],
         &["b/"],
     );
     assert_eq!(effects(&below.import()), ["new"]);
