@@ -19,7 +19,7 @@ def install(world: World, client: Client) -> None:
     if isinstance(client, Codex):
         path = world.env["PATH"]
         world.env["PATH"] += f":{CRUMBS.parent}"
-        assert_has(world.crumbs("doctor", exits=1), "its hooks are not trusted")
+        assert_has(world.crumbs("doctor", exits=1), "Codex does not trust its hooks")
         world.env["PATH"] = path
         client.trust_hooks()
 
