@@ -97,13 +97,10 @@ impl Round<'_> {
             let before = old.get(&name);
             let is_new = |(path, file): &(&String, &ChangedFile)| {
                 // What was applied here came from another machine, and is no news to it.
-                let mut others = self.index.snapshots.values();
+                let others = self.index.snapshots.values();
+                let mut theirs = others.filter_map(|it| it.files.get(*path));
                 before.and_then(|it| it.files.get(*path)) != Some(file)
-                    && !others.any(|it| {
-                        it.files
-                            .get(*path)
-                            .is_some_and(|it| it.content() == file.content())
-                    })
+                    && theirs.all(|it| it.content() != file.content())
             };
             self.report.sent.files += new.files.iter().filter(is_new).count();
             if let Some(before) = before.filter(|it| it.files == new.files) {

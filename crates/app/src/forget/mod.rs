@@ -127,10 +127,10 @@ pub fn forget(project: &Project, what: &Forget, confirmed: bool) -> Result<Forgo
         .collect();
     let requests = (!everything && !sessions.is_empty())
         .then(|| RequestTitles::of(sessions.iter().map(|id| trail_of(project, id))));
-    let mut retitled = Vec::new();
-    if let Some(requests) = &requests {
-        retitled = titles::retitle_goals(&mut store, requests)?;
-    }
+    let retitled = match &requests {
+        Some(requests) => titles::retitle_goals(&mut store, requests)?,
+        None => Vec::new(),
+    };
     let mut report = Forgotten {
         forgotten: confirmed,
         records: records.iter().map(|record| store.locate(record)).collect(),

@@ -9,10 +9,10 @@ use crumbtrail_work::RequestTitles;
 
 /// Queues the new titles, and returns the goals that get one.
 pub fn retitle_goals(store: &mut Store, requests: &RequestTitles) -> Result<Vec<Located>> {
-    let goals = (store.all_records().map(|record| record.place.clone()))
-        .filter(|place| place.kind == Kind::Goal && place.shelf == Shelf::Private);
+    let goals = store.records(Kind::Goal).iter().map(|it| it.place.clone());
+    let private: Vec<_> = goals.filter(|it| it.shelf == Shelf::Private).collect();
     let mut retitled = Vec::new();
-    for place in goals.collect::<Vec<_>>() {
+    for place in private {
         if let Some(doc) = requests.taken_out_of(&store.doc(&place)?) {
             // Refuses a file that is damaged or from a newer release.
             store.doc_to_edit(&place)?;
